@@ -1,0 +1,85 @@
+# make [all]   the libraries and the tool      make test    every test suite
+# make deps    Debian's packages for all this  make lint    format and static checks
+# make demo    a preforked server under load   make bench   larder beside its peers
+# make install PREFIX=/usr/local [DESTDIR=...]
+#
+# Each part's rules.mk adds to these lists:
+#   PACKAGES  Debian packages           PROGRAMS  what `make` builds
+#   INSTALLS  targets of `make install` SUITES    targets of `make test`
+#   LINTS     targets of `make lint`    SANITIZED suites that run again under ASan and UBSan
+
+VERSION := $(shell sed -n 's/^\#define LARDER_VERSION "\(.*\)"/\1/p' include/larder.h)
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes $(if $(WERROR),-Werror)
+# VARIANT holds the flags of a special build, which also gets a BUILD folder of its own.
+# PKGS, set per target, names the pkg-config packages that it uses.
+pkg = $(if $(PKGS),$(shell pkg-config $(1) $(PKGS)))
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(VARIANT) \
+	$(patsubst -I%,-isystem %,$(call pkg,--cflags)) $(LOCAL_FLAGS)
+LINK = $(CC) $(CFLAGS) $(VARIANT) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	$(call pkg,--libs) $(LIB_LIBS) $(LDLIBS)
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+files = $(sort $(shell find $(wildcard include src tools tests docs) $(1)))
+
+PACKAGES := build-essential pkg-config clang-format clang-tidy shellcheck
+
+.PHONY: all deps install test test-sanitized lint lint-format lint-tidy lint-shell format clean
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := all
+
+include src/rules.mk
+include $(sort $(wildcard src/bindings/*/rules.mk tools/*/rules.mk tests/rules.mk \
+	tests/*/rules.mk docs/rules.mk))
+
+all: $(PROGRAMS)
+
+install: $(INSTALLS)
+
+test: $(SUITES) test-sanitized
+
+test-sanitized:
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
+		VARIANT='-fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
+
+# Goals after `deps` must not start before it ends.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+deps:
+	$(APT) update -qq
+	$(APT) install -qq -y --no-install-recommends $(sort $(PACKAGES))
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# A source is linted with the flags of its object: set them with $(call built,FOLDER).
+built = $(BUILD)/obj/$(1)/% $(BUILD)/tidy/$(1)/%
+$(BUILD)/tidy/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(filter-out $(CC),$(COMPILE))
+	@touch $@
+
+lint: lint-format lint-tidy lint-shell $(LINTS)
+
+lint-format:
+	clang-format --dry-run --Werror $(call files,-name '*.[ch]')
+
+lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call files,-name '*.c'))
+
+lint-shell:
+	shellcheck .ci/run $(call files,-name '*.sh' -o -name '*.bash')
+
+format:
+	clang-format -i $(call files,-name '*.[ch]')
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

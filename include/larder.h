@@ -1,0 +1,186 @@
+/**
+ * larder: one cache for all the processes of a machine, in a fixed-size shared arena.
+ *
+ * This header and those that it includes are the reference manual.
+ *
+ * Caveats first:
+ *
+ * - Whoever may write a cache's file is trusted with everything in it.
+ * - Any item may be evicted at any time, unless the policy says otherwise.
+ * - A handle keeps one file descriptor open. Leave it open: without it, this process cannot
+ *   tell that another has died, or that the cache has grown.
+ * - Do not call larder from a signal handler, and do not longjmp() out of a call.
+ * - Never truncate a cache's file. Removing it is safe.
+ *
+ * What holds for every call:
+ *
+ * - A handle may be used by many threads at once, and by a forked child as it is.
+ * - An operation on one key is atomic, and a write that fails leaves the key as it was.
+ * - No call waits on a lock. A process may be killed or stopped at any instruction.
+ * - Keys and values are copied before a call returns. A key is any 0 to LARDER_KEY_MAX bytes.
+ * - The library prints nothing, installs no signal handler and starts no thread. No operation on
+ *   a string allocates from the heap.
+ * - Public structs end in a reserve. Zero it, as any initialiser does.
+ *
+ * Besides the statuses that it lists, any call on a key may give LARDER_TOO_BIG for the key,
+ * LARDER_CORRUPT, or what larder_open() would give if the cache has been removed and cannot be
+ * opened again. Any write may also give LARDER_READ_ONLY, LARDER_FULL or LARDER_BUSY.
+ */
+#ifndef LARDER_H
+#define LARDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define LARDER_VERSION "0.1.0"
+
+#define LARDER_KEY_MAX 4096                      /**< The longest key, in bytes. */
+#define LARDER_VALUE_MAX (UINT64_C(512) << 20)   /**< A value also fits a quarter of the cache. */
+#define LARDER_SIZE_MIN (UINT64_C(1) << 20)      /**< The smallest cache, on any page size. */
+#define LARDER_SIZE_DEFAULT (UINT64_C(32) << 20) /**< Half of a container's /dev/shm. */
+#define LARDER_SIZE_MAX (UINT64_C(512) << 30)    /**< The largest cache. */
+#define LARDER_BUSY_MS 1000                      /**< How long a write tries before LARDER_BUSY. */
+
+/** What a call did. The numbers are fixed. */
+enum larder_status {
+    LARDER_OK = 0,
+    LARDER_MISS = 1,          /**< The key has no value. */
+    LARDER_EXISTS = 2,        /**< The key has a value, or the name a cache, already. */
+    LARDER_FULL = 3,          /**< There is no room, and the policy may evict nothing. */
+    LARDER_BUSY = 4,          /**< Stopped writers held what a write needs for LARDER_BUSY_MS. */
+    LARDER_TOO_BIG = 5,       /**< The key or the value is over its limit. */
+    LARDER_WRONG_TYPE = 6,    /**< The key holds another type than the call works on. */
+    LARDER_NOT_INTEGER = 7,   /**< The value is not a decimal integer of 64 bits. */
+    LARDER_OVERFLOW = 8,      /**< The result would not fit in 64 bits. */
+    LARDER_CORRUPT = 9,       /**< The file is damaged, or is no cache. */
+    LARDER_SHORT_BUFFER = 10, /**< The value is longer than the buffer. Its length is reported. */
+    LARDER_CHANGED = 11,      /**< The key has been written since its token was given out. */
+    LARDER_INVALID = 12,      /**< A name, an option or an argument is not valid. */
+    LARDER_NO_CACHE = 13,     /**< There is no cache of that name. */
+    LARDER_DENIED = 14,       /**< No permission, or the file is another user's. */
+    LARDER_READ_ONLY = 15,    /**< A write through a read-only handle. */
+    LARDER_NO_MEMORY = 16,    /**< The file system, the cgroup or the heap has too little room. */
+    LARDER_INCOMPATIBLE = 17, /**< The cache has another layout version. It is left untouched. */
+    LARDER_SYSTEM = 18,       /**< Another system call failed. */
+};
+
+/** The version of the library that is loaded, as LARDER_VERSION is of this header. */
+const char *larder_version(void);
+
+/** A status as a constant word, such as "miss" or "too big". */
+const char *larder_status_name(enum larder_status status);
+
+/**
+ * The cause and the remedy of this thread's last failure, valid until its next call.
+ *
+ * The ordinary outcomes on a key leave it as it was: LARDER_MISS, LARDER_EXISTS, LARDER_CHANGED
+ * and LARDER_SHORT_BUFFER. It never quotes a key or a value, and holds no control character.
+ */
+const char *larder_last_error(void);
+
+/**
+ * Reads a size as people type it: "64M", "64mb", "64 MiB", "1.5g" or "67108864".
+ * Every unit is a power of 1,024.
+ *
+ * @retval LARDER_INVALID  The text is no size.
+ */
+enum larder_status larder_parse_size(const char *text, uint64_t *bytes);
+
+/* ---- Opening ------------------------------------------------------------------------------- */
+
+/** A process's handle on a cache. */
+struct larder;
+
+/** Whether larder_open() makes the cache. */
+enum larder_creation {
+    LARDER_CREATE_IF_MISSING = 0,
+    LARDER_CREATE_NEVER = 1,   /**< Attach, or give LARDER_NO_CACHE. */
+    LARDER_CREATE_NEW = 2,     /**< Create, or give LARDER_EXISTS. */
+    LARDER_CREATE_REPLACE = 3, /**< Create, in place of any cache there. Its users move over. */
+};
+
+/**
+ * A zero field means the default on creation, and no change on attaching.
+ *
+ * size, policy, compress_above and mode are a declaration: each is applied to a live cache when
+ * it differs from the last one declared. So a new size in an application's settings takes effect
+ * on reload, and an unchanged restart does not undo larder_resize().
+ */
+struct larder_options {
+    uint64_t size;           /**< The ceiling in bytes, everything included. */
+    const char *policy;      /**< A name from larder_policy_name(), in any letter case. */
+    uint64_t events_size;    /**< Bytes of the ceiling for the event ring. Fixed at creation. */
+    uint64_t compress_above; /**< Longer strings are stored with LZ4. UINT64_MAX turns it off. */
+    /**
+     * "USER", "USER:GROUP" or ":GROUP", by name or number: who gets a new file, and whose file to
+     * accept besides the caller's and root's. "*" accepts anyone's, for tools that only look.
+     */
+    const char *owner;
+    uint32_t mode; /**< The file's permissions, whatever the umask. The default is 0600. */
+    enum larder_creation creation;
+    /** Needs only read permission, and never creates, declares, counts or changes anything. */
+    bool read_only;
+    uint64_t reserve[8];
+};
+
+/**
+ * Attaches to a cache, creating it if need be. All its memory is reserved at creation.
+ *
+ * When many processes create one name at once, they all get the same cache. If the cache is later
+ * removed or replaced, the handle follows the name within a second, and creates the cache again
+ * if these options allow it.
+ *
+ * @param name     "pages" is the file larder.pages in larder_folder(). A name has 1 to 200
+ *                 letters, digits, '.', '-' and '_'. With a slash, it is a path. NULL makes an
+ *                 anonymous cache, which forked children share and which ends with the last of
+ *                 them. "pid:1234" attaches to that process's first anonymous cache, and
+ *                 "pid:1234:5" to the one at its descriptor 5.
+ * @param options  NULL only attaches, except that an anonymous cache gets the defaults.
+ * @param cache    Receives the handle, or NULL on failure.
+ *
+ * @retval LARDER_INVALID       A bad name or option, or a size that the cache cannot reach.
+ * @retval LARDER_NO_CACHE      There is none, and the options do not create one.
+ * @retval LARDER_EXISTS        There is one, and LARDER_CREATE_NEW was asked.
+ * @retval LARDER_DENIED        No permission, a symbolic link, or an owner not asked for.
+ * @retval LARDER_NO_MEMORY     The file system or the cgroup has less room than the size.
+ * @retval LARDER_FULL          The policy forbids the evictions that a smaller size needs.
+ * @retval LARDER_CORRUPT       The file is damaged, or is no cache.
+ * @retval LARDER_INCOMPATIBLE  The cache has another layout version.
+ * @retval LARDER_SYSTEM        The folder is missing, for example.
+ */
+enum larder_status larder_open(const char *name, const struct larder_options *options,
+                               struct larder **cache);
+
+/** Frees a handle, which no other thread may be using. The cache stays. NULL is ignored. */
+void larder_close(struct larder *cache);
+
+/**
+ * Removes a cache, even a damaged one, and gives its memory back at once. Processes that have it
+ * open go on with a new, empty one if their options create it.
+ *
+ * @retval LARDER_NO_CACHE  There is none.
+ * @retval LARDER_DENIED    No permission.
+ * @retval LARDER_CORRUPT   The name is a path, and nothing shows that the file was ever a cache.
+ */
+enum larder_status larder_remove(const char *name);
+
+#include "larder/keys.h"
+
+#include "larder/admin.h"
+#include "larder/leases.h"
+#include "larder/stats.h"
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

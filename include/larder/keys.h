@@ -1,0 +1,263 @@
+/* Strings, counters, and what applies to a key of any type. Include <larder.h>, not this file. */
+#ifndef LARDER_KEYS_H
+#define LARDER_KEYS_H
+
+/** What a key holds. The numbers are fixed. */
+enum larder_type {
+    LARDER_STRING = 0,
+    LARDER_HASH = 1,
+    LARDER_LIST = 2,
+    LARDER_SET = 3,
+    LARDER_ZSET = 4,
+};
+
+/**
+ * A value carries 16 bits of flags, which the cache only stores. The bindings agree on these, so
+ * that they read each other's values. Those from LARDER_FLAGS_USER up are yours.
+ */
+enum {
+    LARDER_FLAGS_BYTES = 0,
+    LARDER_FLAGS_TEXT = 1,    /**< UTF-8. */
+    LARDER_FLAGS_INTEGER = 2, /**< Decimal text. larder_incr() gives this to a key it creates. */
+    LARDER_FLAGS_PYTHON = 16, /**< 16 to 31 are the Python binding's. */
+    LARDER_FLAGS_PHP = 32,    /**< 32 to 47 are the PHP binding's. */
+    LARDER_FLAGS_USER = 256,
+};
+
+/** What is known of a key, as of one instant. */
+struct larder_item {
+    enum larder_type type;
+    uint16_t flags;
+    bool stale;         /**< The value has expired. Only larder_lease() gives one, on request. */
+    uint64_t length;    /**< A string's bytes, or a collection's members. */
+    uint64_t footprint; /**< The bytes of the cache that it takes, with key and overhead. */
+    uint64_t ttl_ms;    /**< The time left, rounded up, or 0 for no expiry. */
+    uint64_t note;      /**< As given in larder_put_options. */
+    uint64_t token;     /**< Set by larder_read_token() and larder_lease(). */
+    uint64_t reserve[2];
+};
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+/**
+ * Copies a key's value into buf. It adds no terminator. On any status but LARDER_OK, the contents
+ * of buf are unspecified.
+ *
+ * @param value_len  Receives the value's length. May be NULL.
+ *
+ * @retval LARDER_MISS          The key is absent or has expired.
+ * @retval LARDER_SHORT_BUFFER  *value_len is the size needed. This counts as neither hit nor miss.
+ * @retval LARDER_WRONG_TYPE    The key holds a collection.
+ */
+enum larder_status larder_get(struct larder *cache, const void *key, size_t key_len, void *buf,
+                              size_t buf_size, size_t *value_len);
+
+/** As larder_get(), and describes the item too, also on LARDER_SHORT_BUFFER. */
+enum larder_status larder_read(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item);
+
+/**
+ * As larder_read(), and sets item->token for a compare-and-swap. The first call after a write
+ * stores the token, so it may fail as a write does. larder_touch() keeps a token valid.
+ */
+enum larder_status larder_read_token(struct larder *cache, const void *key, size_t key_len,
+                                     void *buf, size_t buf_size, struct larder_item *item);
+
+/**
+ * As larder_read(), but changes neither the counters nor the eviction order.
+ * With a NULL buf it only describes the key, whatever its type.
+ */
+enum larder_status larder_peek(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item);
+
+/** Gives LARDER_OK if the key holds anything, else LARDER_MISS. It counts as neither. */
+enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len);
+
+/**
+ * Gives the time that a key has left, rounded up, or 0 if it has no expiry.
+ *
+ * @retval LARDER_MISS  The key is absent.
+ */
+enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_len,
+                              uint64_t *ttl_ms);
+
+/* ---- Writing ------------------------------------------------------------------------------- */
+
+/**
+ * Stores a value, in place of whatever the key holds. Other items may be evicted for it.
+ *
+ * @param ttl_ms  Lifetime in milliseconds, or 0 for no expiry. Setting the date does not move it.
+ *
+ * @retval LARDER_TOO_BIG  The value is over a quarter of the cache, or LARDER_VALUE_MAX.
+ */
+enum larder_status larder_set(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms);
+
+/**
+ * As larder_set(), only if the key is absent. An expired key is absent. When several processes
+ * add the same key at once, exactly one wins.
+ *
+ * @retval LARDER_EXISTS  The key already has a value.
+ */
+enum larder_status larder_add(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms);
+
+/**
+ * As larder_set(), only if the key has a value.
+ *
+ * @retval LARDER_MISS  The key is absent.
+ */
+enum larder_status larder_replace(struct larder *cache, const void *key, size_t key_len,
+                                  const void *value, size_t value_len, uint64_t ttl_ms);
+
+/**
+ * As larder_set(), only if the key has not been written since larder_read_token() gave token.
+ *
+ * @retval LARDER_CHANGED  It has been, even if with the same bytes.
+ * @retval LARDER_MISS     The key is absent.
+ */
+enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms, uint64_t token);
+
+/** The condition of a write. */
+enum larder_when {
+    LARDER_ALWAYS = 0,
+    LARDER_IF_ABSENT = 1,    /**< As larder_add(). */
+    LARDER_IF_PRESENT = 2,   /**< As larder_replace(). */
+    LARDER_IF_UNCHANGED = 3, /**< As larder_cas(). */
+    LARDER_IF_LEASED = 4,    /**< Fills the lease that token names, or gives LARDER_CHANGED. */
+};
+
+struct larder_put_options {
+    enum larder_when when;
+    uint16_t flags;
+    bool keep_ttl;   /**< A key that has a value keeps its deadline. A new one gets ttl_ms. */
+    uint64_t ttl_ms; /**< 0 for no expiry. */
+    uint64_t token;  /**< For LARDER_IF_UNCHANGED and LARDER_IF_LEASED. */
+    uint64_t note;   /**< The caller's own, such as a creation time. Takes 8 bytes unless 0. */
+    uint64_t reserve[2];
+};
+
+/** The general form of the four calls above. NULL options are all zero. */
+enum larder_status larder_put(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len,
+                              const struct larder_put_options *options);
+
+/**
+ * Adds bytes to the end of a string, which keeps its TTL, or creates it. Takes time in
+ * proportion to the whole string.
+ *
+ * @param length  Receives the new length. May be NULL.
+ *
+ * @retval LARDER_TOO_BIG     The result would be over the limit.
+ * @retval LARDER_WRONG_TYPE  The key holds a collection.
+ */
+enum larder_status larder_append(struct larder *cache, const void *key, size_t key_len,
+                                 const void *value, size_t value_len, size_t *length);
+
+/**
+ * Adds delta to a value in decimal text. A missing key counts as 0. No increment is lost.
+ *
+ * @param ttl_ms  Applies only if this call creates the key, so that a window does not slide.
+ * @param result  Receives the new number. May be NULL.
+ *
+ * @retval LARDER_NOT_INTEGER  The value is not a 64-bit integer as "%lld" writes it.
+ * @retval LARDER_OVERFLOW     The result would not be.
+ * @retval LARDER_WRONG_TYPE   The key holds a collection.
+ */
+enum larder_status larder_incr(struct larder *cache, const void *key, size_t key_len, int64_t delta,
+                               uint64_t ttl_ms, int64_t *result);
+
+struct larder_incr_options {
+    bool must_exist;  /**< A missing key gives LARDER_MISS. */
+    bool must_be_int; /**< Flags other than LARDER_FLAGS_INTEGER give LARDER_NOT_INTEGER. */
+    bool wrap;        /**< Overflow wraps around. */
+    uint64_t ttl_ms;  /**< For a key that this call creates. */
+    uint64_t note;    /**< Likewise. */
+    uint64_t reserve[2];
+};
+
+/** The general form of larder_incr(). An existing key keeps its TTL, flags and note. */
+enum larder_status larder_incr_with(struct larder *cache, const void *key, size_t key_len,
+                                    int64_t delta, const struct larder_incr_options *options,
+                                    int64_t *result);
+
+/**
+ * Gives a key of any type a new lifetime from now, or none if ttl_ms is 0.
+ *
+ * @retval LARDER_MISS  The key is absent.
+ */
+enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t ttl_ms);
+
+/**
+ * Removes a key of any type, and cancels any lease on it. Works in a full cache.
+ *
+ * @retval LARDER_MISS  The key had no value.
+ */
+enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len);
+
+/** Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step. */
+enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item);
+
+/* ---- Many keys ----------------------------------------------------------------------------- */
+
+/** One key of a batch. */
+struct larder_entry {
+    const void *key;
+    size_t key_len;
+    void *value;               /**< The buffer to fill, or the value to store. */
+    size_t value_size;         /**< The buffer's size, or the value's length. */
+    size_t value_len;          /**< Set by a get, as by larder_get(). */
+    uint64_t ttl_ms;           /**< For a set. */
+    uint16_t flags;            /**< Set by a get, and stored by a set. */
+    enum larder_status status; /**< Set by both: this key's outcome. */
+    uint64_t reserve[1];
+};
+
+/**
+ * Gets several keys, overlapping their memory accesses. Each is atomic; the batch is not.
+ *
+ * @return LARDER_OK if every entry's status is LARDER_OK, LARDER_MISS or LARDER_SHORT_BUFFER,
+ *         or else the last other one.
+ */
+enum larder_status larder_get_many(struct larder *cache, struct larder_entry *entries,
+                                   size_t count);
+
+/**
+ * Sets several keys in order, going on past a failure. Each is atomic; the batch is not.
+ *
+ * @return LARDER_OK if every entry was stored, or else the last failure.
+ */
+enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries,
+                                   size_t count);
+
+/**
+ * Gives the next key of a scan, changing neither the counters nor the eviction order.
+ *
+ * A key that has a value from the first call to the last appears exactly once. Others may or may
+ * not. The cursor is all the state: a scan holds nothing, and may pause or end anywhere.
+ *
+ * @param cursor  0 to begin. Updated for the next call, and never 0 after LARDER_OK.
+ * @param key     Receives the key. Has room for LARDER_KEY_MAX bytes.
+ * @param item    Receives its description. May be NULL.
+ *
+ * @retval LARDER_MISS  There are no more.
+ */
+enum larder_status larder_scan(struct larder *cache, uint64_t *cursor, void *key, size_t *key_len,
+                               struct larder_item *item);
+
+/**
+ * Removes every key that starts with prefix and lasts through the call, and cancels the leases
+ * on such keys. It scans the cache, and is not atomic.
+ *
+ * @param removed  Receives how many keys it removed. May be NULL.
+ */
+enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, size_t prefix_len,
+                                     uint64_t *removed);
+
+/** Removes every key and lease in one atomic step, whatever the size. Never gives LARDER_BUSY. */
+enum larder_status larder_clear(struct larder *cache);
+
+#endif
