@@ -24,6 +24,8 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFL
 LINK = $(CC) $(CFLAGS) $(VARIANT) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 	$(call pkg,--libs) $(LIB_LIBS) $(LDLIBS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# A source is linted with the flags of its object: set them with $(call built,FOLDER).
+built = $(BUILD)/obj/$(1)/% $(BUILD)/tidy/$(1)/%
 files = $(sort $(shell find $(wildcard include src tools tests docs) $(1)))
 
 PACKAGES := build-essential pkg-config clang-format clang-tidy shellcheck
@@ -59,8 +61,6 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-# A source is linted with the flags of its object: set them with $(call built,FOLDER).
-built = $(BUILD)/obj/$(1)/% $(BUILD)/tidy/$(1)/%
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(filter-out $(CC),$(COMPILE))
