@@ -1,0 +1,110 @@
+#include "arena/clock.h"
+
+#include <larder.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#include <urcu/system.h>
+
+#include "arena/random.h"
+#include "arena/text.h"
+
+#define FARTHEST ((uint64_t)INT64_MAX)
+
+/* What this process's time namespace adds to CLOCK_BOOTTIME. */
+static uint64_t namespace_offset;
+
+/* Added to the coarse clock, this gives a time that is surely still to come. */
+static uint64_t coarse_lead;
+
+static uint64_t read_clock(clockid_t id)
+{
+    struct timespec now;
+
+    clock_gettime(id, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec / 1000;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_BOOTTIME) - namespace_offset;
+}
+
+uint64_t clock_deadline(uint64_t ttl_ms)
+{
+    if (!ttl_ms)
+        return 0;
+    uint64_t now = clock_now();
+    return ttl_ms < (FARTHEST - now) / MILLISECOND ? now + ttl_ms * MILLISECOND : FARTHEST;
+}
+
+uint64_t clock_left_ms(uint64_t deadline)
+{
+    if (!deadline)
+        return 0;
+    uint64_t now = clock_now();
+    return deadline > now ? (deadline - now - 1) / MILLISECOND + 1 : 1;
+}
+
+bool clock_passed(uint64_t deadline)
+{
+    if (!deadline || deadline > read_clock(CLOCK_MONOTONIC_COARSE) + CMM_LOAD_SHARED(coarse_lead))
+        return false;
+    return deadline <= clock_now();
+}
+
+void clock_calibrate(void)
+{
+    /* Read in this order, a delay between the two only lengthens the lead. */
+    uint64_t coarse = read_clock(CLOCK_MONOTONIC_COARSE);
+
+    CMM_STORE_SHARED(coarse_lead, clock_now() - coarse + 2 * SECOND);
+}
+
+void clock_start(void)
+{
+    char text[128], *nanoseconds;
+    const char *offset =
+        text_after(text_read("/proc/self/timens_offsets", text, sizeof text), "boottime");
+
+    if (offset) {
+        uint64_t seconds = (uint64_t)strtoll(offset, &nanoseconds, 10);
+        namespace_offset = seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000;
+    }
+    clock_calibrate();
+}
+
+void clock_sleep(uint64_t microseconds)
+{
+    struct timespec span = {(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
+
+    syscall(SYS_nanosleep, &span, NULL);
+}
+
+void clock_back_off(unsigned round)
+{
+    if (round < 2)
+        sched_yield();
+    else
+        clock_sleep(1 + random_below(8U << MIN(round, 8)));
+}
+
+bool patience_wait(struct patience *patience, uint64_t progress)
+{
+    uint64_t now = clock_now();
+
+    /* A long gap means that we were frozen ourselves, perhaps along with those we wait for. */
+    if (patience->round && progress == patience->progress)
+        patience->stalled += MIN(now - patience->looked, 100 * MILLISECOND);
+    else
+        patience->stalled = 0;
+    patience->progress = progress;
+    patience->looked = now;
+    if (patience->stalled >= LARDER_BUSY_MS * MILLISECOND)
+        return false;
+    clock_back_off(patience->round++);
+    return true;
+}

@@ -1,0 +1,139 @@
+#include "arena/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+
+#include "arena/error.h"
+#include "arena/text.h"
+
+#define MIB (UINT64_C(1) << 20)
+
+static const struct cgroup_version {
+    const char *controller; /* As a line of /proc/self/cgroup has it. */
+    const char *mount, *limit, *usage, *active, *inactive;
+} versions[] = {
+    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+     "total_active_file ", "total_inactive_file "},
+    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "active_file ", "inactive_file "},
+};
+
+/* The number after a label in a file. 0 if there is none, as in a limit of "max". */
+static uint64_t number_in(const char *folder, const char *file, const char *label)
+{
+    char path[PATH_MAX + 32], text[8192];
+
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    const char *number = text_after(text_read(path, text, sizeof text), label);
+    return number ? strtoull(number, NULL, 10) : 0;
+}
+
+static enum larder_status check_cgroup(const struct cgroup_version *version, const char *folder,
+                                       uint64_t more)
+{
+    uint64_t limit = number_in(folder, version->limit, "");
+
+    if (!limit || limit > INT64_MAX / 2)
+        return LARDER_OK;
+
+    /* The kernel drops cached files before it kills. Page tables need a little room too. */
+    uint64_t usage = number_in(folder, version->usage, "");
+    uint64_t cached = number_in(folder, "memory.stat", version->active) +
+                      number_in(folder, "memory.stat", version->inactive);
+    uint64_t used = usage - MIN(cached, usage), room = limit - MIN(used, limit);
+    if (more + more / 128 + MIB <= room)
+        return LARDER_OK;
+    return fail(LARDER_NO_MEMORY,
+                "the cache needs %s, but the cgroup's memory limit of %s leaves %s; choose a "
+                "smaller size, or raise the limit (%s/%s)",
+                SIZE_TEXT(more), SIZE_TEXT(limit), SIZE_TEXT(room), folder, version->limit);
+}
+
+/* Checks our cgroup and its ancestors. A container sees only some of their folders. */
+static enum larder_status check_cgroups(const struct cgroup_version *version, uint64_t more)
+{
+    char text[4096], folder[PATH_MAX];
+    const char *line =
+        strstr(text_read("/proc/self/cgroup", text, sizeof text), version->controller);
+
+    if (!line)
+        return LARDER_OK;
+    line += strlen(version->controller);
+    snprintf(folder, sizeof folder, "%s%.*s", version->mount, (int)strcspn(line, "\n"), line);
+    for (;;) {
+        enum larder_status status = check_cgroup(version, folder, more);
+        char *slash = strrchr(folder + strlen(version->mount), '/');
+
+        if (status != LARDER_OK || !slash)
+            return status;
+        *slash = '\0';
+    }
+}
+
+static enum larder_status check_machine(uint64_t more)
+{
+    uint64_t available = number_in("/proc", "meminfo", "MemAvailable:") * 1024;
+    uint64_t room = available + number_in("/proc", "meminfo", "SwapFree:") * 1024;
+
+    if (!available || more <= room)
+        return LARDER_OK;
+    return fail(LARDER_NO_MEMORY,
+                "the cache needs %s, but the machine has %s of memory available; choose a smaller "
+                "size",
+                SIZE_TEXT(more), SIZE_TEXT(room));
+}
+
+enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end)
+{
+    struct statfs system;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) || fstatfs(fd, &system))
+        return fail_errno("cannot find how much room there is for %s: %m", path);
+    if (end > limit.rlim_cur)
+        return fail(LARDER_NO_MEMORY,
+                    "%s needs %s, but this process may make no file over %s; raise `ulimit -f`",
+                    path, SIZE_TEXT(end), SIZE_TEXT(limit.rlim_cur));
+
+    uint64_t room = system.f_bavail * (uint64_t)system.f_bsize;
+    if (system.f_blocks && more > room)
+        return fail(LARDER_NO_MEMORY,
+                    "%s needs %s, but its file system has %s free of %s; choose a smaller size, "
+                    "or enlarge it (for /dev/shm in Docker, with --shm-size)",
+                    path, SIZE_TEXT(more), SIZE_TEXT(room),
+                    SIZE_TEXT(system.f_blocks * (uint64_t)system.f_bsize));
+    if (system.f_type != TMPFS_MAGIC)
+        return LARDER_OK;
+
+    enum larder_status status = LARDER_OK;
+    for (size_t i = 0; status == LARDER_OK && i < sizeof versions / sizeof *versions; i++)
+        status = check_cgroups(&versions[i], more);
+    return status == LARDER_OK ? check_machine(more) : status;
+}
+
+enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes)
+{
+    /* A signal undoes the call that it interrupts, so one long call might never end. */
+    for (uint64_t done = 0; done < bytes;) {
+        uint64_t step = MIN(bytes - done, 2 * MIB);
+
+        if (fallocate(fd, 0, (off_t)(offset + done), (off_t)step) == 0)
+            done += step;
+        else if (errno != EINTR)
+            return fail_errno("cannot reserve %s for %s, only %s: %m; choose a smaller size, or "
+                              "make room",
+                              SIZE_TEXT(bytes), path, SIZE_TEXT(done));
+    }
+    return LARDER_OK;
+}
+
+void memory_release(int fd, uint64_t offset, uint64_t bytes)
+{
+    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
+}

@@ -1,0 +1,19 @@
+/* Taking pages from the kernel before they are needed, and giving them back. */
+#ifndef ARENA_MEMORY_H
+#define ARENA_MEMORY_H
+
+#include <larder.h>
+
+/*
+ * Is there room for so many more bytes in a file that will end at `end`? Ask first: allocating
+ * past a cgroup's limit calls the OOM killer, and past the process's raises SIGXFSZ.
+ */
+enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end);
+
+/* Allocates a range, so that touching it cannot raise SIGBUS. */
+enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes);
+
+/* Frees a range, which then reads as zeros. Touching it allocates it again. */
+void memory_release(int fd, uint64_t offset, uint64_t bytes);
+
+#endif

@@ -1,0 +1,21 @@
+/* From a cache's name to its file. */
+#ifndef ARENA_NAME_H
+#define ARENA_NAME_H
+
+#include <larder.h>
+#include <limits.h>
+
+struct name {
+    enum { NAME_PLAIN, NAME_PATH, NAME_ANONYMOUS, NAME_PROCESS } form;
+    char path[PATH_MAX]; /* Absolute, so that it outlasts a chdir(). Words, if it is anonymous. */
+};
+
+const char *name_folder(void);
+
+/* Takes what larder_open() does. */
+enum larder_status name_parse(struct name *name, const char *text);
+
+/* The folder of a plain name or a path. */
+char *name_parent(const struct name *name, char folder[PATH_MAX]);
+
+#endif

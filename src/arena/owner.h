@@ -1,0 +1,26 @@
+/* Whose file to make, and whose to trust: anyone can put a name in /dev/shm. */
+#ifndef ARENA_OWNER_H
+#define ARENA_OWNER_H
+
+#include <larder.h>
+#include <sys/stat.h>
+
+#define NO_ID ((id_t)-1)
+
+struct owner {
+    uid_t user;  /* Or NO_ID. */
+    gid_t group; /* Or NO_ID. */
+    bool anyone;
+};
+
+/* Takes larder_options.owner. */
+enum larder_status owner_parse(struct owner *owner, const char *text);
+
+/* Accepts a file of the caller's, of root's, or of whom was asked for. */
+enum larder_status owner_accept(const struct owner *owner, const struct stat *file,
+                                const char *path);
+
+/* Explains an open() that failed for lack of permission. */
+enum larder_status owner_refuse(const struct stat *file, const char *path);
+
+#endif
