@@ -1,0 +1,52 @@
+/* One cache line of the index. */
+#ifndef INDEX_BUCKET_H
+#define INDEX_BUCKET_H
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#else
+#error "larder runs on x86-64 and arm64"
+#endif
+
+#include "arena/shared.h"
+#include "index/slot.h"
+
+#define BUCKET_SLOTS 7
+
+struct bucket {
+    uint64_t slot[BUCKET_SLOTS];
+    /*
+     * How many keys passed this bucket to settle in a later one. It rises before such an insert
+     * and falls after the removal, so a crash can only leave it high, which costs a probe.
+     */
+    uint64_t overflow;
+};
+
+/*
+ * A bit for each slot that has the tag. Tag 0 finds the empty ones.
+ *
+ * The loads are wide and unordered, so a match is a hint, and the slot must be loaded again. A key
+ * that stays is never missed, since its tag does not change.
+ */
+static ALWAYS_INLINE unsigned bucket_match(const struct bucket *bucket, uint16_t tag)
+{
+    READ_POINT();
+#if defined(__SSE2__)
+    const __m128 *pair = (const __m128 *)bucket;
+    __m128i low = _mm_castps_si128(_mm_shuffle_ps(pair[0], pair[1], _MM_SHUFFLE(3, 1, 3, 1)));
+    __m128i high = _mm_castps_si128(_mm_shuffle_ps(pair[2], pair[3], _MM_SHUFFLE(3, 1, 3, 1)));
+    __m128i tags = _mm_packs_epi32(_mm_srai_epi32(low, 16), _mm_srai_epi32(high, 16));
+    __m128i equal = _mm_cmpeq_epi16(tags, _mm_set1_epi16((short)tag));
+
+    return (unsigned)_mm_movemask_epi8(_mm_packs_epi16(equal, equal)) & 0x7f;
+#else
+    const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 0};
+    uint16x8_t tags = vld4q_u16((const uint16_t *)bucket).val[3];
+
+    return vaddvq_u16(vandq_u16(vceqq_u16(tags, vdupq_n_u16(tag)), bits));
+#endif
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "log/lane.h"
+
+#include <sched.h>
+
+#include "log/segment.h"
+
+_Static_assert(sizeof(struct lane) == LANE_BYTES, "lanes fill their region");
+
+/*
+ * Each lane in use keeps segments half empty. So writers start among a quarter of the lanes, by
+ * CPU, and spill into the rest only while those are busy.
+ */
+struct lane *lane_try(const struct arena *arena)
+{
+    unsigned usable = log_lanes(arena);
+    unsigned homes = usable < 8 ? 2 : 1U << (29 - __builtin_clz(usable));
+    unsigned number = (unsigned)sched_getcpu() & (homes - 1);
+
+    for (unsigned tried = 0; tried < usable; tried++) {
+        if (lane_take(arena, lane_at(arena, number), 0))
+            return lane_at(arena, number);
+        number = number + 1 < usable ? number + 1 : 0;
+    }
+    return NULL;
+}
+
+bool lanes_building(const struct arena *arena, uint64_t name)
+{
+    if (name % NAME_STEP >= arena->layout.lanes)
+        return false;
+
+    uint64_t first = shared_acquire(&lane_at(arena, name % NAME_STEP)->building);
+    return first && name >= first;
+}
+
+uint64_t lanes_progress(const struct arena *arena, bool big_only)
+{
+    uint64_t sum = 0;
+
+    for (unsigned number = 0; number < arena->layout.lanes; number++)
+        if (!big_only || shared_load(&lane_at(arena, number)->declared))
+            sum += shared_load(&lane_at(arena, number)->beat);
+    return sum;
+}
+
+uint64_t lanes_declared(const struct arena *arena)
+{
+    uint64_t sum = 0;
+
+    for (unsigned number = 0; number < arena->layout.lanes; number++)
+        if (shared_load(&lane_at(arena, number)->owner))
+            sum += shared_load(&lane_at(arena, number)->declared);
+    return sum;
+}
+
+void pins_gather(const struct arena *arena, struct pins *pins)
+{
+    pins->count = 0;
+    for (unsigned number = 0; number < arena->layout.lanes; number++) {
+        for (enum pin pin = 0; pin < PIN_COUNT; pin++) {
+            uint32_t segment = (uint32_t)shared_acquire(&lane_at(arena, number)->pin[pin]);
+
+            if (segment)
+                pins->segment[pins->count++] = segment;
+        }
+    }
+}

@@ -1,0 +1,123 @@
+/*
+ * A lane is the right to write. A writer takes any free one, and holds it for one operation. The
+ * lane owns its open segments, so appending needs no atomics, and it says what its holder is in
+ * the middle of, so that whoever adopts it after a death can tidy up.
+ */
+#ifndef LOG_LANE_H
+#define LOG_LANE_H
+
+#include "arena/arena.h"
+
+#define QUEUES 2 /* The policy says what each is for. */
+
+enum pin {
+    PIN_KEY,   /* The record that the operation has looked at. */
+    PIN_OTHER, /* A record that it removes along the way. */
+    PIN_COUNT
+};
+
+struct lane {
+    uint64_t owner;          /* A process's token, or 0. */
+    uint64_t beat;           /* Rises while the holder makes progress. */
+    uint64_t pin[PIN_COUNT]; /* Segments that may not be reused, or 0. */
+    uint64_t open[QUEUES];   /* Segments being filled, or 0. */
+    uint64_t minted;         /* The last name given out. */
+    uint64_t building;       /* Pieces from this name on have no head yet. 0 for none. */
+    uint64_t declared;       /* The size of a big write. */
+    uint64_t at_stake;       /* Bytes of pieces that a death now would leave unaccounted for. */
+    uint64_t padding[6];
+};
+
+/* A name has its lane's number in the low byte, so names minted in a row differ by this. */
+#define NAME_STEP 256
+
+static inline struct lane *lane_at(const struct arena *arena, unsigned number)
+{
+    return (struct lane *)arena->region[REGION_LANES] + number;
+}
+
+static inline unsigned lane_number(const struct arena *arena, const struct lane *lane)
+{
+    return (unsigned)(lane - lane_at(arena, 0));
+}
+
+/* Order: a full barrier. Pairs with lane_release(), so the last holder's writes are all seen. */
+static inline bool lane_take(const struct arena *arena, struct lane *lane, uint64_t from)
+{
+    return shared_load(&lane->owner) == from &&
+           shared_cas(lane_take, &lane->owner, from, arena_token(arena));
+}
+
+/* Takes a free lane, or returns NULL. */
+struct lane *lane_try(const struct arena *arena);
+
+static inline void lane_beat(struct lane *lane)
+{
+    shared_store(lane_beat, &lane->beat, lane->beat + 1);
+}
+
+/*
+ * The caller then checks that a slot still points into the segment. If one does, the segment is
+ * not reused while the pin stands.
+ *
+ * Order: a full barrier. Pairs with the one before pins_gather() in segment_free(): either we see
+ * the slot changed, or the cleaner sees the pin.
+ */
+static inline void lane_pin(struct lane *lane, enum pin pin, uint32_t segment)
+{
+    if (lane->pin[pin] != segment)
+        shared_swap(lane_pin, &lane->pin[pin], segment);
+}
+
+static inline void lane_unpin(struct lane *lane, enum pin pin)
+{
+    if (lane->pin[pin])
+        shared_release(lane_unpin, &lane->pin[pin], 0);
+}
+
+static inline void lane_release(struct lane *lane)
+{
+    lane_unpin(lane, PIN_KEY);
+    lane_unpin(lane, PIN_OTHER);
+    lane_beat(lane);
+    shared_release(lane_release, &lane->owner, 0);
+}
+
+/* Gives a number that no lane has given before. */
+static inline uint64_t lane_mint(const struct arena *arena, struct lane *lane)
+{
+    uint64_t name = (lane->minted / NAME_STEP + 1) * NAME_STEP + lane_number(arena, lane);
+
+    shared_store(lane_mint, &lane->minted, name);
+    return name;
+}
+
+/*
+ * Is a piece of this name waiting for its head? Ask this before looking for the head.
+ *
+ * Order: the mark is released after the head is published.
+ */
+bool lanes_building(const struct arena *arena, uint64_t name);
+
+/* Changes while any lane's holder, or any big write's, makes progress. */
+uint64_t lanes_progress(const struct arena *arena, bool big_only);
+
+/* What the holders of all lanes have declared. */
+uint64_t lanes_declared(const struct arena *arena);
+
+struct pins {
+    unsigned count;
+    uint32_t segment[LANES_MAX * PIN_COUNT];
+};
+
+void pins_gather(const struct arena *arena, struct pins *pins);
+
+static inline bool pins_have(const struct pins *pins, uint32_t segment)
+{
+    for (unsigned i = 0; i < pins->count; i++)
+        if (pins->segment[i] == segment)
+            return true;
+    return false;
+}
+
+#endif

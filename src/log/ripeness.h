@@ -1,0 +1,13 @@
+/* How much of a segment will have expired by when, so that nobody has to look in order to know. */
+#ifndef LOG_RIPENESS_H
+#define LOG_RIPENESS_H
+
+#include "log/segment.h"
+
+/* Fills in the times of an open segment that is about to be sealed. */
+void ripeness_measure(struct arena *arena, uint32_t segment);
+
+/* The expired bytes of a sealed segment, at most a sixteenth short until a quarter have. */
+uint64_t ripeness_bytes(const struct segment *entry, uint64_t written, uint64_t now);
+
+#endif

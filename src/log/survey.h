@@ -1,0 +1,36 @@
+/* One pass over the segment table. There are no queues or counts to keep right through a crash. */
+#ifndef LOG_SURVEY_H
+#define LOG_SURVEY_H
+
+#include "log/segment.h"
+
+/* A sealed segment that is not pinned, or NO_SEGMENT. */
+struct candidate {
+    uint32_t segment;
+    uint64_t state;
+    uint64_t score; /* The least wins. */
+};
+
+struct survey {
+    uint32_t free, cleaning;
+    uint32_t sealed[QUEUES];
+    uint64_t items;           /* In the sealed segments. */
+    bool obstructed;          /* Some room is in a segment that is pinned or being cleaned. */
+    bool rich;                /* The richest is worth cleaning before any live item is evicted. */
+    struct candidate richest; /* In bytes that are dead or expired. */
+
+    /* Among the segments that are eligible for eviction: */
+    struct candidate oldest[QUEUES], soonest, random;
+};
+
+/* With timed_only, a segment is eligible only if some record in it has a deadline. */
+void log_survey(struct arena *arena, bool timed_only, struct survey *survey);
+
+/* Where the log's bytes are. The rest of it is headers and padding. */
+struct usage {
+    uint64_t items, payload, live, dead, free;
+};
+
+void log_usage(struct arena *arena, struct usage *usage);
+
+#endif

@@ -1,0 +1,25 @@
+#include "policy/policy.h"
+
+#include <strings.h>
+
+const struct policy policies[POLICY_COUNT] = {
+    {"adaptive", SCOPE_ALL, ORDER_TWO_QUEUES, &meter_counter},
+    {"clock", SCOPE_ALL, ORDER_OLDEST, &meter_bit},
+    {"allkeys-lru", SCOPE_ALL, ORDER_OLDEST, &meter_recency},
+    {"allkeys-lfu", SCOPE_ALL, ORDER_OLDEST, &meter_frequency},
+    {"allkeys-random", SCOPE_ALL, ORDER_RANDOM, &meter_none},
+    {"volatile-lru", SCOPE_TIMED, ORDER_OLDEST, &meter_recency},
+    {"volatile-lfu", SCOPE_TIMED, ORDER_OLDEST, &meter_frequency},
+    {"volatile-random", SCOPE_TIMED, ORDER_RANDOM, &meter_none},
+    {"volatile-ttl", SCOPE_TIMED, ORDER_SOONEST, &meter_deadline},
+    {"noeviction", SCOPE_NONE, ORDER_OLDEST, &meter_none},
+};
+
+unsigned policy_number(const char *name)
+{
+    unsigned number = 0;
+
+    while (number < POLICY_COUNT && strcasecmp(name, policies[number].name) != 0)
+        number++;
+    return number;
+}

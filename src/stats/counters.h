@@ -1,0 +1,53 @@
+/*
+ * Counters are spread over rows that have one writer each, and are summed on reading.
+ *
+ * A writer counts in its lane's row. A reader has no lane, so the first thread of a process to
+ * read takes a tally for good, and adds to it with no atomics. Other threads, and processes for
+ * which no tally is left, share one by CPU.
+ */
+#ifndef STATS_COUNTERS_H
+#define STATS_COUNTERS_H
+
+#include "arena/arena.h"
+
+struct counter_row {
+    uint64_t value[COUNTER_BYTES / 8]; /* By enum larder_stat. */
+};
+
+/* Two cache lines, since processors fetch them in pairs. */
+struct tally {
+    uint64_t lookups[2]; /* Misses and hits. */
+    uint64_t owner;      /* A process's token, or 0. */
+    uint64_t padding[13];
+};
+
+static inline void count_in_lane(const struct arena *arena, unsigned lane, enum larder_stat stat,
+                                 uint64_t amount)
+{
+    uint64_t *value = &((struct counter_row *)arena->region[REGION_COUNTERS])[lane].value[stat];
+
+    shared_store(count_in_lane, value, *value + amount);
+}
+
+/* For one who holds no lane. */
+void count_shared(const struct arena *arena, enum larder_stat stat, uint64_t amount);
+
+void count_lookup_slowly(struct arena *arena, bool hit);
+
+static ALWAYS_INLINE void count_lookup(struct arena *arena, bool hit)
+{
+    const struct own *own = &arena->presence.own;
+
+    if (caa_likely(CMM_ACCESS_ONCE(own->reading_thread) == __builtin_thread_pointer())) {
+        uint64_t *value = &((struct tally *)own->tally)->lookups[hit];
+
+        shared_store(count_lookup, value, *value + 1);
+    } else {
+        count_lookup_slowly(arena, hit);
+    }
+}
+
+/* Fills in the counters, and zeroes the gauges. */
+void counters_sum(const struct arena *arena, struct larder_stats *stats);
+
+#endif
