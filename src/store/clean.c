@@ -1,0 +1,241 @@
+/*
+ * The victim is the lane's own, so its records stay whole, and no location in it can recur.
+ *
+ * Crash: a victim that is half emptied. Each record's step is one compare-and-swap, so whoever
+ * recovers the lane just starts again.
+ */
+#include "store/clean.h"
+
+#include "policy/ghosts.h"
+#include "store/holds.h"
+#include "store/pieces.h"
+
+#define LOOKAHEAD 16 /* Records between asking for a bucket and needing it. */
+#define SMALL_SEGMENTS 16
+
+struct cleaning {
+    struct write *write;
+    struct arena *arena;
+    struct verdict verdict;
+    uint64_t state, stamp, now, moved;
+    unsigned tick, queue;
+    bool cleared, haunts;
+};
+
+/* A step gives LARDER_OK, AGAIN if the slot changed under it, or LARDER_FULL. */
+static enum larder_status step(bool done)
+{
+    return done ? LARDER_OK : AGAIN;
+}
+
+static enum larder_status move(struct cleaning *job, struct sight *old, unsigned warmth)
+{
+    struct arena *arena = job->arena;
+    struct lane *lane = job->write->lane;
+    uint32_t epoch = (uint32_t)job->stamp;
+    struct record copy = old->record;
+    struct tail tail;
+
+    while (!log_tail(arena, lane, job->queue, epoch, record_measure(&copy), &tail))
+        if (!log_open(arena, lane, job->queue, epoch, 0))
+            return LARDER_FULL;
+
+    uint64_t location = log_append(arena, &tail, &copy);
+    bool counted_dead = record_is_piece(&copy) && old->word & SLOT_DOOMED;
+    if (!index_change(old->place.slot, &old->word, slot_make(old->word, location, warmth))) {
+        log_credit(arena, location, &copy);
+        return AGAIN;
+    }
+    if (!counted_dead)
+        log_credit(arena, slot_location(old->word), &old->record);
+    job->moved += copy.size;
+    return LARDER_OK;
+}
+
+/* A write does not evict its own key while there is any other way. */
+static bool evictable(const struct cleaning *job, const struct sight *item)
+{
+    const struct write *write = job->write;
+
+    return job->verdict.severity != EVICT_NONE && record_is_item(&item->record) &&
+           policy_may_evict(job->verdict.policy, item->record.field[FIELD_DEADLINE]) &&
+           (job->verdict.severity == EVICT_ALL || !write->occupied ||
+            write->found.place.slot != item->place.slot);
+}
+
+static bool cold(const struct cleaning *job, const struct sight *item)
+{
+    return job->verdict.policy->meter->worth(slot_warmth(item->word) & WARMTH_HEAT, job->tick,
+                                             item->record.field[FIELD_DEADLINE]) <=
+           job->verdict.cut;
+}
+
+static bool forced(const struct cleaning *job, uint64_t piece_bytes)
+{
+    return job->verdict.severity == EVICT_ALL ||
+           (job->verdict.severity == EVICT_SMALL &&
+            piece_bytes < SMALL_SEGMENTS * segment_bytes(job->arena));
+}
+
+static bool evict(struct cleaning *job, struct sight *item, uint64_t hash)
+{
+    if (!store_drop(job->write, item, hash, CAUSE_EVICTED))
+        return false;
+    if (job->haunts)
+        ghost_leave(job->arena, hash, state_queue(job->state));
+    return true;
+}
+
+static enum larder_status clean_item(struct cleaning *job, struct sight *item, uint64_t hash)
+{
+    unsigned warmth = slot_warmth(item->word);
+
+    if (due(item->record.field[FIELD_DEADLINE], job->now))
+        return step(store_drop(job->write, item, hash, CAUSE_EXPIRED));
+    if (!evictable(job, item))
+        return move(job, item, warmth);
+    if (cold(job, item) ||
+        forced(job, record_is_head(&item->record) ? record_whole(&item->record).bytes : 0))
+        return step(evict(job, item, hash));
+
+    bool on_probation = job->haunts && state_queue(job->state) == QUEUE_PROBATION;
+    return move(job, item,
+                (warmth & WARMTH_READ) |
+                    job->verdict.policy->meter->spared(warmth & WARMTH_HEAT, on_probation));
+}
+
+/* A head much newer than its piece has been spared or written since, and is yet to earn heat. */
+static bool much_newer(const struct cleaning *job, const struct sight *head)
+{
+    uint64_t its = state_sequence(segment_state(job->arena, sight_segment(job->arena, head)));
+
+    return 2 * its > state_sequence(job->state) + log_sequence(job->arena) + 1;
+}
+
+/* Why a piece's head should go now, taking the piece along. */
+static enum cause judge_head(const struct cleaning *job, const struct sight *head,
+                             const struct whole *whole)
+{
+    if (due(head->record.field[FIELD_DEADLINE], job->now))
+        return CAUSE_EXPIRED;
+    if (evictable(job, head) &&
+        (forced(job, whole->bytes) || (cold(job, head) && !much_newer(job, head))))
+        return CAUSE_EVICTED;
+    return CAUSE_NONE;
+}
+
+static enum larder_status clean_piece(struct cleaning *job, struct sight *piece, uint64_t hash)
+{
+    struct write *write = job->write;
+    struct sight head;
+    struct whole whole;
+    enum need need = job->cleared || piece->word & SLOT_DOOMED
+                         ? NEED_NONE
+                         : piece_need(job->arena, &piece->record, &head, &whole);
+
+    if (need == NEED_NONE && (job->cleared || job->verdict.severity == EVICT_ALL ||
+                              !holds_keep(job->arena, &piece->record)))
+        return step(piece_drop(write, piece, hash));
+
+    enum cause cause = need == NEED_HEAD ? judge_head(job, &head, &whole) : CAUSE_NONE;
+    if (cause == CAUSE_NONE)
+        return move(job, piece, 0);
+
+    uint64_t head_hash = piece->record.field[FIELD_OWNER_HASH];
+    if (sight_pin(job->arena, write->lane, PIN_OTHER, &head)) {
+        if (cause == CAUSE_EVICTED)
+            evict(job, &head, head_hash);
+        else
+            store_drop(write, &head, head_hash, cause);
+    }
+    lane_unpin(write->lane, PIN_OTHER);
+    return AGAIN;
+}
+
+/* Returns false if the record has to stay for lack of room. */
+static bool clean_record(struct cleaning *job, const struct walk *walk, uint64_t hash)
+{
+    enum larder_status status = AGAIN;
+    struct sight sight;
+
+    while (status == AGAIN && sight_locate(job->arena, hash, walk->location, &sight)) {
+        sight.record = walk->record;
+        sight.stamp = job->stamp;
+        /* A live writer's claim points into a segment that is still open. */
+        if (sight.word & SLOT_TENTATIVE) {
+            uint64_t id = record_is_head(&sight.record) ? record_whole(&sight.record).id : 0;
+
+            status = step(store_supersede(job->write, &sight, hash, 0, id, CAUSE_NONE));
+        } else if (record_is_piece(&sight.record)) {
+            status = clean_piece(job, &sight, hash);
+        } else if (job->cleared) {
+            status = step(store_drop(job->write, &sight, hash, CAUSE_NONE));
+        } else {
+            status = clean_item(job, &sight, hash);
+        }
+    }
+    return status != LARDER_FULL;
+}
+
+/* Hashes the record at which the scout is, and starts loading what cleaning it will need. */
+static ALWAYS_INLINE uint64_t scout_next(const struct cleaning *job, struct walk *scout)
+{
+    if (!walk_next(scout, job->arena))
+        return 0;
+
+    uint64_t hash = arena_hash(job->arena, scout->record.key, scout->record.key_len);
+    __builtin_prefetch(job->arena->base + scout->next + 16 * CACHE_LINE);
+    __builtin_prefetch(index_home(job->arena, hash), 1);
+    if (job->haunts)
+        __builtin_prefetch(ghost_entry(job->arena, hash), 1);
+    return hash;
+}
+
+static bool clean_records(struct cleaning *job, uint32_t victim)
+{
+    uint64_t hashes[LOOKAHEAD];
+    struct walk walk, scout;
+
+    walk_start(&walk, job->arena, victim);
+    scout = walk;
+    for (unsigned i = 0; i < LOOKAHEAD; i++)
+        hashes[i] = scout_next(job, &scout);
+    for (unsigned i = 0; walk_next(&walk, job->arena); i = (i + 1) % LOOKAHEAD) {
+        uint64_t hash = hashes[i];
+
+        hashes[i] = scout_next(job, &scout);
+        if (!clean_record(job, &walk, hash))
+            return false;
+    }
+    return true;
+}
+
+bool store_clean(struct write *write, uint32_t victim, const struct verdict *verdict)
+{
+    struct arena *arena = write->arena;
+    struct cleaning job = {
+        .write = write,
+        .arena = arena,
+        .verdict = *verdict,
+        .state = segment_state(arena, victim),
+        .stamp = shared_acquire(segment_stamp(arena, victim)),
+        .now = clock_now(),
+        .tick = policy_tick(arena),
+        .haunts = verdict->severity != EVICT_NONE && verdict->policy->order == ORDER_TWO_QUEUES,
+    };
+    unsigned from = state_queue(job.state);
+
+    job.cleared = (uint32_t)job.stamp != arena_epoch(arena);
+    job.queue =
+        job.haunts ? QUEUE_MAIN : policy_requeue(verdict->policy, from, from == QUEUE_TIMED);
+    lane_beat(write->lane);
+
+    bool emptied = clean_records(&job, victim);
+    store_count(write, LARDER_STAT_moved_bytes, job.moved);
+    lane_unpin(write->lane, PIN_OTHER);
+    if (!emptied)
+        segment_put_back(arena, victim);
+    else if (segment_free(arena, victim))
+        store_count(write, LARDER_STAT_cleanings, 1);
+    return emptied;
+}

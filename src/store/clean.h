@@ -1,0 +1,32 @@
+/* Emptying one segment: each record that the index still points to is dropped or copied on. */
+#ifndef STORE_CLEAN_H
+#define STORE_CLEAN_H
+
+#include "policy/steering.h"
+#include "store/write.h"
+
+/* Which live items go, of those that the policy may evict. Leases never do. */
+enum severity {
+    EVICT_NONE,
+    EVICT_COLD,  /* Those worth no more than the cut. */
+    EVICT_SMALL, /* All, but for warm values of many segments. */
+    EVICT_ALL,
+};
+
+struct verdict {
+    const struct policy *policy;
+    enum severity severity;
+    uint64_t cut;
+};
+
+/*
+ * Cleans a victim that the lane has taken, and frees it unless it is pinned. The survivors all go
+ * to one queue, so they need at most one segment of the reserve. Returns false, having put the
+ * victim back, if there was none.
+ */
+bool store_clean(struct write *write, uint32_t victim, const struct verdict *verdict);
+
+/* The worth that a quarter of the evictable items do not pass, judged from a sample. */
+uint64_t store_quartile(struct arena *arena, const struct policy *policy);
+
+#endif

@@ -1,0 +1,31 @@
+#include "store/gauges.h"
+
+#include <sys/param.h>
+
+#include "log/survey.h"
+#include "store/sweep.h"
+
+/* Takes up to `wanted` from what is left, so that the parts sum to the size even in a resize. */
+static uint64_t portion(uint64_t *left, uint64_t wanted)
+{
+    wanted = MIN(wanted, *left);
+    *left -= wanted;
+    return wanted;
+}
+
+void store_gauges(struct arena *arena, struct larder_stats *stats)
+{
+    uint64_t left = arena_size(arena);
+    struct usage usage;
+
+    log_usage(arena, &usage);
+
+    /* Pieces that await the sweep are dead already. */
+    uint64_t orphans = MIN(sweep_debt(arena), usage.live);
+    stats->size_bytes = left;
+    stats->items = usage.items;
+    stats->payload_bytes = portion(&left, usage.payload - MIN(orphans, usage.payload));
+    stats->dead_bytes = portion(&left, usage.dead + orphans);
+    stats->free_bytes = portion(&left, usage.free);
+    stats->overhead_bytes = left;
+}

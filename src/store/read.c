@@ -1,0 +1,96 @@
+#include "store/read.h"
+
+#include "store/write.h"
+
+/*
+ * Before a reader reports an item expired, it must change the slot. Otherwise a touch that saw the
+ * item live, and was stopped, could bring it back. With no lane to remove it in, a mark will do.
+ */
+static bool confirm_expired(struct arena *arena, const struct key *key, struct sight *sight)
+{
+    struct write write;
+
+    if (store_try_begin(&write, arena, key)) {
+        bool live = store_look(&write);
+
+        store_end(&write);
+        return !live;
+    }
+    return shared_cas(read_doom, sight->place.slot, sight->word, sight->word | SLOT_DOOMED) &&
+           sight_intact(arena, sight);
+}
+
+bool store_read(struct arena *arena, const struct key *key, bool only_look, struct sight *sight)
+{
+    while (sight_find(arena, key, false, sight)) {
+        enum standing standing = sight_standing(arena, sight);
+
+        if (standing != STANDING_EXPIRED)
+            return standing == STANDING_LIVE;
+        if (only_look || arena->read_only ? sight_unchanged(arena, sight)
+                                          : confirm_expired(arena, key, sight))
+            return false;
+    }
+    return false;
+}
+
+static bool scan_slot(struct arena *arena, bool leases, void *key, struct sight *sight)
+{
+    while (sight_take(arena, sight) && !(sight->word & SLOT_TENTATIVE) &&
+           !record_is_piece(&sight->record)) {
+        enum standing standing = sight_standing(arena, sight);
+
+        if (standing == STANDING_LIVE || (standing == STANDING_LEASED && leases)) {
+            shared_read(key, sight->record.key, sight->record.key_len);
+            if (sight_intact(arena, sight))
+                return true;
+        } else if (standing != STANDING_EXPIRED || sight_unchanged(arena, sight)) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* The records are scattered, so on entering a bucket, start loading those of a later one. */
+static void prefetch_ahead(const struct arena *arena, const uint64_t *slot)
+{
+    const struct bucket *ahead = (const void *)((const char *)slot - (uintptr_t)slot % CACHE_LINE);
+
+    ahead += 4;
+    if ((uint64_t)((const unsigned char *)(ahead + 1) - arena->base) > arena->limit ||
+        (uint64_t)((const unsigned char *)ahead - arena->base) % segment_bytes(arena) <
+            4 * sizeof *ahead)
+        return;
+    for (unsigned i = 0; i < BUCKET_SLOTS; i++) {
+        const unsigned char *record = arena->base + slot_location(CMM_ACCESS_ONCE(ahead->slot[i]));
+
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + CACHE_LINE);
+    }
+}
+
+/* A key never changes its slot, so one that lasts is met exactly once. */
+bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
+                struct sight *sight)
+{
+    for (uint64_t last = *position; (sight->place.slot = index_walk(arena, position));
+         last = *position) {
+        if (last / 8 != *position / 8)
+            prefetch_ahead(arena, sight->place.slot);
+        if (scan_slot(arena, leases, key, sight))
+            return true;
+    }
+    return false;
+}
+
+/* The slot may by now be another key's, with the same word. That key then gains a hit. */
+void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word)
+{
+    if (arena->read_only)
+        return;
+
+    uint64_t state = segment_state(arena, segment_of(arena, slot_location(word)));
+    unsigned warmth = WARMTH_READ | policy_use(arena, slot_warmth(word) & WARMTH_HEAT, state);
+    if (warmth != slot_warmth(word))
+        index_warm(slot, word, warmth);
+}

@@ -1,0 +1,134 @@
+/* Choosing what to clean, and how hard. */
+#include "store/clean.h"
+#include "store/recover.h"
+#include "store/room.h"
+#include "store/sweep.h"
+
+/* A write that has cleaned so many segments without getting room stops sparing warm items. */
+#define EVICTIONS_BEFORE_FORCE 64
+
+/* How often to wait for another's cleaning or pin before answering LARDER_FULL. */
+#define RETRIES_BEFORE_FULL 6
+
+/*
+ * Where nothing may be evicted, every lane may be stopped while it holds a segment for survivors.
+ * Elsewhere a cleaner that finds none can evict instead.
+ */
+unsigned room_reserve(const struct arena *arena, const struct policy *policy, uint32_t segments)
+{
+    unsigned lanes = log_lanes_for(arena, segments);
+
+    return policy->scope == SCOPE_ALL && lanes > 4 ? 4 : lanes;
+}
+
+static enum larder_status refuse(const struct policy *policy)
+{
+    return fail(LARDER_FULL,
+                "the cache is full, and its policy %s %s; delete keys, raise the size with `larder "
+                "config NAME maxmemory SIZE`, or choose a policy that evicts any key, such as "
+                "adaptive",
+                policy->name,
+                policy->scope == SCOPE_NONE ? "evicts nothing"
+                                            : "evicts only keys with a TTL, and none is left");
+}
+
+/* Waits while others make progress, unless this search has gone on beyond all reason. */
+static enum larder_status stall(struct write *write, struct effort *effort, bool hopeless)
+{
+    struct arena *arena = write->arena;
+
+    if (effort->patience.round % 8 == 0)
+        store_recover_all(arena);
+    if (patience_wait(&effort->patience, hopeless ? 0 : log_sequence(arena)))
+        return LARDER_OK;
+    return fail(LARDER_BUSY,
+                "stopped writers have held the cache's room for %d ms; resume or kill the stopped "
+                "processes (`larder ls NAME` lists those attached), or if none is, run `larder "
+                "check`",
+                LARDER_BUSY_MS);
+}
+
+static struct verdict judge(struct arena *arena, const struct policy *policy,
+                            const struct candidate *victim, struct effort *effort)
+{
+    struct verdict verdict = {policy, EVICT_COLD, 0};
+    unsigned round = effort->evictions++;
+
+    if (round >= EVICTIONS_BEFORE_FORCE + log_segments(arena))
+        verdict.severity = EVICT_ALL;
+    else if (round >= EVICTIONS_BEFORE_FORCE || effort->gathered)
+        verdict.severity = EVICT_SMALL;
+    if (policy->meter->sampled)
+        verdict.cut = policy_cut(policy, store_quartile(arena, policy), victim, round);
+    return verdict;
+}
+
+static enum larder_status clean(struct write *write, const struct candidate *victim,
+                                const struct verdict *verdict, struct effort *effort)
+{
+    if (!segment_take(write->arena, write->lane, victim->segment, victim->state))
+        return LARDER_OK;
+    effort->starved = !store_clean(write, victim->segment, verdict);
+    if (!effort->starved)
+        return LARDER_OK;
+    if (effort->gentle)
+        return LARDER_FULL;
+    /* Other cleaners have the whole reserve. They will soon be done, unless they are stopped. */
+    effort->evictions += EVICTIONS_BEFORE_FORCE / 8;
+    return stall(write, effort, false);
+}
+
+/* No sealed segment has anything to give. */
+static enum larder_status last_resort(struct write *write, const struct policy *policy,
+                                      const struct survey *survey, struct effort *effort)
+{
+    if (effort->gentle)
+        return LARDER_FULL;
+    if (!effort->gathered) {
+        effort->gathered = true;
+        store_gather(write, policy, effort->size);
+        return LARDER_OK;
+    }
+    if (sweep_step(write, true))
+        return LARDER_OK;
+    if (policy->scope == SCOPE_ALL) {
+        effort->gathered = false;
+        return stall(write, effort, false);
+    }
+    if (!survey->obstructed || effort->retries == RETRIES_BEFORE_FULL)
+        return refuse(policy);
+    clock_back_off(effort->retries++);
+    return LARDER_OK;
+}
+
+enum larder_status room_reclaim(struct write *write, struct effort *effort)
+{
+    struct arena *arena = write->arena;
+    const struct policy *policy = policy_of(arena);
+    struct verdict verdict = {policy, EVICT_NONE, 0};
+    struct survey survey;
+
+    if (arena_retired(arena))
+        return fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again");
+    if (++effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE &&
+        stall(write, effort, true) != LARDER_OK)
+        return LARDER_BUSY;
+    lane_unpin(write->lane, PIN_OTHER);
+    log_survey(arena, policy->scope == SCOPE_TIMED, &survey);
+
+    /* Without a segment for its survivors, a rich victim is only as good as any other. */
+    bool desperate = effort->starved && effort->evictions >= EVICTIONS_BEFORE_FORCE;
+    struct candidate victim = policy_victim(arena, policy, &survey);
+    if (survey.rich && !(victim.segment != NO_SEGMENT &&
+                         (desperate || (effort->gathered && policy->scope == SCOPE_TIMED))))
+        return clean(write, &survey.richest, &verdict, effort);
+    if (sweep_step(write, false))
+        return LARDER_OK;
+    if (victim.segment != NO_SEGMENT) {
+        verdict = judge(arena, policy, &victim, effort);
+        return clean(write, &victim, &verdict, effort);
+    }
+    if (survey.richest.segment != NO_SEGMENT && !effort->gentle)
+        return clean(write, &survey.richest, &verdict, effort);
+    return last_resort(write, policy, &survey, effort);
+}

@@ -1,0 +1,233 @@
+/*
+ * One process resizes at a time, and nobody waits for it. The ceiling in the header rises before
+ * any new segment is used, and falls after the last surplus one is withdrawn. So at every moment
+ * the arena has no more segments than its ceiling allows, and finishing a killed resize is just
+ * providing the missing ones and freeing what is absent. That never evicts.
+ */
+#include "store/resize.h"
+
+#include <sys/param.h>
+
+#include "arena/memory.h"
+#include "store/budget.h"
+#include "store/shrink.h"
+
+/* A reader that has loaded a slot may touch its segment once more, which allocates a page. */
+#define LATE_READERS (20 * MILLISECOND)
+#define LATER_READERS (2 * SECOND)
+
+/* A value of a quarter of the cache must still fit. */
+uint64_t resize_least(struct arena *arena)
+{
+    uint64_t quarter = layout_bytes(&arena->layout, arena->layout.created_blocks) / 4;
+
+    return MIN(MAX(MAX(quarter, LARDER_SIZE_MIN), budget_overhead(arena, 1) / 5 * 8),
+               arena_size(arena));
+}
+
+/* Which index table a block is a part of, or 0. */
+static unsigned table_of(struct arena *arena, uint32_t block)
+{
+    for (unsigned number = 1; number < INDEX_TABLES; number++) {
+        uint32_t first = table_first_block(arena, number);
+
+        if (first && block >= first && block - first < table_blocks(arena, number))
+            return number;
+    }
+    return 0;
+}
+
+static bool absent_segment(struct arena *arena, uint32_t block)
+{
+    return (block < arena->layout.table_block || block >= arena->layout.extension) &&
+           !table_of(arena, block) && state_phase(segment_state(arena, block)) == PHASE_ABSENT;
+}
+
+static bool needless(struct arena *arena, uint32_t block, uint32_t extent)
+{
+    if (block >= arena->layout.table_block && block < arena->layout.extension)
+        return block >= budget_table_end(arena, extent);
+    if (table_of(arena, block))
+        return table_of(arena, block) >= tables_count(arena).prepared;
+    return absent_segment(arena, block);
+}
+
+/* Frees each run of blocks that holds nothing, and whatever a failed growth left at the end. */
+static void release_needless(struct arena *arena)
+{
+    const struct layout *layout = &arena->layout;
+    uint32_t extent = arena_blocks(arena);
+
+    for (uint32_t block = layout->first_segment, start = block; block <= extent; block++) {
+        if (block < extent && needless(arena, block, extent))
+            continue;
+
+        uint32_t end = block < extent ? block : layout->blocks_max;
+        FAULT_POINT(resize_release);
+        if (end > start)
+            memory_release(arena->presence.fd, layout_bytes(layout, start),
+                           layout_bytes(layout, end - start));
+        start = block + 1;
+    }
+}
+
+static enum larder_status reserve(struct arena *arena, const char *path, uint32_t first,
+                                  uint32_t blocks)
+{
+    FAULT_POINT(resize_reserve);
+    return memory_reserve(arena->presence.fd, path, layout_bytes(&arena->layout, first),
+                          layout_bytes(&arena->layout, blocks));
+}
+
+/* Lengthens the file, and its segment table. New tables go first, and then new segments. */
+static enum larder_status extend(struct arena *arena, const char *path, const struct budget *budget)
+{
+    const struct layout *layout = &arena->layout;
+    uint32_t next = MAX(arena_blocks(arena), layout->extension);
+
+    if (budget->extent <= next)
+        return LARDER_OK;
+
+    enum larder_status status =
+        reserve(arena, path, layout->table_block,
+                budget_table_end(arena, budget->extent) - layout->table_block);
+    if (status == LARDER_OK)
+        status = reserve(arena, path, budget->extent - 1, 1);
+    if (status != LARDER_OK)
+        return status;
+    /* A table's place counts only once the file reaches past it. */
+    for (unsigned number = 1; number < INDEX_TABLES; number++) {
+        if (table_first_block(arena, number))
+            continue;
+        table_place(arena, number, number < budget->tables ? next : 0);
+        next += table_blocks(arena, number);
+    }
+    shared_release(resize_extend, &arena_header(arena)->blocks, budget->extent);
+    return LARDER_OK;
+}
+
+/* Reserves the memory of the budget's tables, and of the first so many absent segments. */
+static enum larder_status reserve_missing(struct arena *arena, const char *path,
+                                          const struct budget *budget, uint32_t missing)
+{
+    enum larder_status status = extend(arena, path, budget);
+    uint32_t extent = arena_blocks(arena);
+
+    for (unsigned number = 1; status == LARDER_OK && number < budget->tables; number++)
+        status = table_first_block(arena, number)
+                     ? reserve(arena, path, table_first_block(arena, number),
+                               table_blocks(arena, number))
+                     : fail_damaged("its index has no place to grow into");
+    for (uint32_t block = arena->layout.first_segment;
+         status == LARDER_OK && missing > 0 && block < extent; block++) {
+        uint32_t start = block;
+
+        for (; missing > 0 && block < extent && absent_segment(arena, block); block++)
+            missing--;
+        if (block > start)
+            status = reserve(arena, path, start, block - start);
+    }
+    return status;
+}
+
+/* Makes size the ceiling, with all that it allows. The arena has no more than that already. */
+static enum larder_status provide(struct arena *arena, const char *path, uint64_t size)
+{
+    unsigned tables = MAX(budget_tables(arena, size), tables_count(arena).searched);
+    struct budget budget = budget_for(arena, size, tables);
+    uint32_t present = log_recount(arena),
+             missing = budget.segments - MIN(present, budget.segments);
+    enum larder_status status = LARDER_OK;
+
+    if (size > arena_size(arena))
+        status = memory_check(arena->presence.fd, path, size - arena_size(arena),
+                              layout_bytes(&arena->layout, budget.extent));
+    if (status == LARDER_OK)
+        status = reserve_missing(arena, path, &budget, missing);
+    if (status != LARDER_OK)
+        return status;
+
+    shared_release(resize_ceiling, &arena_header(arena)->size, size);
+    tables_prepare(arena, tables);
+    for (uint32_t block = arena->layout.first_segment, extent = arena_blocks(arena);
+         missing > 0 && block < extent; block++) {
+        if (absent_segment(arena, block)) {
+            segment_provide(arena, block);
+            missing--;
+        }
+    }
+    log_recount(arena);
+    return LARDER_OK;
+}
+
+static bool take_over(struct arena *arena)
+{
+    uint64_t *resizer = &arena_header(arena)->resizer, seen = shared_load(resizer);
+    struct stat file;
+
+    return arena_token(arena) && presence_stat(&arena->presence, &file) &&
+           (!seen || !presence_alive(&arena->presence, seen)) &&
+           shared_cas(resize_begin, resizer, seen, arena_token(arena));
+}
+
+static void finish(struct arena *arena, uint64_t repunch_at)
+{
+    struct header *header = arena_header(arena);
+
+    release_needless(arena);
+    shared_store(resize_repunch, &header->repunch_at, repunch_at);
+    shared_release(resize_end, &header->resizer, 0);
+}
+
+enum larder_status resize_check(struct arena *arena, const char *path, uint64_t size)
+{
+    if (size >= resize_least(arena) && size <= arena->layout.size_max)
+        return LARDER_OK;
+    return fail(LARDER_INVALID,
+                "%s can be resized from %s to %s, and %s is outside that range; make it anew with "
+                "`larder create --replace`",
+                path, SIZE_TEXT(resize_least(arena)), SIZE_TEXT(arena->layout.size_max),
+                SIZE_TEXT(size));
+}
+
+enum larder_status resize(struct arena *arena, const char *path, uint64_t size)
+{
+    enum larder_status status = arena_writable(arena);
+
+    if (status == LARDER_OK)
+        status = resize_check(arena, path, size);
+    if (status != LARDER_OK)
+        return status;
+    if (!take_over(arena))
+        return fail(LARDER_BUSY,
+                    "another process is resizing %s; try again, or if it is stopped, resume or "
+                    "kill it",
+                    path);
+
+    bool shrinks = size < arena_size(arena);
+    if (shrinks)
+        status = shrink(arena, size);
+    if (status == LARDER_OK)
+        status = provide(arena, path, size);
+    else
+        provide(arena, path, arena_size(arena));
+    if (shrinks && status == LARDER_OK)
+        clock_sleep(LATE_READERS);
+    finish(arena,
+           shrinks ? clock_now() + LATER_READERS : shared_load(&arena_header(arena)->repunch_at));
+    return status;
+}
+
+void resize_tend(struct arena *arena)
+{
+    struct header *header = arena_header(arena);
+    bool unfinished = shared_load(&header->resizer);
+    uint64_t size = arena_size(arena);
+
+    if ((!unfinished && !clock_passed(shared_load(&header->repunch_at))) ||
+        size > arena->layout.size_max || !take_over(arena))
+        return;
+    if (unfinished)
+        provide(arena, "the cache", arena_size(arena));
+    finish(arena, unfinished ? clock_now() + LATER_READERS : 0);
+}

@@ -1,0 +1,19 @@
+/* Changing the ceiling of an arena in use. */
+#ifndef STORE_RESIZE_H
+#define STORE_RESIZE_H
+
+#include "arena/arena.h"
+
+/* The least size that the arena can reach. */
+uint64_t resize_least(struct arena *arena);
+
+/* Is a size within reach? */
+enum larder_status resize_check(struct arena *arena, const char *path, uint64_t size);
+
+/* As larder_resize(). The path is for messages. */
+enum larder_status resize(struct arena *arena, const char *path, uint64_t size);
+
+/* Finishes what a killed resizer left, and frees again what late readers touched. Mostly free. */
+void resize_tend(struct arena *arena);
+
+#endif

@@ -1,0 +1,126 @@
+#include "store/room.h"
+
+#include "store/recover.h"
+
+#define CROWDED_CLEANINGS 8 /* Cleaning a segment of dead records frees no slot. */
+#define FULL_STEPS 32       /* A removal may go on to PROBE_MAX. */
+#define RESERVE_FLOOR 1     /* What even a removal leaves. */
+
+static unsigned reserve_of(const struct arena *arena)
+{
+    return room_reserve(arena, policy_of(arena), log_segments(arena));
+}
+
+static bool fits(struct write *write, unsigned queue, size_t size, struct tail *tail)
+{
+    return log_tail(write->arena, write->lane, queue, write->epoch, size, tail);
+}
+
+static bool reserve_is_whole(struct arena *arena)
+{
+    return log_find_free(arena, reserve_of(arena) - 1) != NO_SEGMENT;
+}
+
+/*
+ * Must this write restore the reserve before it uses the room that it has? If new items could have
+ * the room that a removal borrowed, a full cache would lose its reserve bit by bit.
+ */
+static bool in_debt(struct write *write, bool cleaned)
+{
+    struct arena *arena = write->arena;
+    uint64_t *overdrawn = &log_control(arena)->overdrawn;
+
+    if (!shared_load(overdrawn))
+        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !reserve_is_whole(arena);
+    if (!reserve_is_whole(arena))
+        return !write->shrinks;
+    shared_store(room_repay, overdrawn, 0);
+    return false;
+}
+
+/* What is left to try when the policy can make no room. */
+static enum larder_status make_do(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+
+    /* The only room may be in the segment that we pinned ourselves. */
+    if (write->lane->pin[PIN_KEY] && !write->unpinned && !write->shrinks) {
+        struct effort effort = {.size = size, .gathered = true};
+
+        write->unpinned = true;
+        lane_unpin(write->lane, PIN_KEY);
+        while (!fits(write, write->queue, size, tail) && effort.rounds < 4 &&
+               room_reclaim(write, &effort) == LARDER_OK)
+            continue;
+        return AGAIN;
+    }
+    if (!in_debt(write, false) && fits(write, !write->queue, size, tail))
+        return LARDER_OK;
+    if (!write->shrinks)
+        return LARDER_FULL;
+    shared_store(room_overdraw, &log_control(arena)->overdrawn, 1);
+    if (log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR) &&
+        fits(write, write->queue, size, tail))
+        return LARDER_OK;
+    return LARDER_FULL;
+}
+
+static enum larder_status find_tail(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+    struct effort effort = {.size = size};
+    enum larder_status status = LARDER_OK;
+
+    while (status == LARDER_OK) {
+        if (arena_epoch(arena) != write->epoch)
+            return AGAIN;
+        if (fits(write, write->queue, size, tail)) {
+            if (!in_debt(write, effort.rounds > 0))
+                return LARDER_OK;
+        } else if (log_open(arena, write->lane, write->queue, write->epoch, reserve_of(arena))) {
+            continue;
+        }
+        status = room_reclaim(write, &effort);
+    }
+    return status == LARDER_FULL ? make_do(write, size, tail) : status;
+}
+
+/* The chores that are done about once per segment. */
+static void keep_house(struct write *write, uint64_t sequence_before)
+{
+    if (log_sequence(write->arena) != sequence_before) {
+        policy_advance(write->arena);
+        store_make_round(write);
+    }
+}
+
+enum larder_status room_in_log_slowly(struct write *write, size_t size, struct tail *tail)
+{
+    uint64_t sequence = log_sequence(write->arena);
+    enum larder_status status = find_tail(write, size, tail);
+
+    keep_house(write, sequence);
+    return status;
+}
+
+enum larder_status room_in_index_slowly(struct write *write, uint64_t hash, struct place *place)
+{
+    struct arena *arena = write->arena;
+    uint64_t vacated = write->vacated, sequence = log_sequence(arena);
+    struct effort effort = {.gentle = true};
+    enum larder_status status = LARDER_OK;
+
+    while (tables_widen(arena))
+        if (index_vacancy(arena, hash, crowded_steps(arena), place))
+            return LARDER_OK;
+    while (write->vacated == vacated && effort.rounds < CROWDED_CLEANINGS &&
+           room_reclaim(write, &effort) == LARDER_OK)
+        continue;
+
+    effort.gentle = false;
+    while (status == LARDER_OK &&
+           !index_vacancy(arena, hash, write->shrinks ? PROBE_MAX : FULL_STEPS, place))
+        status = room_reclaim(write, &effort);
+    keep_house(write, sequence);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* The one way by which an item leaves the index. */
+#include "store/pieces.h"
+
+static void count_loss(const struct write *write, const struct sight *old, enum cause cause)
+{
+    static const enum larder_stat counters[] = {
+        [CAUSE_DELETED] = LARDER_STAT_deletes,
+        [CAUSE_EXPIRED] = LARDER_STAT_expirations,
+        [CAUSE_EVICTED] = LARDER_STAT_evictions,
+    };
+
+    store_count(write, counters[cause], 1);
+    if (cause == CAUSE_EVICTED && !(slot_warmth(old->word) & WARMTH_READ))
+        store_count(write, LARDER_STAT_evicted_unread, 1);
+}
+
+/* The head goes before its pieces, so a reader who misses a piece finds the head changed. */
+bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint64_t word,
+                     uint64_t kept, enum cause cause)
+{
+    struct arena *arena = write->arena;
+    struct whole whole;
+    bool buries = false;
+
+    if (record_is_head(&old->record) && !sight_cleared(arena, old)) {
+        whole = record_whole(&old->record);
+        buries = whole.id != kept;
+    }
+    if (buries)
+        pieces_stake(write, whole.bytes);
+
+    bool won = index_change(old->place.slot, &old->word, word);
+    if (won && !word) {
+        index_vacated(arena, hash, &old->place);
+        write->vacated++;
+    }
+    if (won) {
+        log_credit(arena, slot_location(old->word), &old->record);
+        if (cause != CAUSE_NONE && record_is_item(&old->record))
+            count_loss(write, old, cause);
+    }
+    if (buries) {
+        if (won)
+            pieces_bury_whole(write, old->record.kind, &whole);
+        pieces_stake(write, -whole.bytes);
+    }
+    return won;
+}

@@ -1,0 +1,140 @@
+#include "store/write.h"
+
+#include "policy/steering.h"
+#include "store/pieces.h"
+#include "store/room.h"
+#include "store/sweep.h"
+
+/*
+ * An item that is expired or cleared is removed here, so that a write which then reports a miss
+ * has changed the slot, as a reader must.
+ *
+ * The epoch is read after the lookup. If a clear comes later still, the record goes to a segment
+ * of the old epoch and is dead on arrival: the write took effect just before the clear.
+ */
+bool store_look(struct write *write)
+{
+    struct arena *arena = write->arena;
+    struct sight *found = &write->found;
+
+    for (;;) {
+        write->occupied = sight_find(arena, &write->key, false, found);
+        if (write->occupied && !sight_pin(arena, write->lane, PIN_KEY, found))
+            continue;
+        if (write->occupied)
+            write->standing = sight_standing(arena, found);
+
+        shared_read_fence();
+        uint32_t epoch = arena_epoch(arena);
+        if (caa_unlikely(epoch != write->epoch)) {
+            pieces_abandon(write);
+            write->epoch = epoch;
+        } else if (!write->occupied) {
+            lane_unpin(write->lane, PIN_KEY);
+            return false;
+        } else if (write->standing == STANDING_CLEARED) {
+            store_drop(write, found, write->key.hash, CAUSE_NONE);
+        } else if (write->standing == STANDING_EXPIRED && !write->keeps_expired) {
+            store_drop(write, found, write->key.hash, CAUSE_EXPIRED);
+        } else {
+            return write->standing == STANDING_LIVE;
+        }
+    }
+}
+
+static uint64_t found_state(const struct write *write)
+{
+    return segment_state(write->arena, sight_segment(write->arena, &write->found));
+}
+
+void store_choose_queue(struct write *write, bool timed, uint64_t bytes)
+{
+    const struct policy *policy = policy_of(write->arena);
+
+    if (write->queued)
+        write->queue = policy_requeue(policy, write->queue, timed);
+    else if (write->occupied)
+        write->queue = policy_requeue(policy, state_queue(found_state(write)), timed);
+    else
+        write->queue = policy_admit(write->arena, policy, write->key.hash, timed, bytes);
+    write->queued = true;
+}
+
+/* Writing an item again is a use of it. */
+static unsigned next_warmth(const struct write *write)
+{
+    const struct arena *arena = write->arena;
+
+    if (!write->occupied)
+        return policy_of(arena)->meter->fresh(policy_tick(arena));
+
+    unsigned warmth = slot_warmth(write->found.word);
+    if (write->standing != STANDING_LIVE || policy_settled(arena, warmth | WARMTH_READ))
+        return warmth;
+    return (warmth & WARMTH_READ) | policy_use(arena, warmth & WARMTH_HEAT, found_state(write));
+}
+
+static bool publish(struct write *write, const struct record *draft, uint64_t location,
+                    struct place *vacancy)
+{
+    uint64_t word = slot_make(write->key.hash, location, next_warmth(write));
+
+    if (!write->occupied)
+        return store_insert(write, word, vacancy);
+    return store_supersede(write, &write->found, write->key.hash, word,
+                           record_is_head(draft) ? record_whole(draft).id : 0,
+                           write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_NONE);
+}
+
+/*
+ * Crash: before the slot changes, a record that no slot names; after, the old record in that same
+ * state. Neither is counted as dead, so recovery cleans the lane's open and pinned segments.
+ */
+enum larder_status store_put(struct write *write, struct record *draft)
+{
+    enum larder_status status = LARDER_OK;
+    struct place vacancy;
+    struct tail tail;
+
+    draft->key = write->key.bytes;
+    draft->key_len = write->key.length;
+    store_choose_queue(write, draft->field[FIELD_DEADLINE], record_measure(draft));
+    if (!write->occupied)
+        status = room_in_index(write, write->key.hash, &vacancy);
+    if (status == LARDER_OK)
+        status = room_in_log(write, draft->size, &tail);
+    if (status != LARDER_OK)
+        return status;
+
+    uint64_t location = log_append(write->arena, &tail, draft);
+    if (!publish(write, draft, location, &vacancy)) {
+        log_credit(write->arena, location, draft);
+        return AGAIN;
+    }
+    if (record_is_head(draft))
+        pieces_published(write);
+    if (record_is_item(draft) && !write->uncounted)
+        store_count(write, LARDER_STAT_writes, 1);
+    return LARDER_OK;
+}
+
+enum larder_status store_remove(struct write *write)
+{
+    enum cause cause = write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_DELETED;
+
+    return store_drop(write, &write->found, write->key.hash, cause) ? LARDER_OK : AGAIN;
+}
+
+/* Segments of the old epoch are dead, and the cleaner takes them first. */
+void store_clear(struct arena *arena)
+{
+    uint64_t *gate = &arena_header(arena)->gate, seen;
+    struct usage usage;
+
+    do {
+        seen = shared_load(gate);
+        log_usage(arena, &usage);
+    } while (!shared_cas(store_clear, gate, seen, seen - (uint32_t)seen + (uint32_t)(seen + 1)));
+    count_shared(arena, LARDER_STAT_cleared, usage.items);
+    sweep_forgive(arena);
+}

@@ -1,0 +1,124 @@
+/*
+ * Every write takes effect in one compare-and-swap of its key's slot. It is an attempt, which
+ * STORE_WRITE() repeats in a lane for as long as it gives AGAIN:
+ *
+ *     bool live = store_look(write);
+ *     ... decide from write->found, and add any pieces ...
+ *     return store_put(write, &draft);      or store_remove(write)
+ */
+#ifndef STORE_WRITE_H
+#define STORE_WRITE_H
+
+#include "stats/counters.h"
+#include "store/sight.h"
+
+struct write {
+    struct arena *arena;
+    struct lane *lane;
+    struct key key;
+    uint32_t epoch;
+
+    /* The caller may set these after beginning. */
+    bool shrinks;       /* It leaves no more than it found, so it may use the reserve. */
+    bool keeps_expired; /* store_look() leaves an expired item for store_put() to replace. */
+    bool uncounted;     /* It changes nothing that users see. */
+
+    /* Set by store_look(). */
+    bool occupied; /* The key has a slot. If it is not live, a lease or an expired item has it. */
+    enum standing standing;
+
+    bool queued, unpinned; /* It has chosen its queue; it has let go of its pin to find room. */
+    unsigned queue, losses;
+    uint64_t vacated; /* Slots that it has emptied. */
+
+    struct sight found; /* Pinned, so it needs no validating. */
+};
+
+#define STORE_WRITE(write, arena, key, attempt) STORE_WRITE_BIG(write, arena, key, 0, attempt)
+
+/* For an attempt that may add pieces of about so many bytes. */
+#define STORE_WRITE_BIG(write, arena, key, bytes, attempt)                                         \
+    __extension__({                                                                                \
+        enum larder_status outcome = store_begin(write, arena, key);                               \
+        if (outcome == LARDER_OK && (bytes) > 0)                                                   \
+            outcome = store_declare(write, bytes);                                                 \
+        if (outcome == LARDER_OK)                                                                  \
+            do                                                                                     \
+                outcome = (attempt);                                                               \
+            while (outcome == AGAIN);                                                              \
+        store_end(write);                                                                          \
+        outcome;                                                                                   \
+    })
+
+/* Takes a lane, waiting for one as long as their holders make progress. */
+enum larder_status store_begin(struct write *write, struct arena *arena, const struct key *key);
+
+/* Takes a lane if one is free now. */
+bool store_try_begin(struct write *write, struct arena *arena, const struct key *key);
+
+/*
+ * Announces pieces of about so many bytes, before looking or adding any. Big writes that together
+ * filled the log could not evict each other, so they wait their turn here.
+ */
+enum larder_status store_declare(struct write *write, uint64_t bytes);
+
+/* Finds and pins what the key holds, and tells if that is a live item. */
+bool store_look(struct write *write);
+
+/*
+ * Gives the key this record, if it is as it was at the last look, and otherwise gives AGAIN. The
+ * draft needs no key. If it is a head, the pieces added so far become its own. The old record's
+ * pieces are buried, unless the draft is a head with the same id.
+ */
+enum larder_status store_put(struct write *write, struct record *draft);
+
+/* Empties the key's slot on the same terms. It needs no room. */
+enum larder_status store_remove(struct write *write);
+
+/* Buries any pieces that got no head, and gives back the lane. */
+void store_end(struct write *write);
+
+/* Removes every key in one step. */
+void store_clear(struct arena *arena);
+
+/* A number that never recurs, for a token. Minting one breaks a run of piece names. */
+static inline uint64_t store_mint(struct write *write)
+{
+    return lane_mint(write->arena, write->lane);
+}
+
+/* ---- For the rest of the store ---- */
+
+enum cause { CAUSE_NONE, CAUSE_DELETED, CAUSE_EXPIRED, CAUSE_EVICTED };
+
+/* Prepares a write in a lane that the caller holds. The key may be NULL. */
+void store_enter(struct write *write, struct arena *arena, struct lane *lane,
+                 const struct key *key);
+
+static inline void store_count(const struct write *write, enum larder_stat stat, uint64_t amount)
+{
+    count_in_lane(write->arena, lane_number(write->arena, write->lane), stat, amount);
+}
+
+/* Chooses the queue, once, for the record and its pieces. */
+void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
+
+/*
+ * Takes a record out of the index, for word or for nothing, and accounts for it. The caller owns
+ * or has pinned its segment. Returns false if the slot changed first. Uses PIN_OTHER.
+ *
+ * @param kept  The id of a whole that lives on in the new record, or 0.
+ */
+bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint64_t word,
+                     uint64_t kept, enum cause cause);
+
+static inline bool store_drop(struct write *write, struct sight *old, uint64_t hash,
+                              enum cause cause)
+{
+    return store_supersede(write, old, hash, 0, 0, cause);
+}
+
+/* Gives an absent key a slot, starting from a vacancy. Returns false if it had to yield. */
+bool store_insert(struct write *write, uint64_t word, struct place *place);
+
+#endif
