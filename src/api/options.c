@@ -1,0 +1,81 @@
+#include "api/options.h"
+
+#include <inttypes.h>
+
+#include "policy/policy.h"
+
+enum larder_status options_policy(const char *name, unsigned *number)
+{
+    char known[POLICY_COUNT * 24], *end = known;
+
+    *number = name ? policy_number(name) : POLICY_COUNT;
+    if (*number < POLICY_COUNT)
+        return LARDER_OK;
+    for (unsigned i = 0; i < POLICY_COUNT; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), policies[i].name);
+    return fail(LARDER_INVALID, "there is no policy \"%.40s\"; choose one of %s", name ? name : "",
+                known);
+}
+
+static enum larder_status check_size(uint64_t size)
+{
+    if (size > LARDER_SIZE_MAX)
+        return fail(LARDER_INVALID, "a size of %s is over the greatest, %s; use several caches",
+                    SIZE_TEXT(size), SIZE_TEXT(LARDER_SIZE_MAX));
+    if (size >= LARDER_SIZE_MIN)
+        return LARDER_OK;
+    return fail(LARDER_INVALID,
+                "a size of %" PRIu64 " bytes is too small: the least is %s; did you mean %" PRIu64
+                "M?",
+                size, SIZE_TEXT(LARDER_SIZE_MIN), size > 0 && size < 8192 ? size : 1);
+}
+
+static enum larder_status check_settings(struct request *request,
+                                         const struct larder_options *options)
+{
+    enum larder_status status = options->size ? check_size(options->size) : LARDER_OK;
+    unsigned policy = 0;
+
+    if (status == LARDER_OK && options->policy)
+        status = options_policy(options->policy, &policy);
+    if (status != LARDER_OK)
+        return status;
+    if (options->mode > 0777)
+        return fail(LARDER_INVALID, "%#o is not a file's permissions; give them in octal, as 0660",
+                    options->mode);
+    if ((unsigned)options->creation > LARDER_CREATE_REPLACE)
+        return fail(LARDER_INVALID, "%d is no way to create a cache; use an enum larder_creation",
+                    (int)options->creation);
+
+    request->settings[SETTING_SIZE] = options->size;
+    request->settings[SETTING_POLICY] = options->policy ? policy + 1 : 0;
+    request->settings[SETTING_COMPRESS] = options->compress_above;
+    request->settings[SETTING_MODE] = options->mode;
+    request->events_size = options->events_size;
+    request->read_only = options->read_only;
+    request->creation = options->read_only ? LARDER_CREATE_NEVER : options->creation;
+    return owner_parse(&request->owner, options->owner);
+}
+
+enum larder_status options_check(struct request *request, const char *name,
+                                 const struct larder_options *options)
+{
+    const struct larder_options none = {.creation = name ? LARDER_CREATE_NEVER : 0};
+    enum larder_status status = name_parse(&request->name, name);
+
+    if (status == LARDER_OK)
+        status = check_settings(request, options ? options : &none);
+    if (status != LARDER_OK)
+        return status;
+
+    if (request->name.form == NAME_ANONYMOUS && request->creation == LARDER_CREATE_NEVER)
+        return fail(LARDER_INVALID, "a NULL name makes a new cache, so it cannot be read-only or "
+                                    "only attach; name the process that has one, as pid:1234");
+    if (request->name.form == NAME_PROCESS) {
+        if (request->creation >= LARDER_CREATE_NEW)
+            return fail(LARDER_INVALID, "only its own process can create an anonymous cache; "
+                                        "choose a name");
+        request->creation = LARDER_CREATE_NEVER;
+    }
+    return LARDER_OK;
+}

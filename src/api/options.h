@@ -1,0 +1,13 @@
+/* Checking what callers ask for. */
+#ifndef API_OPTIONS_H
+#define API_OPTIONS_H
+
+#include "arena/file.h"
+
+/* Takes what larder_open() does. */
+enum larder_status options_check(struct request *request, const char *name,
+                                 const struct larder_options *options);
+
+enum larder_status options_policy(const char *name, unsigned *number);
+
+#endif

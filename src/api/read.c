@@ -1,0 +1,134 @@
+/* The calls that read a key. */
+#include <sys/param.h>
+
+#include "api/handle.h"
+#include "types/string.h"
+
+#define BATCH 32 /* Keys whose memory accesses overlap. */
+
+static __attribute__((noinline)) enum larder_status
+read_slowly(struct larder *cache, const void *key, size_t key_len, void *buf, size_t buf_size,
+            size_t *length, struct larder_item *item)
+{
+    struct larder_item own;
+    const struct buffer buffer = {buf, buf_size, item ? item : &own};
+    enum larder_status status =
+        ON_KEY(cache, key, key_len, count_read(arena, string_get(arena, subject, false, &buffer)));
+
+    if (length && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
+        *length = buffer.item->length;
+    return status;
+}
+
+static ALWAYS_INLINE enum larder_status read_quickly(struct larder *cache, const void *key,
+                                                     size_t key_len, void *buf, size_t buf_size,
+                                                     size_t *length, struct larder_item *item)
+{
+    struct arena *arena = handle_ready(cache);
+
+    if (caa_likely(arena && key_len <= LARDER_KEY_MAX)) {
+        struct key subject = key_make(arena, key, key_len);
+        enum larder_status status = string_get_plain(arena, &subject, buf, buf_size, length, item);
+
+        if (caa_likely(status != AGAIN))
+            return count_read(arena, status);
+    }
+    return read_slowly(cache, key, key_len, buf, buf_size, length, item);
+}
+
+enum larder_status larder_get(struct larder *cache, const void *key, size_t key_len, void *buf,
+                              size_t buf_size, size_t *value_len)
+{
+    return read_quickly(cache, key, key_len, buf, buf_size, value_len, NULL);
+}
+
+enum larder_status larder_read(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item)
+{
+    return read_quickly(cache, key, key_len, buf, buf_size, NULL, item);
+}
+
+enum larder_status larder_read_token(struct larder *cache, const void *key, size_t key_len,
+                                     void *buf, size_t buf_size, struct larder_item *item)
+{
+    const struct buffer buffer = {buf, buf_size, item};
+
+    return WRITE_KEY(cache, key, key_len,
+                     count_read(arena, string_read_token(arena, subject, &buffer)));
+}
+
+enum larder_status larder_peek(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item)
+{
+    struct larder_item own;
+    const struct buffer buffer = {buf, buf_size, item ? item : &own};
+
+    return ON_KEY(cache, key, key_len,
+                  buf ? string_get(arena, subject, true, &buffer)
+                      : item_find(arena, subject, true, buffer.item));
+}
+
+enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len)
+{
+    uint64_t ttl_ms;
+
+    return larder_ttl(cache, key, key_len, &ttl_ms);
+}
+
+enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_len,
+                              uint64_t *ttl_ms)
+{
+    struct larder_item item = {0};
+    enum larder_status status =
+        ON_KEY(cache, key, key_len, item_find(arena, subject, false, &item));
+
+    if (status == LARDER_OK)
+        *ttl_ms = item.ttl_ms;
+    return status;
+}
+
+/* Asks for every bucket, then for every record, and only then reads. */
+static void get_batch(struct larder *cache, struct larder_entry *entries, size_t count)
+{
+    struct arena *arena = handle_ready(cache);
+    struct key keys[BATCH];
+
+    for (size_t i = 0; arena && i < count; i++) {
+        keys[i] = key_make(arena, entries[i].key, MIN(entries[i].key_len, LARDER_KEY_MAX));
+        store_prefetch_bucket(arena, keys[i].hash);
+    }
+    for (size_t i = 0; arena && i < count; i++)
+        store_prefetch_record(arena, keys[i].hash);
+    for (size_t i = 0; i < count; i++) {
+        struct larder_entry *entry = &entries[i];
+        struct larder_item item = {0};
+
+        entry->status = AGAIN;
+        if (arena && entry->key_len <= LARDER_KEY_MAX)
+            entry->status =
+                count_read(arena, string_get_plain(arena, &keys[i], entry->value, entry->value_size,
+                                                   &entry->value_len, &item));
+        if (entry->status == AGAIN)
+            entry->status = read_slowly(cache, entry->key, entry->key_len, entry->value,
+                                        entry->value_size, &entry->value_len, &item);
+        entry->flags = item.flags;
+    }
+}
+
+enum larder_status larder_get_many(struct larder *cache, struct larder_entry *entries, size_t count)
+{
+    enum larder_status status = LARDER_OK;
+
+    for (size_t done = 0; done < count; done += BATCH)
+        get_batch(cache, entries + done, MIN(count - done, BATCH));
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].status > LARDER_MISS && entries[i].status != LARDER_SHORT_BUFFER)
+            status = entries[i].status;
+    return status;
+}
+
+enum larder_status larder_scan(struct larder *cache, uint64_t *cursor, void *key, size_t *key_len,
+                               struct larder_item *item)
+{
+    return IN_ARENA(cache, item_scan(arena, cursor, key, key_len, item));
+}

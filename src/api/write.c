@@ -1,0 +1,137 @@
+/* The calls that change keys. */
+#include "api/handle.h"
+#include "types/string.h"
+
+enum larder_status larder_put(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len,
+                              const struct larder_put_options *options)
+{
+    static const struct larder_put_options plain;
+
+    return WRITE_KEY(cache, key, key_len,
+                     string_put(arena, subject, value, value_len, options ? options : &plain));
+}
+
+enum larder_status larder_set(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms)
+{
+    return larder_put(cache, key, key_len, value, value_len,
+                      &(struct larder_put_options){.ttl_ms = ttl_ms});
+}
+
+enum larder_status larder_add(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms)
+{
+    return larder_put(cache, key, key_len, value, value_len,
+                      &(struct larder_put_options){.when = LARDER_IF_ABSENT, .ttl_ms = ttl_ms});
+}
+
+enum larder_status larder_replace(struct larder *cache, const void *key, size_t key_len,
+                                  const void *value, size_t value_len, uint64_t ttl_ms)
+{
+    return larder_put(cache, key, key_len, value, value_len,
+                      &(struct larder_put_options){.when = LARDER_IF_PRESENT, .ttl_ms = ttl_ms});
+}
+
+enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_len,
+                              const void *value, size_t value_len, uint64_t ttl_ms, uint64_t token)
+{
+    struct larder_put_options options = {
+        .when = LARDER_IF_UNCHANGED, .ttl_ms = ttl_ms, .token = token};
+
+    return larder_put(cache, key, key_len, value, value_len, &options);
+}
+
+enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)
+{
+    const size_t ahead = 4; /* A key's bucket loads while so many others are stored. */
+    enum larder_status status = LARDER_OK;
+
+    for (size_t i = 0; i < count; i++) {
+        struct larder_entry *entry = &entries[i];
+        struct arena *arena = handle_arena(cache);
+
+        if (i + ahead < count && entry[ahead].key_len <= LARDER_KEY_MAX)
+            store_prefetch_bucket(arena, arena_hash(arena, entry[ahead].key, entry[ahead].key_len));
+        entry->status = larder_put(
+            cache, entry->key, entry->key_len, entry->value, entry->value_size,
+            &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+        if (entry->status != LARDER_OK)
+            status = entry->status;
+    }
+    return status;
+}
+
+enum larder_status larder_append(struct larder *cache, const void *key, size_t key_len,
+                                 const void *value, size_t value_len, size_t *length)
+{
+    size_t total = 0;
+    enum larder_status status =
+        WRITE_KEY(cache, key, key_len, string_append(arena, subject, value, value_len, &total));
+
+    if (status == LARDER_OK && length)
+        *length = total;
+    return status;
+}
+
+enum larder_status larder_incr_with(struct larder *cache, const void *key, size_t key_len,
+                                    int64_t delta, const struct larder_incr_options *options,
+                                    int64_t *result)
+{
+    static const struct larder_incr_options plain;
+    int64_t sum = 0;
+    enum larder_status status = WRITE_KEY(
+        cache, key, key_len, string_incr(arena, subject, delta, options ? options : &plain, &sum));
+
+    if (status == LARDER_OK && result)
+        *result = sum;
+    return status;
+}
+
+enum larder_status larder_incr(struct larder *cache, const void *key, size_t key_len, int64_t delta,
+                               uint64_t ttl_ms, int64_t *result)
+{
+    return larder_incr_with(cache, key, key_len, delta,
+                            &(struct larder_incr_options){.ttl_ms = ttl_ms}, result);
+}
+
+enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t ttl_ms)
+{
+    return WRITE_KEY(cache, key, key_len, item_touch(arena, subject, ttl_ms));
+}
+
+enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len)
+{
+    return WRITE_KEY(cache, key, key_len, item_del(arena, subject));
+}
+
+enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item)
+{
+    struct larder_item own;
+    const struct buffer buffer = {buf, buf_size, item ? item : &own};
+
+    return WRITE_KEY(cache, key, key_len, count_read(arena, string_take(arena, subject, &buffer)));
+}
+
+enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, size_t prefix_len,
+                                     uint64_t *removed)
+{
+    uint64_t count = 0;
+    enum larder_status status = arena_writable(handle_arena(cache));
+
+    if (status == LARDER_OK)
+        status =
+            IN_ARENA(cache, count_write(arena, item_del_prefix(arena, prefix, prefix_len, &count)));
+    if (removed)
+        *removed = count;
+    return status;
+}
+
+enum larder_status larder_clear(struct larder *cache)
+{
+    enum larder_status status = arena_writable(handle_arena(cache));
+
+    return status == LARDER_OK ? IN_ARENA(cache, (store_clear(arena), LARDER_OK)) : status;
+}

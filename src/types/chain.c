@@ -1,0 +1,231 @@
+#include "types/chain.h"
+
+#include <sys/param.h>
+
+#include "store/read.h"
+#include "types/body.h"
+
+#define PIECE_MIN 256      /* A segment's last bytes are not worth a piece. */
+#define SPOOL_BYTES 32768U /* No piece is longer. */
+
+static uint64_t name_of(const struct whole *whole, uint64_t ordinal)
+{
+    return whole->id + (ordinal + 1) * NAME_STEP;
+}
+
+/*
+ * A copied piece that does not fit the end of a segment wastes that end, so small pieces pack
+ * better, and big ones read faster. Those of a long chain are mostly alike, and pack well anyway.
+ */
+void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t length)
+{
+    uint64_t segment = segment_bytes(write->arena);
+    size_t share = MAX(segment / (length < 4 * segment ? 16 : 8), 1024) - PIECE_OVERHEAD;
+
+    *chain = (struct chain){
+        .write = write,
+        .whole.id = pieces_begin(write, timed, length),
+        .piece_size = MIN(share, piece_max(write->arena)),
+        .packed = body_worth_packing(write->arena, length),
+    };
+}
+
+static enum larder_status add_piece(struct chain *chain, const void *body, size_t size,
+                                    unsigned options, size_t length)
+{
+    uint64_t name;
+
+    chain->whole.bytes += PIECE_OVERHEAD + record_padded(size);
+    chain->whole.length += length;
+    chain->whole.root[0]++;
+    return piece_add(chain->write, chain->whole.id, body, size, options, &name);
+}
+
+/* Each adds one piece of at most `room`, and sets *length to how much of the input that took. */
+static enum larder_status add_plain(struct chain *chain, const void *bytes, size_t *length,
+                                    size_t room)
+{
+    *length = MIN(*length, room);
+    return add_piece(chain, bytes, *length, 0, *length);
+}
+
+static __attribute__((noinline)) enum larder_status
+add_packed(struct chain *chain, const void *bytes, size_t *length, size_t room)
+{
+    unsigned char body[PACKED_MAX];
+    size_t size = body_pack(bytes, length, body, MIN(room, sizeof body));
+
+    if (!size)
+        return add_plain(chain, bytes, length, room);
+    return add_piece(chain, body, size, OPTION_COMPRESSED, *length);
+}
+
+enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length)
+{
+    enum larder_status status = LARDER_OK;
+
+    for (size_t done = 0, taken; status == LARDER_OK && done < length; done += taken) {
+        size_t room = piece_room(chain->write);
+
+        room = room < PIECE_MIN ? chain->piece_size : MIN(room, chain->piece_size);
+        taken = length - done;
+        status = (chain->packed ? add_packed : add_plain)(chain, (const char *)bytes + done, &taken,
+                                                          room);
+    }
+    return status;
+}
+
+enum larder_status chain_broken(const struct arena *arena, const struct sight *head)
+{
+    if (!sight_unchanged(arena, head) || sight_cleared(arena, head))
+        return AGAIN;
+    return fail_damaged("a part of the value is missing or malformed");
+}
+
+/* Gathers plain bytes, so that a string appended to again and again keeps pieces of a good size. */
+struct spool {
+    struct chain *chain;
+    size_t length;
+    unsigned char bytes[SPOOL_BYTES];
+};
+
+static enum larder_status spool_flush(struct spool *spool)
+{
+    size_t length = spool->length;
+
+    spool->length = 0;
+    return chain_add(spool->chain, spool->bytes, length);
+}
+
+/* A compressed body passes through as it is. Gives LARDER_MISS if the record went meanwhile. */
+static enum larder_status spool_add(struct spool *spool, const struct sight *source)
+{
+    const struct record *record = &source->record;
+    bool packed = record->options & OPTION_COMPRESSED;
+    enum larder_status status = LARDER_OK;
+
+    if (record->body_len > piece_max(spool->chain->write->arena))
+        return LARDER_MISS;
+    if (packed || spool->length + record->body_len > sizeof spool->bytes)
+        status = spool_flush(spool);
+    if (status != LARDER_OK)
+        return status;
+
+    size_t length = body_length(record);
+    shared_read(spool->bytes + spool->length, record->body, record->body_len);
+    if (!sight_intact(spool->chain->write->arena, source))
+        return LARDER_MISS;
+    if (packed)
+        return add_piece(spool->chain, spool->bytes, record->body_len, OPTION_COMPRESSED, length);
+    spool->length += length;
+    return LARDER_OK;
+}
+
+static enum larder_status spool_chain(struct spool *spool, const struct sight *head)
+{
+    struct arena *arena = spool->chain->write->arena;
+    struct whole old = record_whole(&head->record);
+    enum larder_status status = LARDER_OK;
+    struct sight piece;
+
+    for (uint64_t ordinal = 0; status == LARDER_OK && ordinal < old.root[0]; ordinal++) {
+        do {
+            if (!piece_find(arena, name_of(&old, ordinal), &piece))
+                return LARDER_MISS;
+            status = spool_add(spool, &piece);
+        } while (status == LARDER_MISS && !sight_intact(arena, &piece));
+    }
+    return status;
+}
+
+enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length)
+{
+    const struct sight *found = &chain->write->found;
+    struct spool spool;
+
+    spool.chain = chain;
+    spool.length = 0;
+
+    enum larder_status status =
+        record_is_head(&found->record) ? spool_chain(&spool, found) : spool_add(&spool, found);
+    if (status != LARDER_OK)
+        return status == LARDER_MISS ? chain_broken(chain->write->arena, found) : status;
+
+    size_t joined = MIN(more_length, sizeof spool.bytes - spool.length);
+    copy_part(spool.bytes + spool.length, more, 0, joined);
+    spool.length += joined;
+    status = spool_flush(&spool);
+    if (status != LARDER_OK || joined == more_length)
+        return status;
+    return chain_add(chain, (const char *)more + joined, more_length - joined);
+}
+
+/* Sets *length to the piece's, if that is at most `room`. With a NULL buf it copies nothing. */
+static bool read_piece(struct arena *arena, const struct key *name, void *buf, size_t room,
+                       size_t *length)
+{
+    struct sight piece;
+
+    while (sight_find(arena, name, true, &piece)) {
+        *length = body_length(&piece.record);
+        bool sound = *length <= room && (!buf || body_unpack(&piece.record, buf, *length));
+        if (sight_intact(arena, &piece))
+            return sound;
+    }
+    return false;
+}
+
+bool chain_read(struct arena *arena, const struct whole *whole, struct hold *hold, void *buf)
+{
+    uint64_t hashes[4], done = 0;
+
+    /* The bucket of the piece after next, and the start of the next, load during each copy. */
+    for (uint64_t ordinal = -2; ordinal != whole->root[0]; ordinal++) {
+        uint64_t name = name_of(whole, ordinal + 2);
+        size_t length;
+
+        hashes[(ordinal + 2) % 4] = arena_hash(arena, &name, sizeof name);
+        store_prefetch_bucket(arena, hashes[(ordinal + 2) % 4]);
+        if (ordinal >= (uint64_t)-2)
+            continue;
+        store_prefetch_record(arena, hashes[(ordinal + 1) % 4]);
+        hold_renew(hold);
+
+        name = name_of(whole, ordinal);
+        if (!read_piece(arena, &(struct key){&name, sizeof name, hashes[ordinal % 4]},
+                        buf ? (char *)buf + done : NULL, whole->length - done, &length))
+            return false;
+        done += length;
+    }
+    return done == whole->length;
+}
+
+static bool chain_reaches(struct arena *arena, const struct whole *whole,
+                          const struct record *piece)
+{
+    (void)arena;
+    return (piece_name(piece) - whole->id) / NAME_STEP <= whole->root[0];
+}
+
+/* This takes a small part of the time that writing the chain did. */
+static bool chain_bury(struct write *write, const struct whole *whole)
+{
+    if (whole->root[0] > write->arena->limit / PIECE_OVERHEAD)
+        return false;
+    for (uint64_t ordinal = 0; ordinal < whole->root[0]; ordinal++)
+        piece_bury(write, name_of(whole, ordinal));
+    return true;
+}
+
+static const char *chain_verify(struct arena *arena, const struct sight *sight)
+{
+    if (!record_is_head(&sight->record))
+        return NULL;
+
+    struct whole whole = record_whole(&sight->record);
+    return chain_read(arena, &whole, &(struct hold){0}, NULL)
+               ? NULL
+               : "a piece of its value is missing, or they do not add up";
+}
+
+const struct shape chain_shape = {chain_reaches, chain_bury, chain_verify};

@@ -1,0 +1,39 @@
+/* A long string is a chain: pieces with the names that follow its id. root[0] counts them. */
+#ifndef TYPES_CHAIN_H
+#define TYPES_CHAIN_H
+
+#include "store/holds.h"
+#include "store/pieces.h"
+
+extern const struct shape chain_shape;
+
+struct chain {
+    struct write *write;
+    struct whole whole;
+    size_t piece_size;
+    bool packed;
+};
+
+/* Starts a chain that will have so many bytes. After any failure, start again. */
+void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t length);
+
+enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length);
+
+/* Adds the string that the write has found, and then more. */
+enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length);
+
+/* Makes a draft the chain's head. */
+static inline void chain_head(const struct chain *chain, struct record *draft)
+{
+    draft->options = OPTION_HEAD;
+    draft->body = (const unsigned char *)&chain->whole;
+    draft->body_len = sizeof chain->whole;
+}
+
+/* Copies out whole->length bytes. Returns false if a piece is missing or malformed. */
+bool chain_read(struct arena *arena, const struct whole *whole, struct hold *hold, void *buf);
+
+/* What it means that a head's pieces could not be read: AGAIN, unless it is still the key's. */
+enum larder_status chain_broken(const struct arena *arena, const struct sight *head);
+
+#endif

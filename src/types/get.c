@@ -1,0 +1,119 @@
+/* Reading strings. */
+#include "types/chain.h"
+#include "types/string.h"
+
+static enum larder_status copy_chain(struct arena *arena, const struct sight *head,
+                                     struct reader *reader, void *buf)
+{
+    struct whole whole = record_whole(&head->record);
+
+    if (!sight_intact(arena, head))
+        return AGAIN;
+    if (reader->losses >= LOSSES_BEFORE_HOLD)
+        hold_take(arena, &reader->hold, LARDER_STRING, &whole);
+    if (chain_read(arena, &whole, &reader->hold, buf))
+        return LARDER_OK;
+    reader->losses++;
+    return chain_broken(arena, head);
+}
+
+enum larder_status string_copy(struct arena *arena, const struct sight *sight,
+                               struct reader *reader, const struct buffer *buffer)
+{
+    const struct record *record = &sight->record;
+
+    item_describe(record, buffer->item);
+    if (!sight_intact(arena, sight))
+        return AGAIN;
+    if (record->kind != LARDER_STRING)
+        return fail_wrong_type("a string");
+    if (buffer->item->length > LARDER_VALUE_MAX)
+        return fail_damaged("the value's length is impossible");
+    if (buffer->item->length > buffer->size)
+        return LARDER_SHORT_BUFFER;
+    if (record_is_head(record))
+        return copy_chain(arena, sight, reader, buffer->bytes);
+
+    bool sound = body_unpack(record, buffer->bytes, buffer->item->length);
+    if (!sight_intact(arena, sight))
+        return AGAIN;
+    return sound ? LARDER_OK : fail_damaged("the value cannot be decompressed");
+}
+
+enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
+                              const struct buffer *buffer)
+{
+    enum larder_status status = AGAIN;
+    struct reader reader = {0};
+    struct sight sight;
+
+    while (status == AGAIN)
+        status = store_read(arena, key, only_look, &sight)
+                     ? string_copy(arena, &sight, &reader, buffer)
+                     : LARDER_MISS;
+    hold_release(arena, &reader.hold);
+    if (status == LARDER_OK && !only_look)
+        store_warm(arena, &sight);
+    return status;
+}
+
+static enum larder_status look_and_copy(struct write *write, const struct buffer *buffer)
+{
+    if (!store_look(write))
+        return LARDER_MISS;
+    return string_copy(write->arena, &write->found, &(struct reader){0}, buffer);
+}
+
+/* Most values never need a token, so the first to ask for one adds it. */
+static enum larder_status add_token(struct write *write, const struct buffer *buffer)
+{
+    enum larder_status status = look_and_copy(write, buffer);
+
+    if (status != LARDER_OK)
+        return status;
+
+    struct record draft = write->found.record;
+    store_warm(write->arena, &write->found);
+    if (!draft.field[FIELD_TOKEN]) {
+        draft.field[FIELD_TOKEN] = store_mint(write);
+        write->uncounted = true;
+        status = store_put(write, &draft);
+    }
+    buffer->item->token = draft.field[FIELD_TOKEN];
+    return status;
+}
+
+enum larder_status string_read_token(struct arena *arena, const struct key *key,
+                                     const struct buffer *buffer)
+{
+    enum larder_status status = AGAIN;
+    struct sight sight;
+    struct write write;
+
+    if (!store_read(arena, key, false, &sight))
+        return LARDER_MISS;
+    if (sight.record.field[FIELD_TOKEN])
+        status = string_copy(arena, &sight, &(struct reader){0}, buffer);
+    if (status == AGAIN)
+        return STORE_WRITE(&write, arena, key, add_token(&write, buffer));
+    if (status == LARDER_OK) {
+        buffer->item->token = sight.record.field[FIELD_TOKEN];
+        store_warm(arena, &sight);
+    }
+    return status;
+}
+
+static enum larder_status take(struct write *write, const struct buffer *buffer)
+{
+    enum larder_status status = look_and_copy(write, buffer);
+
+    return status == LARDER_OK ? store_remove(write) : status;
+}
+
+enum larder_status string_take(struct arena *arena, const struct key *key,
+                               const struct buffer *buffer)
+{
+    struct write write;
+
+    return STORE_WRITE(&write, arena, key, take(&write, buffer));
+}

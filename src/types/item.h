@@ -1,0 +1,44 @@
+/* What applies to a key of any type. */
+#ifndef TYPES_ITEM_H
+#define TYPES_ITEM_H
+
+#include "store/write.h"
+#include "types/body.h"
+
+#define fail_wrong_type(wanted)                                                                    \
+    fail(LARDER_WRONG_TYPE, "the key holds another type than " wanted                              \
+                            "; use that type's calls, or delete the key first")
+
+/* True only once the sight is known to be intact. The token is left out. */
+static ALWAYS_INLINE void item_describe(const struct record *record, struct larder_item *item)
+{
+    *item = (struct larder_item){
+        .type = (enum larder_type)record->kind,
+        .flags = (uint16_t)record->flags,
+        .footprint = record->size + sizeof(uint64_t),
+        .ttl_ms = record->field[FIELD_DEADLINE] ? clock_left_ms(record->field[FIELD_DEADLINE]) : 0,
+        .note = record->field[FIELD_NOTE],
+    };
+    if (record_is_head(record)) {
+        struct whole whole = record_whole(record);
+
+        item->length = whole.length;
+        item->footprint += whole.bytes;
+    } else {
+        item->length = body_length(record);
+    }
+}
+
+/* Describes a live item, or gives LARDER_MISS. It is no use of the item. */
+enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
+                             struct larder_item *item);
+
+/* These are as the public calls of the same names. */
+enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms);
+enum larder_status item_del(struct arena *arena, const struct key *key);
+enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
+                             struct larder_item *item);
+enum larder_status item_del_prefix(struct arena *arena, const void *prefix, size_t prefix_len,
+                                   uint64_t *removed);
+
+#endif

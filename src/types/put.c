@@ -1,0 +1,168 @@
+/* Writing strings. */
+#include <inttypes.h>
+
+#include "types/chain.h"
+#include "types/string.h"
+
+static enum larder_status check_length(const struct arena *arena, uint64_t length)
+{
+    uint64_t most = arena_value_max(arena);
+
+    if (caa_likely(length <= most))
+        return LARDER_OK;
+    return fail(LARDER_TOO_BIG, "a value of %" PRIu64 " bytes is over the limit of %" PRIu64 ", %s",
+                length, most,
+                most < LARDER_VALUE_MAX ? "a quarter of the cache; split it, or raise the size"
+                                        : "which is the same in any cache; split it");
+}
+
+static enum larder_status check_condition(const struct write *write, bool live,
+                                          const struct larder_put_options *options)
+{
+    bool has_token = write->occupied && options->token &&
+                     write->found.record.field[FIELD_TOKEN] == options->token;
+
+    switch (options->when) {
+    case LARDER_ALWAYS:
+        return LARDER_OK;
+    case LARDER_IF_ABSENT:
+        return live ? LARDER_EXISTS : LARDER_OK;
+    case LARDER_IF_PRESENT:
+        return live ? LARDER_OK : LARDER_MISS;
+    case LARDER_IF_UNCHANGED:
+        return !live ? LARDER_MISS : has_token ? LARDER_OK : LARDER_CHANGED;
+    case LARDER_IF_LEASED:
+        return !live && has_token ? LARDER_OK : LARDER_CHANGED;
+    }
+    return fail(LARDER_INVALID, "%d is no condition for a write; use an enum larder_when",
+                (int)options->when);
+}
+
+struct put {
+    const struct larder_put_options *options;
+    struct record draft;
+    uint64_t deadline;
+    struct chain *chain; /* NULL if the value is in the draft. */
+    const void *value;
+    size_t length;
+};
+
+/* The condition is checked before any piece is made, so that a failed add evicts nothing. */
+static enum larder_status put(struct write *write, struct put *put)
+{
+    bool live = store_look(write);
+    enum larder_status status = check_condition(write, live, put->options);
+
+    if (status != LARDER_OK)
+        return status;
+    put->draft.field[FIELD_DEADLINE] =
+        live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
+    if (put->chain && !pieces_pending(write)) {
+        chain_begin(put->chain, write, put->draft.field[FIELD_DEADLINE], put->length);
+        chain_head(put->chain, &put->draft);
+        status = chain_add(put->chain, put->value, put->length);
+        if (status != LARDER_OK) {
+            pieces_abandon(write);
+            return status;
+        }
+    }
+    return store_put(write, &put->draft);
+}
+
+static enum larder_status put_declared(struct arena *arena, const struct key *key, struct put *job)
+{
+    struct write write;
+
+    return STORE_WRITE_BIG(&write, arena, key, job->chain ? job->length : 0, put(&write, job));
+}
+
+/* Apart, so that other writes need no stack for this. */
+static __attribute__((noinline)) enum larder_status
+put_packed(struct arena *arena, const struct key *key, struct put job)
+{
+    unsigned char body[PACKED_MAX];
+    size_t taken = job.length, size = body_pack(job.value, &taken, body, body_max(arena));
+
+    if (size && taken == job.length) {
+        job.draft.options = OPTION_COMPRESSED;
+        job.draft.body = body;
+        job.draft.body_len = size;
+        job.chain = NULL;
+    }
+    return put_declared(arena, key, &job);
+}
+
+enum larder_status string_put(struct arena *arena, const struct key *key, const void *value,
+                              size_t length, const struct larder_put_options *options)
+{
+    struct chain chain;
+    struct put job = {
+        .options = options,
+        .draft = {.flags = options->flags,
+                  .body = value,
+                  .body_len = length,
+                  .field[FIELD_NOTE] = options->note},
+        .deadline = options->ttl_ms ? clock_deadline(options->ttl_ms) : 0,
+        .chain = length > body_max(arena) ? &chain : NULL,
+        .value = value,
+        .length = length,
+    };
+    enum larder_status status = check_length(arena, length);
+
+    if (status != LARDER_OK)
+        return status;
+    if (body_worth_packing(arena, length) && length < 16 * body_max(arena))
+        return put_packed(arena, key, job);
+    return put_declared(arena, key, &job);
+}
+
+static enum larder_status append(struct write *write, const void *more, size_t more_length,
+                                 size_t *length)
+{
+    bool live = store_look(write);
+    struct record draft = live ? write->found.record : (struct record){0};
+    struct larder_item old;
+    struct chain chain;
+
+    if (draft.kind != LARDER_STRING)
+        return fail_wrong_type("a string");
+    item_describe(&draft, &old);
+    *length = old.length + more_length;
+    draft.field[FIELD_TOKEN] = 0;
+
+    enum larder_status status =
+        check_length(write->arena, *length < more_length ? SIZE_MAX : *length);
+    if (status != LARDER_OK)
+        return status;
+
+    unsigned char body[PACKED_MAX];
+    if (!draft.options && *length <= body_max(write->arena)) {
+        shared_read(body, draft.body, old.length);
+        copy_part(body + old.length, more, 0, more_length);
+        draft.body = body;
+        draft.body_len = *length;
+        return store_put(write, &draft);
+    }
+    chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
+    status =
+        live ? chain_add_found(&chain, more, more_length) : chain_add(&chain, more, more_length);
+    chain_head(&chain, &draft);
+    if (status == LARDER_OK)
+        status = store_put(write, &draft);
+    pieces_abandon(write);
+    return status;
+}
+
+enum larder_status string_append(struct arena *arena, const struct key *key, const void *more,
+                                 size_t more_length, size_t *length)
+{
+    struct larder_item old = {0};
+    struct write write;
+    enum larder_status status = check_length(arena, more_length);
+
+    if (status != LARDER_OK)
+        return status;
+    item_find(arena, key, true, &old);
+    return STORE_WRITE_BIG(&write, arena, key, old.footprint + more_length,
+                           append(&write, more, more_length, length));
+}

@@ -1,0 +1,9 @@
+/* How each kind of value is laid out in pieces: what the store is handed. */
+#ifndef TYPES_SHAPES_H
+#define TYPES_SHAPES_H
+
+#include "store/pieces.h"
+
+extern const struct shape *const shapes[KIND_ITEMS];
+
+#endif

@@ -1,0 +1,58 @@
+/* Strings. Each function is as the public call of the same name, but takes no NULL. */
+#ifndef TYPES_STRING_H
+#define TYPES_STRING_H
+
+#include "store/holds.h"
+#include "store/read.h"
+#include "types/item.h"
+
+/* Where a value goes. */
+struct buffer {
+    void *bytes;
+    size_t size;
+    struct larder_item *item;
+};
+
+/* The common get, which gives AGAIN for anything else. The item may be NULL, or else the length. */
+static ALWAYS_INLINE enum larder_status string_get_plain(struct arena *arena, const struct key *key,
+                                                         void *buf, size_t buf_size, size_t *length,
+                                                         struct larder_item *item)
+{
+    struct sight sight;
+    enum larder_status status = store_read_plain(arena, key, buf, buf_size, &sight);
+
+    if (status != LARDER_OK)
+        return status;
+    if (length)
+        *length = sight.record.body_len;
+    if (item)
+        item_describe(&sight.record, item);
+    store_warm(arena, &sight);
+    return LARDER_OK;
+}
+
+enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
+                              const struct buffer *buffer);
+enum larder_status string_read_token(struct arena *arena, const struct key *key,
+                                     const struct buffer *buffer);
+enum larder_status string_take(struct arena *arena, const struct key *key,
+                               const struct buffer *buffer);
+
+enum larder_status string_put(struct arena *arena, const struct key *key, const void *value,
+                              size_t length, const struct larder_put_options *options);
+enum larder_status string_append(struct arena *arena, const struct key *key, const void *more,
+                                 size_t more_length, size_t *length);
+enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,
+                               const struct larder_incr_options *options, int64_t *result);
+
+/* A reader that may have to start over. Starts zeroed. Release its hold at the end. */
+struct reader {
+    unsigned losses;
+    struct hold hold;
+};
+
+/* Describes and copies the string in sight, or gives AGAIN. */
+enum larder_status string_copy(struct arena *arena, const struct sight *sight,
+                               struct reader *reader, const struct buffer *buffer);
+
+#endif
