@@ -34,9 +34,8 @@ PACKAGES := build-essential pkg-config clang-format clang-tidy shellcheck
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
-include src/rules.mk
-include $(sort $(wildcard src/bindings/*/rules.mk tools/*/rules.mk tests/rules.mk \
-	tests/*/rules.mk docs/rules.mk))
+include src/rules.mk tests/rules.mk
+include $(sort $(wildcard src/bindings/*/rules.mk tools/*/rules.mk tests/*/rules.mk docs/rules.mk))
 
 all: $(PROGRAMS)
 

@@ -1,0 +1,5 @@
+# The library, through its public calls.
+
+$(eval $(call check_program,library))
+SUITES += test-library
+SANITIZED += test-library

@@ -1,0 +1,24 @@
+# What the C tests share. A folder of Check suites becomes one program, $(BUILD)/tests/FOLDER, with
+#
+#   $(eval $(call check_program,FOLDER))
+#
+# and `make test-FOLDER` runs it. CK_RUN_CASE=file picks one file's tests.
+
+PACKAGES += check
+
+TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+$(call built,tests/support): PKGS = check
+$(call built,tests/support): LOCAL_FLAGS = -Itests
+
+define check_program
+$(call built,tests/$(1)) $(BUILD)/tests/$(1): private PKGS = check
+$(call built,tests/$(1)): LOCAL_FLAGS = -Itests
+
+$(BUILD)/tests/$(1): $(call objects,$(wildcard tests/$(1)/*.c)) $(TEST_SUPPORT) $(LIB_STATIC)
+	@mkdir -p $$(@D)
+	$$(LINK)
+
+.PHONY: test-$(1)
+test-$(1): $(BUILD)/tests/$(1)
+	$$<
+endef

@@ -1,0 +1,77 @@
+#include "support/harness.h"
+
+#include <err.h>
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define TIMEOUT_S 180 /* Only a hang should reach it, even on a loaded machine. */
+
+static Suite *suite;
+static char root[] = "/dev/shm/larder-test.XXXXXX";
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *at)
+{
+    (void)file, (void)type;
+    return at->level > 0 ? remove(path) : 0;
+}
+
+static void empty_root(void)
+{
+    nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Like /dev/shm, it is open to all users. What a failed test left goes first. */
+static void enter_folder(void)
+{
+    char folder[sizeof root + 8];
+
+    empty_root();
+    snprintf(folder, sizeof folder, "%s/shm", root);
+    ck_assert(mkdir(folder, 0) == 0 && chmod(folder, 01777) == 0);
+    ck_assert(setenv("LARDER_DIR", folder, 1) == 0);
+}
+
+void harness_add(const TTest *test, int loops)
+{
+    static const char *file;
+    static TCase *tcase;
+
+    if (!suite)
+        suite = suite_create(program_invocation_short_name);
+    if (!file || strcmp(file, test->file) != 0) {
+        char *name = NULL;
+        const char *base = basename(file = test->file);
+
+        if (asprintf(&name, "%.*s", (int)strcspn(base, "."), base) < 0)
+            err(2, "asprintf");
+        tcase = tcase_create(name); /* Which keeps the name. */
+        tcase_set_timeout(tcase, TIMEOUT_S);
+        tcase_add_checked_fixture(tcase, enter_folder, NULL);
+        suite_add_tcase(suite, tcase);
+    }
+    tcase_add_loop_test(tcase, test, 0, loops);
+}
+
+void harness_expect(enum larder_status wanted, enum larder_status got, const char *call,
+                    const char *file, int line)
+{
+    if (got != wanted)
+        ck_abort_msg("%s:%d: %s gave \"%s\", not \"%s\". Last error: %s", file, line, call,
+                     larder_status_name(got), larder_status_name(wanted), larder_last_error());
+}
+
+int main(void)
+{
+    if (!mkdtemp(root) || chmod(root, 0755))
+        err(2, "%s", root);
+
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    empty_root();
+    remove(root);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
