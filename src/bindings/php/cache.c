@@ -1,0 +1,118 @@
+/*
+ * Which cache a request uses, and which of its keys.
+ *
+ * The anonymous cache is made in the master, and every pool inherits it. There each key begins
+ * with the worker's user id and a colon, which a script can neither see nor leave out.
+ *
+ * A named cache is opened by the worker, once it has the pool's user and settings, so that the
+ * file's permissions decide who shares it. Its keys are the script's own.
+ */
+#include "extension.h"
+
+static struct larder *anonymous;
+
+static const char *unless_empty(const char *setting)
+{
+    return *setting ? setting : NULL;
+}
+
+void cache_startup(void)
+{
+    struct larder_options options = {.size = APCU_G(size), .policy = unless_empty(APCU_G(policy))};
+
+    if (!settings_enabled() || *APCU_G(name))
+        return;
+    if (larder_open(NULL, &options, &anonymous) != LARDER_OK)
+        zend_error(E_CORE_ERROR, "apcu: cannot make the cache of apc.shm_size=%s: %s",
+                   INI_STR("apc.shm_size"), larder_last_error());
+}
+
+void cache_shutdown(void)
+{
+    larder_close(anonymous);
+    anonymous = NULL;
+}
+
+static struct larder *open_named(const char *name)
+{
+    struct larder *cache = zend_hash_str_find_ptr(&APCU_G(named), name, strlen(name));
+    struct larder_options options = {
+        .size = APCU_G(size),
+        .policy = unless_empty(APCU_G(policy)),
+        .owner = unless_empty(APCU_G(owner)),
+        .mode = APCU_G(mode),
+    };
+
+    if (cache)
+        return cache;
+    enum larder_status status = larder_open(name, &options, &cache);
+    if (status == LARDER_OK)
+        return zend_hash_str_add_new_ptr(&APCU_G(named), name, strlen(name), cache);
+    php_error_docref(NULL, E_WARNING, "Cannot open the cache that larder.name names: %s%s",
+                     larder_last_error(),
+                     status == LARDER_DENIED ? " (see larder.owner and larder.mode)" : "");
+    return NULL;
+}
+
+struct larder *cache_choose(void)
+{
+    if (APCU_G(looked) || !settings_enabled())
+        return NULL;
+    APCU_G(looked) = true;
+    if (*APCU_G(name))
+        return APCU_G(cache) = open_named(APCU_G(name));
+    if (!anonymous)
+        php_error_docref(NULL, E_WARNING,
+                         "PHP started without a cache of its own: set larder.name for this pool");
+    APCU_G(prefix_len) = snprintf(APCU_G(prefix), sizeof APCU_G(prefix), "%u:", geteuid());
+    return APCU_G(cache) = anonymous;
+}
+
+void cache_end_request(void)
+{
+    APCU_G(cache) = NULL;
+    APCU_G(looked) = false;
+    APCU_G(prefix_len) = 0;
+}
+
+bool succeeded(enum larder_status status)
+{
+    switch (status) {
+    case LARDER_OK:
+        return true;
+    case LARDER_MISS:
+    case LARDER_EXISTS:
+    case LARDER_CHANGED:
+    case LARDER_WRONG_TYPE:
+    case LARDER_NOT_INTEGER:
+    case LARDER_SHORT_BUFFER:
+    /* APCu is silent when it has no room, and frameworks turn a warning into an exception. */
+    case LARDER_TOO_BIG:
+    case LARDER_FULL:
+    case LARDER_BUSY:
+        return false;
+    default:
+        php_error_docref(NULL, E_WARNING, "%s", larder_last_error());
+        return false;
+    }
+}
+
+bool key_make_to_write(struct key *key, const zend_string *name)
+{
+    if (key_make(key, name))
+        return true;
+    if (key->cache)
+        php_error_docref(NULL, E_WARNING, "The key has %zu bytes, and the limit is %zu: hash it",
+                         ZSTR_LEN(name), sizeof key->bytes - APCU_G(prefix_len));
+    return false;
+}
+
+bool key_next(uint64_t *cursor, struct key *key, struct larder_item *item)
+{
+    key->cache = cache_get();
+    while (key->cache && succeeded(larder_scan(key->cache, cursor, key->bytes, &key->len, item)))
+        if (item->type == LARDER_STRING && key->len >= APCU_G(prefix_len) &&
+            memcmp(key->bytes, APCU_G(prefix), APCU_G(prefix_len)) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,166 @@
+/* What the files of the PHP extension share. */
+#ifndef LARDER_PHP_EXTENSION_H
+#define LARDER_PHP_EXTENSION_H
+
+#include <php.h>
+
+#include <larder.h>
+#include <zend_smart_str.h>
+
+/* clang-format off */
+ZEND_BEGIN_MODULE_GLOBALS(apcu)
+    /* Settings. */
+    bool enabled, enable_cli;
+    uint64_t size; /* 0 unless apc.shm_size was given. */
+    zend_long idle_ttl, lease_time;
+    char *serializer, *name, *owner, *policy;
+    uint32_t mode;
+
+    HashTable named; /* Open caches by name: a worker may serve hosts with different settings. */
+
+    /* Of the request. */
+    struct larder *cache;
+    bool looked; /* cache is settled, even if it is NULL. */
+    char prefix[sizeof "4294967295:"];
+    size_t prefix_len;
+    HashTable leases; /* By key: those under which apcu_entry() is computing. */
+ZEND_END_MODULE_GLOBALS(apcu)
+/* clang-format on */
+
+ZEND_EXTERN_MODULE_GLOBALS(apcu)
+#define APCU_G(field) ZEND_MODULE_GLOBALS_ACCESSOR(apcu, field)
+
+/* ---- settings.c ---------------------------------------------------------------------------- */
+
+void settings_register(int type, int module_number);
+
+/* Whether the settings ask for a cache. */
+bool settings_enabled(void);
+
+/* ---- cache.c: which cache a request uses, and which of its keys ---------------------------- */
+
+void cache_startup(void);
+void cache_shutdown(void);
+void cache_end_request(void);
+struct larder *cache_choose(void);
+
+/* The request's cache, or NULL if it is disabled or cannot be opened. */
+static inline struct larder *cache_get(void)
+{
+    return EXPECTED(APCU_G(cache)) ? APCU_G(cache) : cache_choose();
+}
+
+/* Warns of a status that is a fault rather than an answer. Returns whether it is LARDER_OK. */
+bool succeeded(enum larder_status status);
+
+/* A script's key as the cache knows it. */
+struct key {
+    struct larder *cache;
+    size_t len;
+    char bytes[LARDER_KEY_MAX];
+};
+
+/* Returns false if there is no cache, or if name is too long for any item to have it. */
+static inline bool key_make(struct key *key, const zend_string *name)
+{
+    key->cache = cache_get();
+    key->len = APCU_G(prefix_len) + ZSTR_LEN(name);
+    if (!key->cache || key->len > sizeof key->bytes)
+        return false;
+    memcpy(key->bytes, APCU_G(prefix), sizeof APCU_G(prefix)); /* A constant size is no call. */
+    memcpy(key->bytes + APCU_G(prefix_len), ZSTR_VAL(name), ZSTR_LEN(name));
+    return true;
+}
+
+/* As key_make(), and warns of a name that is too long, since the write will be lost. */
+bool key_make_to_write(struct key *key, const zend_string *name);
+
+/* Steps to the next key that the script may see. The cursor starts at 0. */
+bool key_next(uint64_t *cursor, struct key *key, struct larder_item *item);
+
+/* The script's name for a key, within key->bytes. */
+static inline const char *key_name(const struct key *key, size_t *len)
+{
+    *len = key->len - APCU_G(prefix_len);
+    return key->bytes + APCU_G(prefix_len);
+}
+
+/* ---- lifetime.c: APCu's seconds and the cache's milliseconds ------------------------------- */
+
+struct lifetime {
+    zend_long created; /* In seconds since 1970. */
+    zend_long ttl;     /* In seconds from then, or 0. */
+};
+
+uint64_t lifetime_ms(zend_long seconds);
+
+/* The note for an item that is created now. */
+uint64_t lifetime_note(zend_long ttl);
+
+struct lifetime lifetime_of(const struct larder_item *item);
+
+/* ---- value.c: PHP values as bytes and flags ------------------------------------------------ */
+
+/* larder_read(), or a call like it. */
+typedef enum larder_status read_fn(struct larder *cache, const void *key, size_t key_len, void *buf,
+                                   size_t buf_size, struct larder_item *item);
+
+/* Sets value on LARDER_OK. Gives LARDER_WRONG_TYPE if PHP cannot make a value of the item. */
+enum larder_status value_read(const struct key *key, read_fn *read, struct larder_item *item,
+                              zval *value);
+
+/* Stores a value, given options->when and options->token. A negative ttl has run out already. */
+bool value_write(const struct key *key, zval *value, zend_long ttl,
+                 struct larder_put_options *options);
+
+/* ---- packed.c: arrays of plain data -------------------------------------------------------- */
+
+/* Returns false, with part of the array in out, if it needs a serializer. */
+bool array_pack(smart_str *out, HashTable *array);
+bool array_unpack(const char *bytes, size_t len, zval *value);
+
+/* ---- serializer.c: objects and references -------------------------------------------------- */
+
+struct serializer;
+
+void serializers_startup(int module_number);
+
+/* The one that apc.serializer names, or NULL for PHP's own. */
+const struct serializer *serializer_chosen(void);
+
+bool serializer_encode(const struct serializer *serializer, smart_str *out, zval *value);
+bool serializer_decode(char *bytes, size_t len, zval *value);
+
+/* ---- What scripts call --------------------------------------------------------------------- */
+
+/* items.c */
+PHP_FUNCTION(apcu_store);
+PHP_FUNCTION(apcu_add);
+PHP_FUNCTION(apcu_fetch);
+PHP_FUNCTION(apcu_exists);
+PHP_FUNCTION(apcu_delete);
+PHP_FUNCTION(apcu_clear_cache);
+
+/* counters.c */
+PHP_FUNCTION(apcu_inc);
+PHP_FUNCTION(apcu_dec);
+PHP_FUNCTION(apcu_cas);
+
+/* entry.c */
+PHP_FUNCTION(apcu_entry);
+void entry_end_request(void);
+
+/* info.c */
+PHP_FUNCTION(apcu_enabled);
+PHP_FUNCTION(apcu_cache_info);
+PHP_FUNCTION(apcu_sma_info);
+PHP_FUNCTION(apcu_key_info);
+
+/* iterator.c */
+extern zend_class_entry *iterator_class;
+void iterator_startup(int module_number);
+
+/* Removes every key that an APCUIterator matches. */
+bool iterator_delete(zend_object *object);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * APCu reports when an item was made and the TTL that it was given. The cache knows only the time
+ * left, so the item's note holds both:
+ *
+ *   63                32 31                 0
+ *   | seconds since 1970 | TTL in seconds    |
+ */
+#include "extension.h"
+
+uint64_t lifetime_ms(zend_long seconds)
+{
+    uint64_t ms;
+
+    return __builtin_mul_overflow(MAX(seconds, 0), 1000, &ms) ? UINT64_MAX : ms;
+}
+
+uint64_t lifetime_note(zend_long ttl)
+{
+    return (uint64_t)time(NULL) << 32 | MIN((uint64_t)MAX(ttl, 0), UINT32_MAX);
+}
+
+struct lifetime lifetime_of(const struct larder_item *item)
+{
+    if (item->note)
+        return (struct lifetime){(zend_long)(item->note >> 32), (uint32_t)item->note};
+
+    /* Not stored by PHP. Scripts add the two figures to get the deadline, so keep that true. */
+    uint64_t left = item->ttl_ms / 1000 + (item->ttl_ms % 1000 != 0);
+    return (struct lifetime){time(NULL), (zend_long)left};
+}

@@ -1,0 +1,186 @@
+/* PHP values as bytes and flags. Strings and integers are plain, for other languages to read. */
+#include "extension.h"
+
+/* The numbers are stored, and a named cache outlives the extension that wrote it. */
+enum {
+    FLAGS_NULL = LARDER_FLAGS_PHP,
+    FLAGS_FALSE,
+    FLAGS_TRUE,
+    FLAGS_DOUBLE,
+    FLAGS_PACKED,
+    FLAGS_SERIALIZED,
+};
+
+/* Most values fit this much stack. A longer one takes a second lookup, and is copied only once. */
+#define SHORT_VALUE 4096
+
+static bool is_string(uint16_t flags)
+{
+    return flags != LARDER_FLAGS_INTEGER && (flags < FLAGS_NULL || flags > FLAGS_SERIALIZED);
+}
+
+/* The bytes are followed by a NUL. */
+static bool decode(char *bytes, size_t len, uint16_t flags, zval *value)
+{
+    zend_long integer;
+
+    switch (flags) {
+    case FLAGS_NULL:
+        ZVAL_NULL(value);
+        return true;
+    case FLAGS_FALSE:
+    case FLAGS_TRUE:
+        ZVAL_BOOL(value, flags == FLAGS_TRUE);
+        return true;
+    case FLAGS_DOUBLE:
+        if (len != sizeof(double))
+            return false;
+        ZVAL_DOUBLE(value, 0);
+        memcpy(&Z_DVAL_P(value), bytes, len);
+        return true;
+    case FLAGS_PACKED:
+        return array_unpack(bytes, len, value);
+    case FLAGS_SERIALIZED:
+        return serializer_decode(bytes, len, value);
+    case LARDER_FLAGS_INTEGER:
+        if (is_numeric_string(bytes, len, &integer, NULL, false) == IS_LONG) {
+            ZVAL_LONG(value, integer);
+            return true;
+        }
+        ZEND_FALLTHROUGH; /* Another language's may be too large. Its digits lose nothing. */
+    default:
+        ZVAL_STRINGL_FAST(value, bytes, len);
+        return true;
+    }
+}
+
+static enum larder_status read_long(const struct key *key, read_fn *read, struct larder_item *item,
+                                    zval *value)
+{
+    enum larder_status status;
+
+    do { /* The value may grow between two reads. */
+        zend_string *bytes = zend_string_alloc(item->length, false);
+
+        status = read(key->cache, key->bytes, key->len, ZSTR_VAL(bytes), ZSTR_LEN(bytes), item);
+        if (status == LARDER_OK) {
+            ZSTR_LEN(bytes) = item->length;
+            ZSTR_VAL(bytes)[item->length] = '\0';
+            if (is_string(item->flags))
+                ZVAL_STR_COPY(value, bytes);
+            else if (!decode(ZSTR_VAL(bytes), ZSTR_LEN(bytes), item->flags, value))
+                status = LARDER_WRONG_TYPE;
+        }
+        zend_string_release(bytes);
+    } while (status == LARDER_SHORT_BUFFER);
+    return status;
+}
+
+enum larder_status value_read(const struct key *key, read_fn *read, struct larder_item *item,
+                              zval *value)
+{
+    char bytes[SHORT_VALUE + 1];
+    enum larder_status status = read(key->cache, key->bytes, key->len, bytes, SHORT_VALUE, item);
+
+    if (status == LARDER_SHORT_BUFFER)
+        return read_long(key, read, item, value);
+    if (status != LARDER_OK)
+        return status;
+    bytes[item->length] = '\0';
+    return decode(bytes, item->length, item->flags, value) ? LARDER_OK : LARDER_WRONG_TYPE;
+}
+
+struct encoded {
+    const char *bytes;
+    size_t len;
+    uint16_t flags;
+    char digits[MAX_LENGTH_OF_LONG + 1];
+    smart_str heap; /* The caller frees it. */
+};
+
+static bool encode_compound(zval *value, struct encoded *out)
+{
+    const struct serializer *serializer = serializer_chosen();
+
+    out->flags = FLAGS_PACKED;
+    if (serializer || Z_TYPE_P(value) != IS_ARRAY || !array_pack(&out->heap, Z_ARRVAL_P(value))) {
+        smart_str_free(&out->heap);
+        out->flags = FLAGS_SERIALIZED;
+        if (!serializer_encode(serializer, &out->heap, value))
+            return false;
+    }
+    out->bytes = ZSTR_VAL(out->heap.s);
+    out->len = ZSTR_LEN(out->heap.s);
+    return true;
+}
+
+static bool encode(zval *value, struct encoded *out)
+{
+    char *end = out->digits + MAX_LENGTH_OF_LONG;
+
+    switch (Z_TYPE_P(value)) {
+    case IS_STRING:
+        out->flags = LARDER_FLAGS_BYTES;
+        out->bytes = Z_STRVAL_P(value);
+        out->len = Z_STRLEN_P(value);
+        return true;
+    case IS_LONG:
+        out->flags = LARDER_FLAGS_INTEGER;
+        out->bytes = zend_print_long_to_buf(end, Z_LVAL_P(value));
+        out->len = end - out->bytes;
+        return true;
+    case IS_DOUBLE:
+        out->flags = FLAGS_DOUBLE;
+        out->bytes = (const char *)&Z_DVAL_P(value);
+        out->len = sizeof(double);
+        return true;
+    case IS_NULL:
+        out->flags = FLAGS_NULL;
+        return true;
+    case IS_FALSE:
+        out->flags = FLAGS_FALSE;
+        return true;
+    case IS_TRUE:
+        out->flags = FLAGS_TRUE;
+        return true;
+    case IS_RESOURCE:
+        php_error_docref(NULL, E_WARNING, "A resource belongs to one process, and is not cached");
+        return false;
+    default:
+        return encode_compound(value, out);
+    }
+}
+
+static bool put(const struct key *key, const struct encoded *encoded, zend_long ttl,
+                struct larder_put_options *options)
+{
+    if (ttl < 0) {
+        if (options->when == LARDER_ALWAYS)
+            succeeded(larder_del(key->cache, key->bytes, key->len));
+        return options->when == LARDER_ALWAYS ||
+               (options->when == LARDER_IF_ABSENT &&
+                larder_exists(key->cache, key->bytes, key->len) == LARDER_MISS);
+    }
+    options->flags = encoded->flags;
+    options->ttl_ms = lifetime_ms(ttl);
+    options->note = lifetime_note(ttl);
+    if (succeeded(
+            larder_put(key->cache, key->bytes, key->len, encoded->bytes, encoded->len, options)))
+        return true;
+
+    /* Few scripts check apcu_store(), and the value that it was to replace is out of date. */
+    if (options->when == LARDER_ALWAYS)
+        larder_del(key->cache, key->bytes, key->len);
+    return false;
+}
+
+bool value_write(const struct key *key, zval *value, zend_long ttl,
+                 struct larder_put_options *options)
+{
+    struct encoded encoded = {.bytes = ""};
+
+    ZVAL_DEREF(value);
+    bool stored = encode(value, &encoded) && put(key, &encoded, ttl, options);
+    smart_str_free(&encoded.heap);
+    return stored;
+}
