@@ -1,0 +1,58 @@
+<?php
+
+// The application under PHP-FPM. The query holds an action and its arguments, as JSON.
+
+require __DIR__ . '/helpers.php';
+
+/** Answers once several requests are here at once, each of which must have its own worker. */
+function meet(string $round, int $count): array
+{
+    apcu_store("$round:" . getmypid(), getmypid());
+    if (apcu_inc("arrived at $round") === $count) {
+        apcu_store("all at $round", true);
+    }
+    await("all at $round");
+    return array_column(rows(new APCUIterator("/^$round:/")), 'value');
+}
+
+/** Tries a rate limit many times, and says how often it was let through. */
+function knock(int $times, int $limit): int
+{
+    return count(array_filter(range(1, $times), fn () => apcu_inc('knocks', 1, $counted, 3600) <= $limit));
+}
+
+/** Writes until it is killed. */
+function churn(): never
+{
+    apcu_store('churner', getmypid());
+    for ($i = 0;; $i++) {
+        apcu_store('churn', str_repeat(chr(65 + $i % 26), 1000));
+    }
+}
+
+/** Ends the request, but not the worker, while a key is being computed. */
+function abandon(string $key, string $how): void
+{
+    $fail = fn () => str_repeat('x', 1 << 40);
+    if ($how === 'fiber') {
+        $fiber = new Fiber(fn () => apcu_entry($key, fn () => Fiber::suspend()));
+        $fiber->start();
+        $fail();
+    }
+    apcu_entry($key, $how === 'exit' ? fn () => exit() : $fail);
+}
+
+/** Every key that any call will name. */
+function survey(): array
+{
+    $info = apcu_cache_info();
+    return [array_keys(rows(new APCUIterator())), array_column($info['cache_list'], 'info'), $info['num_entries']];
+}
+
+function purge(): bool
+{
+    return apcu_delete(new APCUIterator('/./'));
+}
+
+[$action, $arguments] = json_decode(rawurldecode($_SERVER['QUERY_STRING']), true);
+echo json_encode($action(...$arguments));
