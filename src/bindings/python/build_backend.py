@@ -1,0 +1,65 @@
+"""setuptools' build backend, told about the extension.
+
+pyproject.toml cannot find sources by pattern, nor, in Debian 12's setuptools, name an extension.
+The library is compiled into the extension, so that nothing needs installing first.
+"""
+
+import functools
+import re
+from glob import glob
+from pathlib import Path
+
+import setuptools
+from setuptools.build_meta import *  # noqa: F401, F403
+from setuptools.command.build_ext import build_ext
+
+NATIVE = "src/bindings/python/native"
+
+
+def setting(path: str, pattern: str) -> str:
+    """Return what the pattern's group matches in a file of the C build."""
+    value: str = re.findall(pattern, Path(path).read_text(encoding="utf-8"), re.MULTILINE)[0]
+    return value
+
+
+extension = setuptools.Extension(
+    "larder._native",
+    sources=sorted(glob("src/*/*.c") + glob(f"{NATIVE}/*.c")),
+    depends=[
+        *glob("include/**/*.h", recursive=True),
+        *glob("src/*/*.h"),
+        *glob(f"{NATIVE}/*.h"),
+        f"{NATIVE}/exports.map",
+        "src/bindings/python/build_backend.py",
+        "src/rules.mk",
+    ],
+    include_dirs=["include", "src"],
+    define_macros=[("_GNU_SOURCE", None)],
+    extra_compile_args=[
+        "-std=gnu11",
+        "-fvisibility=hidden",
+        "-fno-plt",
+        "-fno-semantic-interposition",
+    ],
+    extra_link_args=[
+        *setting("src/rules.mk", r"^LIB_LIBS := (.*)").split(),
+        f"-Wl,--version-script={NATIVE}/exports.map",
+    ],
+    py_limited_api=True,
+)
+
+
+class BuildExtension(build_ext):  # type: ignore[misc]
+    def get_source_files(self) -> list[str]:
+        """Return what an sdist needs. setuptools would leave the headers out."""
+        return [*extension.sources, *extension.depends]
+
+
+# With no setup.py, the backend calls setuptools.setup() with no arguments.
+setuptools.setup = functools.partial(
+    setuptools.setup,
+    version=setting("include/larder.h", r'^#define LARDER_VERSION "(.*)"'),
+    ext_modules=[extension],
+    cmdclass={"build_ext": BuildExtension},
+    options={"build": {"build_base": "build/wheel"}, "bdist_wheel": {"py_limited_api": "cp310"}},
+)

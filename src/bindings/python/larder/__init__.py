@@ -1,0 +1,54 @@
+"""One cache for all the processes of a machine, in a fixed-size shared arena.
+
+    cache = larder.Cache("pages", size="32M")
+    cache.set("k", value, ttl=30)
+    cache.get("k")
+    cache.fetch("k", compute, ttl=30)
+
+larder.django and larder.flask hold the backends for those frameworks.
+"""
+
+from . import _native
+from ._cache import Cache
+from ._mappings import remove
+from ._memoize import Memoized
+from .errors import (
+    BusyError,
+    CorruptError,
+    DeniedError,
+    Error,
+    FullError,
+    IncompatibleError,
+    IntegerOverflowError,
+    InvalidError,
+    NoCacheError,
+    NoMemoryError,
+    NotIntegerError,
+    NotStoredError,
+    ReadOnlyError,
+    TooBigError,
+    WrongTypeError,
+)
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "BusyError",
+    "Cache",
+    "CorruptError",
+    "DeniedError",
+    "Error",
+    "FullError",
+    "IncompatibleError",
+    "IntegerOverflowError",
+    "InvalidError",
+    "Memoized",
+    "NoCacheError",
+    "NoMemoryError",
+    "NotIntegerError",
+    "NotStoredError",
+    "ReadOnlyError",
+    "TooBigError",
+    "WrongTypeError",
+    "remove",
+]

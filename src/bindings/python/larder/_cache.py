@@ -1,0 +1,151 @@
+"""Cache: opening and closing, and the operations that are built on the native ones."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from . import _mappings, _native
+from ._memoize import Memoizing
+from ._types import Duration, Key, Name, Size, key_bytes
+
+K = TypeVar("K", bound=Key)
+CacheT = TypeVar("CacheT", bound="Cache")
+
+_ABSENT = object()
+
+
+class Cache(Memoizing, _native.Admin):
+    """A cache that every process of the machine may open by name.
+
+    Threads may share one, and a forked child may use it as it is. Keys are str or bytes, of up to
+    4,096 bytes. Values of type bytes, str and int are stored plainly, and others are pickled.
+    Durations are seconds or timedeltas.
+
+    Args:
+        name: A name such as "pages", or a path. None makes an anonymous cache, which only forked
+            children share.
+        size: The ceiling, in bytes or as text such as "64M". A new cache gets 32M by default.
+        policy: How to evict, such as "allkeys-lru". A new cache gets "adaptive" by default.
+        events_size: How much of the ceiling to give to the ring of expiry and eviction events.
+        compress_above: Longer values are compressed.
+        owner: "USER", "USER:GROUP" or ":GROUP": who gets a new file, and whose file to accept.
+        mode: The file's permissions. A new cache gets 0o600 by default.
+        create: If false, raise NoCacheError rather than create the cache.
+        read_only: Never create, count or change anything.
+    """
+
+    def __init__(
+        self,
+        name: Name | None,
+        size: Size = None,
+        *,
+        policy: str | None = None,
+        events_size: Size = None,
+        compress_above: Size = None,
+        owner: str | None = None,
+        mode: int | None = None,
+        create: bool = True,
+        read_only: bool = False,
+    ) -> None:
+        options = {
+            "size": size,
+            "policy": policy,
+            "events_size": events_size,
+            "compress_above": compress_above,
+            "owner": owner,
+            "mode": mode,
+        }
+        given = {option: value for option, value in options.items() if value is not None}
+        self._mapping = _mappings.attach(self, name, create, read_only, given)
+        if read_only or not create:
+            self.info()  # The mapping may be of a cache that has been removed since.
+
+    @property
+    def name(self) -> str | None:
+        """The name or the absolute path, or None for an anonymous cache."""
+        return self._mapping.name
+
+    def close(self) -> None:
+        """Stop using the cache, which stays. Closing its last Cache unmaps it from the process."""
+        _mappings.detach(self, self._mapping)
+
+    def get_many(self, keys: Iterable[K]) -> dict[K, Any]:
+        """Return the values of those keys that have one. Each read is atomic; the batch is not."""
+        return {key: value for key in keys if (value := self.get(key, _ABSENT)) is not _ABSENT}
+
+    def set_many(self, values: Mapping[K, object], ttl: Duration = None) -> None:
+        """Set several keys in order, stopping at the first failure."""
+        for key, value in values.items():
+            self.set(key, value, ttl)
+
+    def delete_many(self, keys: Iterable[Key]) -> int:
+        """Remove several keys, and return how many were there."""
+        return sum(map(self.delete, keys))
+
+    def decr(self, key: Key, delta: int = 1, ttl: Duration = None) -> int:
+        """As incr(), but subtract."""
+        return self.incr(key, -delta, ttl)
+
+    def append(self, key: Key, value: str | bytes) -> int:
+        """Add to the end of a str or bytes value, or create it. Return its length in bytes."""
+        if not isinstance(value, str):
+            return self._append(key, value)
+        data = value.encode()
+        # The library would create the key as bytes.
+        return len(data) if self.add(key, data.decode()) else self._append(key, data)
+
+    def keys(self, prefix: Key = "") -> Iterator[Key]:
+        """Yield the keys that start with prefix, disturbing nothing.
+
+        A key that lasts through the scan comes exactly once. It comes as str, unless the prefix
+        is bytes or the key is not UTF-8.
+        """
+        start = key_bytes(prefix)
+        cursor = 0
+        while found := self._scan(cursor):
+            cursor, key = found
+            if key.startswith(start):
+                yield _text_if_valid(key) if isinstance(prefix, str) else key
+
+    def __iter__(self) -> Iterator[Key]:
+        return self.keys()
+
+    def __contains__(self, key: Key) -> bool:
+        return self.exists(key)
+
+    def __getitem__(self, key: Key) -> Any:
+        value = self.get(key, _ABSENT)
+        if value is _ABSENT:
+            raise KeyError(key)
+        return value
+
+    def __setitem__(self, key: Key, value: object) -> None:
+        self.set(key, value)
+
+    def __delitem__(self, key: Key) -> None:
+        if not self.delete(key):
+            raise KeyError(key)
+
+    def __enter__(self: CacheT) -> CacheT:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle by name, so that multiprocessing can hand a Cache to a worker."""
+        mapping = self._mapping
+        if mapping.name is None:
+            raise TypeError("only a forked child can share an anonymous Cache: give it a name")
+        options = dict(mapping.options, create=mapping.create, read_only=mapping.read_only)
+        return functools.partial(type(self), mapping.name, **options), ()
+
+    def __repr__(self) -> str:
+        return f"larder.Cache({self.name!r})"
+
+
+def _text_if_valid(key: bytes) -> Key:
+    try:
+        return key.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return key

@@ -1,0 +1,101 @@
+"""One mapping of each cache per process, however many Cache objects are made for it.
+
+Django makes a backend for each thread or greenlet, and drops it with them. So a mapping outlives
+its users, unless the last of them is closed.
+"""
+
+import os
+import threading
+import weakref
+from typing import Any
+
+from . import _native
+from ._types import Name
+
+
+class Mapping:
+    """A handle, the options that it was opened with, and the objects that use it."""
+
+    def __init__(self, name: str | None, create: bool, read_only: bool) -> None:
+        self.name = name
+        self.create = create
+        self.read_only = read_only
+        self.options: dict[str, Any] = {}
+        self._handle: _native.Handle | None = None
+        self._users: weakref.WeakSet[_native.Base] = weakref.WeakSet()
+
+    def join(self, user: _native.Base, options: dict[str, Any]) -> None:
+        """Give the handle to one more user.
+
+        New options are a declaration, which only opening makes. All the users then move to the
+        new handle, as it is the one that would create the cache again with those options.
+        """
+        options = self.options | options
+        if self._handle is None or options != self.options:
+            name = None if self.name is None else os.fsencode(self.name)
+            self._handle = _native.Handle(name, self.create, self.read_only, **options)
+            self.options = options
+            for other in self._users:
+                other._use(self._handle)
+        self._users.add(user)
+        user._use(self._handle)
+
+    def leave(self, user: _native.Base) -> None:
+        """Take the handle from a user, and close it with the last one."""
+        user._use(None)
+        if user in self._users:
+            self._users.remove(user)
+            if not self._users:
+                self._handle, self.options = None, {}
+
+
+_mappings: dict[tuple[str, bool, bool], Mapping] = {}
+_lock = threading.RLock()
+
+
+def _unlock_in_child() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
+
+
+def _spell(name: Name) -> str:
+    """Return a name for the library. A path is made absolute, so chdir() does not move it."""
+    if isinstance(name, str) and "/" not in name:
+        return name
+    return os.path.join(os.getcwd(), name) if not os.path.isabs(name) else os.fspath(name)
+
+
+def _file_of(name: str) -> str:
+    return name if "/" in name else os.path.join(_native.folder(), _native.FILE_PREFIX + name)
+
+
+def attach(
+    user: _native.Base, name: Name | None, create: bool, read_only: bool, options: dict[str, Any]
+) -> Mapping:
+    """Connect an object to the process's mapping of a cache, opening it if need be."""
+    with _lock:
+        if name is None:
+            mapping = Mapping(None, create, read_only)
+            mapping.join(user, options)
+            return mapping
+
+        name = _spell(name)
+        identity = (_file_of(name), create, read_only)
+        mapping = _mappings.get(identity) or Mapping(name, create, read_only)
+        mapping.join(user, options)
+        _mappings[identity] = mapping
+        return mapping
+
+
+def detach(user: _native.Base, mapping: Mapping) -> None:
+    """Undo attach()."""
+    with _lock:
+        mapping.leave(user)
+
+
+def remove(name: Name) -> None:
+    """Remove a cache and give its memory back. Whoever has it open goes on with an empty one."""
+    _native.remove(_spell(name))

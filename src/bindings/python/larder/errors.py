@@ -1,0 +1,84 @@
+"""An exception for each failure in <larder.h>. The message names the cause and the remedy."""
+
+
+class Error(Exception):
+    """Any failure of the cache. Raised as it is when a system call fails."""
+
+
+class NotStoredError(Error):
+    """The cache works, but could not take this write. The key is as it was."""
+
+
+class FullError(NotStoredError):
+    """There is no room, and the policy may evict nothing."""
+
+
+class BusyError(NotStoredError):
+    """Stopped writers held what a write needs for a second."""
+
+
+class TooBigError(NotStoredError, ValueError):
+    """The key or the value is over its limit."""
+
+
+class WrongTypeError(Error, TypeError):
+    """The key holds another type than the call works on."""
+
+
+class NotIntegerError(Error, ValueError):
+    """The value is not a decimal integer of 64 bits."""
+
+
+class IntegerOverflowError(Error, OverflowError):
+    """The result would not fit in 64 bits."""
+
+
+class CorruptError(Error):
+    """The file is damaged, or is no cache."""
+
+
+class InvalidError(Error, ValueError):
+    """A name, an option or an argument is not valid."""
+
+
+class NoCacheError(Error):
+    """There is no cache of that name."""
+
+
+class DeniedError(Error):
+    """No permission, or the file is another user's."""
+
+
+class ReadOnlyError(Error):
+    """A write through a read-only Cache."""
+
+
+class NoMemoryError(Error):
+    """The file system, the cgroup or the heap has too little room."""
+
+
+class IncompatibleError(Error):
+    """The cache has another layout version."""
+
+
+# The numbers of enum larder_status are fixed.
+_BY_STATUS: dict[int, type[Error]] = {
+    3: FullError,
+    4: BusyError,
+    5: TooBigError,
+    6: WrongTypeError,
+    7: NotIntegerError,
+    8: IntegerOverflowError,
+    9: CorruptError,
+    12: InvalidError,
+    13: NoCacheError,
+    14: DeniedError,
+    15: ReadOnlyError,
+    16: NoMemoryError,
+    17: IncompatibleError,
+}
+
+
+def for_status(status: int) -> type[Error]:
+    """Return the exception that stands for a status of the C library."""
+    return _BY_STATUS.get(status, Error)

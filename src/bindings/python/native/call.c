@@ -1,0 +1,73 @@
+/*
+ * What surrounds a call to the library: the handle, the GIL and the status.
+ *
+ * A call keeps the GIL unless it turns out to be long. Giving it up for a lookup of 100 ns would
+ * put the thread behind any busy one for a whole switch interval, which is 5 ms.
+ */
+#include "native.h"
+
+static _Thread_local PyThreadState *released;
+
+bool py_call_begin(struct py_call *call, PyObject *self, PyObject *key)
+{
+    call->key.owner = NULL;
+    if (key && !py_encode_key(key, &call->key))
+        return false;
+
+    call->handle = Py_XNewRef(((struct py_base *)self)->handle);
+    if (!call->handle) {
+        py_bytes_release(&call->key);
+        PyErr_SetString(PyExc_ValueError, "this Cache is closed: open another");
+        return false;
+    }
+    call->cache = ((struct py_handle *)call->handle)->cache;
+    return true;
+}
+
+void py_call_end(struct py_call *call)
+{
+    py_bytes_release(&call->key);
+    Py_DECREF(call->handle);
+}
+
+void py_release_gil(void)
+{
+    if (!released)
+        released = PyEval_SaveThread();
+}
+
+enum larder_status py_returned(enum larder_status status)
+{
+    PyThreadState *thread = released;
+    if (thread) {
+        released = NULL;
+        PyEval_RestoreThread(thread);
+    }
+    return status;
+}
+
+PyObject *py_raise(enum larder_status status)
+{
+    /* First, as any Python code may call the library again. */
+    PyObject *message = PyUnicode_DecodeFSDefault(larder_last_error());
+    PyObject *errors = message ? PyImport_ImportModule("larder.errors") : NULL;
+    PyObject *type = errors ? PyObject_CallMethod(errors, "for_status", "i", (int)status) : NULL;
+    if (type)
+        PyErr_SetObject(type, message);
+    Py_XDECREF(type);
+    Py_XDECREF(errors);
+    Py_XDECREF(message);
+    return NULL;
+}
+
+PyObject *py_none_or_raise(enum larder_status status)
+{
+    return status == LARDER_OK ? Py_NewRef(Py_None) : py_raise(status);
+}
+
+PyObject *py_bool_or_raise(enum larder_status status)
+{
+    if (status == LARDER_MISS || status == LARDER_EXISTS || status == LARDER_CHANGED)
+        Py_RETURN_FALSE;
+    return status == LARDER_OK ? Py_NewRef(Py_True) : py_raise(status);
+}

@@ -1,0 +1,84 @@
+/* Handle owns one struct larder. Base, from which Cache derives, refers to a Handle. */
+#include "native.h"
+
+PyTypeObject *py_handle_type;
+
+static void free_instance(PyObject *self)
+{
+    PyTypeObject *type = Py_TYPE(self);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
+}
+
+static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    static char *names[] = {"name",        "create",         "read_only", "size", "policy",
+                            "events_size", "compress_above", "owner",     "mode", NULL};
+    struct larder_options options = {0};
+    PyObject *path;
+    int create, read_only;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Opp|$O&zO&O&zI:Cache", names, &path, &create,
+                                     &read_only, py_size, &options.size, &options.policy, py_size,
+                                     &options.events_size, py_size, &options.compress_above,
+                                     &options.owner, &options.mode))
+        return NULL;
+    options.creation = create ? LARDER_CREATE_IF_MISSING : LARDER_CREATE_NEVER;
+    options.read_only = read_only;
+    const char *name = NULL;
+    if (path != Py_None && !PyArg_Parse(path, "y", &name))
+        return NULL;
+
+    struct py_handle *handle = (struct py_handle *)PyType_GenericAlloc(type, 0);
+    if (!handle)
+        return NULL;
+    py_release_gil();
+    enum larder_status status = py_returned(larder_open(name, &options, &handle->cache));
+    if (status == LARDER_OK)
+        return (PyObject *)handle;
+    py_raise(status);
+    Py_DECREF(handle);
+    return NULL;
+}
+
+static void handle_dealloc(PyObject *self)
+{
+    larder_close(((struct py_handle *)self)->cache);
+    free_instance(self);
+}
+
+PyType_Spec py_handle_spec = {
+    .name = "larder._native.Handle",
+    .basicsize = sizeof(struct py_handle),
+    .flags = Py_TPFLAGS_DEFAULT,
+    .slots = (PyType_Slot[]){{Py_tp_new, handle_new}, {Py_tp_dealloc, handle_dealloc}, {0}},
+};
+
+static PyObject *base_use(PyObject *self, PyObject *handle)
+{
+    if (handle != Py_None && !Py_IS_TYPE(handle, py_handle_type))
+        return PyErr_Format(PyExc_TypeError, "expected a Handle or None, not %R", Py_TYPE(handle));
+
+    struct py_base *base = (struct py_base *)self;
+    PyObject *former = base->handle;
+    base->handle = handle == Py_None ? NULL : Py_NewRef(handle);
+    Py_XDECREF(former);
+    Py_RETURN_NONE;
+}
+
+static void base_dealloc(PyObject *self)
+{
+    Py_XDECREF(((struct py_base *)self)->handle);
+    free_instance(self);
+}
+
+static PyMethodDef base_methods[] = {
+    {"_use", base_use, METH_O, "Send later calls to this handle. Those under way keep theirs."},
+    {0},
+};
+
+PyType_Spec py_base_spec = {
+    .name = "larder._native.Base",
+    .basicsize = sizeof(struct py_base),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .slots = (PyType_Slot[]){{Py_tp_methods, base_methods}, {Py_tp_dealloc, base_dealloc}, {0}},
+};

@@ -1,0 +1,123 @@
+/*
+ * larder._native: the calls of <larder.h> as Python methods, and nothing more. Whatever loops,
+ * waits or decides is written in Python, in the package beside this folder.
+ *
+ * Each group of methods is a class derived from Base, which holds the handle. larder.Cache
+ * inherits from them all. To add a group, write its PyType_Spec and list it in module.c.
+ *
+ * As in Python's own API, NULL or false means that an exception is set.
+ */
+#ifndef LARDER_PYTHON_NATIVE_H
+#define LARDER_PYTHON_NATIVE_H
+
+/* One build serves Python 3.10 and every later version. */
+#define Py_LIMITED_API 0x030A0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <larder.h>
+
+/* ---- Methods and their arguments (arguments.c) --------------------------------------------- */
+
+#define PY_PARAMETERS_MAX 5
+
+struct py_signature {
+    const char *method;
+    int required;
+    const char *names[PY_PARAMETERS_MAX + 1];
+};
+
+/* The parameters of a method, and its row in a PyMethodDef table. */
+#define PY_ARGUMENTS PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords
+#define PY_METHOD(name, function, parameters, doc)                                                 \
+    {                                                                                              \
+        name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS,              \
+            name "($self, /" parameters ")\n--\n\n" doc                                            \
+    }
+
+/* Fills `bound` in the signature's order, with borrowed references. An omitted one is None. */
+bool py_bind(const struct py_signature *signature, PyObject *const *args, Py_ssize_t count,
+             PyObject *keywords, PyObject **bound);
+
+/* Reads seconds or a timedelta, rounding up. None and infinity give 0. */
+bool py_milliseconds(PyObject *duration, const char *name, uint64_t *ms);
+
+/* Reads a number of bytes, or text such as "64M". None gives 0. Fits PyArg's "O&". */
+int py_size(PyObject *size, void *bytes);
+
+/* ---- Keys and values (values.c) ------------------------------------------------------------ */
+
+enum { PY_FLAGS_PICKLE = LARDER_FLAGS_PYTHON };
+
+/* A Python object's stored form. It borrows from that object, and must not be copied. */
+struct py_bytes {
+    const char *data;
+    size_t length;
+    uint16_t flags;
+    PyObject *owner; /* Holds the data, if that had to be made. */
+    char digits[sizeof "-9223372036854775808"];
+};
+
+bool py_values_init(void);
+bool py_encode_key(PyObject *key, struct py_bytes *bytes);
+bool py_encode_value(PyObject *value, struct py_bytes *bytes);
+void py_bytes_release(struct py_bytes *bytes);
+
+/* `whole` is NULL, or a bytes object of exactly this data, which saves a copy. */
+PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *whole);
+
+/* ---- Calling the library (call.c) ---------------------------------------------------------- */
+
+/* A copy of this many bytes takes longer than handing the GIL over. */
+#define PY_LONG_COPY (256 << 10)
+
+/* What one method call holds. Another thread may close the Cache meanwhile. */
+struct py_call {
+    struct larder *cache;
+    PyObject *handle;
+    struct py_bytes key;
+};
+
+/* `key` may be NULL. */
+bool py_call_begin(struct py_call *call, PyObject *self, PyObject *key);
+void py_call_end(struct py_call *call);
+
+/* Lets other threads run until py_returned(). Calling it again does nothing. */
+void py_release_gil(void);
+
+/* Wraps every call on a handle: takes the GIL back if it was released, and passes status on. */
+enum larder_status py_returned(enum larder_status status);
+
+/* Raises the exception for a failure that the library has just reported. */
+PyObject *py_raise(enum larder_status status);
+
+/* None for LARDER_OK. */
+PyObject *py_none_or_raise(enum larder_status status);
+
+/* True for LARDER_OK, and False for a condition that was not met. */
+PyObject *py_bool_or_raise(enum larder_status status);
+
+/* ---- Types --------------------------------------------------------------------------------- */
+
+struct py_handle {
+    PyObject ob_base;
+    struct larder *cache;
+};
+
+struct py_base {
+    PyObject ob_base;
+    PyObject *handle; /* A struct py_handle, or NULL once closed. */
+};
+
+extern PyTypeObject *py_handle_type;
+extern PyType_Spec py_handle_spec, py_base_spec;
+extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec;
+
+/* The spec of a group of methods. */
+#define PY_GROUP(class_name, methods)                                                              \
+    {                                                                                              \
+        .name = "larder._native." class_name, .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,   \
+        .slots = (PyType_Slot[]){{Py_tp_methods, methods}, {0}},                                   \
+    }
+
+#endif

@@ -1,0 +1,133 @@
+/*
+ * Objects as stored bytes, and back. Exact bytes, str and int are stored plainly. Their subclasses
+ * are pickled like anything else, so that True comes back as True.
+ */
+#include "native.h"
+
+/* Fixed, so that workers on two versions of Python read each other's values during an upgrade. */
+#define PICKLE_PROTOCOL 5
+
+static PyObject *pickle_dumps, *pickle_loads, *pickle_protocol;
+
+bool py_values_init(void)
+{
+    PyObject *pickle = PyImport_ImportModule("pickle");
+    if (!pickle)
+        return false;
+    bool found = (pickle_dumps = PyObject_GetAttrString(pickle, "dumps")) &&
+                 (pickle_loads = PyObject_GetAttrString(pickle, "loads")) &&
+                 (pickle_protocol = PyLong_FromLong(PICKLE_PROTOCOL));
+    Py_DECREF(pickle);
+    return found;
+}
+
+/* Clears the exception if it is a ValueError, as UnicodeError is. */
+static bool forgive_value_error(void)
+{
+    if (!PyErr_ExceptionMatches(PyExc_ValueError))
+        return false;
+    PyErr_Clear();
+    return true;
+}
+
+static bool borrow(PyObject *text_or_bytes, struct py_bytes *bytes)
+{
+    Py_ssize_t length = 0;
+    if (PyUnicode_Check(text_or_bytes)) {
+        bytes->data = PyUnicode_AsUTF8AndSize(text_or_bytes, &length);
+    } else {
+        bytes->data = PyBytes_AsString(text_or_bytes);
+        length = PyBytes_Size(text_or_bytes);
+    }
+    bytes->length = (size_t)length;
+    return bytes->data != NULL;
+}
+
+/* Takes over a new reference, which may be NULL. */
+static bool own(PyObject *text_or_bytes, struct py_bytes *bytes)
+{
+    bytes->owner = text_or_bytes;
+    return text_or_bytes && borrow(text_or_bytes, bytes);
+}
+
+void py_bytes_release(struct py_bytes *bytes)
+{
+    Py_XDECREF(bytes->owner);
+}
+
+bool py_encode_key(PyObject *key, struct py_bytes *bytes)
+{
+    bytes->owner = NULL;
+    if (!PyUnicode_Check(key) && !PyBytes_Check(key)) {
+        PyErr_Format(PyExc_TypeError, "a key must be str or bytes, not %R", Py_TYPE(key));
+        return false;
+    }
+    /* Lone surrogates come from file names and JSON. This handler keeps all such keys distinct. */
+    return borrow(key, bytes) ||
+           (forgive_value_error() &&
+            own(PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass"), bytes));
+}
+
+static bool encode_integer(PyObject *integer, struct py_bytes *bytes)
+{
+    int overflow;
+    long long small = PyLong_AsLongLongAndOverflow(integer, &overflow);
+    if (overflow)
+        return own(PyObject_Str(integer), bytes);
+    bytes->data = bytes->digits;
+    bytes->length = (size_t)snprintf(bytes->digits, sizeof bytes->digits, "%lld", small);
+    return true;
+}
+
+static bool encode_pickle(PyObject *value, struct py_bytes *bytes)
+{
+    bytes->flags = PY_FLAGS_PICKLE;
+    return own(PyObject_CallFunctionObjArgs(pickle_dumps, value, pickle_protocol, NULL), bytes);
+}
+
+bool py_encode_value(PyObject *value, struct py_bytes *bytes)
+{
+    bool plain;
+    bytes->owner = NULL;
+    if (PyBytes_CheckExact(value)) {
+        bytes->flags = LARDER_FLAGS_BYTES;
+        plain = borrow(value, bytes);
+    } else if (PyUnicode_CheckExact(value)) {
+        bytes->flags = LARDER_FLAGS_TEXT;
+        plain = borrow(value, bytes);
+    } else if (PyLong_CheckExact(value)) {
+        bytes->flags = LARDER_FLAGS_INTEGER;
+        plain = encode_integer(value, bytes);
+    } else {
+        return encode_pickle(value, bytes);
+    }
+    /* A lone surrogate has no UTF-8, and Python refuses to print thousands of digits. */
+    return plain || (forgive_value_error() && encode_pickle(value, bytes));
+}
+
+static PyObject *as_bytes(const char *data, size_t length, PyObject *whole)
+{
+    return whole ? Py_NewRef(whole) : PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
+}
+
+PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *whole)
+{
+    /* What is not as its flags say, after an append for one, is given as the bytes that it is. */
+    if (flags == LARDER_FLAGS_TEXT) {
+        PyObject *text = PyUnicode_DecodeUTF8(data, (Py_ssize_t)length, NULL);
+        if (text || !forgive_value_error())
+            return text;
+    }
+
+    PyObject *bytes = as_bytes(data, length, whole);
+    if (!bytes || (flags != LARDER_FLAGS_INTEGER && flags != PY_FLAGS_PICKLE))
+        return bytes;
+
+    PyObject *value = flags == PY_FLAGS_PICKLE
+                          ? PyObject_CallFunctionObjArgs(pickle_loads, bytes, NULL)
+                          : PyNumber_Long(bytes);
+    if (!value && flags == LARDER_FLAGS_INTEGER && forgive_value_error())
+        return bytes;
+    Py_DECREF(bytes);
+    return value;
+}

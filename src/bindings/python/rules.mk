@@ -1,0 +1,47 @@
+# The Python package. `make python` leaves it in $(BUILD)/python; pip builds it by pyproject.toml.
+
+PACKAGES += python3-dev flake8 mypy python3-django python3-flask-caching python3-setuptools \
+	python3-redis python3-hiredis python3-pymemcache redis-server memcached
+
+PYTHON ?= /usr/bin/python3
+PYTHON_ROOT := src/bindings/python
+PYTHON_BUILD := $(BUILD)/python
+PYTHON_FILES := $(wildcard $(addprefix $(PYTHON_ROOT)/larder/,*.py *.pyi py.typed))
+PYTHON_NATIVE := $(PYTHON_BUILD)/larder/_native.abi3.so
+# Runs Python with the built package, and leaves no bytecode behind.
+RUN_PYTHON = PYTHONPATH=$(abspath $(PYTHON_BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
+# Where install-python puts it: the folder under PREFIX that this Python searches, if it has one.
+PYTHON_SITE ?= $(firstword \
+	$(filter $(PREFIX)/lib%,$(shell $(PYTHON) -c 'import site; print(*site.getsitepackages())')) \
+	$(PREFIX)/lib/python$(shell $(PYTHON) -c 'import sysconfig as s; print(s.get_python_version())')/site-packages)
+
+LINTS += lint-flake8 lint-mypy
+BENCHES += bench-python
+
+.PHONY: python install-python lint-flake8 lint-mypy bench-python
+
+python: $(PYTHON_NATIVE) $(PYTHON_FILES:$(PYTHON_ROOT)/%=$(PYTHON_BUILD)/%)
+
+$(call built,$(PYTHON_ROOT)): LOCAL_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
+	-isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+$(PYTHON_NATIVE): $(call objects,$(wildcard $(PYTHON_ROOT)/native/*.c)) $(LIB_STATIC) \
+		$(PYTHON_ROOT)/native/exports.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,--version-script=$(filter %.map,$^)
+
+$(PYTHON_BUILD)/%: $(PYTHON_ROOT)/%
+	install -Dm644 $< $@
+
+install-python: python
+	install -Dm644 -t $(DESTDIR)$(PYTHON_SITE)/larder $(PYTHON_FILES) $(PYTHON_NATIVE)
+
+lint-flake8:
+	$(PYTHON) -m flake8 --max-line-length=100 $(call files,-name '*.py')
+
+lint-mypy:
+	$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy \
+		$(PYTHON_ROOT) $(filter-out tests/% $(PYTHON_ROOT)/%,$(call files,-name '*.py'))
+
+bench-python: python
+	$(RUN_PYTHON) $(PYTHON_ROOT)/bench.py
