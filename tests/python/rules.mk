@@ -1,0 +1,10 @@
+# The Python package's tests. PYTEST_FLAGS='-k fetch' chooses among them.
+
+PACKAGES += python3-pytest python3-gevent gunicorn python3-pip python3-venv python3-wheel git
+
+SUITES += test-python
+
+.PHONY: test-python
+test-python: python $(LIB_SHARED)
+	LARDER_LIBRARY=$(abspath $(LIB_SHARED)) $(RUN_PYTHON) -m pytest -q -p no:cacheprovider \
+		tests/python $(PYTEST_FLAGS)

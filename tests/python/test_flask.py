@@ -1,0 +1,97 @@
+"""The Flask backend's contracts."""
+
+import math
+
+import flask
+import flask_caching
+import pytest
+from support import in_processes
+
+from larder.flask import LarderCache
+
+
+def make(name="shop", **config):
+    app = flask.Flask(name)
+    app.config.update(CACHE_TYPE="larder.flask.LarderCache", CACHE_OPTIONS={"size": "1M"})
+    app.config.update(config)
+    return app, flask_caching.Cache(app)
+
+
+@pytest.fixture
+def backend():
+    return LarderCache("flask", size="1M")
+
+
+def test_timeouts(backend):
+    backend.set_many({"default": 1, "negative": 1})
+    assert backend.set("for-ever", 1, 0) and backend.add("added", 1, 900)
+    backend.set("negative", 2, -1)
+    assert 200 < backend.larder.ttl("default") <= 300
+    assert backend.larder.ttl("for-ever") == math.inf
+    assert 800 < backend.larder.ttl("added") <= 900
+    assert not backend.has("negative")
+
+
+def test_inc_creates_the_key_and_is_atomic(backend):
+    counts = in_processes(4, lambda: [backend.inc("k") for _ in range(200)])
+    assert sorted(sum(counts, [])) == list(range(1, 801))
+    assert backend.dec("new", 3) == -3
+    assert 200 < backend.larder.ttl("k") <= 300
+
+
+def test_a_failed_set_says_so_and_leaves_no_older_value(backend):
+    backend.set("k", "old")
+    assert backend.set("k", bytes(1 << 20)) is False
+    assert backend.get("k") is None
+
+
+def test_delete_many_goes_past_an_absent_key(backend):
+    backend.set("k", 1)
+    assert backend.delete_many("absent", "k") == ["k"]
+
+
+def test_keys_may_have_any_length(backend):
+    keys = ["k" * 10_000 + end for end in "ab"]
+    backend.set_many(dict(zip(keys, [1, 2])))
+    assert backend.get_many(*keys) == [1, 2]
+
+
+def test_clear_spares_other_prefixes(backend):
+    ours, theirs = (LarderCache("flask", key_prefix=prefix) for prefix in ("a:", "b:"))
+    backend.set("k", 0), ours.set("k", 1), theirs.set("k", 2)
+    assert ours.clear()
+    assert (ours.get("k"), theirs.get("k")) == (None, 2)
+    assert backend.clear()
+    assert theirs.get("k") is None
+
+
+def test_one_setting_shares_a_cache_within_an_application_alone():
+    make("shop")[1].set("k", 1)
+    assert make("shop")[1].get("k") == 1
+    assert make("blog")[1].get("k") is None
+
+
+def test_settings_reach_the_cache(cache):
+    options = {"NAME": "test"}
+    make(CACHE_OPTIONS=options, CACHE_KEY_PREFIX="p:", CACHE_DEFAULT_TIMEOUT=900)[1].set("k", 1)
+    assert 800 < cache.ttl("p:k") <= 900
+    with pytest.raises(ValueError, match="no option 'sise'"):
+        make(CACHE_OPTIONS={"sise": "1M"})
+
+
+def test_views_and_functions_are_cached():
+    app, extension = make()
+
+    @extension.memoize()
+    def count(name):
+        return extension.cache.inc(name)
+
+    @app.route("/")
+    @extension.cached()
+    def view():
+        return str(extension.cache.inc("views"))
+
+    assert [app.test_client().get("/").text for _ in range(2)] == ["1", "1"]
+    assert [count("calls"), count("calls")] == [1, 1]
+    extension.delete_memoized(count)
+    assert count("calls") == 2
