@@ -11,16 +11,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.core.cache.backends.base import (
-    DEFAULT_TIMEOUT,
-    MEMCACHE_MAX_KEY_LENGTH,
-    BaseCache,
-    default_key_func,
-)
+from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_key_func
 from django.core.exceptions import ImproperlyConfigured
 
 from . import _backend
 from ._cache import Cache
+from ._native import join_key
 from ._types import Key, Name
 
 # Django's own backends cull by these. Here the size is the only limit.
@@ -67,9 +63,9 @@ class LarderCache(BaseCache):  # type: ignore[misc]
         # Django's hooks take longer than the lookup, so do without them where they would only
         # join three strings and find nothing to warn of.
         if self.key_func is default_key_func and self._has_stock_keys:
-            full = f"{self.key_prefix!s}:{self.version if version is None else version!s}:{key!s}"
-            if len(full) <= MEMCACHE_MAX_KEY_LENGTH and full.isprintable() and " " not in full:
-                return full
+            plain = join_key(self.key_prefix, self.version if version is None else version, key)
+            if plain:
+                return plain
         full = self.make_key(key, version=version)
         self.validate_key(full)
         return _backend.fit_key(full)

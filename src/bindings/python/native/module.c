@@ -31,6 +31,8 @@ static PyMethodDef functions[] = {
     {"folder", folder, METH_NOARGS, "Return where named caches are."},
     {"remove", remove_cache, METH_O, "Remove a cache by name or path."},
     {"check_ttl", check_ttl, METH_O, "Raise what a write with this ttl would."},
+    {"join_key", (PyCFunction)(void (*)(void))py_join_key, METH_FASTCALL,
+     "Return the arguments joined by colons, or None if memcached could refuse that as a key."},
     {0},
 };
 

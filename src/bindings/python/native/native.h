@@ -66,6 +66,9 @@ void py_bytes_release(struct py_bytes *bytes);
 /* `whole` is NULL, or a bytes object of exactly this data, which saves a copy. */
 PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *whole);
 
+/* The module's join_key() (join.c). */
+PyObject *py_join_key(PyObject *module, PyObject *const *parts, Py_ssize_t count);
+
 /* ---- Calling the library (call.c) ---------------------------------------------------------- */
 
 /* A copy of this many bytes takes longer than handing the GIL over. */
