@@ -1,0 +1,21 @@
+/* The density workload: one cache serves values of one size after another. */
+#ifndef BENCH_PHASES_H
+#define BENCH_PHASES_H
+
+#include "peers/peer.h"
+
+enum { PHASES = 7 };
+
+extern const struct phase {
+    const char *name;
+    uint32_t value_size; /* 0 for a mix. */
+    double target;       /* larder's, in percent. */
+} phases[PHASES];
+
+/*
+ * Serves a working set of 1.25 times the store's size, with new keys. Gives the bytes of them
+ * and their values that can then be read, in percent of that size.
+ */
+double phase_run(struct store *store, size_t phase);
+
+#endif

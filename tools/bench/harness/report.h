@@ -1,0 +1,35 @@
+/* Prints results as they come, as text or as Markdown tables. */
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include "race.h"
+#include "util.h"
+
+struct target {
+    enum { NONE, LEAST, MOST } bound;
+    double value;
+};
+#define NO_TARGET ((struct target){NONE, 0})
+#define AT_LEAST(value) ((struct target){LEAST, value})
+#define AT_MOST(value) ((struct target){MOST, value})
+
+/* Prints a measure, its target and whether it was met. The detail says what is behind it. */
+void report(const char *measure, double value, const char *unit, struct target target,
+            const char *detail, ...) PRINTF(5);
+
+/* Reports how many times as fast as theirs our job ran, with the nanoseconds of each. */
+void report_ratio(const struct job *ours, const struct job *theirs, struct target target);
+
+/* Starts a table of another shape. Tabs part the cells, and a title's spaces set its width. */
+void report_columns(const char *titles);
+void report_row(const char *cells, ...) PRINTF(1);
+
+/* Prints a paragraph. */
+void report_note(const char *pattern, ...) PRINTF(1);
+
+/* For main(): the workload, a section's title, and how many targets were met. */
+void report_begin(void);
+void report_heading(const char *title);
+void report_end(void);
+
+#endif

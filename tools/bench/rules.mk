@@ -1,0 +1,40 @@
+# The benchmark. `make bench` runs larder-bench, then each target that a part adds to BENCHES.
+#   make bench [TRACES=folder] [BENCH_FLAGS='--markdown gets']
+#   make figures [TRACES=folder]   does the same, into docs/performance.md and its chart
+
+PACKAGES += liblmdb-dev libhiredis-dev libmemcached-dev redis-server memcached bats zstd \
+	nginx libnginx-mod-http-lua libcache-fastmmap-perl php-cli php-apcu
+
+BENCH := $(BUILD)/bin/larder-bench
+PROGRAMS += $(BENCH)
+SUITES += test-bench
+
+$(BENCH) $(call built,tools/bench): private PKGS = \
+	lmdb hiredis libmemcached liburcu-qsbr liburcu-cds libbsd
+$(call built,tools/bench): LOCAL_FLAGS = -Itools/bench -DHOSTS_FOLDER='"$(abspath tools/bench/hosts)"'
+$(BENCH): private LDLIBS += -lm
+$(BENCH): $(call objects,$(wildcard tools/bench/*.c tools/bench/*/*.c)) $(LIB_STATIC)
+	@mkdir -p $(@D)
+	$(LINK)
+
+RUN_BENCH = $(BENCH) $(if $(TRACES),--traces '$(TRACES)') $(BENCH_FLAGS)
+# Expanded in a recipe, when every rules.mk has been read. They run in turn, even under -j.
+RUN_BENCHES = $(if $(BENCHES),$(MAKE) --silent --no-print-directory --jobs=1 $(BENCHES),true)
+
+.PHONY: bench figures test-bench
+bench: $(BENCH)
+	$(RUN_BENCH)
+	+$(RUN_BENCHES)
+
+# The page changes only if every benchmark has run.
+figures: $(BENCH)
+	sed '/^<!-- make figures/q' docs/performance.md >$(BUILD)/performance.md
+	printf '\n![larder beside its peers](performance.svg)\n\n' >>$(BUILD)/performance.md
+	$(RUN_BENCH) --markdown --chart $(BUILD)/performance.svg >>$(BUILD)/performance.md
+	printf '\n### Bindings and tools\n\n```\n' >>$(BUILD)/performance.md
+	$(RUN_BENCHES) >>$(BUILD)/performance.md
+	echo '```' >>$(BUILD)/performance.md
+	cp $(BUILD)/performance.md $(BUILD)/performance.svg docs
+
+test-bench: $(BENCH)
+	PATH=$(abspath $(BUILD)/bin):$$PATH bats tests/bench

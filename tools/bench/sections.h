@@ -1,0 +1,32 @@
+/*
+ * The benchmark's sections, in running order, as X(name, title).
+ *
+ * To add one, write sections/NAME.c with `void bench_NAME(void)` and add its row. It runs in a
+ * process of its own, gives up with errx(), and need not tidy up: what it started is ended, and
+ * its scratch files are removed.
+ */
+#ifndef BENCH_SECTIONS_H
+#define BENCH_SECTIONS_H
+
+/* clang-format off */
+#define SECTIONS(X)                                                                               \
+    X(gets,       "Gets")                                                                         \
+    X(mixed,      "90% gets, 10% sets")                                                           \
+    X(evicting,   "Sets of new keys into a full cache")                                           \
+    X(batch,      "Batched gets")                                                                 \
+    X(hot,        "Gets of one hot key")                                                          \
+    X(big,        "Gets of 1 MiB values")                                                         \
+    X(attach,     "Attaching to a large cache")                                                   \
+    X(scaling,    "From a small cache to a large one")                                            \
+    X(density,    "Density as the size of values changes")                                        \
+    X(rivals,     "Density beside other caches")                                                  \
+    X(noeviction, "Filling a noeviction cache")                                                   \
+    X(traces,     "Hit ratio on traces")                                                          \
+    X(signals,    "A worker is killed or stopped")                                                \
+    X(losses,     "Where larder loses")
+/* clang-format on */
+
+#define SECTION_PROTOTYPE(name, title) void bench_##name(void);
+SECTIONS(SECTION_PROTOTYPE)
+
+#endif

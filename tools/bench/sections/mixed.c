@@ -1,0 +1,29 @@
+/* Skewed gets and sets, also from many more processes than there are cores. */
+#include <inttypes.h>
+
+#include "harness/chart.h"
+#include "harness/report.h"
+#include "harness/traffic.h"
+#include "sections.h"
+
+void bench_mixed(void)
+{
+    enum { CROWD = CONTENDERS };
+    struct script *script = script_draw(options.keys, options.zipf, 0.1);
+    struct job jobs[CONTENDERS + 1];
+    contender_jobs(jobs, script);
+    jobs[CROWD] = loaded_job(&larder_peer, script);
+    jobs[CROWD].workers = options.crowd;
+    race(jobs, COUNT(jobs));
+
+    report_ratio(&jobs[LARDER], &jobs[FLOOR], NO_TARGET);
+    report_ratio(&jobs[LARDER], &jobs[LFHT], NO_TARGET);
+    report_ratio(&jobs[LARDER], &jobs[LMDB], AT_LEAST(9));
+    report_ratio(&jobs[LARDER], &jobs[REDIS], AT_LEAST(200));
+    report_ratio(&jobs[LARDER], &jobs[MEMCACHED], AT_LEAST(200));
+    chart_rates("90% gets, 10% sets", jobs, CONTENDERS);
+
+    jobs[CROWD].name = format("%" PRIu64 " processes", options.crowd);
+    jobs[LARDER].name = format("%" PRIu64 " processes", options.processes);
+    report_ratio(&jobs[CROWD], &jobs[LARDER], AT_LEAST(0.75));
+}
