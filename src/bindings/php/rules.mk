@@ -30,7 +30,7 @@ install-php: $(PHP_EXTENSION)
 # These are scripts, so the rules for a library's files are left out.
 lint-php:
 	phpcs -q --standard=PSR12 --exclude=PSR1.Files.SideEffects,PSR1.Classes.ClassDeclaration \
-		$(call files,-name '*.php')
+		$(filter src/% tests/%,$(call files,-name '*.php'))
 
 bench-php: $(PHP_EXTENSION)
 	php -n $(PHP_ROOT)/bench/compare.php $(abspath $<) $(filter --markdown,$(BENCH_FLAGS))

@@ -15,12 +15,15 @@ function record(int $id): array
     ];
 }
 
-/** Draws a key whose rank follows Zipf's law, by inverting the continuous distribution. */
+/**
+ * Draws a key whose rank follows Zipf's law, by inverting the continuous distribution. Each draw is
+ * a string of its own, so that the timed loop reads its keys in the order that they lie in memory.
+ */
 function draw(array $keys): string
 {
     $total = (count($keys) + 1) ** (1 - ZIPF) - 1;
     $rank = (mt_rand() / (mt_getrandmax() + 1) * $total + 1) ** (1 / (1 - ZIPF));
-    return $keys[(int) $rank - 1];
+    return str_repeat($keys[(int) $rank - 1], 1);
 }
 
 /** A batch is the keys to fetch, then those to store. A miss would be quick, so it is a failure. */
