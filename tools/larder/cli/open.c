@@ -1,0 +1,100 @@
+#include "cli/open.h"
+
+#include <bsd/inttypes.h>
+#include <stdio.h>
+
+#include "cli/units.h"
+#include "inspect/caches.h"
+
+void must_reach(const char *name, enum larder_status status)
+{
+    if (status != LARDER_NO_CACHE) {
+        must(status);
+        return;
+    }
+
+    StringList *names = cache_names();
+    char others[2048] = "";
+    FILE *out = allocated(fmemopen(others, sizeof others, "w"));
+    for (size_t i = 0; i < names->sl_cur; i++)
+        fprintf(out, "%s%s", i ? ", " : "", names->sl_str[i]);
+    fclose(out);
+    sl_free(names, true);
+
+    if (*others)
+        fail("there is no cache '%s'; the caches are: %s", name, others);
+    fail("there is no cache '%s', nor any in %s; 'larder create' makes one, and LARDER_DIR names "
+         "another folder",
+         name, larder_folder());
+}
+
+enum larder_status try_to_look(const char *name, struct larder **cache)
+{
+    return larder_open(name, &(struct larder_options){.read_only = true, .owner = "*"}, cache);
+}
+
+struct larder *open_to_look(const char *name)
+{
+    struct larder *cache;
+
+    must_reach(name, try_to_look(name, &cache));
+    return cache;
+}
+
+static struct larder *open_to_write(const char *name, const char *owner)
+{
+    struct larder_options options = {.creation = LARDER_CREATE_NEVER, .owner = owner};
+    struct larder *cache;
+
+    must_reach(name, larder_open(name, &options, &cache));
+    return cache;
+}
+
+struct larder *open_to_manage(const char *name)
+{
+    return open_to_write(name, "*");
+}
+
+struct larder *open_to_store(const struct args *args)
+{
+    return open_to_write(args->operands[0], args_text(args, "owner"));
+}
+
+static uint64_t parse_mode(const char *text)
+{
+    int error;
+    uint64_t mode = strtou(text, NULL, 8, 1, 0777, &error);
+
+    if (error)
+        fail("'%s' is not a mode; write it in octal, such as 0660", text);
+    return mode;
+}
+
+struct larder_options creation_options(const struct args *args, struct larder_options options)
+{
+    options.size = args_number(args, "size", parse_ceiling, options.size);
+    options.events_size = args_number(args, "events", parse_size, options.events_size);
+    options.compress_above =
+        args_number(args, "compress-above", parse_size, options.compress_above);
+    options.mode = (uint32_t)args_number(args, "mode", parse_mode, options.mode);
+    options.owner = args_text(args, "owner");
+    if (args_text(args, "policy"))
+        options.policy = args_text(args, "policy");
+    return options;
+}
+
+struct larder_info info_of(struct larder *cache)
+{
+    struct larder_info info = {0};
+
+    must(larder_info(cache, &info));
+    return info;
+}
+
+struct larder_stats stats_of(struct larder *cache)
+{
+    struct larder_stats stats = {0};
+
+    must(larder_stats(cache, &stats));
+    return stats;
+}

@@ -1,0 +1,97 @@
+#include "cli/open.h"
+#include "cli/units.h"
+#include "output/table.h"
+
+static enum larder_status set_maxmemory(struct larder *cache, const char *text)
+{
+    return larder_resize(cache, parse_ceiling(text));
+}
+
+struct setting {
+    const char *name;
+    struct cell value;
+    enum larder_status (*change)(struct larder *cache, const char *text); /* NULL if fixed. */
+};
+
+enum { SETTINGS = 7 };
+
+static void describe(const struct larder_info *info, struct setting settings[SETTINGS])
+{
+    const struct setting all[SETTINGS] = {
+        {"maxmemory", SIZE_CELL(info->size), set_maxmemory},
+        {"maxmemory-policy", text_cell(info->policy), larder_set_policy},
+        {"maxmemory-min", SIZE_CELL(info->size_min)},
+        {"maxmemory-max", SIZE_CELL(info->size_max)},
+        {"value-max", SIZE_CELL(info->value_max)},
+        {"events", SIZE_CELL(info->events_size)},
+        {"compress-above", SIZE_CELL(info->compress_above)},
+    };
+
+    memcpy(settings, all, sizeof all);
+}
+
+static const struct setting *find(const struct setting settings[SETTINGS], const char *name)
+{
+    for (size_t i = 0; i < SETTINGS; i++)
+        if (strcasecmp(settings[i].name, name) == 0)
+            return &settings[i];
+    fail("there is no setting '%s'; maxmemory and maxmemory-policy can be changed", name);
+}
+
+static void show(const struct setting *settings, size_t count, struct style style)
+{
+    if (style.format == STYLE_JSON) {
+        json_t *object = json_object();
+
+        for (size_t i = 0; i < count; i++)
+            cell_put_json(object, settings[i].name, settings[i].value);
+        json_print(object);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1)
+            printf("%-17s ", settings[i].name);
+        cell_print(settings[i].value, style.exact);
+        putchar('\n');
+    }
+}
+
+static enum exit_status run(const struct args *args)
+{
+    const char *name = args->operands[0];
+    struct larder *cache = args->count == 3 ? open_to_manage(name) : open_to_look(name);
+    struct larder_info info = info_of(cache);
+    struct setting settings[SETTINGS];
+
+    describe(&info, settings);
+    if (args->count == 1) {
+        show(settings, SETTINGS, style_of(args));
+    } else {
+        const struct setting *setting = find(settings, args->operands[1]);
+
+        if (args->count == 2)
+            show(setting, 1, style_of(args));
+        else if (setting->change)
+            must(setting->change(cache, args->operands[2]));
+        else
+            fail("%s cannot be changed here; 'larder create --replace' makes a new cache",
+                 setting->name);
+    }
+    larder_close(cache);
+    return EXIT_DONE;
+}
+
+const struct command config_command = {
+    .name = "config",
+    .operands = "NAME [SETTING [VALUE]]",
+    .least = 1,
+    .most = 3,
+    .summary = "Show or change the ceiling and the policy of a live cache.",
+    .details = "maxmemory takes a size from maxmemory-min to maxmemory-max. Growing keeps every\n"
+               "item, and shrinking evicts by the policy. maxmemory-policy takes a policy.\n"
+               "A change lasts until the application's own setting is edited.",
+    .flags = {JSON_FLAG, BYTES_FLAG},
+    .examples = {"larder config pages", "larder config pages maxmemory 48M",
+                 "larder config pages maxmemory-policy allkeys-lfu"},
+    .run = run,
+};

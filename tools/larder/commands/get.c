@@ -1,0 +1,39 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/buffer.h"
+#include "cli/key.h"
+#include "cli/open.h"
+#include "output/escape.h"
+
+static enum exit_status run(const struct args *args)
+{
+    struct key key = key_operand(args, 1);
+    struct larder *cache = open_to_look(args->operands[0]);
+    struct buffer value = {0};
+    struct larder_item item = {0};
+    bool hit = found(buffer_peek(&value, cache, key.bytes, key.length, &item));
+
+    if (hit && isatty(STDOUT_FILENO)) {
+        escape_print(stdout, value.bytes, item.length);
+        putchar('\n');
+    } else if (hit) {
+        fwrite(value.bytes, 1, item.length, stdout);
+    }
+    free(value.bytes);
+    larder_close(cache);
+    return hit ? EXIT_DONE : EXIT_MISS;
+}
+
+const struct command get_command = {
+    .name = "get",
+    .operands = "NAME KEY",
+    .least = 2,
+    .most = 2,
+    .summary = "Print a key's value.",
+    .details = "A pipe or a file gets exactly its bytes, and a terminal gets them escaped.\n"
+               "It counts as neither a hit nor a miss. Exits with 1 if the key is absent.",
+    .flags = {ESCAPED_FLAG},
+    .examples = {"larder get pages greeting", "larder get pages greeting > greeting.txt"},
+    .run = run,
+};

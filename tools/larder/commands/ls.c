@@ -1,0 +1,200 @@
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "cli/open.h"
+#include "cli/units.h"
+#include "inspect/caches.h"
+#include "output/table.h"
+
+enum { NAME, OWNER, GROUP, MODE, SIZE, USED, USE, ITEMS, POLICY, ATTACHED, STATE, PATH, WIDTH };
+
+static const struct column cache_columns[WIDTH] = {
+    [NAME] = {"name", "NAME"},       [OWNER] = {"owner", "OWNER"},
+    [GROUP] = {"group", "GROUP"},    [MODE] = {"mode", "MODE"},
+    [SIZE] = {"size_bytes", "SIZE"}, [USED] = {"used_bytes", "USED"},
+    [USE] = {"use", "USE%"},         [ITEMS] = {"items", "ITEMS"},
+    [POLICY] = {"policy", "POLICY"}, [ATTACHED] = {"attached", "ATTACHED"},
+    [STATE] = {"state", "STATE"},    [PATH] = {"path", "PATH"},
+};
+
+#define USUAL_COLUMNS "name,owner,mode,size,used,use,items,policy,attached,state"
+
+static const struct column process_columns[] = {
+    {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
+
+static struct label user_label(uid_t uid)
+{
+    const struct passwd *user = getpwuid(uid);
+
+    return user ? label("%s", user->pw_name) : label("%u", uid);
+}
+
+static struct label group_label(gid_t gid)
+{
+    const struct group *group = getgrgid(gid);
+
+    return group ? label("%s", group->gr_name) : label("%u", gid);
+}
+
+/* Fills in what only an open cache tells, and gives its file's owner and mode. */
+static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file)
+{
+    struct larder_info info = {0};
+    struct larder_stats stats = {0};
+    size_t attached = 0;
+    enum larder_status status;
+
+    if ((status = larder_info(cache, &info)) != LARDER_OK ||
+        (status = larder_stats(cache, &stats)) != LARDER_OK ||
+        (status = larder_attached(cache, NULL, 0, &attached)) != LARDER_OK)
+        return status;
+
+    uint64_t used = stats.payload_bytes + stats.overhead_bytes;
+    *file = (struct stat){.st_uid = info.uid, .st_gid = info.gid, .st_mode = info.mode};
+    row[SIZE] = SIZE_CELL(info.size);
+    row[USED] = SIZE_CELL(used);
+    row[USE] = SHARE_CELL((double)used / (double)info.size);
+    row[ITEMS] = COUNT_CELL(stats.items);
+    row[POLICY] = text_cell(info.policy);
+    row[ATTACHED] = COUNT_CELL(attached);
+    row[STATE] = text_cell(!info.path ? "anonymous" : attached ? "live" : "orphaned");
+    row[PATH] = text_cell(info.path);
+    return LARDER_OK;
+}
+
+static const char *trouble(enum larder_status status)
+{
+    if (status == LARDER_DENIED)
+        return "denied";
+    if (status == LARDER_INCOMPATIBLE)
+        return "incompatible";
+    return status == LARDER_CORRUPT ? "damaged" : "unreadable";
+}
+
+/* Gives false if there is nothing at the name, which may have been removed a moment ago. */
+static bool add_cache(struct table *caches, const size_t *chosen, const char *name)
+{
+    struct cell row[WIDTH] = {[NAME] = text_cell(name)}, shown[CHOSEN_MAX];
+    struct larder *cache;
+    struct stat file;
+
+    enum larder_status status = try_to_look(name, &cache);
+    if (status == LARDER_OK)
+        status = describe(cache, row, &file);
+    bool exists = status == LARDER_OK || cache_file(name, &file);
+    if (exists) {
+        struct label owner = user_label(file.st_uid), group = group_label(file.st_gid);
+        struct label mode = label("%04o", file.st_mode & ALLPERMS);
+
+        row[OWNER] = text_cell(owner.text);
+        row[GROUP] = text_cell(group.text);
+        row[MODE] = text_cell(mode.text);
+        if (status != LARDER_OK) {
+            /* A cache's file has holes, so its length says little. */
+            row[SIZE] = SIZE_CELL((uint64_t)MIN(file.st_blocks * 512, file.st_size));
+            row[STATE] = text_cell(trouble(status));
+        }
+        for (size_t i = 0; i < caches->width; i++)
+            shown[i] = row[chosen[i]];
+        table_add(caches, shown);
+    }
+    larder_close(cache);
+    return exists;
+}
+
+/* A process in a container goes by the id that it has there, which here may be a stranger's. So
+ * a process is named only if it is seen to hold the file. */
+static void add_process(struct table *processes, int pid, const struct stat *file)
+{
+    struct cell row[] = {COUNT_CELL((uint64_t)pid), NO_CELL, NO_CELL};
+    FILE *comm = process_holds(pid, file) ? fopen(label("/proc/%d/comm", pid).text, "re") : NULL;
+    char command[64];
+    struct label user;
+    struct stat process;
+
+    if (comm && fgets(command, sizeof command, comm) &&
+        stat(label("/proc/%d", pid).text, &process) == 0) {
+        user = user_label(process.st_uid);
+        row[1] = text_cell(user.text);
+        row[2] = BYTES_CELL(command, strcspn(command, "\n"));
+    }
+    if (comm)
+        fclose(comm);
+    table_add(processes, row);
+}
+
+static void add_processes(struct table *processes, const char *name)
+{
+    struct larder *cache;
+    struct stat file;
+    int32_t *pids = NULL;
+    size_t capacity, count = 0;
+
+    if (try_to_look(name, &cache) != LARDER_OK) {
+        notice("%s", larder_last_error());
+        return;
+    }
+    do {
+        capacity = count + 64;
+        pids = allocated(reallocarray(pids, capacity, sizeof *pids));
+        must(larder_attached(cache, pids, capacity, &count));
+    } while (count > capacity);
+
+    bool named = cache_file(name, &file);
+    for (size_t i = 0; i < count; i++)
+        add_process(processes, pids[i], named ? &file : NULL);
+    free(pids);
+    larder_close(cache);
+}
+
+static enum exit_status run(const struct args *args)
+{
+    const char *name = args->operands[0], *list = args_text(args, "output");
+    struct style style = style_of(args);
+    struct column columns[CHOSEN_MAX];
+    size_t chosen[CHOSEN_MAX];
+
+    if (!list)
+        list = style.format == STYLE_JSON ? USUAL_COLUMNS ",group,path" : USUAL_COLUMNS;
+    size_t width = columns_choose(cache_columns, WIDTH, list, chosen);
+    for (size_t i = 0; i < width; i++)
+        columns[i] = cache_columns[chosen[i]];
+
+    struct table tables[] = {{.name = "caches", .columns = columns, .width = width},
+                             TABLE("processes", NULL, process_columns)};
+    if (name) {
+        if (!add_cache(&tables[0], chosen, name))
+            larder_close(open_to_look(name)); /* Fails, saying why. */
+        if (!args_text(args, "output"))
+            add_processes(&tables[1], name);
+    } else {
+        StringList *names = cache_names();
+
+        for (size_t i = 0; i < names->sl_cur; i++)
+            add_cache(&tables[0], chosen, names->sl_str[i]);
+        sl_free(names, true);
+    }
+    tables_print(tables, name ? 2 : 1, style);
+    table_free(&tables[0]);
+    table_free(&tables[1]);
+    return EXIT_DONE;
+}
+
+const struct command ls_command = {
+    .name = "ls",
+    .operands = "[NAME]",
+    .most = 1,
+    .summary = "List the caches, or one cache and the processes attached to it.",
+    .details = "The state is live, orphaned (no process is attached), anonymous, damaged,\n"
+               "incompatible (another layout version), denied (no permission) or unreadable.\n"
+               "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
+               "attached, state and path. What is used is the payload and its overhead.",
+    .flags = {{"output", "LIST", "Print only these columns, with commas between.", 'o'},
+              JSON_FLAG,
+              BYTES_FLAG,
+              NOHEADINGS_FLAG},
+    .examples = {"larder ls", "larder ls pages", "larder ls --noheadings --bytes -o name,size"},
+    .run = run,
+};

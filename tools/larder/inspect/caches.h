@@ -1,0 +1,26 @@
+/* Finding the caches of this machine, and their files, without opening any. */
+#ifndef INSPECT_CACHES_H
+#define INSPECT_CACHES_H
+
+#include <bsd/stringlist.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/*
+ * The names in larder_folder(), sorted, and then one name for each anonymous cache that the caller
+ * may see. Free it with sl_free(names, true).
+ */
+StringList *cache_names(void);
+
+/* Describes the file behind a name that need not open, or gives false. */
+bool cache_file(const char *name, struct stat *file);
+
+/* Whether a process is seen to have a file open or, for NULL, an anonymous cache. */
+bool process_holds(int pid, const struct stat *file);
+
+static inline bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Arbitrary bytes as one line of harmless text. */
+#ifndef OUTPUT_ESCAPE_H
+#define OUTPUT_ESCAPE_H
+
+#include <stdio.h>
+
+/*
+ * Printable UTF-8 stays as it is. Any other byte, and a backslash, is written as redis-cli writes
+ * it: \n, \r, \t, \a, \b, \\ or \x1b. Different bytes never give the same text.
+ */
+void escape_print(FILE *out, const void *bytes, size_t length);
+
+/* The same as a string, for the caller to free. */
+char *escaped(const void *bytes, size_t length);
+
+#endif
