@@ -12,7 +12,9 @@
     X(get)                                                                                         \
     X(set)                                                                                         \
     X(del)                                                                                         \
-    X(incr)
+    X(incr)                                                                                        \
+    X(dump)                                                                                        \
+    X(restore)
 
 #define AS_DECLARATION(name) extern const struct command name##_command;
 COMMANDS(AS_DECLARATION)

@@ -1,0 +1,53 @@
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/outfile.h"
+#include "cli/progress.h"
+#include "cli/units.h"
+#include "dump/types.h"
+#include "dump/writer.h"
+#include "inspect/source.h"
+
+static enum exit_status run(const struct args *args)
+{
+    struct source *source = source_open_cache(args->operands[0]);
+    struct outfile file = outfile_open(args->operands[1]);
+    struct blocks *out = allocated(calloc(1, sizeof *out));
+    struct buffer scratch = {0};
+    struct larder_item item = {0};
+    struct dump_bytes key;
+    uint64_t saved = 0;
+    bool stdout_is_free = file.path;
+
+    out->file = file.file;
+    progress_start("dumping", source->origin.stats.items);
+    dump_write_start(out, &source->origin);
+    while (!*out->problem && source_next(source, &key, &item)) {
+        saved += dump_save(out, source->cache, key, &scratch);
+        progress_step(item.footprint);
+    }
+    dump_write_finish(out);
+    must_be_sound(out, file.name);
+    outfile_commit(&file);
+    progress_end();
+
+    if (stdout_is_free)
+        printf("dumped %" PRIu64 " items, %s\n", saved, size_label(out->offset).text);
+    free(scratch.bytes);
+    free(out);
+    source_close(source);
+    return EXIT_DONE;
+}
+
+const struct command dump_command = {
+    .name = "dump",
+    .operands = "NAME FILE",
+    .least = 2,
+    .most = 2,
+    .summary = "Write every item to a file, while the cache is in use.",
+    .details = "Each item is whole, and every key that lasts through the dump is in it. The file\n"
+               "is private, and appears whole or not at all. A FILE of - is standard output.",
+    .examples = {"larder dump pages pages.dump", "larder dump pages - | gzip > pages.dump.gz"},
+    .run = run,
+};
