@@ -9,10 +9,14 @@
     X(check)                                                                                       \
     X(config)                                                                                      \
     X(stat)                                                                                        \
+    X(top)                                                                                         \
     X(get)                                                                                         \
     X(set)                                                                                         \
     X(del)                                                                                         \
     X(incr)                                                                                        \
+    X(scan)                                                                                        \
+    X(bigkeys)                                                                                     \
+    X(report)                                                                                      \
     X(dump)                                                                                        \
     X(restore)
 

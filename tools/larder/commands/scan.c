@@ -1,0 +1,80 @@
+#include "inspect/glob.h"
+#include "inspect/source.h"
+#include "output/table.h"
+
+enum { KEY, TYPE, LENGTH, MEMORY, TTL, WIDTH };
+
+static const struct column key_columns[WIDTH] = {
+    [KEY] = {"key", "KEY"},        [TYPE] = {"type", "TYPE"},
+    [LENGTH] = {"length", "SIZE"}, [MEMORY] = {"memory_bytes", "MEMORY"},
+    [TTL] = {"ttl_ms", "TTL"},
+};
+
+static const char *wanted_columns(const struct args *args)
+{
+    bool size = args_text(args, "size"), ttl = args_text(args, "ttl");
+
+    if (args_text(args, "output"))
+        return args_text(args, "output");
+    if (args_text(args, "long") || args_text(args, "json"))
+        return "key,type,size,memory,ttl";
+    if (size)
+        return ttl ? "key,size,ttl" : "key,size";
+    return ttl ? "key,ttl" : "key";
+}
+
+static enum exit_status run(const struct args *args)
+{
+    const char *pattern = args->count == 2 ? args->operands[1] : NULL;
+    size_t pattern_len = pattern ? strlen(pattern) : 0, chosen[CHOSEN_MAX];
+    size_t width = columns_choose(key_columns, WIDTH, wanted_columns(args), chosen);
+    struct style style = style_of(args);
+    struct source *source = source_open(args->operands[0]);
+    struct column columns[CHOSEN_MAX];
+    struct larder_item item = {0};
+    struct dump_bytes key;
+
+    for (size_t i = 0; i < width; i++)
+        columns[i] = key_columns[chosen[i]];
+    while (!ferror(stdout) && source_next(source, &key, &item)) {
+        if (pattern && !glob_matches(pattern, pattern_len, key.bytes, key.length))
+            continue;
+
+        struct cell shown[CHOSEN_MAX];
+        const struct cell row[WIDTH] = {
+            [KEY] = BYTES_CELL(key.bytes, key.length),
+            [TYPE] = text_cell(type_name(item.type)),
+            [LENGTH] =
+                item.type == LARDER_STRING ? SIZE_CELL(item.length) : COUNT_CELL(item.length),
+            [MEMORY] = SIZE_CELL(item.footprint),
+            [TTL] = item.ttl_ms ? MS_CELL(item.ttl_ms) : NO_CELL,
+        };
+        for (size_t i = 0; i < width; i++)
+            shown[i] = row[chosen[i]];
+        row_print(columns, width, shown, style);
+    }
+    flush_output();
+    source_close(source);
+    return EXIT_DONE;
+}
+
+const struct command scan_command = {
+    .name = "scan",
+    .operands = "SOURCE [PATTERN]",
+    .least = 1,
+    .most = 2,
+    .summary = "List the keys, one a line.",
+    .details = SOURCE_DETAILS
+    "\n"
+    "PATTERN is a glob as in Redis, with *, ?, [a-z], [^a] and a quoting backslash.\n"
+    "Every key that lasts through the scan appears exactly once. Columns have tabs\n"
+    "between them: key, type, size (bytes or members), memory and ttl.",
+    .flags = {{"size", NULL, "Add each key's size."},
+              {"ttl", NULL, "Add each key's time left."},
+              {"long", NULL, "Print every column.", 'l'},
+              {"output", "LIST", "Print only these columns, with commas between.", 'o'},
+              {"json", NULL, "Print a JSON object on each line."},
+              BYTES_FLAG},
+    .examples = {"larder scan pages 'user:*' --size --ttl", "larder scan pages.dump --json"},
+    .run = run,
+};

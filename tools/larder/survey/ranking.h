@@ -1,0 +1,29 @@
+/* The heaviest keys of a stream, in memory that grows only with how many are wanted. */
+#ifndef SURVEY_RANKING_H
+#define SURVEY_RANKING_H
+
+#include "dump/format.h"
+
+struct ranked {
+    uint64_t weight;
+    struct dump_bytes key;
+    struct larder_item item;
+};
+
+/* Start it zeroed but for the limit. */
+struct ranking {
+    size_t limit;
+    struct ranked *keys;
+    size_t count, capacity;
+    uint64_t floor; /* A lighter key cannot get in. */
+};
+
+void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key,
+                 const struct larder_item *item);
+
+/* Leaves at most `limit` keys, the heaviest first. */
+void ranking_settle(struct ranking *ranking);
+
+void ranking_free(struct ranking *ranking);
+
+#endif

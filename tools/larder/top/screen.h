@@ -1,0 +1,36 @@
+/* The terminal while top runs. Panels draw line after line, and what does not fit is cut off. */
+#ifndef TOP_SCREEN_H
+#define TOP_SCREEN_H
+
+#include "output/table.h"
+
+enum ink { INK_PLAIN, INK_BOLD, INK_FAINT, INK_HEADING, INK_BLUE, INK_GREEN, INK_YELLOW };
+
+enum press { PRESS_NONE, PRESS_OTHER, PRESS_QUIT, PRESS_UP, PRESS_DOWN };
+
+/* Takes the terminal over. Any message gives it back first. */
+void screen_open(void);
+void screen_close(void);
+
+/* A frame is drawn from the top, and shown with a footer on the last line. */
+void screen_begin(void);
+void screen_show(const char *footer);
+
+/* Gives PRESS_NONE if no key came in time. */
+enum press screen_wait(uint64_t ms);
+
+/* What is left of this line, and the lines from this one on. */
+int screen_columns_left(void);
+int screen_lines_left(void);
+
+/* The text must be printable, as cell_text() makes it. */
+void screen_print(enum ink ink, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A cell, set to the right in `width` columns. */
+void screen_cell(enum ink ink, int width, struct cell cell);
+void screen_newline(void);
+
+/* A table under its headings, with one row in bold unless `marked` is SIZE_MAX. */
+void screen_table(const struct table *table, size_t marked);
+
+#endif
