@@ -48,6 +48,8 @@ bool py_bind(const struct py_signature *signature, PyObject *const *args, Py_ssi
 
 static double seconds_of(PyObject *duration)
 {
+    if (PyLong_CheckExact(duration))
+        return PyLong_AsDouble(duration);
     if (PyNumber_Check(duration))
         return PyFloat_AsDouble(duration);
 

@@ -32,14 +32,15 @@ PyObject *py_join_key(PyObject *Py_UNUSED(module), PyObject *const *parts, Py_ss
     key.length = 0;
     for (Py_ssize_t i = 0; i < count; i++) {
         struct py_bytes part;
-        PyObject *text = PyObject_Str(parts[i]);
-        if (!text || !py_encode_key(text, &part)) {
-            Py_XDECREF(text);
+        bool is_int = PyLong_CheckExact(parts[i]);
+        PyObject *source = is_int ? Py_NewRef(parts[i]) : PyObject_Str(parts[i]);
+        if (!source || !(is_int ? py_encode_value(source, &part) : py_encode_key(source, &part))) {
+            Py_XDECREF(source);
             return NULL;
         }
         bool accepted = append(&key, &part);
         py_bytes_release(&part);
-        Py_DECREF(text);
+        Py_DECREF(source);
         if (!accepted)
             Py_RETURN_NONE;
     }

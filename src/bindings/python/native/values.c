@@ -74,8 +74,17 @@ static bool encode_integer(PyObject *integer, struct py_bytes *bytes)
     long long small = PyLong_AsLongLongAndOverflow(integer, &overflow);
     if (overflow)
         return own(PyObject_Str(integer), bytes);
-    bytes->data = bytes->digits;
-    bytes->length = (size_t)snprintf(bytes->digits, sizeof bytes->digits, "%lld", small);
+
+    /* snprintf() takes as long as a lookup, and each of Django's keys has a number in it. */
+    char *end = bytes->digits + sizeof bytes->digits, *first = end;
+    long long rest = small;
+    do
+        *--first = (char)('0' + llabs(rest % 10));
+    while (rest /= 10);
+    if (small < 0)
+        *--first = '-';
+    bytes->data = first;
+    bytes->length = (size_t)(end - first);
     return true;
 }
 
