@@ -53,6 +53,11 @@ def set_all(cache: Any, value: object) -> None:
         cache.set(key, value)
 
 
+def find_backend(proxy: Any, value: object) -> None:
+    for _ in KEYS:
+        proxy.get
+
+
 Operation = Callable[[Any, object], None]
 
 
@@ -108,9 +113,14 @@ def compare_django(name: str, memcached: str) -> None:
             compare(f"Django {verb}, {kind}", operation, value, caches["default"], peers)
 
         # django.core.cache.cache is such a proxy. It finds the thread's backend on every call.
-        peers = {alias: (ConnectionProxy(caches, alias), 0) for alias in targets}
+        peers = {
+            alias: (ConnectionProxy(caches, alias), target) for alias, target in targets.items()
+        }
         proxy = ConnectionProxy(caches, "default")
         compare(f"Django {verb}, 100 B, through the proxy", operation, bytes(100), proxy, peers)
+
+    alone = statistics.median(one_round(find_backend, proxy, None) for _ in range(ROUNDS))
+    print(f"Django's proxy alone takes {alone:,.0f} ns of each call, whatever the backend.")
 
 
 def main() -> None:

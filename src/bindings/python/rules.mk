@@ -43,5 +43,6 @@ lint-mypy:
 	$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy \
 		$(PYTHON_ROOT) $(filter-out tests/% $(PYTHON_ROOT)/%,$(call files,-name '*.py'))
 
+# -P, or the package beside the script would hide the built one.
 bench-python: python
-	$(RUN_PYTHON) $(PYTHON_ROOT)/bench.py
+	$(RUN_PYTHON) -P $(PYTHON_ROOT)/bench.py
