@@ -82,7 +82,7 @@ static enum larder_status attach(struct request *request, struct arena **arena)
 {
     const char *path = request->name.path;
     struct header header;
-    struct stat file;
+    struct stat file = {0};
     int fd;
     enum larder_status status =
         file_find(&request->name, request->read_only ? O_RDONLY : O_RDWR, &fd, &file);
@@ -140,7 +140,7 @@ static void end_turn(int folder)
 static bool fits_in_its_place(const struct request *request)
 {
     uint64_t size = request->settings[SETTING_SIZE];
-    struct stat old;
+    struct stat old = {0};
     int fd;
 
     if (file_find(&request->name, O_RDONLY, &fd, &old) != LARDER_OK)
