@@ -174,6 +174,7 @@ enum larder_status larder_remove(const char *name);
 #include "larder/keys.h"
 
 #include "larder/admin.h"
+#include "larder/collections.h"
 #include "larder/leases.h"
 #include "larder/stats.h"
 

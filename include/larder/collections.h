@@ -1,0 +1,353 @@
+/*
+ * Hashes, lists, sets and sorted sets. Include <larder.h>, not this file.
+ *
+ * Each call has the meaning of the Redis command of its name. What holds for all of them:
+ *
+ * - A call on one key is atomic, however many members it reads or changes.
+ * - An absent key is an empty collection, and a collection that loses its last member is removed.
+ * - A collection expires and is evicted as a whole. A change keeps its TTL; a new one has none.
+ *   larder_touch(), larder_del(), larder_ttl() and larder_peek() work on it as on any key.
+ * - The limit on a value applies to the room that the whole takes. A write that would pass it gives
+ *   LARDER_TOO_BIG. One member may take all of that room.
+ * - Any call gives LARDER_WRONG_TYPE if the key holds another type, and may give LARDER_NO_MEMORY,
+ *   as it may use the heap.
+ * - A read counts as a hit if the key exists, whether or not the member does.
+ * - A pointer that receives a number may be NULL, and is written only on LARDER_OK unless stated.
+ * - An index counts from 0, or if negative from the end, where -1 is the last. A range of indexes
+ *   includes both ends, and is cut to the members that there are.
+ */
+#ifndef LARDER_COLLECTIONS_H
+#define LARDER_COLLECTIONS_H
+
+/** A member, given or received. A call ignores the fields that its type has no use for. */
+struct larder_member {
+    const void *bytes; /**< A hash's field, a list's element, or a member of either kind of set. */
+    size_t length;
+    const void *value; /**< The value of a hash's field. */
+    size_t value_len;
+    double score; /**< The score in a sorted set. */
+    uint64_t reserve[1];
+};
+
+/**
+ * Members that a call has copied to the heap. Zero it before its first use. Each call replaces its
+ * contents and reuses its memory, so none of a call's arguments may point into it. A call that
+ * fails leaves it empty. A zero byte follows all bytes and values, outside their lengths.
+ */
+struct larder_members {
+    struct larder_member *at;
+    size_t count;
+    void *storage; /**< This and what follows are the library's. */
+    size_t used, room, capacity;
+    uint64_t reserve[2];
+};
+
+/** Frees the memory, and leaves the struct zeroed. */
+void larder_members_free(struct larder_members *members);
+
+/* ---- Hashes -------------------------------------------------------------------------------- */
+
+/**
+ * Sets fields to their values. Of a field given twice, the last counts.
+ *
+ * @param added  Receives how many of the fields are new.
+ */
+enum larder_status larder_hset(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *fields, size_t count, uint64_t *added);
+
+/**
+ * Sets a field only if it is absent.
+ *
+ * @retval LARDER_EXISTS  The field has a value.
+ */
+enum larder_status larder_hsetnx(struct larder *cache, const void *key, size_t key_len,
+                                 const void *field, size_t field_len, const void *value,
+                                 size_t value_len);
+
+/**
+ * Copies a field's value into buf, as larder_get() does a key's.
+ *
+ * @retval LARDER_MISS          The key or the field is absent.
+ * @retval LARDER_SHORT_BUFFER  *value_len is the size needed.
+ */
+enum larder_status larder_hget(struct larder *cache, const void *key, size_t key_len,
+                               const void *field, size_t field_len, void *buf, size_t buf_size,
+                               size_t *value_len);
+
+/** Gives one member for each field asked, in order. An absent field has a NULL value. */
+enum larder_status larder_hmget(struct larder *cache, const void *key, size_t key_len,
+                                const struct larder_member *fields, size_t count,
+                                struct larder_members *found);
+
+/** Removes fields, and gives how many there were. */
+enum larder_status larder_hdel(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *fields, size_t count, uint64_t *removed);
+
+/** Gives LARDER_OK if the field has a value, else LARDER_MISS. */
+enum larder_status larder_hexists(struct larder *cache, const void *key, size_t key_len,
+                                  const void *field, size_t field_len);
+
+enum larder_status larder_hlen(struct larder *cache, const void *key, size_t key_len,
+                               uint64_t *length);
+
+/**
+ * Adds delta to a field's value in decimal text. An absent field counts as 0.
+ *
+ * @retval LARDER_NOT_INTEGER  The value is not a 64-bit integer as "%lld" writes it.
+ * @retval LARDER_OVERFLOW     The result would not be.
+ */
+enum larder_status larder_hincrby(struct larder *cache, const void *key, size_t key_len,
+                                  const void *field, size_t field_len, int64_t delta,
+                                  int64_t *result);
+
+/**
+ * Gives every field with its value, which also serves for HVALS. A small hash keeps the order in
+ * which its fields were added. A large one has an order of its own.
+ */
+enum larder_status larder_hgetall(struct larder *cache, const void *key, size_t key_len,
+                                  struct larder_members *fields);
+
+/** As larder_hgetall(), without copying the values. */
+enum larder_status larder_hkeys(struct larder *cache, const void *key, size_t key_len,
+                                struct larder_members *fields);
+
+/* ---- Lists --------------------------------------------------------------------------------- */
+
+/**
+ * Adds each element in turn at the left end, which is index 0, or at the right end.
+ *
+ * @param length  Receives the list's new length.
+ */
+enum larder_status larder_lpush(struct larder *cache, const void *key, size_t key_len,
+                                const struct larder_member *elements, size_t count,
+                                uint64_t *length);
+enum larder_status larder_rpush(struct larder *cache, const void *key, size_t key_len,
+                                const struct larder_member *elements, size_t count,
+                                uint64_t *length);
+
+/**
+ * Removes up to count elements from the left or the right end, and gives them outermost first.
+ *
+ * @retval LARDER_MISS  The key is absent.
+ */
+enum larder_status larder_lpop(struct larder *cache, const void *key, size_t key_len,
+                               uint64_t count, struct larder_members *popped);
+enum larder_status larder_rpop(struct larder *cache, const void *key, size_t key_len,
+                               uint64_t count, struct larder_members *popped);
+
+enum larder_status larder_llen(struct larder *cache, const void *key, size_t key_len,
+                               uint64_t *length);
+
+/**
+ * Copies the element at an index into buf, as larder_get() does a value.
+ *
+ * @retval LARDER_MISS          There is no such element.
+ * @retval LARDER_SHORT_BUFFER  *element_len is the size needed.
+ */
+enum larder_status larder_lindex(struct larder *cache, const void *key, size_t key_len,
+                                 int64_t index, void *buf, size_t buf_size, size_t *element_len);
+
+/**
+ * Replaces the element at an index.
+ *
+ * @retval LARDER_MISS     The key is absent.
+ * @retval LARDER_INVALID  The index is out of range.
+ */
+enum larder_status larder_lset(struct larder *cache, const void *key, size_t key_len, int64_t index,
+                               const void *element, size_t element_len);
+
+/** Gives the elements from start to stop. */
+enum larder_status larder_lrange(struct larder *cache, const void *key, size_t key_len,
+                                 int64_t start, int64_t stop, struct larder_members *elements);
+
+/** Removes all but the elements from start to stop. */
+enum larder_status larder_ltrim(struct larder *cache, const void *key, size_t key_len,
+                                int64_t start, int64_t stop);
+
+/** Removes elements equal to this one: the first count, the last -count, or with 0 all of them. */
+enum larder_status larder_lrem(struct larder *cache, const void *key, size_t key_len, int64_t count,
+                               const void *element, size_t element_len, uint64_t *removed);
+
+/**
+ * Inserts an element before or after the first that equals pivot.
+ *
+ * @param length  Receives the list's length, also on LARDER_MISS: 0 says that the key is absent.
+ *
+ * @retval LARDER_MISS  No element equals pivot.
+ */
+enum larder_status larder_linsert(struct larder *cache, const void *key, size_t key_len, bool after,
+                                  const void *pivot, size_t pivot_len, const void *element,
+                                  size_t element_len, uint64_t *length);
+
+/* ---- Sets ---------------------------------------------------------------------------------- */
+
+/** Adds members, and gives how many are new. */
+enum larder_status larder_sadd(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *members, size_t count, uint64_t *added);
+
+/** Removes members, and gives how many there were. */
+enum larder_status larder_srem(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *members, size_t count,
+                               uint64_t *removed);
+
+/** Gives LARDER_OK if the set has the member, else LARDER_MISS. */
+enum larder_status larder_sismember(struct larder *cache, const void *key, size_t key_len,
+                                    const void *member, size_t member_len);
+
+enum larder_status larder_scard(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *length);
+
+/** Gives every member, in no particular order. */
+enum larder_status larder_smembers(struct larder *cache, const void *key, size_t key_len,
+                                   struct larder_members *members);
+
+/** Removes up to count members, chosen at random, and gives them. */
+enum larder_status larder_spop(struct larder *cache, const void *key, size_t key_len,
+                               uint64_t count, struct larder_members *popped);
+
+/**
+ * Gives up to count different members, chosen at random. A negative count gives exactly -count,
+ * which may repeat, unless the set is empty.
+ *
+ * @retval LARDER_TOO_BIG  The repeats would take more than LARDER_VALUE_MAX bytes of the heap.
+ */
+enum larder_status larder_srandmember(struct larder *cache, const void *key, size_t key_len,
+                                      int64_t count, struct larder_members *members);
+
+/**
+ * Give the members that are in every set, in any set, or in the first and no other. Each key is
+ * read atomically, but not all at the same instant.
+ *
+ * @param keys  The bytes and length of each are a key.
+ */
+enum larder_status larder_sinter(struct larder *cache, const struct larder_member *keys,
+                                 size_t count, struct larder_members *members);
+enum larder_status larder_sunion(struct larder *cache, const struct larder_member *keys,
+                                 size_t count, struct larder_members *members);
+enum larder_status larder_sdiff(struct larder *cache, const struct larder_member *keys,
+                                size_t count, struct larder_members *members);
+
+/* ---- Sorted sets --------------------------------------------------------------------------- */
+
+/*
+ * Members are in order of score, and of their bytes where scores are equal. A score may be
+ * infinite, and -0 is stored as 0. NaN, as a score, a sum or a bound, gives LARDER_INVALID.
+ */
+
+/** The conditions of larder_zadd(). NX goes with no other, nor GT with LT: LARDER_INVALID. */
+enum {
+    LARDER_ZADD_NX = 1, /**< Only add members. */
+    LARDER_ZADD_XX = 2, /**< Only change members' scores. */
+    LARDER_ZADD_GT = 4, /**< Change a score only to a greater one. */
+    LARDER_ZADD_LT = 8, /**< Change a score only to a lesser one. */
+    LARDER_ZADD_CH = 16 /**< Count changed scores as well as new members. */
+};
+
+/** The scores from min to max. An open end leaves out the score itself. */
+struct larder_scores {
+    double min, max;
+    bool min_open, max_open;
+    uint64_t reserve[1];
+};
+
+/**
+ * Adds each member in turn, or changes its score.
+ *
+ * @param flags  Any of LARDER_ZADD_*, or 0.
+ * @param added  Receives how many members are new.
+ */
+enum larder_status larder_zadd(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *members, size_t count, unsigned flags,
+                               uint64_t *added);
+
+/**
+ * Adds delta to a member's score. An absent member counts as 0. With flags, this is ZADD's INCR.
+ *
+ * @retval LARDER_MISS  The flags ruled the change out.
+ */
+enum larder_status larder_zincrby(struct larder *cache, const void *key, size_t key_len,
+                                  const void *member, size_t member_len, double delta,
+                                  unsigned flags, double *score);
+
+/** Gives a member's score, or LARDER_MISS. */
+enum larder_status larder_zscore(struct larder *cache, const void *key, size_t key_len,
+                                 const void *member, size_t member_len, double *score);
+
+/** Removes members, and gives how many there were. */
+enum larder_status larder_zrem(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_member *members, size_t count,
+                               uint64_t *removed);
+
+enum larder_status larder_zcard(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *length);
+
+/** Counts the members that have these scores, without visiting them. */
+enum larder_status larder_zcount(struct larder *cache, const void *key, size_t key_len,
+                                 const struct larder_scores *scores, uint64_t *count);
+
+/** Give a member's index from the lowest score or from the highest, or LARDER_MISS. */
+enum larder_status larder_zrank(struct larder *cache, const void *key, size_t key_len,
+                                const void *member, size_t member_len, uint64_t *rank);
+enum larder_status larder_zrevrank(struct larder *cache, const void *key, size_t key_len,
+                                   const void *member, size_t member_len, uint64_t *rank);
+
+/** Give the members from start to stop with their scores, counting from the lowest or highest. */
+enum larder_status larder_zrange(struct larder *cache, const void *key, size_t key_len,
+                                 int64_t start, int64_t stop, struct larder_members *members);
+enum larder_status larder_zrevrange(struct larder *cache, const void *key, size_t key_len,
+                                    int64_t start, int64_t stop, struct larder_members *members);
+
+/**
+ * Give the members that have these scores, lowest or highest first. For both, min is the lower end.
+ *
+ * @param offset  How many to skip. If negative, all.
+ * @param limit   The most to give. If negative, all.
+ */
+enum larder_status larder_zrangebyscore(struct larder *cache, const void *key, size_t key_len,
+                                        const struct larder_scores *scores, int64_t offset,
+                                        int64_t limit, struct larder_members *members);
+enum larder_status larder_zrevrangebyscore(struct larder *cache, const void *key, size_t key_len,
+                                           const struct larder_scores *scores, int64_t offset,
+                                           int64_t limit, struct larder_members *members);
+
+/** Remove the members from start to stop, or those that have these scores. */
+enum larder_status larder_zremrangebyrank(struct larder *cache, const void *key, size_t key_len,
+                                          int64_t start, int64_t stop, uint64_t *removed);
+enum larder_status larder_zremrangebyscore(struct larder *cache, const void *key, size_t key_len,
+                                           const struct larder_scores *scores, uint64_t *removed);
+
+/** Remove up to count members with the lowest or highest scores, and give them outermost first. */
+enum larder_status larder_zpopmin(struct larder *cache, const void *key, size_t key_len,
+                                  uint64_t count, struct larder_members *popped);
+enum larder_status larder_zpopmax(struct larder *cache, const void *key, size_t key_len,
+                                  uint64_t count, struct larder_members *popped);
+
+/* ---- Scanning ------------------------------------------------------------------------------ */
+
+/**
+ * Give the next members of a scan, changing neither the counters nor the eviction order.
+ *
+ * A member that is there from the first call to the last appears exactly once. Others may or may
+ * not. The cursor is all the state, so a collection of any size can be read in constant memory,
+ * also through a read-only handle.
+ *
+ * @param cursor  0 to begin. Updated for the next call, and 0 once the last members are given.
+ * @param count   About how many to give, and at least 1. A call stops early once it has copied a
+ *                MiB, and gives a small collection whole.
+ */
+enum larder_status larder_hscan(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *cursor, uint64_t count, struct larder_members *fields);
+enum larder_status larder_sscan(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *cursor, uint64_t count, struct larder_members *members);
+enum larder_status larder_zscan(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *cursor, uint64_t count, struct larder_members *members);
+
+/**
+ * The same for a list, from left to right. The cursor keeps its place through pushes, pops and
+ * trims. Each element that larder_linsert() or larder_lrem() adds or removes behind it may make it
+ * repeat or skip one.
+ */
+enum larder_status larder_lscan(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *cursor, uint64_t count, struct larder_members *elements);
+
+#endif
