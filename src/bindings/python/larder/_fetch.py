@@ -26,6 +26,10 @@ _computing: ContextVar[frozenset[tuple[Mapping, bytes]]] = ContextVar(
 )
 
 
+def _longer(pause: float) -> float:
+    return min(pause * 2, _LONGEST_PAUSE) or _FIRST_PAUSE
+
+
 class Fetching(_native.Reads, _native.Writes):
     """The part of Cache that computes missing values."""
 
@@ -49,16 +53,13 @@ class Fetching(_native.Reads, _native.Writes):
         A write or delete of the key meanwhile wins. The caller then gets its own result, which
         is not stored; so it does if the cache cannot take it.
         """
-        pause = _FIRST_PAUSE
-        while True:
-            status, found = self._claim(key, lease, stale)
-            if status == _native.OK:
-                return cast(T, found)
-            if status == _native.MISS:
-                with self._holding(key, found, ttl) as store:
-                    return store(compute())
-            time.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE)
+        pause = 0.0
+        while not (claim := self._claim(key, lease, stale)):
+            time.sleep(pause := _longer(pause))
+        if claim[0] == _native.OK:
+            return cast(T, claim[1])
+        with self._holding(key, claim[1], ttl) as store:
+            return store(compute())
 
     async def afetch(
         self,
@@ -72,26 +73,23 @@ class Fetching(_native.Reads, _native.Writes):
         """As fetch(), for asyncio: await compute(), and let other tasks run while waiting."""
         import asyncio  # Here, as it would triple the time that importing larder takes.
 
-        pause = _FIRST_PAUSE
-        while True:
-            status, found = self._claim(key, lease, stale)
-            if status == _native.OK:
-                return cast(T, found)
-            if status == _native.MISS:
-                with self._holding(key, found, ttl) as store:
-                    return store(await compute())
-            await asyncio.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE)
+        pause = 0.0
+        while not (claim := self._claim(key, lease, stale)):
+            await asyncio.sleep(pause := _longer(pause))
+        if claim[0] == _native.OK:
+            return cast(T, claim[1])
+        with self._holding(key, claim[1], ttl) as store:
+            return store(await compute())
 
-    def _claim(self, key: Key, lease: Duration, stale: Duration) -> tuple[int, Any]:
-        """As _lease(), but (MISS, None) tells the caller to compute with no lease."""
+    def _claim(self, key: Key, lease: Duration, stale: Duration) -> tuple[int, Any] | None:
+        """Return (OK, value), (MISS, token), or None to wait. With no token, compute unleased."""
         try:
             status, found = self._lease(key, lease, stale)
         except (FullError, BusyError):
             return _native.MISS, None
-        if status == _native.EXISTS and (self._mapping, key_bytes(key)) in _computing.get():
-            return _native.MISS, None
-        return status, found
+        if status != _native.EXISTS:
+            return status, found
+        return (_native.MISS, None) if (self._mapping, key_bytes(key)) in _computing.get() else None
 
     @contextmanager
     def _holding(

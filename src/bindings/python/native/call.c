@@ -71,3 +71,16 @@ PyObject *py_bool_or_raise(enum larder_status status)
         Py_RETURN_FALSE;
     return status == LARDER_OK ? Py_NewRef(Py_True) : py_raise(status);
 }
+
+PyObject *py_test_key(const struct py_signature *signature, py_key_fn *function, PY_ARGUMENTS)
+{
+    PyObject *bound[PY_PARAMETERS_MAX];
+    struct py_call call;
+    if (!py_bind(signature, args, count, keywords, bound) || !py_call_begin(&call, self, bound[0]))
+        return NULL;
+
+    PyObject *result =
+        py_bool_or_raise(py_returned(function(call.cache, call.key.data, call.key.length)));
+    py_call_end(&call);
+    return result;
+}

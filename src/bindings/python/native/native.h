@@ -100,6 +100,10 @@ PyObject *py_none_or_raise(enum larder_status status);
 /* True for LARDER_OK, and False for a condition that was not met. */
 PyObject *py_bool_or_raise(enum larder_status status);
 
+/* The whole of a method that takes a key alone and returns a bool. */
+typedef enum larder_status py_key_fn(struct larder *cache, const void *key, size_t key_len);
+PyObject *py_test_key(const struct py_signature *signature, py_key_fn *function, PY_ARGUMENTS);
+
 /* ---- Types --------------------------------------------------------------------------------- */
 
 struct py_handle {

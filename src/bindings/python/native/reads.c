@@ -135,15 +135,7 @@ static PyObject *lease(PY_ARGUMENTS)
 static PyObject *exists(PY_ARGUMENTS)
 {
     static const struct py_signature signature = {"exists", 1, {"key"}};
-    PyObject *bound[PY_PARAMETERS_MAX];
-    struct py_call call;
-    if (!py_bind(&signature, args, count, keywords, bound) || !py_call_begin(&call, self, bound[0]))
-        return NULL;
-
-    PyObject *result =
-        py_bool_or_raise(py_returned(larder_exists(call.cache, call.key.data, call.key.length)));
-    py_call_end(&call);
-    return result;
+    return py_test_key(&signature, larder_exists, self, args, count, keywords);
 }
 
 static PyObject *ttl(PY_ARGUMENTS)

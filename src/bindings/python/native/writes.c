@@ -159,15 +159,7 @@ static PyObject *touch(PY_ARGUMENTS)
 static PyObject *delete_key(PY_ARGUMENTS)
 {
     static const struct py_signature signature = {"delete", 1, {"key"}};
-    PyObject *bound[PY_PARAMETERS_MAX];
-    struct py_call call;
-    if (!py_bind(&signature, args, count, keywords, bound) || !py_call_begin(&call, self, bound[0]))
-        return NULL;
-
-    PyObject *result =
-        py_bool_or_raise(py_returned(larder_del(call.cache, call.key.data, call.key.length)));
-    py_call_end(&call);
-    return result;
+    return py_test_key(&signature, larder_del, self, args, count, keywords);
 }
 
 static PyObject *delete_prefix(PY_ARGUMENTS)
