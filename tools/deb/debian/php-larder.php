@@ -1,0 +1,2 @@
+mod apcu.so
+mod debian/apcu.ini
