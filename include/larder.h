@@ -176,6 +176,7 @@ enum larder_status larder_remove(const char *name);
 #include "larder/admin.h"
 #include "larder/collections.h"
 #include "larder/leases.h"
+#include "larder/link.h"
 #include "larder/stats.h"
 
 #pragma GCC visibility pop

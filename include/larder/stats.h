@@ -28,7 +28,11 @@
     X(refused_too_big, COUNTER, "Writes refused for the size of the key or the value.")           \
     X(recoveries,      COUNTER, "Writes that a dead process left unfinished, since tidied up.")   \
     X(cleanings,       COUNTER, "Segments of the log emptied for reuse.")                         \
-    X(moved_bytes,     COUNTER, "Bytes that the cleaner copied in order to keep them.")
+    X(moved_bytes,     COUNTER, "Bytes that the cleaner copied in order to keep them.")                \
+    X(followed,        GAUGE,   "1 if the cache holds copies of a server's keys, or else 0.")     \
+    X(link_up,         GAUGE,   "1 while a follower vouches for those copies, or else 0.")        \
+    X(link_starts,     COUNTER, "Times that the link came up, which empties the cache.")          \
+    X(invalidations,   COUNTER, "Keys reported as changed on the server, cached here or not.")
 /* clang-format on */
 
 #define LARDER_STAT_FIELD(name, kind, help) uint64_t name;

@@ -33,12 +33,14 @@ uint64_t clock_now(void)
     return read_clock(CLOCK_BOOTTIME) - namespace_offset;
 }
 
+uint64_t clock_after(uint64_t start, uint64_t ms)
+{
+    return ms < (FARTHEST - start) / MILLISECOND ? start + ms * MILLISECOND : FARTHEST;
+}
+
 uint64_t clock_deadline(uint64_t ttl_ms)
 {
-    if (!ttl_ms)
-        return 0;
-    uint64_t now = clock_now();
-    return ttl_ms < (FARTHEST - now) / MILLISECOND ? now + ttl_ms * MILLISECOND : FARTHEST;
+    return ttl_ms ? clock_after(clock_now(), ttl_ms) : 0;
 }
 
 uint64_t clock_left_ms(uint64_t deadline)

@@ -13,7 +13,10 @@
 
 uint64_t clock_now(void);
 
-/* The deadline ttl_ms from now. One too far to count is put 290,000 years off. */
+/* So many milliseconds after a time. One too far to count is put 290,000 years off. */
+uint64_t clock_after(uint64_t start, uint64_t ms);
+
+/* The deadline ttl_ms from now, or never for 0. */
 uint64_t clock_deadline(uint64_t ttl_ms);
 
 /* The milliseconds left, rounded up and at least 1. 0 for never. */

@@ -26,13 +26,15 @@ enum setting { SETTING_SIZE, SETTING_POLICY, SETTING_COMPRESS, SETTING_MODE, SET
 /*
  * The gate, which every read compares with its record's epoch:
  *
- *   63      56 55        32 31         0
- *   | retired  |   unused   |   epoch   |
+ *   63      56 55      34     33          32     31         0
+ *   | retired  |  unused  | link down | followed |   epoch   |
  *
  * Clearing the cache raises the epoch. Retired has a byte to itself, so that it can be written
  * without mapping the file.
  */
 #define GATE_RETIRED (UINT64_C(1) << 56)
+#define GATE_LINK_DOWN (UINT64_C(1) << 33)
+#define GATE_FOLLOWED (UINT64_C(1) << 32)
 
 struct header {
     struct identity identity;
@@ -43,6 +45,8 @@ struct header {
     uint64_t blocks; /* How far the file reaches. */
     uint64_t policy;
     uint64_t compress_above; /* 0 for never. */
+    uint64_t heartbeat;      /* Until when a followed cache may serve. */
+    uint64_t follower;       /* The token of the process that renews it, or 0. */
 
     alignas(CACHE_LINE) uint64_t declared[SETTING_COUNT];
     uint64_t resizer;    /* The token of the process that is resizing. */

@@ -38,6 +38,7 @@ static void size_regions(struct layout *layout, uint64_t size, uint64_t events_s
     bytes[REGION_COUNTERS] = (layout->lanes + 1) * COUNTER_BYTES;
     bytes[REGION_TALLIES] = (layout->tallies + SHARED_TALLIES) * 2 * CACHE_LINE;
     bytes[REGION_STAMPS] = layout->blocks_max * sizeof(uint64_t);
+    bytes[REGION_UPSTREAM] = sizeof(struct larder_upstream);
     bytes[REGION_GHOSTS] = size / 128;
     bytes[REGION_SAMPLES] = MIN(size / 64, 512 * KIB);
     bytes[REGION_EVENTS] = events_size ? MAX(events_size, 16 * KIB) : 0;

@@ -35,6 +35,7 @@ enum region {
     REGION_COUNTERS,
     REGION_TALLIES,
     REGION_STAMPS, /* Retiring an arena frees everything from here on. */
+    REGION_UPSTREAM,
     REGION_GHOSTS,
     REGION_SAMPLES,
     REGION_EVENTS,

@@ -188,6 +188,11 @@ bool presence_alive(const struct presence *presence, uint64_t token)
            fcntl(presence->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
 }
 
+int32_t presence_pid(uint64_t token)
+{
+    return (int32_t)(token & PID_MASK);
+}
+
 /* Sets the bit of each process with a token in [start, end). The kernel names one lock a time. */
 static void find_tokens(const struct presence *presence, uint64_t start, uint64_t end,
                         uint64_t *pids)

@@ -46,6 +46,9 @@ bool presence_stat(const struct presence *presence, struct stat *file);
 /* False only if the token's process is surely dead, or has closed the cache. Two system calls. */
 bool presence_alive(const struct presence *presence, uint64_t token);
 
+/* The id that a token's process has in its own container. */
+int32_t presence_pid(uint64_t token);
+
 /* As larder_attached(). */
 enum larder_status presence_list(const struct presence *presence, int32_t *pids, size_t capacity,
                                  size_t *count);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "arena/link.h"
 #include "log/survey.h"
 #include "store/sweep.h"
 
@@ -28,4 +29,8 @@ void store_gauges(struct arena *arena, struct larder_stats *stats)
     stats->dead_bytes = portion(&left, usage.dead + orphans);
     stats->free_bytes = portion(&left, usage.free);
     stats->overhead_bytes = left;
+
+    enum larder_link_state link = link_state(arena);
+    stats->followed = link != LARDER_LINK_NONE;
+    stats->link_up = link == LARDER_LINK_UP;
 }

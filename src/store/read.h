@@ -82,8 +82,12 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
     if (options & 1U << FIELD_NOTE)
         record->field[FIELD_NOTE] = shared_load((const uint64_t *)stored_key - 1);
 
-    /* Any flag in the gate fails this comparison too. */
-    if (caa_unlikely(!sight_intact(arena, sight) || arena_gate(arena) != (uint32_t)sight->stamp))
+    if (caa_unlikely(!sight_intact(arena, sight)))
+        return AGAIN;
+
+    /* Any flag in the gate fails the first comparison too. */
+    uint64_t epoch = (uint32_t)sight->stamp;
+    if (caa_unlikely(arena_gate(arena) != epoch) && !link_fresh(arena, epoch | GATE_FOLLOWED))
         return AGAIN;
     if (record->field[FIELD_DEADLINE] && clock_passed(record->field[FIELD_DEADLINE]))
         return AGAIN;

@@ -10,6 +10,7 @@
 #define STORE_SIGHT_H
 
 #include "arena/clock.h"
+#include "arena/link.h"
 #include "index/index.h"
 #include "log/segment.h"
 
@@ -29,8 +30,8 @@ struct sight {
 enum standing {
     STANDING_LIVE,
     STANDING_EXPIRED,
-    STANDING_LEASED, /* Whether or not the lease has run out. */
-    STANDING_CLEARED,
+    STANDING_LEASED,  /* Whether or not the lease has run out. */
+    STANDING_CLEARED, /* Or behind a link that is down, which only a clear brings up. */
 };
 
 static ALWAYS_INLINE struct key key_make(const struct arena *arena, const void *bytes,
@@ -126,9 +127,11 @@ static ALWAYS_INLINE bool sight_locate(struct arena *arena, uint64_t hash, uint6
 /* Expired is true of the key only if the slot has not changed since: a touch may have come. */
 static inline enum standing sight_standing(const struct arena *arena, const struct sight *sight)
 {
-    uint64_t deadline = sight->record.field[FIELD_DEADLINE];
+    uint64_t deadline = sight->record.field[FIELD_DEADLINE], gate = arena_gate(arena);
 
-    if (sight_cleared(arena, sight))
+    if (caa_unlikely(gate & GATE_FOLLOWED))
+        gate = link_gate(arena);
+    if ((uint32_t)gate != (uint32_t)sight->stamp || gate & GATE_LINK_DOWN)
         return STANDING_CLEARED;
     if (record_is_lease(&sight->record))
         return STANDING_LEASED;

@@ -126,15 +126,15 @@ enum larder_status store_remove(struct write *write)
 }
 
 /* Segments of the old epoch are dead, and the cleaner takes them first. */
-void store_clear(struct arena *arena)
+void store_clear_lifting(struct arena *arena, uint64_t flags)
 {
-    uint64_t *gate = &arena_header(arena)->gate, seen;
+    uint64_t *gate = &arena_header(arena)->gate, seen, kept = ~(flags | UINT32_MAX);
     struct usage usage;
 
     do {
         seen = shared_load(gate);
         log_usage(arena, &usage);
-    } while (!shared_cas(store_clear, gate, seen, seen - (uint32_t)seen + (uint32_t)(seen + 1)));
+    } while (!shared_cas(store_clear, gate, seen, (seen & kept) | (uint32_t)(seen + 1)));
     count_shared(arena, LARDER_STAT_cleared, usage.items);
     sweep_forgive(arena);
 }

@@ -78,8 +78,13 @@ enum larder_status store_remove(struct write *write);
 /* Buries any pieces that got no head, and gives back the lane. */
 void store_end(struct write *write);
 
-/* Removes every key in one step. */
-void store_clear(struct arena *arena);
+/* Removes every key, and takes these flags out of the gate, in one step. */
+void store_clear_lifting(struct arena *arena, uint64_t flags);
+
+static inline void store_clear(struct arena *arena)
+{
+    store_clear_lifting(arena, 0);
+}
 
 /* A number that never recurs, for a token. Minting one breaks a run of piece names. */
 static inline uint64_t store_mint(struct write *write)

@@ -92,8 +92,9 @@ put_packed(struct arena *arena, const struct key *key, struct put job)
     return put_declared(arena, key, &job);
 }
 
-enum larder_status string_put(struct arena *arena, const struct key *key, const void *value,
-                              size_t length, const struct larder_put_options *options)
+enum larder_status string_put_until(struct arena *arena, const struct key *key, const void *value,
+                                    size_t length, const struct larder_put_options *options,
+                                    uint64_t deadline)
 {
     struct chain chain;
     struct put job = {
@@ -102,7 +103,7 @@ enum larder_status string_put(struct arena *arena, const struct key *key, const 
                   .body = value,
                   .body_len = length,
                   .field[FIELD_NOTE] = options->note},
-        .deadline = options->ttl_ms ? clock_deadline(options->ttl_ms) : 0,
+        .deadline = deadline,
         .chain = length > body_max(arena) ? &chain : NULL,
         .value = value,
         .length = length,

@@ -38,8 +38,19 @@ enum larder_status string_read_token(struct arena *arena, const struct key *key,
 enum larder_status string_take(struct arena *arena, const struct key *key,
                                const struct buffer *buffer);
 
-enum larder_status string_put(struct arena *arena, const struct key *key, const void *value,
-                              size_t length, const struct larder_put_options *options);
+/* The deadline takes the place of options->ttl_ms. */
+enum larder_status string_put_until(struct arena *arena, const struct key *key, const void *value,
+                                    size_t length, const struct larder_put_options *options,
+                                    uint64_t deadline);
+
+static inline enum larder_status string_put(struct arena *arena, const struct key *key,
+                                            const void *value, size_t length,
+                                            const struct larder_put_options *options)
+{
+    return string_put_until(arena, key, value, length, options,
+                            options->ttl_ms ? clock_deadline(options->ttl_ms) : 0);
+}
+
 enum larder_status string_append(struct arena *arena, const struct key *key, const void *more,
                                  size_t more_length, size_t *length);
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,

@@ -1,0 +1,137 @@
+/* The calls of larder/link.h. */
+#include <inttypes.h>
+
+#include "api/handle.h"
+#include "types/near.h"
+
+enum larder_status larder_near_get(struct larder *cache, uint32_t database, const void *key,
+                                   size_t key_len, void *buf, size_t buf_size, size_t *value_len,
+                                   struct larder_ticket *ticket)
+{
+    struct larder_item item = {0};
+    const struct buffer buffer = {buf, buf_size, &item};
+
+    *ticket = (struct larder_ticket){0};
+    if (key_len > LARDER_KEY_MAX)
+        return LARDER_MISS;
+
+    enum larder_status status =
+        ON_KEY(cache, key, key_len,
+               count_read(arena, near_get(arena, database, subject, &buffer, ticket)));
+    if (value_len && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
+        *value_len = item.length;
+    return status;
+}
+
+enum larder_status larder_near_fill(struct larder *cache, const void *key, size_t key_len,
+                                    const void *value, size_t value_len, int64_t pttl,
+                                    const struct larder_ticket *ticket)
+{
+    return WRITE_KEY(cache, key, key_len,
+                     near_fill(arena, subject, value, value_len, pttl, ticket));
+}
+
+enum larder_status larder_invalidate(struct larder *cache, const void *key, size_t key_len)
+{
+    enum larder_status status = arena_writable(handle_arena(cache));
+
+    if (status != LARDER_OK || key_len > LARDER_KEY_MAX)
+        return status;
+    return ON_KEY(cache, key, key_len, (near_invalidate(arena, subject), LARDER_OK));
+}
+
+enum larder_status larder_link(struct larder *cache, struct larder_link *link)
+{
+    return IN_ARENA(cache, (link_describe(arena, link), LARDER_OK));
+}
+
+static enum larder_status check_upstream(const struct larder_upstream *upstream)
+{
+    if (upstream->bound_ms < LARDER_BOUND_MS_MIN || upstream->bound_ms > LARDER_BOUND_MS_MAX)
+        return fail(LARDER_INVALID, "a bound of %" PRIu64 " ms is out of range; give %d to %d ms",
+                    upstream->bound_ms, LARDER_BOUND_MS_MIN, LARDER_BOUND_MS_MAX);
+    if (upstream->prefix_count > LARDER_PREFIXES_MAX)
+        return fail(LARDER_INVALID,
+                    "%u prefixes are over the limit of %d; give shorter, common ones",
+                    upstream->prefix_count, LARDER_PREFIXES_MAX);
+
+    bool terminated = memchr(upstream->name, '\0', sizeof upstream->name);
+    for (uint32_t i = 0; i < upstream->prefix_count; i++)
+        terminated = terminated && memchr(upstream->prefixes[i], '\0', LARDER_PREFIX_MAX + 1);
+    if (!terminated)
+        return fail(LARDER_INVALID,
+                    "the upstream's name or a prefix has no terminator; shorten it");
+    return LARDER_OK;
+}
+
+static enum larder_status follow(struct arena *arena, const struct larder_upstream *upstream)
+{
+    enum larder_status status = link_claim(arena);
+
+    if (status == LARDER_OK) {
+        link_lower(arena);
+        link_configure(arena, upstream);
+    }
+    return status;
+}
+
+enum larder_status larder_follow(struct larder *cache, const struct larder_upstream *upstream)
+{
+    struct larder_upstream complete = *upstream;
+
+    if (!complete.bound_ms)
+        complete.bound_ms = LARDER_BOUND_MS;
+
+    enum larder_status status = check_upstream(&complete);
+    return status == LARDER_OK ? IN_ARENA(cache, follow(arena, &complete)) : status;
+}
+
+uint64_t larder_link_clock(void)
+{
+    return clock_now();
+}
+
+/* Crash: between the heartbeat and the clear, a link that is still down. */
+static enum larder_status renew(struct arena *arena, uint64_t sent)
+{
+    if (!link_is_ours(arena))
+        return LARDER_CHANGED;
+    if (!link_beat(arena, sent))
+        return LARDER_MISS;
+    if (arena_gate(arena) & GATE_LINK_DOWN) {
+        store_clear_lifting(arena, GATE_LINK_DOWN);
+        count_shared(arena, LARDER_STAT_link_starts, 1);
+    }
+    return LARDER_OK;
+}
+
+enum larder_status larder_link_renew(struct larder *cache, uint64_t sent)
+{
+    if (sent > clock_now())
+        return fail(LARDER_INVALID, "the ping's time is still to come; use larder_link_clock()");
+    return IN_ARENA(cache, renew(arena, sent));
+}
+
+enum larder_status larder_link_lost(struct larder *cache)
+{
+    return IN_ARENA(cache, link_is_ours(arena) ? (link_lower(arena), LARDER_OK) : LARDER_CHANGED);
+}
+
+static enum larder_status unfollow(struct arena *arena)
+{
+    enum larder_status status = link_claim(arena);
+
+    if (status != LARDER_OK)
+        return status;
+    if (arena_gate(arena) & GATE_FOLLOWED)
+        store_clear_lifting(arena, GATE_FOLLOWED | GATE_LINK_DOWN);
+    else
+        status = LARDER_MISS;
+    link_resign(arena);
+    return status;
+}
+
+enum larder_status larder_unfollow(struct larder *cache)
+{
+    return IN_ARENA(cache, unfollow(arena));
+}
