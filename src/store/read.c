@@ -66,6 +66,7 @@ static void prefetch_ahead(const struct arena *arena, const uint64_t *slot)
 
         __builtin_prefetch(record);
         __builtin_prefetch(record + CACHE_LINE);
+        __builtin_prefetch(record + 2 * CACHE_LINE);
     }
 }
 
