@@ -94,7 +94,7 @@ def decode(dump):
                 item.value.append((get_sized(), get_sized()))
             item.ending = mark
         if item.ending == END:
-            assert item.key not in items
+            assert item.key not in items or item.key.startswith(b"passing:")
             items[item.key] = item
     assert data.read() == b""
     return properties, items

@@ -35,6 +35,17 @@ def test_every_byte_flag_and_note_survives(pages):
         == {item.key: item for item in items}
 
 
+def test_a_large_dump_is_restored_whole_and_in_order(pages):
+    items = [Item(b"%d" % (i % 15_000), b"%d" % i) for i in range(20_000)]
+    Path("f").write_bytes(b"skipped" + encode(items))
+    with open("f", "rb", buffering=0) as file:
+        file.seek(len(b"skipped"))
+        assert "restored 20000" in larder("restore", "pages", "-", "--overwrite", stdin=file,
+                                          input=None)
+    assert {key: item.value for key, item in contents().items()} == \
+        {item.key: item.value for item in items}
+
+
 def test_deadlines_are_on_the_wall_clock(pages):
     due = now_ms() + HOUR
     dump = encode([Item(b"later", deadline=due), Item(b"past", deadline=now_ms() - 1),

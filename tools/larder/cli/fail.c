@@ -17,16 +17,24 @@ void before_messages(void (*release)(void))
 
 static void begin_message(void)
 {
+    flockfile(stderr);
     if (release_terminal)
         release_terminal();
     fputs("larder: ", stderr);
+}
+
+static void end_message(void)
+{
+    fputc('\n', stderr);
+    funlockfile(stderr);
 }
 
 void notice_about(const void *key, size_t key_len, const char *message)
 {
     begin_message();
     escape_print(stderr, key, key_len);
-    fprintf(stderr, ": %s\n", message);
+    fprintf(stderr, ": %s", message);
+    end_message();
 }
 
 __attribute__((format(printf, 1, 0))) static void say(const char *format, va_list values)
@@ -36,7 +44,7 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
     vsnprintf(message, sizeof message, format, values);
     begin_message();
     escape_print(stderr, message, strlen(message));
-    fputc('\n', stderr);
+    end_message();
 }
 
 void notice(const char *format, ...)

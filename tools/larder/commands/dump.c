@@ -15,7 +15,6 @@ static enum exit_status run(const struct args *args)
     struct outfile file = outfile_open(args->operands[1]);
     struct blocks *out = allocated(calloc(1, sizeof *out));
     struct buffer scratch = {0};
-    struct larder_item item = {0};
     struct dump_bytes key;
     uint64_t saved = 0;
     bool stdout_is_free = file.path;
@@ -23,9 +22,11 @@ static enum exit_status run(const struct args *args)
     out->file = file.file;
     progress_start("dumping", source->origin.stats.items);
     dump_write_start(out, &source->origin);
-    while (!*out->problem && source_next(source, &key, &item)) {
+    while (!*out->problem && source_next(source, &key, NULL)) {
+        uint64_t written = out->offset;
+
         saved += dump_save(out, source->cache, key, &scratch);
-        progress_step(item.footprint);
+        progress_step(out->offset - written);
     }
     dump_write_finish(out);
     must_be_sound(out, file.name);

@@ -1,59 +1,8 @@
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "cli/clock.h"
 #include "cli/open.h"
-#include "cli/outfile.h"
-#include "cli/progress.h"
-#include "dump/types.h"
-#include "inspect/source.h"
-
-enum { REFUSALS_NAMED = 10 };
-
-/* A dump that has been read to its end, and is ready to be read again. */
-struct verified {
-    FILE *file;
-    const char *name;
-    struct dump_origin origin;
-    uint64_t items;
-};
-
-struct outcome {
-    uint64_t stored, expired, kept, refused;
-};
-
-static struct verified verify(const char *path)
-{
-    struct verified dump = {0};
-    FILE *file = dump_file_open(path, &dump.name);
-    struct dump_item item;
-    struct stat status;
-
-    bool seekable = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
-    off_t start = seekable ? ftello(file) : 0;
-    dump.file = seekable ? file : spool_open();
-
-    struct dump_reader *reader = dump_reader_new(file, seekable ? NULL : dump.file);
-    progress_start("verifying", reader->origin.stats.items);
-    for (; dump_read_item(reader, &item); dump.items++) {
-        if (!dump_can_load(item.type))
-            fail("nothing was restored: %s holds a %s, which this larder cannot store", dump.name,
-                 type_name(item.type));
-        progress_step(item.footprint);
-    }
-    progress_end();
-    if (*reader->in.problem)
-        fail("nothing was restored: %s %s", dump.name, reader->in.problem);
-    if (fseeko(dump.file, start, SEEK_SET) != 0)
-        fail("%s cannot be read again: %s", dump.name, strerror(errno));
-    dump.origin = reader->origin;
-    dump_reader_free(reader);
-    if (!seekable)
-        fclose(file);
-    return dump;
-}
+#include "dump/restore.h"
 
 /* A cache that exists is left with its own settings. */
 static struct larder *create_or_open(const struct args *args, const struct dump_origin *origin)
@@ -71,50 +20,6 @@ static struct larder *create_or_open(const struct args *args, const struct dump_
         return open_to_store(args);
     must(status);
     return cache;
-}
-
-static void load_item(struct larder *cache, struct dump_reader *reader,
-                      const struct dump_item *item, enum larder_when when, struct outcome *outcome)
-{
-    struct larder_put_options options = {.when = when, .flags = item->flags, .note = item->note};
-
-    if (item->deadline_ms) {
-        uint64_t now = clock_ms(CLOCK_REALTIME);
-
-        if (item->deadline_ms <= now) {
-            outcome->expired++;
-            return;
-        }
-        options.ttl_ms = item->deadline_ms - now;
-    }
-
-    enum larder_status status = dump_load(cache, reader, item, &options);
-    if (status == LARDER_EXISTS) {
-        outcome->kept++;
-    } else if (status != LARDER_TOO_BIG && status != LARDER_FULL) {
-        outcome->stored += found(status);
-    } else if (outcome->refused++ < REFUSALS_NAMED) {
-        notice_about(item->key.bytes, item->key.length, larder_last_error());
-    }
-}
-
-static struct outcome load(struct larder *cache, const struct verified *dump, enum larder_when when)
-{
-    struct dump_reader *reader = dump_reader_new(dump->file, NULL);
-    struct outcome outcome = {0};
-    struct dump_item item;
-
-    progress_start("restoring", dump->items);
-    while (dump_read_item(reader, &item) && dump_can_load(item.type)) {
-        load_item(cache, reader, &item, when, &outcome);
-        progress_step(item.footprint);
-    }
-    progress_end();
-    if (*reader->in.problem || !feof(dump->file))
-        fail("%s changed while it was being restored, after %" PRIu64 " items; try again",
-             dump->name, outcome.stored);
-    dump_reader_free(reader);
-    return outcome;
 }
 
 static void refuse_settings(const struct args *args)
@@ -135,13 +40,13 @@ static enum exit_status run(const struct args *args)
         refuse_settings(args);
         cache = open_to_store(args);
     }
-    struct verified dump = verify(args->operands[1]);
+    struct verified dump = restore_verify(args->operands[1]);
     if (!cache)
         cache = create_or_open(args, &dump.origin);
 
     uint64_t evictions = stats_of(cache).evictions;
-    struct outcome outcome =
-        load(cache, &dump, args_text(args, "overwrite") ? LARDER_ALWAYS : LARDER_IF_ABSENT);
+    struct outcome outcome = restore_store(
+        cache, &dump, args_text(args, "overwrite") ? LARDER_ALWAYS : LARDER_IF_ABSENT);
     evictions = stats_of(cache).evictions - evictions;
     larder_close(cache);
     fclose(dump.file);

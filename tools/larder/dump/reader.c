@@ -10,6 +10,8 @@
 #include "cli/fail.h"
 #include "dump/properties.h"
 
+enum { SHORT_NUMBER_BYTES = 8 };
+
 static uint64_t malformed(struct blocks *in, const char *what)
 {
     blocks_fail(in, "is damaged: %s before byte %" PRIu64 " is not valid; take a new dump", what,
@@ -17,8 +19,7 @@ static uint64_t malformed(struct blocks *in, const char *what)
     return 0;
 }
 
-/* Gives 0 after any failure, which as a mark or a length ends every loop. */
-static inline uint64_t get_number(struct blocks *in, uint64_t most, const char *what)
+static uint64_t get_any_number(struct blocks *in, const char *what)
 {
     uint64_t number = 0;
 
@@ -29,9 +30,31 @@ static inline uint64_t get_number(struct blocks *in, uint64_t most, const char *
             break;
         number |= (byte & 0x7f) << shift;
         if (byte < 0x80)
-            return number <= most ? number : malformed(in, what);
+            return number;
     }
     return malformed(in, what);
+}
+
+/* Gives 0 after any failure, which as a mark or a length ends every loop. */
+static inline __attribute__((always_inline)) uint64_t get_number(struct blocks *in, uint64_t most,
+                                                                 const char *what)
+{
+    uint64_t number = 0;
+
+    /* Nearly every number is short and within the block, and needs no check at each byte. */
+    if (in->end - in->at >= SHORT_NUMBER_BYTES) {
+        for (size_t i = 0; i < SHORT_NUMBER_BYTES; i++) {
+            uint64_t byte = in->bytes[in->at + i];
+
+            number |= (byte & 0x7f) << 7 * i;
+            if (byte < 0x80) {
+                in->at += i + 1;
+                return number <= most ? number : malformed(in, what);
+            }
+        }
+    }
+    number = get_any_number(in, what);
+    return number <= most ? number : malformed(in, what);
 }
 
 /* The buffer grows as bytes arrive, so a false length costs no memory. */
@@ -49,6 +72,15 @@ static struct dump_bytes get_bytes(struct blocks *in, size_t length, struct buff
         done += part;
     }
     return (struct dump_bytes){buffer->bytes, done};
+}
+
+/* As get_bytes(), for bytes that need last only until the next read: most stay in their block. */
+static struct dump_bytes view_bytes(struct blocks *in, size_t length, struct buffer *buffer)
+{
+    if (length > in->end - in->at)
+        return get_bytes(in, length, buffer);
+    in->at += length;
+    return (struct dump_bytes){in->bytes + in->at - length, length};
 }
 
 static void get_text(struct dump_reader *reader, char text[DUMP_TEXT_MAX + 1])
@@ -119,7 +151,7 @@ bool dump_read_item(struct dump_reader *reader, struct dump_item *item)
     item->key = get_bytes(in, get_number(in, LARDER_KEY_MAX, "a key's length"), &reader->key);
 
     bool string = item->type == LARDER_STRING;
-    item->value = string ? get_bytes(in, item->length, &reader->value).bytes : NULL;
+    item->value = string ? view_bytes(in, item->length, &reader->value).bytes : NULL;
     reader->members = string ? DUMP_END : DUMP_MORE;
     return !*in->problem;
 }
@@ -146,7 +178,8 @@ enum dump_mark dump_read_member(struct dump_reader *reader, struct dump_member *
         reader->members = (enum dump_mark)get_number(in, DUMP_VOID, "a mark");
     if (reader->members == DUMP_MORE) {
         member->name = get_bytes(in, get_number(in, LARDER_VALUE_MAX, "a member"), &reader->name);
-        member->value = get_bytes(in, get_number(in, LARDER_VALUE_MAX, "a member"), &reader->value);
+        member->value =
+            view_bytes(in, get_number(in, LARDER_VALUE_MAX, "a member"), &reader->value);
         if (reader->type == LARDER_ZSET ? !is_score(member->value)
                                         : reader->type != LARDER_HASH && member->value.length)
             malformed(in, "a member");

@@ -45,27 +45,19 @@ static bool peek(struct larder *cache, struct dump_bytes key, struct buffer *val
     }
 }
 
-static uint64_t deadline_of(uint64_t ttl_ms)
-{
-    uint64_t deadline;
-
-    if (ttl_ms == 0)
-        return 0;
-    return __builtin_add_overflow(clock_ms(CLOCK_REALTIME), ttl_ms, &deadline) ? UINT64_MAX
-                                                                               : deadline;
-}
-
 bool dump_save(struct blocks *out, struct larder *cache, struct dump_bytes key,
                struct buffer *scratch)
 {
     struct larder_item seen = {0};
+    /* The clock is read first and lags a little, so a deadline can only come out early. */
+    uint64_t now_ms = clock_ms(CLOCK_REALTIME_COARSE);
 
     while (peek(cache, key, scratch, &seen)) {
         struct dump_item item = {.key = key,
                                  .type = seen.type,
                                  .flags = seen.flags,
                                  .note = seen.note,
-                                 .deadline_ms = deadline_of(seen.ttl_ms),
+                                 .deadline_ms = seen.ttl_ms ? now_ms + seen.ttl_ms : 0,
                                  .footprint = seen.footprint,
                                  .length = seen.length,
                                  .value = scratch->bytes};

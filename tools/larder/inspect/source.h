@@ -23,6 +23,7 @@ void source_close(struct source *source);
 /*
  * Gives the next key, which lasts until the next call, or false at the end. A dump's TTLs count
  * from when it was taken. Fails rather than end early: on damage, or if the cache is replaced.
+ * For a cache, item may be NULL.
  */
 bool source_next(struct source *source, struct dump_bytes *key, struct larder_item *item);
 

@@ -1,0 +1,177 @@
+#include "dump/restore.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "cli/clock.h"
+#include "cli/fail.h"
+#include "cli/outfile.h"
+#include "cli/progress.h"
+#include "dump/types.h"
+#include "inspect/source.h"
+
+enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, STACK_BYTES = 512 << 10 };
+
+/* Fewer items are not worth threads, and longer strings would take a buffer in each. */
+enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
+
+struct verified restore_verify(const char *path)
+{
+    struct verified dump = {0};
+    FILE *file = dump_file_open(path, &dump.name);
+    struct dump_item item;
+    struct stat status;
+
+    bool seekable = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+    dump.start = seekable ? ftello(file) : 0;
+    dump.file = seekable ? file : spool_open();
+
+    struct dump_reader *reader = dump_reader_new(file, seekable ? NULL : dump.file);
+    progress_start("verifying", reader->origin.stats.items);
+    for (; dump_read_item(reader, &item); dump.items++) {
+        if (!dump_can_load(item.type))
+            fail("nothing was restored: %s holds a %s, which this larder cannot store", dump.name,
+                 type_name(item.type));
+        if (item.type == LARDER_STRING)
+            dump.longest_string = MAX(dump.longest_string, item.length);
+        progress_step(item.footprint);
+    }
+    progress_end();
+    if (*reader->in.problem)
+        fail("nothing was restored: %s %s", dump.name, reader->in.problem);
+    dump.origin = reader->origin;
+    dump_reader_free(reader);
+    if (!seekable)
+        fclose(file);
+    return dump;
+}
+
+/*
+ * Storing an item mostly waits for memory, and reading one costs little. So each of a few threads
+ * reads the whole dump, and stores its share of the keys. A key's items stay in their order.
+ */
+struct share {
+    struct larder *cache;
+    const struct verified *dump;
+    enum larder_when when;
+    uint64_t number, shares;
+    off_t offset;
+    pthread_t thread;
+    struct outcome outcome;
+};
+
+static ssize_t read_for_share(void *cookie, char *bytes, size_t size)
+{
+    struct share *share = cookie;
+    ssize_t got = pread(fileno(share->dump->file), bytes, size, share->offset);
+
+    share->offset += MAX(got, 0);
+    return got;
+}
+
+static bool is_ours(const struct share *share, struct dump_bytes key)
+{
+    return (XXH3_64bits(key.bytes, key.length) >> 32) * share->shares >> 32 == share->number;
+}
+
+static void store_item(const struct share *share, struct dump_reader *reader,
+                       const struct dump_item *item, struct outcome *outcome)
+{
+    struct larder_put_options options = {
+        .when = share->when, .flags = item->flags, .note = item->note};
+
+    if (item->deadline_ms) {
+        uint64_t now = clock_ms(CLOCK_REALTIME);
+
+        if (item->deadline_ms <= now) {
+            outcome->expired++;
+            return;
+        }
+        options.ttl_ms = item->deadline_ms - now;
+    }
+
+    enum larder_status status = dump_load(share->cache, reader, item, &options);
+    if (status == LARDER_EXISTS)
+        outcome->kept++;
+    else if (status != LARDER_TOO_BIG && status != LARDER_FULL)
+        outcome->stored += found(status);
+    else if (outcome->refused++ < REFUSALS_NAMED)
+        notice_about(item->key.bytes, item->key.length, larder_last_error());
+}
+
+static void *store_share(void *arg)
+{
+    struct share *share = arg;
+    FILE *file = allocated(fopencookie(share, "r", (cookie_io_functions_t){read_for_share}));
+    char buffer[DUMP_BLOCK_MAX]; /* Such a stream reads only through its buffer. */
+
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    struct dump_reader *reader = dump_reader_new(file, NULL);
+    struct outcome outcome = {0};
+    struct dump_item item;
+
+    while (dump_read_item(reader, &item) && dump_can_load(item.type)) {
+        if (is_ours(share, item.key))
+            store_item(share, reader, &item, &outcome);
+        if (share->number == 0)
+            progress_step(item.footprint);
+    }
+    if (*reader->in.problem || !feof(file))
+        fail("%s changed while it was being restored, and only a part was; try again",
+             share->dump->name);
+    dump_reader_free(reader);
+    fclose(file);
+    share->outcome = outcome;
+    return NULL;
+}
+
+static size_t shares_for(const struct verified *dump)
+{
+    cpu_set_t cpus;
+
+    if (dump->items < SHARED_ITEMS_MIN || dump->longest_string > SHARED_STRING_MAX)
+        return 1;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), SHARES_MAX) : 1;
+}
+
+static bool start_thread(struct share *share)
+{
+    pthread_attr_t attributes;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool started = pthread_create(&share->thread, &attributes, store_share, share) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+struct outcome restore_store(struct larder *cache, const struct verified *dump,
+                             enum larder_when when)
+{
+    struct share shares[SHARES_MAX];
+    bool threaded[SHARES_MAX];
+    size_t count = shares_for(dump);
+    struct outcome sum = {0};
+
+    progress_start("restoring", dump->items);
+    for (size_t i = 0; i < count; i++) {
+        shares[i] = (struct share){cache, dump, when, i, count, dump->start};
+        threaded[i] = i > 0 && start_thread(&shares[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (threaded[i])
+            pthread_join(shares[i].thread, NULL);
+        else
+            store_share(&shares[i]);
+        sum.stored += shares[i].outcome.stored;
+        sum.expired += shares[i].outcome.expired;
+        sum.kept += shares[i].outcome.kept;
+        sum.refused += shares[i].outcome.refused;
+    }
+    progress_end();
+    return sum;
+}
