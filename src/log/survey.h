@@ -26,6 +26,11 @@ struct survey {
 /* With timed_only, a segment is eligible only if some record in it has a deadline. */
 void log_survey(struct arena *arena, bool timed_only, struct survey *survey);
 
+static inline struct candidate survey_oldest(const struct survey *survey)
+{
+    return survey->oldest[survey->oldest[1].score < survey->oldest[0].score];
+}
+
 /* Where the log's bytes are. The rest of it is headers and padding. */
 struct usage {
     uint64_t items, payload, live, dead, free;

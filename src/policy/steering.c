@@ -85,7 +85,6 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
                                const struct survey *survey)
 {
     const struct candidate *oldest = survey->oldest;
-    bool second = oldest[1].score < oldest[0].score;
 
     if (policy->scope == SCOPE_NONE)
         return (struct candidate){NO_SEGMENT, 0, 0};
@@ -97,12 +96,13 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
     case ORDER_TWO_QUEUES:
         ghosts_fit(arena, survey->items);
         if (oldest[0].segment != NO_SEGMENT && oldest[1].segment != NO_SEGMENT)
-            second = !probation_over_target(arena, survey->sealed);
+            return oldest[probation_over_target(arena, survey->sealed) ? QUEUE_PROBATION
+                                                                       : QUEUE_MAIN];
         break;
     case ORDER_OLDEST:
         break;
     }
-    return oldest[second];
+    return survey_oldest(survey);
 }
 
 /*

@@ -63,6 +63,29 @@ static struct verdict judge(struct arena *arena, const struct policy *policy,
     return verdict;
 }
 
+/*
+ * What the policy prefers may hold only leases and unfinished values, which cannot be evicted. So
+ * a long search goes by age alone, and by chance if those have nowhere to be copied to.
+ */
+static struct candidate choose_victim(struct arena *arena, const struct policy *policy,
+                                      const struct survey *survey, const struct effort *effort)
+{
+    if (effort->evictions < EVICTIONS_BEFORE_FORCE || policy->scope == SCOPE_NONE)
+        return policy_victim(arena, policy, survey);
+    return effort->starved ? survey->random : survey_oldest(survey);
+}
+
+/*
+ * A rich segment is no help while its survivors have nowhere to go. Nor is one that was sealed
+ * only because it has the last items that may be evicted.
+ */
+static bool evicts_first(const struct policy *policy, const struct effort *effort)
+{
+    if (effort->starved && effort->evictions >= EVICTIONS_BEFORE_FORCE)
+        return effort->rounds % 2;
+    return effort->gathered && policy->scope == SCOPE_TIMED;
+}
+
 static enum larder_status clean(struct write *write, const struct candidate *victim,
                                 const struct verdict *verdict, struct effort *effort)
 {
@@ -116,11 +139,8 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
     lane_unpin(write->lane, PIN_OTHER);
     log_survey(arena, policy->scope == SCOPE_TIMED, &survey);
 
-    /* Without a segment for its survivors, a rich victim is only as good as any other. */
-    bool desperate = effort->starved && effort->evictions >= EVICTIONS_BEFORE_FORCE;
-    struct candidate victim = policy_victim(arena, policy, &survey);
-    if (survey.rich && !(victim.segment != NO_SEGMENT &&
-                         (desperate || (effort->gathered && policy->scope == SCOPE_TIMED))))
+    struct candidate victim = choose_victim(arena, policy, &survey, effort);
+    if (survey.rich && !(victim.segment != NO_SEGMENT && evicts_first(policy, effort)))
         return clean(write, &survey.richest, &verdict, effort);
     if (sweep_step(write, false))
         return LARDER_OK;
