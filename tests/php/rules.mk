@@ -6,5 +6,5 @@ PACKAGES += python3-pytest php-cli php-fpm php-apcu php-igbinary php-symfony-cac
 SUITES += test-php
 
 .PHONY: test-php
-test-php: $(PHP_EXTENSION) $(LIB_SHARED)
+test-php: $(PHP_EXTENSION) $(LIB_SHARED) $(BUILD)/bin/larder
 	BUILD=$(abspath $(BUILD)) /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/php

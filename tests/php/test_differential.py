@@ -23,6 +23,12 @@ def compare(script, settings=(), arguments=(), under=()):
     assert len(ours) == len(theirs)
 
 
+def test_the_two_sides_are_two_extensions():
+    """php-larder's apcu.so, if it were installed, would agree with everything."""
+    assert "larder" not in output(*command(extension=APCU), "--ri", "apcu")
+    assert "larder Version" in output(*command(), "--ri", "apcu")
+
+
 @pytest.mark.parametrize("settings", [[], NAMED], ids=["anonymous", "named"])
 @pytest.mark.parametrize("script", ["values", "arguments", "counters", "entry", "iterator", "info"])
 def test_script(script, settings):

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from fpm import WORKERS, Fpm, body, until
-from interpreter import php
+from interpreter import BUILD, output, php
 
 NAMED = "larder.name=pages"
 either_cache = pytest.mark.parametrize("settings", [[], [NAMED]], ids=["anonymous", "named"])
@@ -89,6 +89,13 @@ def test_the_command_line_shares_a_pools_named_cache(serve):
     assert fpm.call("apcu_fetch", "from cron", pool="other") is False
     assert fpm.call("apcu_inc", "visits") == 1
     assert php("return apcu_inc('visits');", NAMED, *owner) == 2
+
+
+def test_the_tool_reaches_the_masters_cache(serve):
+    fpm = serve()
+    assert fpm.call("apcu_store", "k", "v")
+    key = f"{pwd.getpwnam('www-data').pw_uid if WWW else os.geteuid()}:k"
+    assert output(BUILD / "bin/larder", "get", f"pid:{fpm.master.pid}", key).split() == ["v"]
 
 
 @as_root

@@ -58,6 +58,7 @@ def test_an_anonymous_cache_ends_with_php(folder):
 def test_a_named_cache_lasts_and_keeps_its_size_until_one_is_given():
     assert php("return apcu_store('k', [1]);", NAMED, "apc.shm_size=8M") is True
     assert php(SIZE, NAMED) == 8
+    assert php(SIZE, NAMED, "apc.shm_size=16M") == 16
     assert php("return apcu_fetch('k');", NAMED) == [1]
     assert php("return apcu_fetch('k');", "larder.name=other") is False
 

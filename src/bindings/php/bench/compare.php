@@ -69,6 +69,10 @@ function row(bool $markdown, string ...$cells): void
     vprintf("$format\n", $cells);
 }
 
+if (!dl('apcu') || ini_get('larder.name') !== false) {
+    throw new RuntimeException('APCu itself is needed, to compare with: install it in place of php-larder.');
+}
+
 $markdown = in_array('--markdown', $argv);
 printf("\n%sPHP %s, as a multiple of APCu's speed: Zipf 0.99\n\n", $markdown ? '### ' : '', PHP_VERSION);
 row($markdown, 'Measure', 'Result', 'Target', 'Met', 'Behind it');
