@@ -119,8 +119,12 @@ def compare_django(name: str, memcached: str) -> None:
         proxy = ConnectionProxy(caches, "default")
         compare(f"Django {verb}, 100 B, through the proxy", operation, bytes(100), proxy, peers)
 
-    alone = statistics.median(one_round(find_backend, proxy, None) for _ in range(ROUNDS))
-    print(f"Django's proxy alone takes {alone:,.0f} ns of each call, whatever the backend.")
+    locmem = ConnectionProxy(caches, "LocMemCache")
+    bound = statistics.median(
+        one_round(get_all, locmem, None) / one_round(find_backend, locmem, None)
+        for _ in range(ROUNDS)
+    )
+    print(f"Through the proxy, a get that took no time would reach {bound:.1f} x LocMemCache.")
 
 
 def main() -> None:
