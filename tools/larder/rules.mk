@@ -40,4 +40,4 @@ install-tool: $(TOOL) $(MAN_PAGES)
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/larder
 
 bench-tool: $(TOOL_BENCH) $(TOOL)
-	$(TOOL_BENCH) $(TOOL) $(TOOL_BENCH_ITEMS)
+	$(TOOL_BENCH) $(TOOL) $(BUILD)/bench.dump $(TOOL_BENCH_ITEMS)

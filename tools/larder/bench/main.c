@@ -1,6 +1,6 @@
 /*
  * Times bigkeys, dump and restore as an operator runs them, on items of 100 bytes.
- * Usage: larder-tool-bench TOOL ITEMS...
+ * Usage: larder-tool-bench TOOL SCRATCH_FILE ITEMS...
  */
 #include <bsd/stdlib.h>
 #include <err.h>
@@ -17,7 +17,7 @@
 
 enum { VALUE_BYTES = 100, ROOM_PER_ITEM = 180, PREFIXES = 50, TARGET_PER_SECOND = 2000000 };
 
-/* The caches are anonymous and the dump has no name, so nothing can be left behind. */
+/* Anonymous, so that it cannot be left behind. */
 static struct larder *new_cache(uint64_t items)
 {
     struct larder_options options = {.size = items * ROOM_PER_ITEM + LARDER_SIZE_DEFAULT};
@@ -77,47 +77,45 @@ static void measure(char *const argv[], int in, int out, uint64_t items)
     fflush(stdout);
 }
 
-static void run(char *tool, uint64_t items)
+static void run(char *tool, char *path, uint64_t items)
 {
-    FILE *dump = tmpfile();
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     char name[32];
 
-    if (!dump || null < 0)
-        err(1, "cannot open a file");
     snprintf(name, sizeof name, "pid:%d", getpid());
 
     struct larder *cache = new_cache(items);
     fill(cache, items);
     must_hold(cache, items);
     measure((char *[]){tool, "bigkeys", name, NULL}, null, null, items);
-    measure((char *[]){tool, "dump", name, "-", NULL}, null, fileno(dump), items);
+    measure((char *[]){tool, "dump", name, path, NULL}, null, null, items);
     larder_close(cache);
 
+    int dump = open(path, O_RDONLY | O_CLOEXEC);
+    unlink(path);
     cache = new_cache(items);
-    lseek(fileno(dump), 0, SEEK_SET);
-    measure((char *[]){tool, "restore", name, "-", NULL}, fileno(dump), null, items);
+    measure((char *[]){tool, "restore", name, "-", NULL}, dump, null, items);
     must_hold(cache, items);
     larder_close(cache);
-    fclose(dump);
+    close(dump);
     close(null);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 3)
-        errx(2, "the usage is larder-tool-bench TOOL ITEMS...");
-    printf("\nThe tool, on %d-byte values. A dump goes to the page cache.\n"
+    if (argc < 4)
+        errx(2, "the usage is larder-tool-bench TOOL SCRATCH_FILE ITEMS...");
+    printf("\nThe tool, on %d-byte values. The time of a dump includes syncing it to disk.\n"
            "%-8s %10s %11s %13s  TARGET %d M/s\n",
            VALUE_BYTES, "COMMAND", "ITEMS", "M ITEMS/s", "CPU ns/ITEM",
            TARGET_PER_SECOND / 1000000);
-    for (int i = 2; i < argc; i++) {
+    for (int i = 3; i < argc; i++) {
         const char *problem;
         long long items = strtonum(argv[i], 1, INT32_MAX, &problem);
 
         if (problem)
             errx(2, "the number of items '%s' is %s", argv[i], problem);
-        run(argv[1], (uint64_t)items);
+        run(argv[1], argv[2], (uint64_t)items);
     }
     return 0;
 }

@@ -11,6 +11,8 @@
 #include "cli/open.h"
 #include "cli/units.h"
 
+enum { WRITEBACK_BYTES = 8 << 20 };
+
 /* The name that the file has until it is renamed. With O_TMPFILE, that is only for a moment. */
 static char *draft;
 
@@ -87,6 +89,15 @@ struct outfile outfile_open(const char *path)
     if (isatty(fileno(out.file)))
         fail("this output is not for a terminal; name a file, or redirect it");
     return out;
+}
+
+void outfile_wrote(struct outfile *out, uint64_t bytes)
+{
+    out->unsent += bytes;
+    if (out->path && out->unsent >= WRITEBACK_BYTES) {
+        sync_file_range(fileno(out->file), 0, 0, SYNC_FILE_RANGE_WRITE);
+        out->unsent = 0;
+    }
 }
 
 static bool put_in_place(int fd, const char *path)
