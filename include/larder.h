@@ -175,6 +175,7 @@ enum larder_status larder_remove(const char *name);
 
 #include "larder/admin.h"
 #include "larder/collections.h"
+#include "larder/events.h"
 #include "larder/leases.h"
 #include "larder/link.h"
 #include "larder/stats.h"

@@ -1,4 +1,5 @@
 /* The one way by which an item leaves the index. */
+#include "stats/ring.h"
 #include "store/pieces.h"
 
 static void count_loss(const struct write *write, const struct sight *old, enum cause cause)
@@ -12,6 +13,28 @@ static void count_loss(const struct write *write, const struct sight *old, enum 
     store_count(write, counters[cause], 1);
     if (cause == CAUSE_EVICTED && !(slot_warmth(old->word) & WARMTH_READ))
         store_count(write, LARDER_STAT_evicted_unread, 1);
+}
+
+/* index_change() for an expiry or an eviction, in a cache that records them. */
+static bool change_with_event(struct arena *arena, struct sight *old, uint64_t hash, uint64_t word,
+                              enum cause cause)
+{
+    const struct record *record = &old->record;
+    struct event event = {
+        .kind = cause == CAUSE_EXPIRED ? LARDER_EVENT_EXPIRED : LARDER_EVENT_EVICTED,
+        .type = record->kind,
+        .time = cause == CAUSE_EXPIRED ? record->field[FIELD_DEADLINE] : clock_now(),
+        .key = record->key,
+        .key_len = record->key_len,
+        .hash = hash,
+    };
+    uint64_t number = ring_reserve(arena);
+    bool won = index_change(old->place.slot, &old->word, word);
+
+    if (!won)
+        event.kind = EVENT_VOID;
+    ring_write(arena, number, &event);
+    return won;
 }
 
 /* The head goes before its pieces, so a reader who misses a piece finds the head changed. */
@@ -29,7 +52,9 @@ bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint
     if (buries)
         pieces_stake(write, whole.bytes);
 
-    bool won = index_change(old->place.slot, &old->word, word);
+    bool won = cause >= CAUSE_EXPIRED && ring_exists(arena) && record_is_item(&old->record)
+                   ? change_with_event(arena, old, hash, word, cause)
+                   : index_change(old->place.slot, &old->word, word);
     if (won && !word) {
         index_vacated(arena, hash, &old->place);
         write->vacated++;

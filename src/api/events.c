@@ -1,0 +1,115 @@
+/* The calls of larder/events.h. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "api/handle.h"
+#include "stats/listener.h"
+#include "store/reaper.h"
+
+/* Subscribers poll, since waking one would cost a writer a system call. */
+#define PAUSE_MIN (MILLISECOND / 4)
+#define PAUSE_MAX (10 * MILLISECOND)
+
+struct larder_subscription {
+    struct larder *cache;
+    bool passive;
+    unsigned heard;
+    struct reaper reaper;
+    struct listener listener;
+};
+
+static enum larder_status need_ring(const struct arena *arena)
+{
+    if (ring_exists(arena))
+        return LARDER_OK;
+    return fail(LARDER_INVALID, "the cache has no event ring; make it anew with `larder create "
+                                "--replace --events 1M`, or with the option events_size");
+}
+
+static enum larder_status start(struct listener *listener, const struct arena *arena,
+                                uint64_t cursor)
+{
+    enum larder_status status = need_ring(arena);
+
+    if (status == LARDER_OK)
+        listener_start(listener, arena, cursor);
+    return status;
+}
+
+enum larder_status larder_subscribe(struct larder *cache,
+                                    const struct larder_subscribe_options *options,
+                                    struct larder_subscription **subscribed)
+{
+    static const struct larder_subscribe_options plain;
+    struct larder_subscription *subscription = calloc(1, sizeof *subscription);
+
+    *subscribed = NULL;
+    if (!subscription)
+        return fail(LARDER_NO_MEMORY, "cannot subscribe: the heap is exhausted");
+    options = options ? options : &plain;
+    subscription->cache = cache;
+    subscription->passive = options->passive || cache->request.read_only;
+
+    enum larder_status status =
+        IN_ARENA(cache, start(&subscription->listener, arena, options->cursor));
+    if (status == LARDER_OK)
+        *subscribed = subscription;
+    else
+        free(subscription);
+    return status;
+}
+
+/*
+ * A subscriber removes keys no faster than it reads, or many that fall due at once would lap it.
+ * One that others keep busy still removes a key for every second event.
+ */
+static enum larder_status poll_once(struct larder_subscription *subscription, struct arena *arena,
+                                    struct larder_event *event)
+{
+    enum larder_status status = need_ring(arena);
+
+    while (status == LARDER_OK) {
+        enum hearing hearing = listener_next(&subscription->listener, arena, event);
+
+        if (hearing == HEARD_EVENT) {
+            if (!subscription->passive && ++subscription->heard % 2 == 0)
+                reaper_step(&subscription->reaper, arena);
+            break;
+        }
+        if (hearing == HEARD_HOLE || subscription->passive)
+            return LARDER_MISS;
+        status = reaper_step(&subscription->reaper, arena);
+    }
+    return status;
+}
+
+enum larder_status larder_next_event(struct larder_subscription *subscription, uint64_t timeout_ms,
+                                     struct larder_event *event)
+{
+    uint64_t give_up = clock_deadline(timeout_ms);
+
+    for (uint64_t pause = PAUSE_MIN;; pause = MIN(2 * pause, PAUSE_MAX)) {
+        enum larder_status status =
+            IN_ARENA(subscription->cache, poll_once(subscription, arena, event));
+
+        if (status != LARDER_MISS)
+            return status;
+
+        uint64_t now = clock_now();
+        if (now >= give_up)
+            return LARDER_MISS;
+        clock_sleep(MIN(pause, give_up - now));
+    }
+}
+
+uint64_t larder_subscription_cursor(const struct larder_subscription *subscription)
+{
+    return subscription->listener.cursor;
+}
+
+void larder_unsubscribe(struct larder_subscription *subscription)
+{
+    if (subscription)
+        reaper_end(&subscription->reaper);
+    free(subscription);
+}

@@ -1,0 +1,5 @@
+# The event ring and its subscribers.
+
+$(eval $(call check_program,events))
+SUITES += test-events
+SANITIZED += test-events
