@@ -1,0 +1,179 @@
+/* A ceiling that changes while the cache is in use. */
+#include "support/cache.h"
+#include "support/workers.h"
+
+static void assert_takes(struct larder *cache, uint64_t size)
+{
+    struct larder_info info = info_of(cache);
+
+    ck_assert_uint_eq(info.size, size);
+    ck_assert_uint_le(info.file_bytes, size);
+    ck_assert_uint_ge(info.file_bytes, size * 9 / 10);
+    assert_sound(cache);
+}
+
+/* With values that fill the log, and with those that fill the index. */
+TEST_EACH(growing_keeps_every_item_and_holds_more, 2)
+{
+    struct larder *cache = cache_new(MIB, "noeviction");
+    size_t length = _i ? 10 : 200;
+    uint64_t per_mib = items_fill(cache, 0, length, 0), count = per_mib;
+
+    for (uint64_t size = MIB; size < 16 * MIB;) {
+        size = size + size / 5 < 16 * MIB ? size + size / 5 : 16 * MIB;
+        OK(larder_resize(cache, size));
+        count += items_fill(cache, count, length, 0);
+        ck_assert_uint_ge(count, per_mib * size / MIB * (_i ? 6 : 9) / 10);
+        assert_takes(cache, size);
+    }
+    ck_assert_uint_eq(items_get(cache, 0, count), count);
+    ck_assert_uint_eq(stats_of(cache).items, count);
+}
+
+TEST_EACH(shrinking_evicts_by_the_policy_and_frees_the_pages, 4)
+{
+    struct larder *cache = cache_new(16 * MIB, larder_policy_name((size_t)_i));
+
+    items_set(cache, 0, 12000, 1000, 0);
+    for (int round = 0; round < 30; round++)
+        items_get(cache, 2000, 2500);
+    OK(larder_resize(cache, 4 * MIB));
+    assert_takes(cache, 4 * MIB);
+    ck_assert_uint_ge(items_get(cache, 2000, 2500), 450);
+    ck_assert_uint_gt(stats_of(cache).items, 1400);
+    OK(item_set(cache, 1, MIB, 0));
+    ck_assert(item_get(cache, 1));
+
+    OK(larder_resize(cache, 16 * MIB));
+    assert_takes(cache, 16 * MIB);
+    ck_assert_uint_gt(items_fill(cache, 20000, 1000, 0), 10000);
+}
+
+TEST(a_cache_that_grew_to_the_top_shrinks_to_the_bottom)
+{
+    struct larder *cache = cache_new(2 * MIB, NULL);
+
+    for (int round = 0; round < 2; round++) {
+        OK(larder_resize(cache, 32 * MIB));
+        for (uint64_t n = 0; n < 300000; n++)
+            OK(item_set(cache, n, n % 1000 ? 30 : 20000, 0));
+        ck_assert_uint_eq(stats_of(cache).items, 300000);
+
+        uint64_t least = info_of(cache).size_min;
+        ck_assert_uint_le(least, MIB + MIB / 8);
+        OK(larder_resize(cache, least));
+        assert_takes(cache, least);
+        ck_assert_uint_eq(items_get(cache, 0, 300000), stats_of(cache).items);
+        OK(item_set(cache, 1, least / 4, 0));
+        OK(larder_clear(cache));
+    }
+}
+
+TEST_EACH(a_shrink_that_the_policy_forbids_changes_nothing, 2)
+{
+    struct larder *cache = cache_new(8 * MIB, _i ? "volatile-lru" : "noeviction");
+
+    items_set(cache, 0, 4000, 1000, 0);
+    items_set(cache, 4000, 4500, 1000, 3600000);
+    EXPECT(LARDER_FULL, larder_resize(cache, 4 * MIB));
+    SAYS(info_of(cache).policy);
+    assert_takes(cache, 8 * MIB);
+    ck_assert_uint_eq(items_get(cache, 0, 4500), 4500);
+
+    for (uint64_t n = 0; n < 4000; n++)
+        if (n % 4)
+            OK(larder_del(cache, KEY(n)));
+    OK(larder_resize(cache, 4 * MIB));
+    assert_takes(cache, 4 * MIB);
+    ck_assert_uint_eq(items_get(cache, 0, 4000), 1000);
+}
+
+TEST(a_size_out_of_reach_is_refused_with_the_range)
+{
+    struct larder *cache = cache_new(8 * MIB, NULL), *other;
+
+    EXPECT(LARDER_INVALID, larder_resize(cache, 2 * MIB - 1));
+    EXPECT(LARDER_INVALID, larder_resize(cache, 129 * MIB));
+    SAYS("from 2 MiB to 128 MiB");
+    SAYS("create --replace");
+    EXPECT(LARDER_INVALID,
+           larder_open("test", &(struct larder_options){.size = 256 * MIB, .policy = "clock"},
+                       &other));
+    ck_assert_str_eq(info_of(cache).policy, "adaptive");
+    assert_takes(cache, 8 * MIB);
+}
+
+TEST(options_apply_when_they_differ_from_the_last_declared)
+{
+    struct larder *old = cache_new(4 * MIB, "clock");
+
+    OK(item_set(old, 1, 10, 0));
+    OK(larder_resize(old, 6 * MIB));
+    OK(larder_set_policy(old, "noeviction"));
+    cache_new(4 * MIB, "clock");
+    cache_new(0, NULL);
+    ck_assert(info_of(old).size == 6 * MIB && strcmp(info_of(old).policy, "noeviction") == 0);
+
+    struct larder *reloaded = cache_new(20 * MIB, NULL);
+    ck_assert(info_of(old).size == 20 * MIB && strcmp(info_of(old).policy, "noeviction") == 0);
+    items_set(reloaded, 2, 100000, 100, 0);
+    ck_assert_uint_eq(items_get(old, 1, 100000), 99999);
+
+    cache_new(3 * MIB, "allkeys-lru");
+    assert_takes(old, 3 * MIB);
+}
+
+static void declare_a_new_size(struct larder *unused, unsigned number)
+{
+    struct larder *cache = cache_new(8 * MIB, NULL);
+
+    (void)unused;
+    OK(item_set(cache, number, 2 * MIB, 0));
+}
+
+TEST(many_workers_declare_a_new_size_at_once)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+
+    workers_run(16, declare_a_new_size, NULL);
+    assert_takes(cache, 8 * MIB);
+}
+
+static void work(struct larder *cache, unsigned number)
+{
+    for (uint64_t seed = number;;) {
+        uint64_t n = draw(&seed) % 200000;
+
+        if (!item_get(cache, n))
+            OK(item_set(cache, n, n % 500 ? 20 : 30000, 0));
+    }
+}
+
+static void resize_for_ever(struct larder *cache, unsigned number)
+{
+    for (uint64_t seed = number;;) {
+        enum larder_status status = larder_resize(cache, MIB * (2 + draw(&seed) % 24));
+
+        REQUIRE(status == LARDER_OK || status == LARDER_BUSY);
+    }
+}
+
+TEST(workers_run_through_resizes_that_are_killed_halfway)
+{
+    struct larder *cache = cache_new(2 * MIB, NULL);
+    pid_t workers[] = {worker_start(work, cache, 0), worker_start(work, cache, 1)};
+
+    for (unsigned round = 0; round < 25; round++) {
+        pid_t resizer = worker_start(resize_for_ever, cache, round);
+
+        sleep_ms(10 + round * 3);
+        worker_kill(resizer);
+        OK(larder_check(cache, NULL, NULL));
+        /* A worker may be finishing what the dead one left. */
+        WAIT_UNTIL(larder_resize(cache, info_of(cache).size) != LARDER_BUSY);
+    }
+    worker_kill(workers[0]);
+    worker_kill(workers[1]);
+    OK(larder_resize(cache, 8 * MIB));
+    assert_takes(cache, 8 * MIB);
+}
