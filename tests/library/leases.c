@@ -175,7 +175,7 @@ static struct larder *nesting;
 static enum larder_status compute_nested(void *depth, void *buf, size_t size, size_t *length)
 {
     int below = *(int *)depth - 1;
-    char key = below < 0 ? '3' : (char)('0' + below);
+    char key = "0123"[below < 0 ? 3 : below];
     enum larder_status status = below < -1 ? LARDER_OK
                                            : larder_fetch(nesting, &key, 1, buf, size, length,
                                                           compute_nested, &below, 0, NULL);

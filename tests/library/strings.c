@@ -13,7 +13,9 @@ TEST(odd_keys_are_distinct_and_an_empty_value_is_a_hit)
     OK(larder_set(cache, NULL, 0, "e", 1, 0));
     OK(larder_set(cache, "\0", 1, "1", 1, 0));
     OK(larder_set(cache, "\0\0", 2, "2", 1, 0));
-    for (char last = 'a'; last <= 'b'; last++) {
+    for (int i = 0; i < 2; i++) {
+        char last = "ab"[i];
+
         long_key[LARDER_KEY_MAX - 1] = last;
         OK(larder_set(cache, long_key, LARDER_KEY_MAX, &last, 1, 0));
     }
