@@ -6,18 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "process.h"
 #include "util.h"
 
-/* A new process must fault the shared pages in, which one that serves for hours has long done. */
-enum { WARM_UP_ROUNDS = 5 };
+enum { WARM_UP_LEAST = 2, WARM_UP_MOST = 30, WARM_FAULTS_A_SECOND = 200 };
 
 /* A worker is sent a deadline, or 0 to end, and answers with a tally. */
 struct tally {
-    uint64_t operations, ended_ns;
+    uint64_t operations, page_faults, ended_ns;
 };
 
 struct worker {
@@ -40,6 +40,13 @@ static void receive(int fd, void *message, size_t size)
         errx(FAILED, "a worker has died");
 }
 
+static uint64_t page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
+}
+
 static void *work(void *arg)
 {
     const struct worker *worker = arg;
@@ -51,9 +58,11 @@ static void *work(void *arg)
         if (!deadline)
             break;
         struct tally tally = {0};
+        uint64_t faults_before = page_faults();
         do
             tally.operations += job->step(state);
         while ((tally.ended_ns = now_ns()) < deadline);
+        tally.page_faults = page_faults() - faults_before;
         transmit(worker->to_parent, &tally, sizeof tally);
     }
     if (job->end)
@@ -99,10 +108,14 @@ static void dismiss(const struct job *job, struct worker *crew)
     free(crew);
 }
 
-/* Gives the operations a second, from the first order to the last worker's end. */
-static double run_round(const struct job *job, const struct worker *crew, double seconds)
+/* A second's worth of all workers together, from the first order to the last worker's end. */
+struct rates {
+    double operations, page_faults;
+};
+
+static struct rates run_round(const struct job *job, const struct worker *crew)
 {
-    uint64_t began = now_ns(), deadline = began + (uint64_t)(seconds * 1e9);
+    uint64_t began = now_ns(), deadline = began + (uint64_t)(options.seconds * 1e9);
     for (unsigned i = 0; i < job->workers; i++)
         transmit(crew[i].to_worker, &deadline, sizeof deadline);
 
@@ -110,9 +123,19 @@ static double run_round(const struct job *job, const struct worker *crew, double
     for (unsigned i = 0; i < job->workers; i++) {
         receive(crew[i].to_worker, &one, sizeof one);
         all.operations += one.operations;
+        all.page_faults += one.page_faults;
         all.ended_ns = MAX(all.ended_ns, one.ended_ns);
     }
-    return (double)all.operations * 1e9 / (double)(all.ended_ns - began);
+    double seconds = (double)(all.ended_ns - began) / 1e9;
+    return (struct rates){(double)all.operations / seconds, (double)all.page_faults / seconds};
+}
+
+/* A new process must fault the shared pages in, which one that serves for hours has long done. */
+static void warm_up(const struct job *job, const struct worker *crew)
+{
+    for (int round = 1; round <= WARM_UP_MOST; round++)
+        if (run_round(job, crew).page_faults < WARM_FAULTS_A_SECOND && round >= WARM_UP_LEAST)
+            return;
 }
 
 void race(struct job *jobs, size_t count)
@@ -124,10 +147,10 @@ void race(struct job *jobs, size_t count)
         crews[i] = hire(&jobs[i]);
     }
     for (size_t i = 0; i < count; i++)
-        run_round(&jobs[i], crews[i], WARM_UP_ROUNDS * options.seconds);
+        warm_up(&jobs[i], crews[i]);
     for (size_t round = 0; round < options.rounds; round++)
         for (size_t i = 0; i < count; i++)
-            jobs[i].rate[round] = run_round(&jobs[i], crews[i], options.seconds);
+            jobs[i].rate[round] = run_round(&jobs[i], crews[i]).operations;
     for (size_t i = 0; i < count; i++)
         dismiss(&jobs[i], crews[i]);
     free(crews);

@@ -1,6 +1,9 @@
 /* Gets in batches against gets one by one, where nearly every one misses the CPU's caches. */
+#include <err.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "harness/report.h"
 #include "harness/traffic.h"
@@ -42,14 +45,29 @@ static uint64_t step(void *state)
     return STEP;
 }
 
+/* As the kernel sees it. On AMD, sysconf() adds up caches that no one core can reach. */
+static uint64_t last_level_cache(void)
+{
+    glob_t levels;
+    uint64_t kib = 0;
+    if (glob("/sys/devices/system/cpu/cpu0/cache/index?/size", 0, NULL, &levels) == 0) {
+        FILE *file = fopen(levels.gl_pathv[levels.gl_pathc - 1], "re");
+        if (!file || fscanf(file, "%" SCNu64 "K", &kib) != 1)
+            err(FAILED, "cannot read the size of the CPU's cache");
+        fclose(file);
+        globfree(&levels);
+    }
+    if (kib)
+        return kib * KIB;
+    report_note("The size of the CPU's last-level cache is unknown; assuming 32 MiB.");
+    return 32 * MIB;
+}
+
 void bench_batch(void)
 {
-    long last_level = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    if (last_level <= 0) {
-        last_level = 32 * MIB;
-        report_note("The size of the CPU's last-level cache is unknown; assuming 32 MiB.");
-    }
-    uint64_t size = MIN(10 * (uint64_t)last_level, options.large), keys = items_that_fit(size);
+    uint64_t last_level = last_level_cache();
+    uint64_t size = MIN(MAX(10 * last_level, options.size), options.large),
+             keys = items_that_fit(size);
     report_note("Uniform over a cache of %s. The CPU's last-level cache has %s.",
                 size_text(size).text, size_text(last_level).text);
 
