@@ -1,0 +1,19 @@
+# make demo: a preforked HTTP server under load, without a cache and with one.
+
+PACKAGES += libevent-dev wrk curl jq procps bats
+
+DEMO := $(BUILD)/bin/larder-demo
+PROGRAMS += $(DEMO)
+SUITES += test-demo
+
+$(DEMO) $(call built,tools/demo): private PKGS = libevent
+$(DEMO): $(call objects,$(wildcard tools/demo/*.c)) $(LIB_STATIC)
+	@mkdir -p $(@D)
+	$(LINK)
+
+.PHONY: demo test-demo
+demo: $(DEMO) $(BUILD)/bin/larder
+	@tools/demo/demo.sh $(BUILD)/bin
+
+test-demo: $(DEMO) $(BUILD)/bin/larder
+	PATH=$(abspath $(BUILD)/bin):$$PATH bats tests/demo
