@@ -13,6 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 #include <urcu/arch.h>
 #include <urcu/compiler.h>
 #include <urcu/uatomic.h>
@@ -22,6 +23,18 @@ _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 #define CACHE_LINE 64
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* The C library's evaluate an argument twice, and a shared word may change in between. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
+#define MAX(a, b) CHOOSE(a, >, b, __COUNTER__)
+#define CHOOSE(a, before, b, n) CHOOSE_NUMBERED(a, before, b, n)
+#define CHOOSE_NUMBERED(a, before, b, n)                                                           \
+    __extension__({                                                                                \
+        __typeof__((a) + (b)) first_##n = (a), second_##n = (b);                                   \
+        first_##n before second_##n ? first_##n : second_##n;                                      \
+    })
 
 #ifdef LARDER_FAULTS
 /* The test program defines these. Each is called just before the access. */
