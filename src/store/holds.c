@@ -58,10 +58,15 @@ void hold_renew(struct hold *hold)
         hold->entry = NULL;
 }
 
+/* Crash: the bytes are owed twice, which only lengthens one pass of the sweep. */
 static void owe_kept(struct arena *arena, struct hold_entry *entry)
 {
-    if (shared_load(&entry->kept))
-        sweep_owe(arena, shared_swap(hold_settle, &entry->kept, 0));
+    uint64_t kept = shared_load(&entry->kept);
+
+    if (!kept)
+        return;
+    sweep_owe(arena, kept);
+    (void)shared_cas(hold_settle, &entry->kept, kept, 0);
 }
 
 void hold_release(struct arena *arena, struct hold *hold)
