@@ -79,22 +79,35 @@ static enum larder_status reserve(struct arena *arena, const char *path, uint32_
                           layout_bytes(&arena->layout, blocks));
 }
 
-/* Lengthens the file, and its segment table. New tables go first, and then new segments. */
-static enum larder_status extend(struct arena *arena, const char *path, const struct budget *budget)
+/* The first block that growth would add. */
+static uint32_t frontier(struct arena *arena)
 {
-    const struct layout *layout = &arena->layout;
-    uint32_t next = MAX(arena_blocks(arena), layout->extension);
+    return MAX(arena_blocks(arena), arena->layout.extension);
+}
 
-    if (budget->extent <= next)
+/* Lengthens the file, and its segment table. Nothing refers to the new blocks yet. */
+static enum larder_status reserve_extension(struct arena *arena, const char *path, uint32_t extent)
+{
+    uint32_t table = arena->layout.table_block, next = frontier(arena);
+
+    if (extent <= next)
         return LARDER_OK;
 
     enum larder_status status =
-        reserve(arena, path, layout->table_block,
-                budget_table_end(arena, budget->extent) - layout->table_block);
-    if (status == LARDER_OK)
-        status = reserve(arena, path, budget->extent - 1, 1);
-    if (status != LARDER_OK)
-        return status;
+        reserve(arena, path, table, budget_table_end(arena, extent) - table);
+    return status == LARDER_OK ? reserve(arena, path, next, extent - next) : status;
+}
+
+/*
+ * New tables go first, and then new segments. The longer segment table is for good, so this comes
+ * after the ceiling that allows for it.
+ */
+static void extend(struct arena *arena, const struct budget *budget)
+{
+    uint32_t next = frontier(arena);
+
+    if (budget->extent <= next)
+        return;
     /* A table's place counts only once the file reaches past it. */
     for (unsigned number = 1; number < INDEX_TABLES; number++) {
         if (table_first_block(arena, number))
@@ -103,21 +116,23 @@ static enum larder_status extend(struct arena *arena, const char *path, const st
         next += table_blocks(arena, number);
     }
     shared_release(resize_extend, &arena_header(arena)->blocks, budget->extent);
-    return LARDER_OK;
 }
 
 /* Reserves the memory of the budget's tables, and of the first so many absent segments. */
 static enum larder_status reserve_missing(struct arena *arena, const char *path,
                                           const struct budget *budget, uint32_t missing)
 {
-    enum larder_status status = extend(arena, path, budget);
+    enum larder_status status = reserve_extension(arena, path, budget->extent);
     uint32_t extent = arena_blocks(arena);
 
-    for (unsigned number = 1; status == LARDER_OK && number < budget->tables; number++)
-        status = table_first_block(arena, number)
-                     ? reserve(arena, path, table_first_block(arena, number),
-                               table_blocks(arena, number))
-                     : fail_damaged("its index has no place to grow into");
+    for (unsigned number = 1; status == LARDER_OK && number < budget->tables; number++) {
+        uint32_t first = table_first_block(arena, number);
+
+        if (first)
+            status = reserve(arena, path, first, table_blocks(arena, number));
+        else if (budget->extent < frontier(arena) + table_blocks(arena, number))
+            status = fail_damaged("its index has no place to grow into");
+    }
     for (uint32_t block = arena->layout.first_segment;
          status == LARDER_OK && missing > 0 && block < extent; block++) {
         uint32_t start = block;
@@ -148,6 +163,7 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
         return status;
 
     shared_release(resize_ceiling, &arena_header(arena)->size, size);
+    extend(arena, &budget);
     tables_prepare(arena, tables);
     for (uint32_t block = arena->layout.first_segment, extent = arena_blocks(arena);
          missing > 0 && block < extent; block++) {

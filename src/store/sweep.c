@@ -105,7 +105,7 @@ bool sweep_step(struct write *write, bool urgent)
     if (shared_load(&control->next) == NO_SEGMENT && !start_pass(arena, urgent))
         return false;
     while (!found && (next = shared_load(&control->next)) != NO_SEGMENT) {
-        if (!segment_exists(arena, next) || !shared_load(&control->sought)) {
+        if (next >= arena_blocks(arena) || !shared_load(&control->sought)) {
             shared_store(sweep_found_all, &control->sought, 0);
             (void)shared_cas(sweep_end, &control->next, next, NO_SEGMENT);
         } else if (shared_cas(sweep_advance, &control->next, next, next + 1)) {
