@@ -1,37 +1,15 @@
 /* Counters, which are strings of decimal text. */
+#include "types/decimal.h"
 #include "types/string.h"
 
-#define DIGITS_MAX 20 /* "-9223372036854775808" */
-
-/* Writes backward from the end of the text, and returns where the number starts. */
-static char *format(int64_t number, char text[DIGITS_MAX])
-{
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    char *start = text + DIGITS_MAX;
-
-    do
-        *--start = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--start = '-';
-    return start;
-}
-
-/* Text is a number only if that number is written so: no plus, space, leading zero or overflow. */
 static bool parse(const struct record *record, int64_t *number)
 {
-    char text[DIGITS_MAX], again[DIGITS_MAX];
-    size_t length = record->body_len;
-    uint64_t sum = 0;
+    char text[DIGITS_MAX];
 
-    if (record->options || length == 0 || length > DIGITS_MAX)
+    if (record->options || record->body_len > DIGITS_MAX)
         return false;
-    shared_read(text, record->body, length);
-    for (size_t i = text[0] == '-'; i < length; i++)
-        sum = sum * 10 + (uint64_t)(text[i] - '0');
-    *number = (int64_t)(text[0] == '-' ? -sum : sum);
-    return format(*number, again) == again + DIGITS_MAX - length &&
-           memcmp(again + DIGITS_MAX - length, text, length) == 0;
+    shared_read(text, record->body, record->body_len);
+    return decimal_parse(text, record->body_len, number);
 }
 
 static enum larder_status incr(struct write *write, int64_t delta,
@@ -62,7 +40,7 @@ static enum larder_status incr(struct write *write, int64_t delta,
         return fail(LARDER_OVERFLOW, "the result would overflow a signed integer of 64 bits; add "
                                      "less, or delete the key to count from 0");
 
-    char *start = format(*result, text);
+    char *start = decimal_format(*result, text);
     draft.body = (const unsigned char *)start;
     draft.body_len = (size_t)(text + DIGITS_MAX - start);
     return store_put(write, &draft);

@@ -1,0 +1,43 @@
+/* Integers as decimal text, for counters and for the fields of hashes. */
+#ifndef TYPES_DECIMAL_H
+#define TYPES_DECIMAL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define DIGITS_MAX 20 /* "-9223372036854775808" */
+
+/* Writes backward from the end of the text, and returns where the number starts. */
+static inline char *decimal_format(int64_t number, char text[DIGITS_MAX])
+{
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    char *start = text + DIGITS_MAX;
+
+    do
+        *--start = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--start = '-';
+    return start;
+}
+
+/*
+ * Text is a number only if that number is written so: no plus, space, leading zero or overflow.
+ * None of it is read if it is longer than DIGITS_MAX.
+ */
+static inline bool decimal_parse(const char *text, size_t length, int64_t *number)
+{
+    char again[DIGITS_MAX];
+    uint64_t sum = 0;
+
+    if (length == 0 || length > DIGITS_MAX)
+        return false;
+    for (size_t i = text[0] == '-'; i < length; i++)
+        sum = sum * 10 + (uint64_t)(text[i] - '0');
+    *number = (int64_t)(text[0] == '-' ? -sum : sum);
+    return decimal_format(*number, again) == again + DIGITS_MAX - length &&
+           memcmp(again + DIGITS_MAX - length, text, length) == 0;
+}
+
+#endif
