@@ -24,6 +24,7 @@ enum field {
     FIELD_STALE_SINCE, /* When the value expired that a lease still carries. */
     FIELD_COUNT,
 
+    FIELD_TURN = FIELD_STALE_SINCE, /* A collection's: until when one writer has the way. */
     FIELD_OWNER_ID = FIELD_TOKEN,   /* A piece's: the id of its whole. */
     FIELD_OWNER_HASH = FIELD_HOLDER /* A piece's: the hash of its head's key. */
 };

@@ -3,6 +3,7 @@
 #define TYPES_ITEM_H
 
 #include "store/write.h"
+#include "tree/node.h"
 #include "types/body.h"
 
 #define fail_wrong_type(wanted)                                                                    \
@@ -25,7 +26,7 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
         item->length = whole.length;
         item->footprint += whole.bytes;
     } else {
-        item->length = body_length(record);
+        item->length = record->kind == LARDER_STRING ? body_length(record) : node_count_in(record);
     }
 }
 

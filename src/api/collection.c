@@ -1,0 +1,26 @@
+#include "api/collection.h"
+
+enum larder_status call_finish(struct larder *cache, const struct job *job,
+                               const struct collection *it, enum larder_status status,
+                               uint64_t *answer)
+{
+    if (job->access >= ACCESS_WRITE)
+        count_write(handle_arena(cache), status);
+    else if (job->access == ACCESS_READ && (status == LARDER_OK || status == LARDER_MISS))
+        count_read(handle_arena(cache), it->exists ? LARDER_OK : LARDER_MISS);
+    if (answer && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
+        *answer = it->answer;
+    return job->members ? members_finish(job->members, status) : status;
+}
+
+enum larder_status call_length(struct larder *cache, const void *key, size_t key_len,
+                               enum larder_type type, enum access access, uint64_t *length)
+{
+    return ON_COLLECTION(cache, key, key_len, length, collection_answer(it, collection_length(it)),
+                         .type = type, .access = access);
+}
+
+void larder_members_free(struct larder_members *members)
+{
+    members_free(members);
+}

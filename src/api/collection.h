@@ -1,0 +1,33 @@
+/* The body of a public call on a collection. */
+#ifndef API_COLLECTION_H
+#define API_COLLECTION_H
+
+#include "api/handle.h"
+#include "types/collection.h"
+
+/*
+ * Evaluates an attempt, which may use the collection `it`. The rest of the arguments initialise a
+ * struct job. What the attempt answers goes to `answer`, which may be NULL.
+ */
+#define ON_COLLECTION(cache, key, key_len, answer, attempt, ...)                                   \
+    __extension__({                                                                                \
+        const struct job job = {__VA_ARGS__};                                                      \
+        struct collection collection, *it = &collection;                                           \
+        it->exists = false;                                                                        \
+        it->answer = 0;                                                                            \
+        enum larder_status outcome = ON_KEY(cache, key, key_len, __extension__({                   \
+                                                COLLECTION_DO(it, arena, subject, &job, attempt);  \
+                                                it->status;                                        \
+                                            }));                                                   \
+        call_finish(cache, &job, it, outcome, answer);                                             \
+    })
+
+/* Counts the call and hands over its results. */
+enum larder_status call_finish(struct larder *cache, const struct job *job,
+                               const struct collection *it, enum larder_status status,
+                               uint64_t *answer);
+
+enum larder_status call_length(struct larder *cache, const void *key, size_t key_len,
+                               enum larder_type type, enum access access, uint64_t *length);
+
+#endif

@@ -1,0 +1,242 @@
+/* Changing a tree. All of it happens in drafts, which no other process sees. */
+#include <sys/param.h>
+
+#include "tree/labels.h"
+
+#define NODE_LOW (NODE_MAX / 3) /* A node that shrinks below this joins a neighbour if it can. */
+#define ENTRIES_ROOM (NODE_MAX - sizeof(struct node_header))
+
+bool tree_draft_path(struct tree *tree)
+{
+    if (!tree_open(tree))
+        return false;
+    for (unsigned level = 0; level < tree->height; level++)
+        grove_draft(tree->grove, tree->path[level].node);
+    tree->changed = true;
+    return true;
+}
+
+static void discard(struct tree *tree, struct node *node)
+{
+    grove_draft(tree->grove, node);
+    grove_release(tree->grove, node);
+}
+
+static void summarize_in(struct node *parent, unsigned at, unsigned replaced,
+                         const struct node *child)
+{
+    struct entry row;
+
+    node_summarize(child, &row);
+    node_splice(parent, at, replaced, &row);
+}
+
+/* What keeps growing at one end, as a queue or a timeline does, leaves full nodes behind. */
+enum edge { EDGE_NONE, EDGE_FIRST, EDGE_LAST };
+
+static enum edge edge_of(const struct tree *tree)
+{
+    bool first = true, last = true;
+
+    for (unsigned level = 0; level < tree->height; level++) {
+        first &= tree->path[level].at == 0;
+        last &= tree->path[level].at + 1 >= tree->path[level].node->header.count;
+    }
+    return tree->style == STYLE_HASHED ? EDGE_NONE
+           : first                     ? EDGE_FIRST
+           : last                      ? EDGE_LAST
+                                       : EDGE_NONE;
+}
+
+static unsigned choose_cut(const struct node *node, enum edge edge)
+{
+    size_t all = node_bytes(node, node->header.count);
+    unsigned cut = edge == EDGE_LAST ? node->header.count - 1U : 1;
+
+    while (edge == EDGE_NONE && node_bytes(node, cut + 1) <= all / 2)
+        cut++;
+    while (all - node_bytes(node, cut) > ENTRIES_ROOM)
+        cut++;
+    while (node_bytes(node, cut) > ENTRIES_ROOM)
+        cut--;
+    return cut;
+}
+
+static void split(struct tree *tree, unsigned level, enum edge edge)
+{
+    struct node *left = tree->path[level].node, *right = grove_new(tree->grove, tree->style, level);
+    unsigned cut = choose_cut(left, edge), count = left->header.count;
+
+    if (!right)
+        return;
+    node_copy(right, 0, left, cut, count);
+    node_splice(left, cut, count - cut, NULL);
+    if (tree->style == STYLE_LISTED && level == 0)
+        labels_split(tree, left, right);
+    summarize_in(tree->path[level + 1].node, tree->path[level + 1].at + 1, 0, right);
+}
+
+static void merge(struct tree *tree, unsigned level)
+{
+    struct node *node = tree->path[level].node, *parent = tree->path[level + 1].node;
+    unsigned *at = &tree->path[level + 1].at;
+    bool with_next = *at + 1 < parent->header.count;
+    unsigned other_at = with_next ? *at + 1 : *at - 1;
+    struct node *other = tree_child(tree, parent, other_at);
+
+    if (!other)
+        return;
+    if (node->header.size + node_bytes(other, other->header.count) > NODE_MAX) {
+        if (!node_is_draft(other))
+            grove_release(tree->grove, other);
+        return;
+    }
+    node_copy(node, with_next ? node->header.count : 0, other, 0, other->header.count);
+    discard(tree, other);
+    node_splice(parent, other_at, 1, NULL);
+    *at -= !with_next;
+}
+
+/* Puts an inner node over the root, or a leaf in an empty tree. */
+static bool heighten(struct tree *tree)
+{
+    if (tree->height == HEIGHT_MAX)
+        return grove_fail(tree->grove, fail(LARDER_TOO_BIG, "the collection has too many members "
+                                                            "this long; split it over more keys"));
+
+    struct node *root = grove_new(tree->grove, tree->style, tree->height);
+    if (!root)
+        return false;
+    if (tree->height)
+        summarize_in(root, 0, 0, tree->path[tree->height - 1].node);
+    tree->path[tree->height].node = root;
+    tree->path[tree->height++].at = 0;
+    tree->root = root->name;
+    return true;
+}
+
+/* Takes away roots that have no entries, or one child. */
+static void lower(struct tree *tree)
+{
+    while (tree_open(tree)) {
+        struct node *root = tree->path[tree->height - 1].node;
+
+        if (root->header.count > (root->header.level > 0))
+            return;
+        tree->root = root->header.count ? node_child(root, 0) : 0;
+        tree->height = 0;
+        discard(tree, root);
+    }
+}
+
+void tree_mend(struct tree *tree, bool shrank)
+{
+    enum edge edge = tree->path[0].node->header.size > NODE_MAX ? edge_of(tree) : EDGE_NONE;
+
+    tree->leaf_rank = NOWHERE;
+    for (unsigned level = 0; grove_sound(tree->grove); level++) {
+        struct node *node = tree->path[level].node;
+
+        if (level + 1 == tree->height && (node->header.size <= NODE_MAX || !heighten(tree))) {
+            tree->root = node->name;
+            break;
+        }
+
+        struct node *parent = tree->path[level + 1].node;
+        if (node->header.count == 0) {
+            node_splice(parent, tree->path[level + 1].at, 1, NULL);
+            discard(tree, node);
+            tree->path[level].node = NULL;
+            continue;
+        }
+        if (node->header.size > NODE_MAX)
+            split(tree, level, edge);
+        else if (shrank && node->header.size < NODE_LOW && parent->header.count > 1)
+            merge(tree, level);
+        summarize_in(parent, tree->path[level + 1].at, 1, node);
+    }
+    if (shrank)
+        lower(tree);
+}
+
+static void splice(struct tree *tree, unsigned removed, const struct entry *entry)
+{
+    if (!tree_draft_path(tree))
+        return;
+
+    struct node *leaf = tree->path[0].node;
+    size_t size = leaf->header.size;
+    node_splice(leaf, tree->path[0].at, removed, entry);
+    tree->count += (uint64_t)(entry != NULL) - removed;
+
+    bool relabels = tree->style == STYLE_LISTED && leaf->header.size > NODE_MAX;
+    uint64_t rank = relabels ? tree_rank(tree) - tree->path[0].at : 0;
+    tree_mend(tree, leaf->header.size < size);
+    if (relabels)
+        labels_spread(tree, rank);
+}
+
+bool tree_leaf_has_room(const struct tree *tree, size_t name_len, size_t value_len)
+{
+    return tree->root ? node_has_room(draft_named(tree->root), name_len, value_len)
+                      : name_len <= SHORT_NAME && value_len <= SHORT_VALUE;
+}
+
+void tree_insert(struct tree *tree, const struct entry *entry)
+{
+    if (tree->root || heighten(tree))
+        splice(tree, 0, entry);
+}
+
+void tree_replace(struct tree *tree, const struct entry *entry)
+{
+    splice(tree, 1, entry);
+}
+
+void tree_remove(struct tree *tree)
+{
+    splice(tree, 1, NULL);
+}
+
+void tree_remove_range(struct tree *tree, uint64_t rank, uint64_t count)
+{
+    struct entry entry;
+
+    while (count > 0 && tree_get(tree, rank, &entry)) {
+        unsigned run = (unsigned)MIN(count, tree->path[0].node->header.count - tree->path[0].at);
+
+        splice(tree, run, NULL);
+        count -= run;
+    }
+}
+
+static uint64_t unsaved_bytes(const struct node *node)
+{
+    uint64_t bytes = piece_bytes(node->header.size);
+
+    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
+        if (node_child(node, at) & DRAFT)
+            bytes += unsaved_bytes(draft_named(node_child(node, at)));
+    return bytes;
+}
+
+uint64_t tree_unsaved_bytes(const struct tree *tree)
+{
+    return tree->root & DRAFT && grove_sound(tree->grove) ? unsaved_bytes(draft_named(tree->root))
+                                                          : 0;
+}
+
+static uint64_t save(struct grove *grove, struct node *node)
+{
+    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
+        if (node_child(node, at) & DRAFT)
+            node_set_child(node, at, save(grove, draft_named(node_child(node, at))));
+    return grove_add(grove, node_body(node), node->header.size);
+}
+
+uint64_t tree_save(struct tree *tree)
+{
+    return tree->root & DRAFT && grove_sound(tree->grove)
+               ? save(tree->grove, draft_named(tree->root))
+               : tree->root;
+}

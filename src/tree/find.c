@@ -1,0 +1,172 @@
+/* Moving the cursor. */
+#include "tree/tree.h"
+
+static struct node *node_named(struct tree *tree, uint64_t name)
+{
+    return name & DRAFT ? draft_named(name) : grove_load(tree->grove, tree->style, name);
+}
+
+bool tree_open(struct tree *tree)
+{
+    if (!tree->root || !grove_sound(tree->grove))
+        return false;
+    if (tree->height)
+        return true;
+
+    struct node *root = node_named(tree, tree->root);
+    if (!root)
+        return false;
+    for (unsigned level = 0; level < root->header.level; level++)
+        tree->path[level].node = NULL;
+    tree->path[root->header.level].node = root;
+    tree->height = root->header.level + 1U;
+    return true;
+}
+
+struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at)
+{
+    struct node *child = node_named(tree, node_child(parent, at));
+
+    if (child && !node_is_draft(child) &&
+        (child->header.level + 1 != parent->header.level ||
+         node_total(child, child->header.count) != node_child_total(parent, at))) {
+        grove_fail(tree->grove, GROVE_LOST);
+        return NULL;
+    }
+    return child;
+}
+
+/* Puts in the path the child at which the cursor is on a level. */
+static bool descend(struct tree *tree, unsigned level)
+{
+    const struct node *parent = tree->path[level].node;
+    struct node **child = &tree->path[level - 1].node;
+
+    if (*child && (*child)->name == node_child(parent, tree->path[level].at))
+        return true;
+    if (*child && !node_is_draft(*child))
+        grove_release(tree->grove, *child);
+    return (*child = tree_child(tree, parent, tree->path[level].at));
+}
+
+/* What orders are counted from. */
+static uint64_t origin_of(const struct tree *tree)
+{
+    return tree->style == STYLE_LISTED ? node_order(tree->path[tree->height - 1].node, 0) : 0;
+}
+
+int tree_compare(const struct tree *tree, const struct entry *one, const struct entry *other)
+{
+    if (one->order != other->order)
+        return one->order - origin_of(tree) < other->order - origin_of(tree) ? -1 : 1;
+    return tree->style == STYLE_SCORED ? text_compare(tree->grove, &one->name, &other->name) : 0;
+}
+
+/* The first of a node's entries that is not before the key. The order alone takes no branch. */
+static unsigned lower_bound(const struct tree *tree, const struct node *node,
+                            const struct entry *key)
+{
+    uint64_t origin = origin_of(tree), order = key->order - origin;
+    unsigned low = 0, high = node->header.count;
+    struct entry entry;
+
+    for (unsigned left = high; left > 1; left -= left / 2)
+        low += node_order(node, low + left / 2 - 1) - origin < order ? left / 2 : 0;
+    low += low < high && node_order(node, low) - origin < order;
+    if (tree->style != STYLE_SCORED || low == high || node_order(node, low) != key->order)
+        return low;
+    for (unsigned middle = low; low < high; middle = (low + high) / 2) {
+        node_entry(node, middle, &entry);
+        if (tree_compare(tree, &entry, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Equal keys may end the child before the one that they begin, so the search goes there. */
+void tree_seek_level(struct tree *tree, unsigned level, const struct entry *key)
+{
+    tree->leaf_rank = NOWHERE;
+    if (!tree_open(tree))
+        return;
+    for (unsigned above = tree->height - 1; above > level; above--) {
+        unsigned at = lower_bound(tree, tree->path[above].node, key);
+
+        tree->path[above].at = at ? at - 1 : 0;
+        if (!descend(tree, above))
+            return;
+    }
+    tree->path[level].at = lower_bound(tree, tree->path[level].node, key);
+}
+
+void tree_seek(struct tree *tree, const struct entry *key)
+{
+    tree_seek_level(tree, 0, key);
+}
+
+void tree_place(struct tree *tree, uint64_t rank)
+{
+    uint64_t rest = rank;
+
+    if (!tree_open(tree))
+        return;
+    if (rank >= tree->leaf_rank && rank - tree->leaf_rank < tree->path[0].node->header.count) {
+        tree->path[0].at = (unsigned)(rank - tree->leaf_rank);
+        return;
+    }
+    for (unsigned level = tree->height - 1; level > 0; level--) {
+        const struct node *node = tree->path[level].node;
+        unsigned at = 0;
+
+        while (at + 1 < node->header.count && rest >= node_child_total(node, at))
+            rest -= node_child_total(node, at++);
+        tree->path[level].at = at;
+        if (!descend(tree, level))
+            return;
+    }
+    if (rest > tree->path[0].node->header.count)
+        grove_fail(tree->grove, GROVE_LOST);
+    tree->path[0].at = (unsigned)rest;
+    tree->leaf_rank = rank - rest;
+}
+
+/* Goes to the start of the next node of a level, or stays at the end of the last. */
+static bool cross(struct tree *tree, unsigned level)
+{
+    unsigned above = level + 1;
+
+    while (above < tree->height && tree->path[above].at + 1 >= tree->path[above].node->header.count)
+        above++;
+    if (above == tree->height)
+        return false;
+    tree->leaf_rank = NOWHERE;
+    for (tree->path[above].at++; above > level; tree->path[--above].at = 0)
+        if (!descend(tree, above))
+            return false;
+    return true;
+}
+
+bool tree_entry_level(struct tree *tree, unsigned level, struct entry *entry)
+{
+    if (!tree->height || !grove_sound(tree->grove) ||
+        (tree->path[level].at >= tree->path[level].node->header.count && !cross(tree, level)))
+        return false;
+    node_entry(tree->path[level].node, tree->path[level].at, entry);
+    return true;
+}
+
+bool tree_entry(struct tree *tree, struct entry *entry)
+{
+    return tree_entry_level(tree, 0, entry);
+}
+
+uint64_t tree_rank(const struct tree *tree)
+{
+    uint64_t rank = 0;
+
+    for (unsigned level = 0; grove_sound(tree->grove) && level < tree->height; level++)
+        rank += node_total(tree->path[level].node, tree->path[level].at);
+    return rank;
+}

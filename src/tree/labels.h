@@ -1,0 +1,16 @@
+/*
+ * A listed tree has no keys, yet the cleaner must find its way to any node. So its leaves have
+ * labels, which rise from the first leaf's and may wrap around.
+ */
+#ifndef TREE_LABELS_H
+#define TREE_LABELS_H
+
+#include "tree/tree.h"
+
+/* Labels the two parts of the cursor's leaf, which has just been split. */
+void labels_split(struct tree *tree, struct node *left, struct node *right);
+
+/* Once the tree is mended, makes room if the leaf that starts at a rank had none for that. */
+void labels_spread(struct tree *tree, uint64_t rank);
+
+#endif

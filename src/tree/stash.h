@@ -1,0 +1,39 @@
+/*
+ * A reader of much of a collection can lose to writers again and again, and a read-only one cannot
+ * ask for a hold. But a name always stands for the same bytes, so it can keep what it has copied.
+ * Each later round copies only what has changed since, until one version is all here.
+ */
+#ifndef TREE_STASH_H
+#define TREE_STASH_H
+
+#include <bsd/sys/tree.h>
+
+#include "tree/grove.h"
+
+struct copy {
+    RB_ENTRY(copy) links;
+    struct copy *older;
+    uint64_t name;
+    unsigned round; /* In which it was last looked below. */
+    bool complete;  /* All that is below it has been copied too. */
+    size_t length;
+    unsigned char body[];
+};
+
+/* Starts zeroed. */
+struct stash {
+    RB_HEAD(copies, copy) copies;
+    struct copy *newest;
+    uint64_t id;
+    unsigned round;
+};
+
+struct copy *stash_find(struct stash *stash, uint64_t name);
+
+/* Copies what it can of a version, and has the grove read from that. Fails unless it got all. */
+void stash_gather(struct stash *stash, struct grove *grove, const struct whole *whole,
+                  enum style ordered);
+
+void stash_empty(struct stash *stash);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * A counted copy-on-write B+tree, with one cursor. README.md says why it holds.
+ *
+ * A whole has up to two: root[0] is hashed and owns every blob, and root[1] is scored or listed.
+ */
+#ifndef TREE_TREE_H
+#define TREE_TREE_H
+
+#include "tree/blob.h"
+
+#define NOWHERE UINT64_MAX
+
+struct tree {
+    struct grove *grove;
+    enum style style;
+    uint64_t root;  /* A node's name, or 0 for none. */
+    uint64_t count; /* As given at the start, and kept up with each change. */
+    bool changed;
+
+    unsigned height;    /* 0 until the root is loaded. */
+    uint64_t leaf_rank; /* Of the first entry in the cursor's leaf, or NOWHERE if not known. */
+    struct {
+        struct node *node;
+        unsigned at;
+    } path[HEIGHT_MAX]; /* The cursor, by level. */
+};
+
+static inline void tree_start(struct tree *tree, struct grove *grove, enum style style,
+                              uint64_t root, uint64_t count)
+{
+    tree->grove = grove;
+    tree->style = style;
+    tree->root = root;
+    tree->count = count;
+    tree->changed = false;
+    tree->height = 0;
+    tree->leaf_rank = NOWHERE;
+}
+
+/* ---- Finding ---- */
+
+/* Moves the cursor to the first entry that is not before a key. Only a scored tree uses the name.
+ */
+void tree_seek(struct tree *tree, const struct entry *key);
+
+/* Moves it to a rank, which may be the end. A rank in the same leaf as the last costs nothing. */
+void tree_place(struct tree *tree, uint64_t rank);
+
+/* Gives the entry at the cursor. Returns false at the end, or after a failure. */
+bool tree_entry(struct tree *tree, struct entry *entry);
+
+/* Moves past the entry that tree_entry() has just given. */
+static inline void tree_next(struct tree *tree)
+{
+    tree->path[0].at++;
+}
+
+static inline bool tree_get(struct tree *tree, uint64_t rank, struct entry *entry)
+{
+    tree_place(tree, rank);
+    return tree_entry(tree, entry) || grove_fail(tree->grove, GROVE_LOST);
+}
+
+uint64_t tree_rank(const struct tree *tree);
+
+/* ---- Changing. The cursor must be moved anew after each. ---- */
+
+/* Could a tree that is at most one draft leaf take such an entry, and stay so? */
+bool tree_leaf_has_room(const struct tree *tree, size_t name_len, size_t value_len);
+
+/* Each works at the cursor. The last two follow tree_entry(). */
+void tree_insert(struct tree *tree, const struct entry *entry);
+void tree_replace(struct tree *tree, const struct entry *entry);
+void tree_remove(struct tree *tree);
+
+void tree_remove_range(struct tree *tree, uint64_t rank, uint64_t count);
+
+/* What the drafts will take as pieces. */
+uint64_t tree_unsaved_bytes(const struct tree *tree);
+
+/* Adds the drafts as pieces, and gives the root's name. This ends the tree's use. */
+uint64_t tree_save(struct tree *tree);
+
+/* ---- For the rest of the tree's room ---- */
+
+/* Orders two keys. Labels wrap around, so a listed tree's must have been searched first. */
+int tree_compare(const struct tree *tree, const struct entry *one, const struct entry *other);
+
+/* Loads the root. Returns false if there is none. */
+bool tree_open(struct tree *tree);
+
+/* Gives the child that an inner node has at a row, which the caller releases unless a draft. */
+struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at);
+
+/* As tree_seek() and tree_entry(), among the rows of one level. */
+void tree_seek_level(struct tree *tree, unsigned level, const struct entry *key);
+bool tree_entry_level(struct tree *tree, unsigned level, struct entry *entry);
+
+/* Makes drafts of the cursor's nodes. Returns false if there are none. */
+bool tree_draft_path(struct tree *tree);
+
+/* Restores the invariant above a leaf that has changed. */
+void tree_mend(struct tree *tree, bool shrank);
+
+#endif

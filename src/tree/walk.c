@@ -1,0 +1,152 @@
+/* Visiting every piece of a tree, to bury it or to check it. */
+#include "tree/shape.h"
+
+#define BURIED_AT_ONCE (512 << 10) /* More would take a deleter over a third of a millisecond. */
+
+struct walker {
+    struct tree *tree;
+    uint64_t bytes; /* Met so far. It bounds the walk, since damage could make nodes shared. */
+    const char *fault;
+
+    /* The key of `bound`, unless that is NULL, follows all of the node's. */
+    void (*node)(struct walker *walker, const struct node *node, const struct entry *row,
+                 const struct entry *bound);
+    void (*blob)(struct walker *walker, uint64_t name, size_t length, uint64_t order);
+};
+
+static bool meet(struct walker *walker, size_t length)
+{
+    struct grove *grove = walker->tree->grove;
+
+    walker->bytes += piece_bytes(length);
+    return walker->bytes <= grove->bytes ? grove_sound(grove) : grove_fail(grove, GROVE_LOST);
+}
+
+static void walk_text(struct walker *walker, const struct text *text, uint64_t order)
+{
+    const struct arena *arena = walker->tree->grove->arena;
+
+    for (uint64_t i = 0;
+         i < blob_pieces(arena, text) && meet(walker, blob_piece_length(arena, text, i)); i++)
+        walker->blob(walker, blob_piece_name(text, i), blob_piece_length(arena, text, i), order);
+}
+
+static void walk_node(struct walker *walker, const struct node *node, const struct entry *row,
+                      const struct entry *bound)
+{
+    struct tree *tree = walker->tree;
+    unsigned count = node->header.count;
+    struct entry entry, next;
+
+    if (!node_is_draft(node) && !meet(walker, node->header.size))
+        return;
+    walker->node(walker, node, row, bound);
+    if (node->header.level == 0 && tree->style != STYLE_HASHED)
+        return;
+    for (unsigned at = 0; at < count && grove_sound(tree->grove); at++) {
+        struct node *child = node->header.level > 0 ? tree_child(tree, node, at) : NULL;
+
+        node_entry(node, at, &entry);
+        if (child) {
+            if (at + 1 < count)
+                node_entry(node, at + 1, &next);
+            walk_node(walker, child, &entry, at + 1 < count ? &next : bound);
+            grove_release(tree->grove, child);
+        } else if (entry.name.blob | entry.value.blob) {
+            walk_text(walker, &entry.name, entry.order);
+            walk_text(walker, &entry.value, entry.order);
+        }
+    }
+}
+
+static const struct node *walk_tree(struct walker *walker)
+{
+    struct tree *tree = walker->tree;
+
+    if (!tree_open(tree))
+        return NULL;
+    walk_node(walker, tree->path[tree->height - 1].node, NULL, NULL);
+    return tree->path[tree->height - 1].node;
+}
+
+static void bury_node(struct walker *walker, const struct node *node, const struct entry *row,
+                      const struct entry *bound)
+{
+    (void)row, (void)bound;
+    piece_bury(walker->tree->grove->write, node->name);
+}
+
+static void bury_blob(struct walker *walker, uint64_t name, size_t length, uint64_t order)
+{
+    (void)length, (void)order;
+    piece_bury(walker->tree->grove->write, name);
+}
+
+/* A cleaner may drop a node before we have seen what is below it. The sweep then finds that. */
+bool trees_bury(struct write *write, const struct whole *whole, enum style ordered)
+{
+    struct node stock[HEIGHT_MAX];
+    struct grove grove;
+    struct tree tree;
+    struct walker walker = {.tree = &tree, .node = bury_node, .blob = bury_blob};
+    bool buried = whole->bytes <= BURIED_AT_ONCE;
+
+    for (unsigned i = 0; buried && i < 2; i++) {
+        grove_start(&grove, write->arena, whole, stock, HEIGHT_MAX);
+        grove.write = write;
+        tree_start(&tree, &grove, i ? ordered : STYLE_HASHED, whole->root[i], 0);
+        walk_tree(&walker);
+        buried = grove_sound(&grove);
+        grove_end(&grove);
+    }
+    return buried;
+}
+
+/* Only in a hashed tree, and within a listed leaf, may keys be equal. */
+static bool in_order(const struct tree *tree, const struct entry *one, const struct entry *next)
+{
+    return tree_compare(tree, one, next) < (tree->style == STYLE_HASHED);
+}
+
+static void verify_node(struct walker *walker, const struct node *node, const struct entry *row,
+                        const struct entry *bound)
+{
+    const struct tree *tree = walker->tree;
+    bool keyed = tree->style != STYLE_LISTED || node->header.level > 0;
+    struct entry entry, next;
+
+    /* The members of a small collection are in the order of their coming. */
+    if (node_is_draft(node) && tree->style == STYLE_HASHED)
+        return;
+    node_entry(node, 0, &entry);
+    if (row && (tree_compare(tree, row, &entry) != 0 ||
+                (tree->style == STYLE_SCORED && row->name.blob != entry.name.blob)))
+        walker->fault = "a node of its tree starts with another key than its parent says";
+    for (unsigned at = 1; keyed && at < node->header.count; at++, entry = next) {
+        node_entry(node, at, &next);
+        if (!in_order(tree, &entry, &next))
+            walker->fault = "a node of its tree is out of order";
+    }
+    if (bound && !in_order(tree, &entry, bound))
+        walker->fault = "two nodes of its tree are out of order";
+}
+
+static void verify_blob(struct walker *walker, uint64_t name, size_t length, uint64_t order)
+{
+    struct node_header header = {0};
+
+    if (grove_fetch(walker->tree->grove, name, 0, &header, sizeof header) != length ||
+        header.style != STYLE_BLOB || header.label != order)
+        walker->fault = "a piece of a long member is missing or malformed";
+}
+
+const char *tree_verify(struct tree *tree, uint64_t *bytes)
+{
+    struct walker walker = {tree, *bytes, NULL, verify_node, verify_blob};
+    const struct node *root = walk_tree(&walker);
+
+    *bytes = walker.bytes;
+    tree->count = root ? node_total(root, root->header.count) : 0;
+    return walker.fault || grove_sound(tree->grove) ? walker.fault
+                                                    : "a node of its tree is missing or malformed";
+}

@@ -1,0 +1,296 @@
+#include "types/collection.h"
+
+#include <sys/param.h>
+
+#include "store/read.h"
+#include "types/chain.h"
+
+#define MEMBER_OVERHEAD 3 /* The least that a node spends on one. */
+
+static bool writes(const struct collection *it)
+{
+    return it->job->access >= ACCESS_WRITE;
+}
+
+/* The tree that has every member, also while the collection is small. */
+static struct tree *main_tree(struct collection *it, enum larder_type type)
+{
+    return type == LARDER_HASH || type == LARDER_SET ? &it->hashed : &it->ordered;
+}
+
+static void unpack_small(struct collection *it, enum larder_type type, const struct record *record)
+{
+    struct tree *tree = main_tree(it, type);
+    struct node *leaf = grove_unpack(&it->grove, tree->style, record->body, record->body_len);
+
+    if (!leaf || leaf->header.count == 0 || leaf->header.size != record->body_len) {
+        grove_fail(&it->grove, GROVE_LOST);
+    } else if (type == LARDER_LIST) {
+        it->end[LEFT] = leaf;
+    } else {
+        tree->root = leaf->name;
+        tree->count = leaf->header.count;
+    }
+}
+
+static void unpack_ends(struct collection *it, const struct record *record)
+{
+    size_t done = sizeof it->whole;
+
+    for (enum side side = LEFT; side <= RIGHT; side++) {
+        it->end[side] =
+            grove_unpack(&it->grove, STYLE_LISTED, record->body + done, record->body_len - done);
+        if (!it->end[side] || it->end[side]->header.count > it->ordered.count) {
+            grove_fail(&it->grove, GROVE_LOST);
+            return;
+        }
+        it->ordered.count -= it->end[side]->header.count;
+        done += it->end[side]->header.size;
+    }
+}
+
+void collection_unpack(struct collection *it, struct arena *arena, enum larder_type type,
+                       const struct record *record)
+{
+    it->exists = record;
+    it->small = !record || !record_is_head(record);
+    it->ends_changed = it->emptied = false;
+    it->answer = 0;
+    it->whole = it->small ? (struct whole){0} : record_whole(record);
+    it->end[LEFT] = it->end[RIGHT] = NULL;
+    grove_start(&it->grove, arena, &it->whole, it->stock, STOCK);
+    tree_start(&it->hashed, &it->grove, STYLE_HASHED, it->whole.root[0], it->whole.length);
+    tree_start(&it->ordered, &it->grove, ordered_style(type), it->whole.root[1], it->whole.length);
+    if (record && it->small)
+        unpack_small(it, type, record);
+    else if (record && type == LARDER_LIST)
+        unpack_ends(it, record);
+}
+
+/* The least that the given members take. */
+static uint64_t given_bytes(const struct job *job)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < job->count && bytes <= LARDER_VALUE_MAX; i++)
+        bytes += MEMBER_OVERHEAD + MIN(job->given[i].length, LARDER_VALUE_MAX) +
+                 (job->type == LARDER_HASH ? MIN(job->given[i].value_len, LARDER_VALUE_MAX) : 0);
+    return bytes;
+}
+
+static enum larder_status begin_write(struct collection *it)
+{
+    bool shrinks = it->job->access == ACCESS_SHRINK;
+    uint64_t bytes = shrinks ? 0 : given_bytes(it->job);
+    enum larder_status status = store_begin(&it->write, it->arena, it->key);
+
+    it->write.shrinks = shrinks;
+    if (status == LARDER_OK)
+        status = whole_admit(it->arena, 0, bytes);
+    return status == LARDER_OK ? store_declare(&it->write, bytes) : status;
+}
+
+void collection_begin(struct collection *it, struct arena *arena, const struct key *key,
+                      const struct job *job)
+{
+    memset(it, 0, offsetof(struct collection, end));
+    it->job = job;
+    it->arena = arena;
+    it->key = key;
+    it->status = writes(it) ? begin_write(it) : LARDER_OK;
+    if (it->status == LARDER_OK)
+        it->status = AGAIN;
+}
+
+static enum larder_status refuse_type(enum larder_type wanted)
+{
+    switch (wanted) {
+    case LARDER_HASH:
+        return fail_wrong_type("a hash");
+    case LARDER_LIST:
+        return fail_wrong_type("a list");
+    case LARDER_SET:
+        return fail_wrong_type("a set");
+    default:
+        return fail_wrong_type("a sorted set");
+    }
+}
+
+/* A reader that keeps losing asks for a hold. Once it has wasted as much, it copies everything. */
+static void persist(struct collection *it)
+{
+    hold_take(it->arena, &it->hold, it->job->type, &it->whole);
+    it->grove.hold = &it->hold;
+    if (it->losses > LOSSES_BEFORE_HOLD && it->wasted * NODE_MAX >= it->whole.bytes)
+        stash_gather(&it->stash, &it->grove, &it->whole, it->ordered.style);
+}
+
+static enum larder_status look(struct collection *it)
+{
+    const struct job *job = it->job;
+    struct sight *found = &it->write.found;
+    bool live = writes(it) ? store_look(&it->write)
+                           : store_read(it->arena, it->key, job->access == ACCESS_LOOK, found);
+
+    if (live && found->record.kind != job->type)
+        return refuse_type(job->type);
+    if (live && writes(it) && caa_unlikely(found->record.field[FIELD_TURN] | it->turn.losses)) {
+        enum larder_status status = turn_await(&it->turn, &it->write);
+
+        if (status != LARDER_OK)
+            return status;
+    }
+    collection_unpack(it, it->arena, job->type, live ? &found->record : NULL);
+    if (writes(it)) {
+        it->grove.write = &it->write;
+        it->grove.timed = live && found->record.field[FIELD_DEADLINE];
+    } else if (live && !sight_intact(it->arena, found)) {
+        grove_fail(&it->grove, AGAIN);
+    } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_HOLD) && !it->small) {
+        persist(it);
+    }
+    return LARDER_OK;
+}
+
+bool collection_open(struct collection *it)
+{
+    while (it->status == AGAIN) {
+        if (it->job->members)
+            members_clear(it->job->members);
+        it->status = look(it);
+        if (it->status != LARDER_OK)
+            continue;
+        if (grove_sound(&it->grove))
+            return true;
+        collection_close(it, LARDER_OK);
+    }
+    if (writes(it)) {
+        turn_give_up(&it->turn, &it->write);
+        store_end(&it->write);
+    } else if (caa_unlikely(it->losses)) {
+        hold_release(it->arena, &it->hold);
+        stash_empty(&it->stash);
+    }
+    return false;
+}
+
+static size_t append_node(unsigned char *body, size_t length, struct node *node)
+{
+    memcpy(body + length, node_body(node), node->header.size);
+    return length + node->header.size;
+}
+
+/* How many nodes a change rewrites is known only now. If it has to wait, its look is stale. */
+static void declare_drafts(struct collection *it, uint64_t bytes)
+{
+    struct write *write = &it->write;
+    const struct lane *lane = write->lane;
+    uint64_t beat = lane->beat;
+
+    if (!grove_sound(&it->grove) || bytes <= lane->declared)
+        return;
+    it->grove.status = store_declare(write, bytes);
+    if (write->lane != lane || lane->beat != beat)
+        grove_fail(&it->grove, AGAIN);
+}
+
+static size_t pack_large(struct collection *it, unsigned char *body)
+{
+    struct grove *grove = &it->grove;
+    uint64_t unsaved = tree_unsaved_bytes(&it->hashed) + tree_unsaved_bytes(&it->ordered);
+    struct whole whole = {.length = collection_length(it)};
+    size_t length = sizeof whole;
+
+    if (!it->write.shrinks && grove->bytes + unsaved > it->whole.bytes)
+        grove_admit(grove, unsaved);
+    declare_drafts(it, unsaved);
+    whole.root[0] = tree_save(&it->hashed);
+    whole.root[1] = tree_save(&it->ordered);
+    whole.id = grove->id;
+    whole.bytes = grove->bytes;
+    memcpy(body, &whole, sizeof whole);
+    for (enum side side = LEFT; side <= RIGHT && it->end[side]; side++)
+        length = append_node(body, length, it->end[side]);
+    return length;
+}
+
+static enum larder_status publish(struct collection *it)
+{
+    enum larder_type type = it->job->type;
+    unsigned char body[sizeof(struct whole) + 2 * NODE_MAX];
+
+    if (collection_length(it) == 0)
+        return it->exists ? store_remove(&it->write) : LARDER_OK;
+
+    struct record draft = it->exists ? it->write.found.record : (struct record){.kind = type};
+    draft.field[FIELD_TOKEN] = draft.field[FIELD_TURN] = 0;
+    draft.options = it->small ? 0 : OPTION_HEAD;
+    if (it->small) {
+        struct node *leaf =
+            type == LARDER_LIST ? it->end[LEFT] : draft_named(main_tree(it, type)->root);
+
+        draft.body = node_body(leaf);
+        draft.body_len = leaf->header.size;
+    } else {
+        draft.body = body;
+        draft.body_len = pack_large(it, body);
+    }
+    return grove_publish(&it->grove, &draft);
+}
+
+/* What it means that a piece was missing or malformed. A new key's own go only in a clear. */
+static enum larder_status judge_loss(const struct collection *it)
+{
+    if (it->exists)
+        return chain_broken(it->arena, &it->write.found);
+    return arena_epoch(it->arena) != it->write.epoch ? AGAIN
+                                                     : fail_damaged("a new piece is missing");
+}
+
+void collection_close(struct collection *it, enum larder_status status)
+{
+    bool changed = it->hashed.changed || it->ordered.changed || it->ends_changed || it->emptied;
+
+    if (!grove_sound(&it->grove))
+        status = it->grove.status;
+    else if (status == LARDER_OK && changed)
+        status = publish(it);
+    else if (it->exists && it->job->access != ACCESS_LOOK)
+        store_warm(it->arena, &it->write.found);
+    it->status = status == GROVE_LOST ? judge_loss(it) : status;
+    grove_end(&it->grove);
+    if (it->status != AGAIN)
+        return;
+    it->losses++;
+    it->wasted += it->grove.fetches;
+    if (writes(it)) {
+        pieces_abandon(&it->write);
+        turn_note_loss(&it->turn);
+    }
+}
+
+enum larder_status collection_copy(struct collection *it, const struct text *text, void *buf,
+                                   size_t size)
+{
+    it->answer = text->length;
+    if (text->length > size)
+        return LARDER_SHORT_BUFFER;
+    text_copy(&it->grove, text, buf);
+    return LARDER_OK;
+}
+
+struct run collection_run(const struct collection *it, int64_t start, int64_t stop)
+{
+    int64_t length = (int64_t)collection_length(it);
+
+    start = start < 0 ? MAX(start + length, 0) : start;
+    stop = stop < 0 ? stop + length : MIN(stop, length - 1);
+    return start > stop ? (struct run){0, 0}
+                        : (struct run){(uint64_t)start, (uint64_t)(stop - start + 1)};
+}
+
+struct run collection_end_run(const struct collection *it, enum side side, uint64_t count)
+{
+    count = MIN(count, collection_length(it));
+    return (struct run){side == LEFT ? 0 : collection_length(it) - count, count};
+}

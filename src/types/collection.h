@@ -1,0 +1,120 @@
+/*
+ * What the four collections share: one call's attempts, each on one version of the key.
+ *
+ *   small       | a leaf |
+ *   large       | struct whole |
+ *   large list  | struct whole | the leaf of its left end | that of its right end |
+ *
+ *               hashed tree, root[0]         ordered tree, root[1]
+ *   hash, set   the members                  -
+ *   sorted set  each member's score          the members by score; when small, the only leaf
+ *   list        the blobs, by ticket         the elements between the ends
+ *
+ * A small one becomes large when its leaf is full or it needs a blob, and then stays large.
+ */
+#ifndef TYPES_COLLECTION_H
+#define TYPES_COLLECTION_H
+
+#include "tree/stash.h"
+#include "tree/tree.h"
+#include "types/item.h"
+#include "types/members.h"
+#include "types/turn.h"
+
+#define SCAN_BYTES (1 << 20) /* A step of a scan ends once it has copied so many. */
+#define STOCK 12             /* Nodes enough for most calls. */
+
+enum access { ACCESS_LOOK, ACCESS_READ, ACCESS_WRITE, ACCESS_SHRINK };
+
+struct job {
+    enum larder_type type;
+    enum access access;
+    const struct larder_member *given;
+    size_t count;
+    struct larder_members *members; /* Is cleared for each attempt. May be NULL. */
+};
+
+enum side { LEFT, RIGHT };
+
+struct collection {
+    const struct job *job;
+    struct arena *arena;
+    const struct key *key;
+    enum larder_status status;
+    unsigned losses;
+    uint64_t wasted; /* Pieces that a reader has fetched in vain. */
+    struct hold hold;
+    struct stash stash;
+    struct turn turn;
+
+    /* The present attempt's. */
+    bool exists, small;
+    bool ends_changed, emptied;
+    uint64_t answer; /* The number that the call gives. */
+    struct whole whole;
+    struct node *end[2]; /* A list's, by side. */
+    struct tree hashed, ordered;
+    struct grove grove;
+    struct write write; /* A reader uses only `found`. */
+    struct node stock[STOCK];
+};
+
+/* Evaluates an attempt on `it` until one counts, and leaves the outcome in it->status. */
+#define COLLECTION_DO(it, arena, key, job, attempt)                                                \
+    for (collection_begin(it, arena, key, job); collection_open(it);)                              \
+    collection_close(it, attempt)
+
+void collection_begin(struct collection *it, struct arena *arena, const struct key *key,
+                      const struct job *job);
+
+/* Starts an attempt, or lets go of everything and returns false if the call is over. */
+bool collection_open(struct collection *it);
+
+/* Publishes what the attempt changed, if it gave LARDER_OK. */
+void collection_close(struct collection *it, enum larder_status status);
+
+/* Takes up a record, or NULL for an absent key. The caller ends the grove. */
+void collection_unpack(struct collection *it, struct arena *arena, enum larder_type type,
+                       const struct record *record);
+
+static inline enum style ordered_style(enum larder_type type)
+{
+    return type == LARDER_LIST ? STYLE_LISTED : STYLE_SCORED;
+}
+
+static inline unsigned end_count(const struct collection *it, enum side side)
+{
+    return it->end[side] ? it->end[side]->header.count : 0;
+}
+
+static inline uint64_t collection_length(const struct collection *it)
+{
+    if (it->emptied)
+        return 0;
+    if (it->job->type == LARDER_HASH || it->job->type == LARDER_SET)
+        return it->hashed.count;
+    return end_count(it, LEFT) + it->ordered.count + end_count(it, RIGHT);
+}
+
+static inline enum larder_status collection_answer(struct collection *it, uint64_t answer)
+{
+    it->answer = answer;
+    return LARDER_OK;
+}
+
+/* Copies a text to a caller's buffer, and answers with its length. */
+enum larder_status collection_copy(struct collection *it, const struct text *text, void *buf,
+                                   size_t size);
+
+/* So many members from a rank on. */
+struct run {
+    uint64_t first, count;
+};
+
+/* The members between two indexes as users give them. */
+struct run collection_run(const struct collection *it, int64_t start, int64_t stop);
+
+/* Up to so many members at one end. */
+struct run collection_end_run(const struct collection *it, enum side side, uint64_t count);
+
+#endif

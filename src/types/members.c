@@ -1,0 +1,115 @@
+#include "types/members.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "arena/random.h"
+
+static bool make_room(struct larder_members *members, size_t bytes)
+{
+    if (members->count == members->capacity) {
+        size_t capacity = MAX(2 * members->capacity, 8);
+        struct larder_member *at = reallocarray(members->at, capacity, sizeof *at);
+
+        if (!at)
+            return false;
+        members->at = at;
+        members->capacity = capacity;
+    }
+    if (bytes > members->room - members->used) {
+        size_t room = MAX(members->used + bytes, MAX(2 * members->room, 256));
+        void *storage = realloc(members->storage, room);
+
+        if (!storage)
+            return false;
+        members->storage = storage;
+        members->room = room;
+    }
+    return true;
+}
+
+/* Gives where its bytes go, or NULL. Any value goes after them and their terminator. */
+static char *append(struct larder_members *members, size_t length, const struct text *value,
+                    double score)
+{
+    size_t bytes = length + 1 + (value ? value->length + 1 : 0);
+
+    if (!make_room(members, bytes))
+        return NULL;
+
+    char *start = (char *)members->storage + members->used;
+    members->at[members->count++] = (struct larder_member){.length = length,
+                                                           .value = value ? "" : NULL,
+                                                           .value_len = value ? value->length : 0,
+                                                           .score = score,
+                                                           .reserve = {members->used}};
+    members->used += bytes;
+    start[length] = start[bytes - 1] = '\0';
+    return start;
+}
+
+void members_add(struct larder_members *members, struct grove *grove, const struct text *bytes,
+                 const struct text *value, double score)
+{
+    char *start = grove_sound(grove) ? append(members, bytes->length, value, score) : NULL;
+
+    if (!start) {
+        grove_out_of_memory(grove);
+        return;
+    }
+    text_copy(grove, bytes, start);
+    if (value)
+        text_copy(grove, value, start + bytes->length + 1);
+}
+
+bool members_add_copy(struct larder_members *members, const struct larder_member *member)
+{
+    char *start = append(members, member->length, NULL, 0);
+
+    if (start)
+        memcpy(start, member->bytes, member->length);
+    return start;
+}
+
+static void swap(struct larder_members *members, size_t one, size_t other)
+{
+    struct larder_member member = members->at[one];
+
+    members->at[one] = members->at[other];
+    members->at[other] = member;
+}
+
+void members_reverse(struct larder_members *members)
+{
+    for (size_t i = 0; i < members->count / 2; i++)
+        swap(members, i, members->count - 1 - i);
+}
+
+void members_shuffle(struct larder_members *members)
+{
+    for (size_t left = members->count; left > 1; left--)
+        swap(members, left - 1, random_below((uint32_t)left));
+}
+
+enum larder_status members_finish(struct larder_members *members, enum larder_status status)
+{
+    if (status != LARDER_OK)
+        members_clear(members);
+    for (size_t i = 0; i < members->count; i++) {
+        struct larder_member *member = &members->at[i];
+        const char *start = (const char *)members->storage + member->reserve[0];
+
+        member->bytes = start;
+        if (member->value)
+            member->value = start + member->length + 1;
+        member->reserve[0] = 0;
+    }
+    return status;
+}
+
+void members_free(struct larder_members *members)
+{
+    free(members->at);
+    free(members->storage);
+    *members = (struct larder_members){0};
+}

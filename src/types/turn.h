@@ -1,0 +1,32 @@
+/*
+ * A long change to a collection loses its compare-and-swap to every short one, and so might never
+ * end. After many losses its writer puts a deadline in the key's record, and other writers of that
+ * key stand back until then, or until the record changes.
+ *
+ * This is only manners: each write still takes effect in its own compare-and-swap. Readers, writers
+ * of other keys, and whoever deletes or replaces the key take no notice. If the writer is stopped
+ * or killed, its turn runs out after a few times what an attempt took, and at most TURN_MAX.
+ */
+#ifndef TYPES_TURN_H
+#define TYPES_TURN_H
+
+#include "store/write.h"
+
+#define TURN_MAX (LARDER_BUSY_MS * MILLISECOND)
+
+/* Starts zeroed. */
+struct turn {
+    uint64_t until;          /* As last claimed. */
+    uint64_t lost, quickest; /* When it last lost, and the shortest attempt so far. */
+    unsigned losses, claims, waits;
+};
+
+void turn_note_loss(struct turn *turn);
+
+/* With the key's live record found: gives LARDER_OK to go ahead, or AGAIN to look again. */
+enum larder_status turn_await(struct turn *turn, struct write *write);
+
+/* Ends a turn in which nothing was written. */
+void turn_give_up(const struct turn *turn, struct write *write);
+
+#endif

@@ -1,0 +1,60 @@
+#include "types/verify.h"
+
+#include "tree/shape.h"
+#include "types/elements.h"
+#include "types/zset.h"
+
+static const char *verify_members(struct collection *it)
+{
+    struct entry entry;
+
+    for (uint64_t rank = 0; rank < it->hashed.count && tree_get(&it->hashed, rank, &entry);
+         rank++) {
+        if (entry.order != table_order_of(it, &entry.name))
+            return "a member is not where a lookup would go";
+        if (it->job->type == LARDER_ZSET && !zset_agrees(it, &entry))
+            return "its two trees disagree on a member's score";
+    }
+    return NULL;
+}
+
+static const char *verify_elements(struct collection *it)
+{
+    uint64_t blobs = 0;
+    struct entry entry;
+
+    for (uint64_t rank = 0; rank < collection_length(it) && elements_get(it, rank, &entry); rank++)
+        blobs += entry.value.blob && elements_find_owner(it, &entry);
+    return blobs == it->hashed.count ? NULL : "its long elements and their owners do not match";
+}
+
+static const char *verify(struct collection *it)
+{
+    enum larder_type type = it->job->type;
+    uint64_t length = collection_length(it), bytes = 0;
+    const char *fault = tree_verify(&it->hashed, &bytes);
+
+    if (fault || (fault = tree_verify(&it->ordered, &bytes)))
+        return fault;
+    if (bytes != it->whole.bytes)
+        return "its pieces do not add up to its size";
+    if (collection_length(it) != length ||
+        (type == LARDER_ZSET && !it->small && it->hashed.count != length))
+        return "its members do not add up to its length";
+    return type == LARDER_LIST ? verify_elements(it) : verify_members(it);
+}
+
+const char *collection_verify(struct arena *arena, const struct sight *sight)
+{
+    const struct job job = {.type = sight->record.kind, .access = ACCESS_LOOK};
+    struct collection it;
+
+    collection_begin(&it, arena, NULL, &job);
+    collection_unpack(&it, arena, job.type, &sight->record);
+
+    const char *fault = grove_sound(&it.grove) ? verify(&it) : NULL;
+    grove_end(&it.grove);
+    if (it.grove.status == LARDER_NO_MEMORY)
+        return "the heap has no room to check it";
+    return fault || grove_sound(&it.grove) ? fault : "a part of it is missing or malformed";
+}
