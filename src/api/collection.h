@@ -7,9 +7,9 @@
 
 /*
  * Evaluates an attempt, which may use the collection `it`. The rest of the arguments initialise a
- * struct job. What the attempt answers goes to `answer`, which may be NULL.
+ * struct job. What the attempt answers goes to `result`, which may be NULL.
  */
-#define ON_COLLECTION(cache, key, key_len, answer, attempt, ...)                                   \
+#define ON_COLLECTION(cache, key, key_len, result, attempt, ...)                                   \
     __extension__({                                                                                \
         const struct job job = {__VA_ARGS__};                                                      \
         struct collection collection, *it = &collection;                                           \
@@ -19,7 +19,7 @@
                                                 COLLECTION_DO(it, arena, subject, &job, attempt);  \
                                                 it->status;                                        \
                                             }));                                                   \
-        call_finish(cache, &job, it, outcome, answer);                                             \
+        call_finish(cache, &job, it, outcome, result);                                             \
     })
 
 /* Counts the call and hands over its results. */
