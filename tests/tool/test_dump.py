@@ -168,6 +168,8 @@ def test_a_full_disk_leaves_the_earlier_dump(worker):
                                             **limit(resource.RLIMIT_FSIZE, 200_000))
     assert os.listdir() == ["f"] and Path("f").read_bytes() == earlier
     assert "No space" in refusal("dump", "pages", "/dev/full")
+    larder("clear", "pages")  # A short dump's only write fails too.
+    assert "No space" in refusal("dump", "pages", "/dev/full")
 
 
 def test_a_full_spool_changes_nothing(pages):

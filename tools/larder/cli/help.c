@@ -15,7 +15,7 @@ void help_overview(FILE *out)
         fprintf(out, "%s  %s", i && i % 5 == 0 ? "\n" : "", larder_policy_name(i));
 
     fputs("\n\nExamples:\n"
-          "  larder create pages --size 64M\n"
+          "  larder create pages --size 32M\n"
           "  larder set pages greeting hello --ttl 30s\n"
           "  larder stat pages 1\n\n"
           "A cache's NAME is a word, a path with a slash, or pid:1234 for an anonymous one.\n"

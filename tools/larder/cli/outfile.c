@@ -9,9 +9,8 @@
 #include <unistd.h>
 
 #include "cli/open.h"
+#include "cli/relay.h"
 #include "cli/units.h"
-
-enum { WRITEBACK_BYTES = 8 << 20 };
 
 /* The name that the file has until it is renamed. With O_TMPFILE, that is only for a moment. */
 static char *draft;
@@ -69,7 +68,7 @@ static char *file_to_replace(const char *path)
 
 struct outfile outfile_open(const char *path)
 {
-    struct outfile out = {.file = stdout, .name = "standard output"};
+    struct outfile out = {.fd = STDOUT_FILENO, .name = "standard output"};
     struct stat old;
 
     if (strcmp(path, "-") != 0) {
@@ -80,24 +79,14 @@ struct outfile outfile_open(const char *path)
         else
             cannot_write(path);
         out.name = path;
-
-        int fd = out.path ? open_draft(out.path) : open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-        if (fd < 0)
+        out.fd = out.path ? open_draft(out.path) : open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+        if (out.fd < 0)
             cannot_write(path);
-        out.file = allocated(fdopen(fd, "w"));
     }
-    if (isatty(fileno(out.file)))
+    if (isatty(out.fd))
         fail("this output is not for a terminal; name a file, or redirect it");
+    out.file = relay_open(out.fd);
     return out;
-}
-
-void outfile_wrote(struct outfile *out, uint64_t bytes)
-{
-    out->unsent += bytes;
-    if (out->path && out->unsent >= WRITEBACK_BYTES) {
-        sync_file_range(fileno(out->file), 0, 0, SYNC_FILE_RANGE_WRITE);
-        out->unsent = 0;
-    }
 }
 
 static bool put_in_place(int fd, const char *path)
@@ -132,13 +121,12 @@ static void sync_folder(const char *path)
 
 void outfile_commit(struct outfile *out)
 {
-    if (fflush(out->file) != 0 || ferror(out->file) ||
-        (out->path && !put_in_place(fileno(out->file), out->path)))
+    if (fclose(out->file) != 0 || (out->path && !put_in_place(out->fd, out->path)))
         cannot_write(out->name);
     if (out->path)
         sync_folder(out->path);
-    if (out->file != stdout)
-        fclose(out->file);
+    if (out->fd != STDOUT_FILENO)
+        close(out->fd);
     free(out->path);
 }
 

@@ -2,21 +2,17 @@
 #ifndef CLI_OUTFILE_H
 #define CLI_OUTFILE_H
 
-#include <stdint.h>
 #include <stdio.h>
 
 struct outfile {
     FILE *file;
+    int fd;
     const char *name; /* For messages. */
     char *path;       /* Where it will go, or NULL for a pipe or a device, written as it is. */
-    uint64_t unsent;  /* Bytes that the disk has not been told of. */
 };
 
 /* "-" is standard output. Refuses a terminal, and the file of a cache. */
 struct outfile outfile_open(const char *path);
-
-/* Tells of bytes written, so that the disk works meanwhile and leaves the commit little to do. */
-void outfile_wrote(struct outfile *out, uint64_t bytes);
 
 /* Puts the file in place, durably. If the process ends before this, nothing has changed. */
 void outfile_commit(struct outfile *out);

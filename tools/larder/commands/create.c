@@ -27,7 +27,7 @@ const struct command create_command = {
                "policy is adaptive. Every unit of size is a power of 1,024.",
     .flags = {CREATION_FLAGS,
               {"replace", NULL, "Replace any cache of that name. Its workers move over."}},
-    .examples = {"larder create pages --size 64M",
+    .examples = {"larder create pages --size 32M",
                  "larder create sessions --size 8M --policy volatile-lru --mode 0660",
                  "larder create pages --size 16M --replace"},
     .run = run,

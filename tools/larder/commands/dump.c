@@ -26,7 +26,6 @@ static enum exit_status run(const struct args *args)
         uint64_t written = out->offset;
 
         saved += dump_save(out, source->cache, key, &scratch);
-        outfile_wrote(&file, out->offset - written);
         progress_step(out->offset - written);
     }
     dump_write_finish(out);

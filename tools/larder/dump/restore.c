@@ -1,6 +1,5 @@
 #include "dump/restore.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -11,12 +10,13 @@
 #include "cli/fail.h"
 #include "cli/outfile.h"
 #include "cli/progress.h"
+#include "cli/thread.h"
 #include "dump/types.h"
 #include "inspect/source.h"
 
-enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, STACK_BYTES = 512 << 10 };
+enum { REFUSALS_NAMED = 5, SHARES_MAX = 4 };
 
-/* Fewer items are not worth threads, and longer strings would take a buffer in each. */
+/* Fewer items are not worth more threads, and longer strings would take a buffer in each. */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
 
 struct verified restore_verify(const char *path)
@@ -138,35 +138,20 @@ static size_t shares_for(const struct verified *dump)
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), SHARES_MAX) : 1;
 }
 
-static bool start_thread(struct share *share)
-{
-    pthread_attr_t attributes;
-
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    bool started = pthread_create(&share->thread, &attributes, store_share, share) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 struct outcome restore_store(struct larder *cache, const struct verified *dump,
                              enum larder_when when)
 {
     struct share shares[SHARES_MAX];
-    bool threaded[SHARES_MAX];
     size_t count = shares_for(dump);
     struct outcome sum = {0};
 
     progress_start("restoring", dump->items);
     for (size_t i = 0; i < count; i++) {
         shares[i] = (struct share){cache, dump, when, i, count, dump->start};
-        threaded[i] = i > 0 && start_thread(&shares[i]);
+        shares[i].thread = thread_start(store_share, &shares[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        if (threaded[i])
-            pthread_join(shares[i].thread, NULL);
-        else
-            store_share(&shares[i]);
+        pthread_join(shares[i].thread, NULL);
         sum.stored += shares[i].outcome.stored;
         sum.expired += shares[i].outcome.expired;
         sum.kept += shares[i].outcome.kept;
