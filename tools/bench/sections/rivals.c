@@ -21,10 +21,10 @@ struct result {
     uint64_t peak_bytes; /* Of a server, whose limit leaves some of its memory out. Else 0. */
 };
 
-/* Half the usual size, as the interpreters take ten times as long as larder does. */
+/* A quarter of the usual size, as the interpreters take ten times as long as larder does. */
 static uint64_t size(void)
 {
-    return MAX(options.size / 2, 8 * MIB);
+    return MAX(options.size / 4, 8 * MIB);
 }
 
 static void measure(void *results, size_t rival)
