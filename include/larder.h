@@ -178,6 +178,7 @@ enum larder_status larder_remove(const char *name);
 #include "larder/events.h"
 #include "larder/leases.h"
 #include "larder/link.h"
+#include "larder/samples.h"
 #include "larder/stats.h"
 
 #pragma GCC visibility pop

@@ -65,12 +65,15 @@ enum larder_status larder_set_policy(struct larder *cache, const char *policy)
         status = arena_writable(handle_arena(cache));
     if (status != LARDER_OK)
         return status;
-    return IN_ARENA(cache, (store_set_policy(arena, number), LARDER_OK));
+    return IN_ARENA(cache, (store_set_policy(arena, number), samples_tend(arena), LARDER_OK));
 }
 
 enum larder_status larder_resize(struct larder *cache, uint64_t size)
 {
-    return IN_ARENA(cache, resize(arena, cache->request.name.path, size));
+    enum larder_status status = IN_ARENA(cache, resize(arena, cache->request.name.path, size));
+
+    samples_tend(handle_arena(cache));
+    return status;
 }
 
 enum larder_status larder_check(struct larder *cache, larder_problem_fn *report, void *arg)

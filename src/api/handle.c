@@ -106,6 +106,7 @@ enum larder_status handle_follow(struct larder *cache, struct arena **current)
         arena = handle_arena(cache);
     }
     resize_tend(arena);
+    samples_tend(arena);
     __atomic_store_n(&cache->checked, second, __ATOMIC_RELEASE);
     *current = arena;
     return LARDER_OK;

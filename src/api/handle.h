@@ -6,6 +6,7 @@
 
 #include "arena/file.h"
 #include "stats/counters.h"
+#include "stats/samples.h"
 #include "store/sight.h"
 
 struct larder {
@@ -46,11 +47,13 @@ enum larder_status refuse_key(size_t length);
 /* Counts a write's refusal by its cause, and passes the status on. */
 enum larder_status count_refusal(struct arena *arena, enum larder_status status);
 
-/* Counts a hit or a miss, and passes the status on. */
-static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, enum larder_status status)
+/* Counts and samples a hit or a miss, and passes the status on. */
+static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const struct key *key,
+                                                   enum larder_status status)
 {
     if (status == LARDER_OK || status == LARDER_MISS)
-        count_lookup(arena, status == LARDER_OK);
+        sample_read(arena, key->bytes, key->length, key->hash, status == LARDER_OK,
+                    count_lookup(arena, status == LARDER_OK));
     return status;
 }
 

@@ -9,9 +9,9 @@ enum larder_status larder_lease(struct larder *cache, const void *key, size_t ke
     static const struct larder_lease_options plain;
     const struct buffer buffer = {buf, buf_size, item};
 
-    return WRITE_KEY(
-        cache, key, key_len,
-        count_read(arena, lease_take(arena, subject, options ? options : &plain, &buffer)));
+    return WRITE_KEY(cache, key, key_len,
+                     count_read(arena, subject,
+                                lease_take(arena, subject, options ? options : &plain, &buffer)));
 }
 
 enum larder_status larder_release(struct larder *cache, const void *key, size_t key_len,

@@ -17,7 +17,7 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
 
     enum larder_status status =
         ON_KEY(cache, key, key_len,
-               count_read(arena, near_get(arena, database, subject, &buffer, ticket)));
+               count_read(arena, subject, near_get(arena, database, subject, &buffer, ticket)));
     if (value_len && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *value_len = item.length;
     return status;

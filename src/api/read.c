@@ -13,7 +13,8 @@ read_slowly(struct larder *cache, const void *key, size_t key_len, void *buf, si
     struct larder_item own;
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
     enum larder_status status =
-        ON_KEY(cache, key, key_len, count_read(arena, string_get(arena, subject, false, &buffer)));
+        ON_KEY(cache, key, key_len,
+               count_read(arena, subject, string_get(arena, subject, false, &buffer)));
 
     if (length && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *length = buffer.item->length;
@@ -31,7 +32,7 @@ static ALWAYS_INLINE enum larder_status read_quickly(struct larder *cache, const
         enum larder_status status = string_get_plain(arena, &subject, buf, buf_size, length, item);
 
         if (caa_likely(status != AGAIN))
-            return count_read(arena, status);
+            return count_read(arena, &subject, status);
     }
     return read_slowly(cache, key, key_len, buf, buf_size, length, item);
 }
@@ -54,7 +55,7 @@ enum larder_status larder_read_token(struct larder *cache, const void *key, size
     const struct buffer buffer = {buf, buf_size, item};
 
     return WRITE_KEY(cache, key, key_len,
-                     count_read(arena, string_read_token(arena, subject, &buffer)));
+                     count_read(arena, subject, string_read_token(arena, subject, &buffer)));
 }
 
 enum larder_status larder_peek(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -106,8 +107,9 @@ static void get_batch(struct larder *cache, struct larder_entry *entries, size_t
         entry->status = AGAIN;
         if (arena && entry->key_len <= LARDER_KEY_MAX)
             entry->status =
-                count_read(arena, string_get_plain(arena, &keys[i], entry->value, entry->value_size,
-                                                   &entry->value_len, &item));
+                count_read(arena, &keys[i],
+                           string_get_plain(arena, &keys[i], entry->value, entry->value_size,
+                                            &entry->value_len, &item));
         if (entry->status == AGAIN)
             entry->status = read_slowly(cache, entry->key, entry->key_len, entry->value,
                                         entry->value_size, &entry->value_len, &item);

@@ -112,7 +112,8 @@ enum larder_status larder_take(struct larder *cache, const void *key, size_t key
     struct larder_item own;
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
 
-    return WRITE_KEY(cache, key, key_len, count_read(arena, string_take(arena, subject, &buffer)));
+    return WRITE_KEY(cache, key, key_len,
+                     count_read(arena, subject, string_take(arena, subject, &buffer)));
 }
 
 enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, size_t prefix_len,

@@ -44,9 +44,10 @@ struct header {
     uint64_t size;   /* The ceiling. */
     uint64_t blocks; /* How far the file reaches. */
     uint64_t policy;
-    uint64_t compress_above; /* 0 for never. */
-    uint64_t heartbeat;      /* Until when a followed cache may serve. */
-    uint64_t follower;       /* The token of the process that renews it, or 0. */
+    uint64_t compress_above;      /* 0 for never. */
+    uint64_t heartbeat;           /* Until when a followed cache may serve. */
+    uint64_t follower;            /* The token of the process that renews it, or 0. */
+    uint32_t read_odds, key_odds; /* Of being sampled, out of 2^32. */
 
     alignas(CACHE_LINE) uint64_t declared[SETTING_COUNT];
     uint64_t resizer;    /* The token of the process that is resizing. */

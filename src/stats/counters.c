@@ -41,13 +41,13 @@ static struct tally *take_tally(const struct arena *arena)
     return NULL;
 }
 
-void count_lookup_slowly(struct arena *arena, bool hit)
+uint64_t count_lookup_slowly(struct arena *arena, bool hit)
 {
     struct own *own = &arena->presence.own;
     unsigned shared = (unsigned)sched_getcpu() % SHARED_TALLIES;
 
     if (arena->read_only)
-        return;
+        return 1;
     /* The arena's address is no thread's. It says that one has tried. */
     if (!CMM_LOAD_SHARED(own->reading_thread) &&
         __sync_bool_compare_and_swap(&own->reading_thread, NULL, arena)) {
@@ -55,8 +55,8 @@ void count_lookup_slowly(struct arena *arena, bool hit)
         if (own->tally)
             CMM_STORE_SHARED(own->reading_thread, __builtin_thread_pointer());
     }
-    shared_add(count_lookup_shared, &tally_at(arena, arena->layout.tallies + shared)->lookups[hit],
-               1);
+    return shared_add(count_lookup_shared,
+                      &tally_at(arena, arena->layout.tallies + shared)->lookups[hit], 1);
 }
 
 void counters_sum(const struct arena *arena, struct larder_stats *stats)

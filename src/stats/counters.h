@@ -32,19 +32,20 @@ static inline void count_in_lane(const struct arena *arena, unsigned lane, enum 
 /* For one who holds no lane. */
 void count_shared(const struct arena *arena, enum larder_stat stat, uint64_t amount);
 
-void count_lookup_slowly(struct arena *arena, bool hit);
+uint64_t count_lookup_slowly(struct arena *arena, bool hit);
 
-static ALWAYS_INLINE void count_lookup(struct arena *arena, bool hit)
+/* Returns the count that it raised. */
+static ALWAYS_INLINE uint64_t count_lookup(struct arena *arena, bool hit)
 {
     const struct own *own = &arena->presence.own;
 
     if (caa_likely(CMM_ACCESS_ONCE(own->reading_thread) == __builtin_thread_pointer())) {
-        uint64_t *value = &((struct tally *)own->tally)->lookups[hit];
+        uint64_t *value = &((struct tally *)own->tally)->lookups[hit], count = *value + 1;
 
-        shared_store(count_lookup, value, *value + 1);
-    } else {
-        count_lookup_slowly(arena, hit);
+        shared_store(count_lookup, value, count);
+        return count;
     }
+    return count_lookup_slowly(arena, hit);
 }
 
 /* Fills in the counters, and zeroes the gauges. */

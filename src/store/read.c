@@ -84,6 +84,24 @@ bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
     return false;
 }
 
+/* A torn copy has another hash. */
+bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len)
+{
+    struct probe probe;
+    struct sight sight;
+
+    for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
+        sight.place = probe.place;
+        if (!sight_take(arena, &sight))
+            continue;
+        *key_len = sight.record.key_len;
+        shared_read(key, sight.record.key, *key_len);
+        if (arena_hash(arena, key, *key_len) == hash)
+            return true;
+    }
+    return false;
+}
+
 /* The slot may by now be another key's, with the same word. That key then gains a hit. */
 void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word)
 {

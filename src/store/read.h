@@ -12,6 +12,9 @@ bool store_read(struct arena *arena, const struct key *key, bool only_look, stru
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
                 struct sight *sight);
 
+/* Finds the key of a hash, whatever its standing. It needs LARDER_KEY_MAX bytes. */
+bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len);
+
 void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word);
 
 /* Tells the policy of a hit. */

@@ -1,6 +1,7 @@
 #include "store/write.h"
 
 #include "policy/steering.h"
+#include "stats/samples.h"
 #include "store/pieces.h"
 #include "store/room.h"
 #include "store/sweep.h"
@@ -113,8 +114,12 @@ enum larder_status store_put(struct write *write, struct record *draft)
     }
     if (record_is_head(draft))
         pieces_published(write);
-    if (record_is_item(draft) && !write->uncounted)
+    if (record_is_item(draft) && !write->uncounted) {
         store_count(write, LARDER_STAT_writes, 1);
+        sample_write(write->arena, write->key.hash,
+                     draft->size + (record_is_head(draft) ? record_whole(draft).bytes : 0),
+                     draft->field[FIELD_DEADLINE]);
+    }
     return LARDER_OK;
 }
 
@@ -122,6 +127,7 @@ enum larder_status store_remove(struct write *write)
 {
     enum cause cause = write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_DELETED;
 
+    sample_write(write->arena, write->key.hash, 0, 0);
     return store_drop(write, &write->found, write->key.hash, cause) ? LARDER_OK : AGAIN;
 }
 
@@ -137,4 +143,5 @@ void store_clear_lifting(struct arena *arena, uint64_t flags)
     } while (!shared_cas(store_clear, gate, seen, (seen & kept) | (uint32_t)(seen + 1)));
     count_shared(arena, LARDER_STAT_cleared, usage.items);
     sweep_forgive(arena);
+    samples_forget_keys(arena);
 }

@@ -1,5 +1,6 @@
 #include "types/item.h"
 
+#include "stats/samples.h"
 #include "store/read.h"
 
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
@@ -41,7 +42,10 @@ static enum larder_status del(struct write *write)
 {
     bool live = store_look(write);
 
-    if (write->occupied && store_remove(write) == AGAIN)
+    /* A larger cache might have had the key. */
+    if (!write->occupied)
+        sample_write(write->arena, write->key.hash, 0, 0);
+    else if (store_remove(write) == AGAIN)
         return AGAIN;
     return live ? LARDER_OK : LARDER_MISS;
 }

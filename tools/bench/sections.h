@@ -22,6 +22,9 @@
     X(rivals,     "Density beside other caches")                                                  \
     X(noeviction, "Filling a noeviction cache")                                                   \
     X(traces,     "Hit ratio on traces")                                                          \
+    X(advice,     "Advice against replays at other sizes")                                        \
+    X(sampling,   "Hot keys, and the cost of sampling")                                           \
+    X(events,     "Expiry events")                                                                \
     X(signals,    "A worker is killed or stopped")                                                \
     X(losses,     "Where larder loses")
 /* clang-format on */

@@ -53,6 +53,8 @@ static void run(struct replay *replay)
     }
     replay->miss_ratio = (double)misses / (double)trace->length;
     replay->items = samples ? (double)items / (double)samples : (double)level.items;
+    if (replay->peer == &larder_peer)
+        must(larder_advise(client, &replay->advice));
     store_disconnect(store, client);
     store_stop(store);
 }

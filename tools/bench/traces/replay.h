@@ -14,6 +14,7 @@ struct replay {
 
     double miss_ratio;
     double items; /* The mean held from the first eviction on, or without one, at the end. */
+    struct larder_advice advice; /* What larder says at the end. */
 };
 
 /* Fills in the results, on all cores. The array is from allocate_shared(). */

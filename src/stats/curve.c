@@ -1,0 +1,160 @@
+#include "stats/curve.h"
+
+#include "arena/clock.h"
+#include "stats/counters.h"
+#include "stats/plot.h"
+
+#define HALF_LIFE (3600 * SECOND)
+
+/* Four bins to each doubling of the depth, from a 64th of the size. The last is for all beyond. */
+#define BINS 41
+#define BIN_FULL 23 /* The first that is deeper than the part of the size that is log. */
+
+/* Reads of keys that were read or written before. */
+struct counts {
+    uint64_t by_depth[2][BINS][2]; /* By whether the key was reused, and whether it hit. */
+    uint64_t roomy[BINS];          /* By depth: hits while the cache had never been full. */
+    uint64_t by_bottom[BINS];      /* The misses again, by the depth of the whole stack. */
+};
+
+struct curve {
+    uint64_t size, policy; /* That the counts are about. */
+    uint64_t faded_at;
+    uint64_t before[2]; /* The misses and hits in the cache's counters that are not. */
+    struct counts counts;
+};
+
+_Static_assert(sizeof(struct curve) <= (size_t)CURVE_BYTES, "it fits its plot");
+
+static struct curve *curve_of(const struct arena *arena)
+{
+    return plot_at(arena, PLOT_CURVE);
+}
+
+/* Four times a logarithm is the logarithm of the fourth power. */
+static unsigned bin_of(uint64_t depth, uint64_t size)
+{
+    if (depth / STACK_SIZES >= size)
+        return BINS - 1;
+
+    uint64_t parts = MAX(depth * 1024 / size, 16);
+    return MIN(63 - 16 - (unsigned)__builtin_clzll(parts * parts * parts * parts | 1), BINS - 1);
+}
+
+void curve_count(struct arena *arena, bool reused, struct depth depth, bool hit, uint64_t weight)
+{
+    struct counts *counts = &curve_of(arena)->counts;
+    uint64_t size = arena_size(arena);
+    unsigned own = bin_of(depth.own, size), bottom = bin_of(depth.bottom, size);
+
+    shared_add(curve_count,
+               hit && bottom < BIN_FULL ? &counts->roomy[own] : &counts->by_depth[reused][own][hit],
+               weight);
+    if (!hit)
+        shared_add(curve_miss, &counts->by_bottom[bottom], weight);
+}
+
+static bool current(const struct arena *arena, const struct curve *curve)
+{
+    return shared_load(&curve->size) == arena_size(arena) &&
+           shared_load(&curve->policy) == shared_load(&arena_header(arena)->policy);
+}
+
+/* The misses and hits that the counts are about. */
+static void count_lookups(const struct arena *arena, const struct curve *curve, uint64_t *lookups)
+{
+    struct larder_stats stats;
+
+    counters_sum(arena, &stats);
+    lookups[false] = stats.misses - MIN(shared_load(&curve->before[false]), stats.misses);
+    lookups[true] = stats.hits - MIN(shared_load(&curve->before[true]), stats.hits);
+}
+
+void curve_tend(struct arena *arena, uint64_t now)
+{
+    struct curve *curve = curve_of(arena);
+    uint64_t then = shared_load(&curve->faded_at), lookups[2];
+    bool keep = current(arena, curve);
+
+    if ((keep && (now - then < HALF_LIFE || then - now < HALF_LIFE)) ||
+        !shared_cas(curve_fade, &curve->faded_at, then, now))
+        return;
+    count_lookups(arena, curve, lookups);
+    for (unsigned hit = 0; hit < 2; hit++)
+        shared_add(curve_pass, &curve->before[hit], lookups[hit] >> keep);
+    words_fade((uint64_t *)&curve->counts, sizeof curve->counts / sizeof(uint64_t), keep ? 1 : 64);
+    shared_store(curve_size, &curve->size, arena_size(arena));
+    shared_store(curve_policy, &curve->policy, shared_load(&arena_header(arena)->policy));
+}
+
+/* The chance of a hit at a depth. Where few reads tell, it leans to LRU's. */
+static double chance(const uint64_t reads[BINS][2], int bin, double doubt)
+{
+    if (bin >= BINS)
+        return 0;
+    if (bin < 0)
+        return 1;
+
+    double lru = bin < BIN_FULL, hits = (double)reads[bin][true];
+    return (hits + lru * doubt) / (hits + (double)reads[bin][false] + doubt);
+}
+
+/* The hits that so many steps in size would add, if that cache had to evict too. */
+static double gain_if_full(const struct counts *counts, int steps, double doubt)
+{
+    double sum = 0;
+
+    for (int bin = 0; bin < BINS - 1; bin++) {
+        for (unsigned reused = 0; reused < 2; reused++) {
+            const uint64_t(*reads)[2] = counts->by_depth[reused];
+
+            sum += ((double)reads[bin][false] + (double)reads[bin][true]) *
+                   (chance(reads, bin - steps, doubt) - chance(reads, bin, doubt));
+        }
+        if (steps < 0)
+            sum -= (double)counts->roomy[bin] *
+                   (1 - chance(counts->by_depth[true], bin - steps, doubt));
+    }
+    return sum;
+}
+
+static double gain(const struct counts *counts, int steps, double doubt)
+{
+    double misses = 0, spared = 0;
+
+    for (int bin = 0; bin < BINS && steps > 0; bin++) {
+        misses += (double)counts->by_bottom[bin];
+        spared += bin - steps < BIN_FULL ? (double)counts->by_bottom[bin] : 0;
+    }
+    return spared + gain_if_full(counts, steps, doubt) * (1 - spared / MAX(misses, 1));
+}
+
+/* Only the differences come from the sample, so a hot key in it or out of it changes nothing. */
+bool curve_advise(const struct arena *arena, struct larder_advice *advice)
+{
+    static const double root[] = {1, 1.189207115, 1.414213562, 1.681792831};
+    const int present = LARDER_ADVICE_PRESENT;
+    struct larder_advice_point *points = advice->points;
+    struct curve curve;
+    uint64_t lookups[2];
+
+    shared_read(&curve, curve_of(arena), sizeof curve);
+    count_lookups(arena, &curve, lookups);
+    advice->reads = lookups[false] + lookups[true];
+    if (!advice->reads || !current(arena, &curve))
+        return false;
+
+    for (int at = 0; at < LARDER_ADVICE_POINTS; at++) {
+        double hits =
+            (double)lookups[true] + gain(&curve.counts, at - present, (double)advice->sampling);
+        double ratio = hits / (double)advice->reads;
+
+        points[at].size = (uint64_t)((double)(curve.size << at / 4) / 4 * root[at % 4]);
+        points[at].hit_ratio = MAX(0, MIN(ratio, 1));
+    }
+    for (int at = present + 1; at < LARDER_ADVICE_POINTS; at++)
+        points[at].hit_ratio = MAX(points[at].hit_ratio, points[at - 1].hit_ratio);
+    for (int at = present - 1; at >= 0; at--)
+        points[at].hit_ratio = MIN(points[at].hit_ratio, points[at + 1].hit_ratio);
+    return true;
+}

@@ -1,0 +1,30 @@
+/*
+ * An LRU stack of the sampled keys, of which only the bytes are kept, in 64 layers. A key knows in
+ * which era it was last used, and a layer the first era that it is for. The depth of a key, the
+ * bytes used since it was, is the size of the least LRU cache that would still have it.
+ *
+ * When the top layer has a 32nd of the cache's size, a new era starts. The two layers that matter
+ * least apart are merged to make room for it, so layers are thicker the deeper they lie.
+ */
+#ifndef STATS_STACK_H
+#define STATS_STACK_H
+
+#include "arena/arena.h"
+
+#define ERA_BITS 24
+#define STACK_SIZES 16 /* It is so many times as deep as the cache is large. */
+#define DEPTH_UNKNOWN UINT64_MAX
+
+uint32_t stack_era(const struct arena *arena);
+
+struct depth {
+    uint64_t own;    /* Of a key. */
+    uint64_t bottom; /* Of the stack. A cache that holds so much has never had to evict. */
+};
+
+/* Takes bytes out of an era's layer, and tells how deep they were. */
+struct depth stack_pull(struct arena *arena, uint32_t era, uint64_t bytes);
+
+void stack_push(struct arena *arena, uint64_t bytes);
+
+#endif
