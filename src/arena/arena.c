@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "arena/memory.h"
+
 static size_t mapped_bytes(const struct arena *arena)
 {
     return layout_bytes(&arena->layout, arena->layout.blocks_max);
@@ -37,15 +39,11 @@ static enum larder_status map(struct arena *arena, const char *path)
                     "make it anew with `larder create --replace`",
                     path);
 
-    void *base = mmap(NULL, mapped_bytes(arena), PROT_READ | (arena->read_only ? 0 : PROT_WRITE),
-                      MAP_SHARED, arena->presence.fd, 0);
-    if (base == MAP_FAILED)
+    arena->base = memory_map(arena->presence.fd, mapped_bytes(arena),
+                             PROT_READ | (arena->read_only ? 0 : PROT_WRITE));
+    if (!arena->base)
         return fail_errno("cannot map %s with room to grow, %s of addresses: %m; raise `ulimit -v`",
                           path, SIZE_TEXT(mapped_bytes(arena)));
-    /* A core dump would leak every worker's data, and fill the holes. */
-    madvise(base, mapped_bytes(arena), MADV_DONTDUMP);
-
-    arena->base = base;
     for (enum region region = 0; region < REGION_COUNT; region++)
         arena->region[region] = arena->base + layout->offset[region];
     return LARDER_OK;

@@ -3,17 +3,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/mman.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "arena/error.h"
 #include "arena/text.h"
 
 #define MIB (UINT64_C(1) << 20)
+#define HUGE_PAGE (2 * MIB)
 
 static const struct cgroup_version {
     const char *controller; /* As a line of /proc/self/cgroup has it. */
@@ -117,8 +121,50 @@ enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_
     return status == LARDER_OK ? check_machine(more) : status;
 }
 
+unsigned char *memory_map(int fd, uint64_t bytes, int protection)
+{
+    uint64_t span = roundup(bytes, (uint64_t)getpagesize());
+    unsigned char *start =
+        mmap(NULL, span + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (start == MAP_FAILED)
+        return NULL;
+
+    uint64_t before = -(uintptr_t)start % HUGE_PAGE;
+    if (mmap(start + before, span, protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+        munmap(start, span + HUGE_PAGE);
+        return NULL;
+    }
+    if (before)
+        munmap(start, before);
+    munmap(start + before + span, HUGE_PAGE - before);
+    /* A core dump would leak every worker's data, and fill the holes. */
+    madvise(start + before, span, MADV_DONTDUMP);
+    return start + before;
+}
+
+/*
+ * Random access to small pages is mostly page walks. Linux 6.1 and later turn a stretch of tmpfs
+ * into a huge page on request, unless the administrator denies it, and do so quickest if it has
+ * just one page yet. This stops at the first refusal.
+ */
+static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
+{
+    unsigned char *base = memory_map(fd, end, PROT_READ);
+
+    if (!base)
+        return;
+    for (uint64_t at = roundup(offset, HUGE_PAGE); at + HUGE_PAGE <= end; at += HUGE_PAGE)
+        if (fallocate(fd, 0, (off_t)(at + HUGE_PAGE - 1), 1) ||
+            (madvise(base + at, HUGE_PAGE, MADV_COLLAPSE) && errno != EAGAIN))
+            break;
+    munmap(base, end);
+}
+
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes)
 {
+    if (bytes >= HUGE_PAGE)
+        reserve_huge_pages(fd, offset, offset + bytes);
     /* A signal undoes the call that it interrupts, so one long call might never end. */
     for (uint64_t done = 0; done < bytes;) {
         uint64_t step = MIN(bytes - done, 2 * MIB);

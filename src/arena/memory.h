@@ -10,7 +10,10 @@
  */
 enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end);
 
-/* Allocates a range, so that touching it cannot raise SIGBUS. */
+/* Maps the start of a file at an address where huge pages fit. Returns NULL on failure. */
+unsigned char *memory_map(int fd, uint64_t bytes, int protection);
+
+/* Allocates a range, so that touching it cannot raise SIGBUS. In huge pages, if there are any. */
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes);
 
 /* Frees a range, which then reads as zeros. Touching it allocates it again. */
