@@ -6,8 +6,6 @@ enum larder_status call_finish(struct larder *cache, const struct job *job,
 {
     if (job->access >= ACCESS_WRITE)
         count_write(handle_arena(cache), status);
-    else if (job->access == ACCESS_READ && (status == LARDER_OK || status == LARDER_MISS))
-        count_read(handle_arena(cache), it->exists ? LARDER_OK : LARDER_MISS);
     if (answer && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *answer = it->answer;
     return job->members ? members_finish(job->members, status) : status;

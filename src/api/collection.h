@@ -17,12 +17,20 @@
         it->answer = 0;                                                                            \
         enum larder_status outcome = ON_KEY(cache, key, key_len, __extension__({                   \
                                                 COLLECTION_DO(it, arena, subject, &job, attempt);  \
-                                                it->status;                                        \
+                                                call_count(it);                                    \
                                             }));                                                   \
         call_finish(cache, &job, it, outcome, result);                                             \
     })
 
-/* Counts the call and hands over its results. */
+/* A read is a hit if the collection is there, whether or not the member is. */
+static inline enum larder_status call_count(const struct collection *it)
+{
+    if (it->job->access == ACCESS_READ && (it->status == LARDER_OK || it->status == LARDER_MISS))
+        count_read(it->arena, it->key, it->exists ? LARDER_OK : LARDER_MISS);
+    return it->status;
+}
+
+/* Counts a refusal, and hands over the call's results. */
 enum larder_status call_finish(struct larder *cache, const struct job *job,
                                const struct collection *it, enum larder_status status,
                                uint64_t *answer);
