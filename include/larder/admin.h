@@ -28,6 +28,7 @@ struct larder_info {
     uint64_t id;             /**< Random. It changes when the name gets another arena. */
     uint32_t uid, gid, mode;
     uint32_t layout; /**< The arena's format version. */
+    bool sampling;   /**< See larder_set_sampling(). */
     uint64_t reserve[8];
 };
 

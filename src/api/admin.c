@@ -41,6 +41,7 @@ static enum larder_status describe(struct arena *arena, const struct name *name,
         .gid = file.st_gid,
         .mode = file.st_mode & 07777,
         .layout = LAYOUT_VERSION,
+        .sampling = samples_on(arena),
     };
     return LARDER_OK;
 }

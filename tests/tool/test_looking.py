@@ -8,6 +8,7 @@ from harness import as_nobody, eventually, larder, needs_root, on_terminal, stat
 
 LOOKS = [["ls", "pages"], ["stat", "pages"], ["stat", "--prometheus"], ["check", "pages"],
          ["config", "pages"], ["get", "pages", "k1"], ["scan", "pages", "--long"],
+         ["hotkeys", "pages"], ["advise", "pages"],
          ["bigkeys", "pages"], ["report", "pages"], ["dump", "pages", "/dev/null"]]
 
 

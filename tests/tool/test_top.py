@@ -42,6 +42,15 @@ def test_top_follows_the_traffic_and_quits(worker, terminal):
     terminal.shows("status 0")
 
 
+def test_top_shows_hot_keys_and_advice(worker, terminal):
+    terminal.start("larder top pages -d 50ms")
+    worker.fill("hot\x1b", 1)
+    for _ in range(100):
+        worker.read("hot\x1b", 1)
+    terminal.shows(r"^ *[\d.]+ +100.0% +yes +hot\\x1b0$")
+    terminal.shows(r"^HIT% AT +4M 100.0% .* 128M 100.0%$")
+
+
 def test_top_lists_caches_as_they_come_and_go(pages, terminal):
     terminal.start("larder top -d 50ms")
     terminal.shows(r"^pages  adaptive")

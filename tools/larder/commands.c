@@ -16,7 +16,10 @@
     X(incr)                                                                                        \
     X(scan)                                                                                        \
     X(bigkeys)                                                                                     \
+    X(hotkeys)                                                                                     \
+    X(advise)                                                                                      \
     X(report)                                                                                      \
+    X(events)                                                                                      \
     X(dump)                                                                                        \
     X(restore)
 

@@ -7,19 +7,29 @@ static enum larder_status set_maxmemory(struct larder *cache, const char *text)
     return larder_resize(cache, parse_ceiling(text));
 }
 
+static enum larder_status set_sampling(struct larder *cache, const char *text)
+{
+    bool on = strcasecmp(text, "on") == 0 || strcasecmp(text, "yes") == 0;
+
+    if (!on && strcasecmp(text, "off") != 0 && strcasecmp(text, "no") != 0)
+        fail("sampling is on or off, not '%s'", text);
+    return larder_set_sampling(cache, on);
+}
+
 struct setting {
     const char *name;
     struct cell value;
     enum larder_status (*change)(struct larder *cache, const char *text); /* NULL if fixed. */
 };
 
-enum { SETTINGS = 7 };
+enum { SETTINGS = 8 };
 
 static void describe(const struct larder_info *info, struct setting settings[SETTINGS])
 {
     const struct setting all[SETTINGS] = {
         {"maxmemory", SIZE_CELL(info->size), set_maxmemory},
         {"maxmemory-policy", text_cell(info->policy), larder_set_policy},
+        {"sampling", text_cell(info->sampling ? "on" : "off"), set_sampling},
         {"maxmemory-min", SIZE_CELL(info->size_min)},
         {"maxmemory-max", SIZE_CELL(info->size_max)},
         {"value-max", SIZE_CELL(info->value_max)},
@@ -35,7 +45,7 @@ static const struct setting *find(const struct setting settings[SETTINGS], const
     for (size_t i = 0; i < SETTINGS; i++)
         if (strcasecmp(settings[i].name, name) == 0)
             return &settings[i];
-    fail("there is no setting '%s'; maxmemory and maxmemory-policy can be changed", name);
+    fail("there is no setting '%s'; maxmemory, maxmemory-policy and sampling can be changed", name);
 }
 
 static void show(const struct setting *settings, size_t count, struct style style)
@@ -89,7 +99,8 @@ const struct command config_command = {
     .summary = "Show or change the ceiling and the policy of a live cache.",
     .details = "maxmemory takes a size from maxmemory-min to maxmemory-max. Growing keeps every\n"
                "item, and shrinking evicts by the policy. maxmemory-policy takes a policy.\n"
-               "A change lasts until the application's own setting is edited.",
+               "A change lasts until the application's own setting is edited.\n"
+               "sampling, which hotkeys and advise need, is on or off.",
     .flags = {JSON_FLAG, BYTES_FLAG},
     .examples = {"larder config pages", "larder config pages maxmemory 48M",
                  "larder config pages maxmemory-policy allkeys-lfu"},

@@ -11,6 +11,8 @@ static report_panel *const panels[] = {
     report_headline,
     report_memory,
     report_losses,
+    report_advice,
+    report_hot_keys,
     report_histograms,
     report_groups,
     report_keys,

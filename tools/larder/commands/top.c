@@ -8,6 +8,8 @@
 static const struct top_panel *const panels[] = {
     &top_memory,
     &top_rates,
+    &top_advice,
+    &top_hot_keys,
 };
 
 struct view {
@@ -96,7 +98,7 @@ const struct command top_command = {
     .name = "top",
     .operands = "[NAME]",
     .most = 1,
-    .summary = "Watch rates, hit ratio and memory on a terminal.",
+    .summary = "Watch rates, hit ratio, memory and hot keys on a terminal.",
     .details = "With no NAME, it lists every cache, and the arrow keys choose one. A counter is\n"
                "shown once it has moved. q quits.",
     .flags = {{"interval", "TIME", "The time between readings. The default is 1s.", 'd'}},

@@ -18,6 +18,9 @@ typedef void report_panel(const struct report *report);
 /* From the statistics. */
 report_panel report_headline, report_memory, report_losses, report_statistics;
 
+/* From the workers' samples. */
+report_panel report_advice, report_hot_keys;
+
 /* From the survey of keys. */
 report_panel report_histograms, report_groups, report_keys;
 

@@ -20,6 +20,6 @@ struct top_panel {
     void (*draw)(const void *state, const struct watched *watched);
 };
 
-extern const struct top_panel top_memory, top_rates;
+extern const struct top_panel top_memory, top_rates, top_advice, top_hot_keys;
 
 #endif

@@ -1,0 +1,94 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/open.h"
+#include "cli/units.h"
+#include "inspect/samples.h"
+
+/* "95%", "95" or "0.95". */
+static double parse_ratio(const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+    bool read = end > text;
+
+    end += strspn(end, " ");
+    bool percent = *end == '%';
+    if (!read || end[percent] || !(number > 0 && number <= 100))
+        fail("'%s' is not a hit ratio; write it as 95%% or 0.95", text);
+    if (number == 1 && !percent)
+        fail("a hit ratio of '%s' could be 1%% or 100%%; add the percent sign", text);
+    return percent || number > 1 ? number / 100 : number;
+}
+
+static void print_least(const struct larder_advice *advice, double target, struct style style)
+{
+    const struct larder_advice_point *last = &advice->points[LARDER_ADVICE_POINTS - 1];
+    uint64_t size = advice_size_for(advice, target);
+
+    if (!size) {
+        printf("No size up to %s reaches %g%%: that one gives %s.\n", size_label(last->size).text,
+               100 * target, percent_label(last->hit_ratio).text);
+        return;
+    }
+    printf("The least size for %g%% is ", 100 * target);
+    cell_print(SIZE_CELL(size), style.exact);
+    puts(advice->points[0].hit_ratio >= target && size > LARDER_SIZE_MIN ? " or less." : ".");
+}
+
+static void print_json(const struct larder_advice *advice, const struct table *table, double target)
+{
+    json_t *object = json_object();
+    uint64_t least = isnan(target) ? 0 : advice_size_for(advice, target);
+
+    json_put(object, "reads", json_count(advice->reads));
+    json_put(object, table->name, table_json(table));
+    json_put(object, "target", json_measure(target));
+    cell_put_json(object, "least_size_bytes", least ? SIZE_CELL(least) : NO_CELL);
+    json_print(object);
+}
+
+static enum exit_status run(const struct args *args)
+{
+    struct style style = style_of(args);
+    double target = args_text(args, "target") ? parse_ratio(args_text(args, "target")) : NAN;
+    struct larder *cache = open_to_look(args->operands[0]);
+    struct larder_advice advice;
+
+    if (!found(larder_advise(cache, &advice))) {
+        notice("there have been no reads at this size and policy; try again once the application "
+               "has run");
+        advice = (struct larder_advice){0};
+    }
+
+    struct table table = advice_table(&advice, style.format == STYLE_JSON ? 1 : 2);
+    if (style.format == STYLE_JSON) {
+        print_json(&advice, &table, target);
+    } else if (table.rows > 0) {
+        table_print_text(&table, style, stdout);
+        printf("\nFrom %" PRIu64 " reads.\n", advice.reads);
+        if (!isnan(target))
+            print_least(&advice, target, style);
+    }
+    table_free(&table);
+    larder_close(cache);
+    return EXIT_DONE;
+}
+
+const struct command advise_command = {
+    .name = "advise",
+    .operands = "NAME",
+    .least = 1,
+    .most = 1,
+    .summary = "Estimate the hit ratio at a quarter to eight times the size.",
+    .details = "It goes by a sample of the accesses since the cache got its size and policy.\n"
+               "Reads that are an hour older count half. The ratio at the present size is exact.\n"
+               "Misses of keys that were never stored, or had expired or been deleted, are\n"
+               "misses at every size.",
+    .flags = {{"target", "RATIO", "Also give the least size that reaches it, such as 95%."},
+              JSON_FLAG,
+              BYTES_FLAG},
+    .examples = {"larder advise pages", "larder advise pages --target 95% --json"},
+    .run = run,
+};
