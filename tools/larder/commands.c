@@ -14,6 +14,7 @@
     X(set)                                                                                         \
     X(del)                                                                                         \
     X(incr)                                                                                        \
+    X(shell)                                                                                       \
     X(scan)                                                                                        \
     X(bigkeys)                                                                                     \
     X(hotkeys)                                                                                     \

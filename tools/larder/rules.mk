@@ -1,9 +1,9 @@
 # The command line tool, with its manual pages, bash completion and benchmark.
 
-PACKAGES += libjansson-dev libsmartcols-dev libncurses-dev
+PACKAGES += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev
 
 TOOL := $(BUILD)/bin/larder
-TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw
+TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit
 # Everything without a main(), which the manual's generator links too.
 TOOL_OBJECTS := $(call objects,tools/larder/commands.c \
 	$(filter-out %/main.c,$(wildcard tools/larder/*/*.c)))

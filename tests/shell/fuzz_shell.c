@@ -1,0 +1,89 @@
+/*
+ * Gives the shell arbitrary lines. Each must split into words that survive being shown and typed
+ * again, get a reply that shows no control character, and leave the cache sound.
+ */
+#include <assert.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/fail.h"
+#include "shell/verbs.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char *shown(const struct reply *reply)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = allocated(open_memstream(&text, &size));
+
+    reply_print_decorated(reply, out);
+    fclose(out);
+    return allocated(text);
+}
+
+static void check_round_trip(const struct words *words)
+{
+    struct reply reply = {0};
+    struct words again = {0};
+
+    for (size_t i = 0; i < words->count; i++)
+        reply_bytes(&reply, words->at[i].bytes, words->at[i].length);
+
+    char *text = shown(&reply);
+    bool split = words_split(&again, text);
+    assert(split && again.count == words->count);
+    for (size_t i = 0; i < words->count; i++) {
+        assert(again.at[i].length == words->at[i].length);
+        assert(memcmp(again.at[i].bytes, words->at[i].bytes, again.at[i].length + 1) == 0);
+    }
+    free(text);
+    free(again.at);
+    reply_free(&reply);
+}
+
+/* It rightly takes as long as its count says. */
+static bool is_slow(const struct request *r)
+{
+    return word_is(r, 0, "srandmember") && r->words.count == 3 &&
+           strtoll(word_text(r, 2), NULL, 10) < -1000;
+}
+
+static void try_line(struct request *r, char *line)
+{
+    if (!words_split(&r->words, line) || !r->words.count || is_slow(r))
+        return;
+    check_round_trip(&r->words);
+    verb_answer(r);
+
+    char *text = shown(&r->reply);
+    for (const char *at = text; *at; at++)
+        assert((unsigned char)*at >= ' ' || *at == '\n' || (*at == '\r' && at[1] == '\n'));
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct larder *cache;
+
+    if (!cache) {
+        setlocale(LC_CTYPE, "C.UTF-8");
+        must(larder_open(NULL, &(struct larder_options){.size = LARDER_SIZE_MIN}, &cache));
+    }
+
+    struct request r = {.cache = cache};
+    char *script = allocated(strndup((const char *)data, size));
+    for (char *rest = script; rest;) {
+        /* A copy of its own shows any reading past the line's end. */
+        char *line = allocated(strdup(strsep(&rest, "\n")));
+
+        try_line(&r, line);
+        free(line);
+    }
+    free(script);
+    request_free(&r);
+    must(larder_check(cache, NULL, NULL));
+    must(larder_clear(cache));
+    return 0;
+}
