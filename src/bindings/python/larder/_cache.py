@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from . import _mappings, _native
+from ._collections import Collections
 from ._memoize import Memoizing
 from ._types import Duration, Key, Name, Size, key_bytes
 
@@ -14,7 +15,7 @@ CacheT = TypeVar("CacheT", bound="Cache")
 _ABSENT = object()
 
 
-class Cache(Memoizing, _native.Admin):
+class Cache(Memoizing, Collections, _native.Admin):
     """A cache that every process of the machine may open by name.
 
     Threads may share one, and a forked child may use it as it is. Keys are str or bytes, of up to

@@ -8,6 +8,9 @@ Key: TypeAlias = str | bytes
 Duration: TypeAlias = float | timedelta | None
 Size: TypeAlias = int | str | None
 Name: TypeAlias = str | os.PathLike[str]
+Member: TypeAlias = str | bytes | int | float
+Bound: TypeAlias = float | str  # Text is as in Redis: "-inf", or "(5" to leave 5 out.
+Scored: TypeAlias = list[tuple[bytes, float]]
 
 
 def key_bytes(key: Key) -> bytes:

@@ -1,7 +1,8 @@
 /* The module: its classes, constants and functions. */
 #include "native.h"
 
-static PyType_Spec *const groups[] = {&py_reads_spec, &py_writes_spec, &py_admin_spec};
+static PyType_Spec *const groups[] = {&py_reads_spec, &py_writes_spec, &py_admin_spec,
+                                      &py_collections_spec};
 
 static PyObject *folder(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
