@@ -11,14 +11,13 @@ FUZZ_SHELL_FLAGS ?= -seed=1 -runs=30000
 
 $(call built,tests/shell): LOCAL_FLAGS = -Itools/larder
 
-# The verbs are instrumented, and the rest of the tool comes as it is built.
-SHELL_FUZZED := $(filter-out %/editor.c %/script.c,$(wildcard tools/larder/shell/*.c))
+# The shell is instrumented, and the rest of the tool comes as it is built.
 $(SHELL_FUZZER): private PKGS = $(TOOL_PKGS)
-$(SHELL_FUZZER): tests/shell/fuzz_shell.c $(SHELL_FUZZED) $(wildcard tools/larder/shell/*.h) \
-		$(filter-out $(call objects,$(SHELL_FUZZED)),$(TOOL_OBJECTS)) $(LIB_STATIC)
+$(SHELL_FUZZER): tests/shell/fuzz_shell.c $(wildcard tools/larder/shell/*) $(BUILD)/bin/larder
 	@mkdir -p $(@D)
 	clang -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/larder -O1 -g -fno-sanitize-recover=all \
-		-fsanitize=fuzzer,address,undefined -o $@ $(filter %.c %.o %.a,$^) \
+		-fsanitize=fuzzer,address,undefined -o $@ $(filter %.c,$^) \
+		$(filter-out $(call objects,$(filter %.c,$^)),$(TOOL_OBJECTS)) $(LIB_STATIC) \
 		$(call pkg,--cflags --libs) $(LIB_LIBS)
 
 .PHONY: test-shell fuzz-shell
