@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/help.h"
 
@@ -59,15 +60,18 @@ static void take_option(struct args *args, int argc, char **argv)
     for (size_t i = 0; i < count; i++) {
         if (options[i + 1].val == code) {
             args->values[i] = optarg ? optarg : "";
+            if (args->command->flags[i].each)
+                args->command->flags[i].each(args->values[i]);
             return;
         }
     }
 
+    /* What follows an equals sign may be a password. */
     char problem[160];
     snprintf(problem, sizeof problem,
-             code == ':' ? "%.60s needs a value"
-                         : "there is no option %.60s (put -- before a word that is not one)",
-             word);
+             code == ':' ? "%.*s needs a value"
+                         : "there is no option %.*s (put -- before a word that is not one)",
+             (int)MIN(strcspn(word, "="), 60), word);
     args_refuse(args, problem);
 }
 

@@ -16,7 +16,8 @@ struct flag {
     const char *name;
     const char *value; /* A placeholder such as "SIZE", or NULL if it takes none. */
     const char *help;
-    char letter; /* Its short form, if any. */
+    char letter;                     /* Its short form, if any. */
+    void (*each)(const char *value); /* For one that may be repeated: is given every value. */
 };
 
 struct args {
