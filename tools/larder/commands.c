@@ -22,7 +22,9 @@
     X(report)                                                                                      \
     X(events)                                                                                      \
     X(dump)                                                                                        \
-    X(restore)
+    X(restore)                                                                                     \
+    X(follow)                                                                                      \
+    X(unfollow)
 
 #define AS_DECLARATION(name) extern const struct command name##_command;
 COMMANDS(AS_DECLARATION)

@@ -1,9 +1,10 @@
 # The command line tool, with its manual pages, bash completion and benchmark.
 
-PACKAGES += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev
+PACKAGES += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev libhiredis-dev \
+	liburiparser-dev
 
 TOOL := $(BUILD)/bin/larder
-TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit
+TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit hiredis liburiparser
 # Everything without a main(), which the manual's generator links too.
 TOOL_OBJECTS := $(call objects,tools/larder/commands.c \
 	$(filter-out %/main.c,$(wildcard tools/larder/*/*.c)))
@@ -38,6 +39,8 @@ install-tool: $(TOOL) $(MAN_PAGES)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man3 $(filter %.3,$^)
 	install -Dm644 tools/larder/completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/larder
+	sed 's|@PREFIX@|$(PREFIX)|' tools/larder/follow/larder-follow@.service.in | \
+		install -Dm644 /dev/stdin $(DESTDIR)$(PREFIX)/lib/systemd/system/larder-follow@.service
 
 bench-tool: $(TOOL_BENCH) $(TOOL)
 	$(TOOL_BENCH) $(TOOL) $(BUILD)/bench.dump $(TOOL_BENCH_ITEMS)

@@ -6,9 +6,25 @@
 #include "cli/open.h"
 #include "cli/units.h"
 #include "inspect/caches.h"
+#include "inspect/link.h"
 #include "output/table.h"
 
-enum { NAME, OWNER, GROUP, MODE, SIZE, USED, USE, ITEMS, POLICY, ATTACHED, STATE, PATH, WIDTH };
+enum {
+    NAME,
+    OWNER,
+    GROUP,
+    MODE,
+    SIZE,
+    USED,
+    USE,
+    ITEMS,
+    POLICY,
+    ATTACHED,
+    STATE,
+    LINK,
+    PATH,
+    WIDTH
+};
 
 static const struct column cache_columns[WIDTH] = {
     [NAME] = {"name", "NAME"},       [OWNER] = {"owner", "OWNER"},
@@ -16,10 +32,11 @@ static const struct column cache_columns[WIDTH] = {
     [SIZE] = {"size_bytes", "SIZE"}, [USED] = {"used_bytes", "USED"},
     [USE] = {"use", "USE%"},         [ITEMS] = {"items", "ITEMS"},
     [POLICY] = {"policy", "POLICY"}, [ATTACHED] = {"attached", "ATTACHED"},
-    [STATE] = {"state", "STATE"},    [PATH] = {"path", "PATH"},
+    [STATE] = {"state", "STATE"},    [LINK] = {"link", "LINK"},
+    [PATH] = {"path", "PATH"},
 };
 
-#define USUAL_COLUMNS "name,owner,mode,size,used,use,items,policy,attached,state"
+#define USUAL_COLUMNS "name,owner,mode,size,used,use,items,policy,attached,state,link"
 
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
@@ -43,11 +60,13 @@ static enum larder_status describe(struct larder *cache, struct cell row[WIDTH],
 {
     struct larder_info info = {0};
     struct larder_stats stats = {0};
+    struct larder_link link = {0};
     size_t attached = 0;
     enum larder_status status;
 
     if ((status = larder_info(cache, &info)) != LARDER_OK ||
         (status = larder_stats(cache, &stats)) != LARDER_OK ||
+        (status = larder_link(cache, &link)) != LARDER_OK ||
         (status = larder_attached(cache, NULL, 0, &attached)) != LARDER_OK)
         return status;
 
@@ -60,6 +79,7 @@ static enum larder_status describe(struct larder *cache, struct cell row[WIDTH],
     row[POLICY] = text_cell(info.policy);
     row[ATTACHED] = COUNT_CELL(attached);
     row[STATE] = text_cell(!info.path ? "anonymous" : attached ? "live" : "orphaned");
+    row[LINK] = link_cell(&link);
     row[PATH] = text_cell(info.path);
     return LARDER_OK;
 }
@@ -190,7 +210,8 @@ const struct command ls_command = {
     .details = "The state is live, orphaned (no process is attached), anonymous, damaged,\n"
                "incompatible (another layout version), denied (no permission) or unreadable.\n"
                "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
-               "attached, state and path. What is used is the payload and its overhead.",
+               "attached, state, link and path. What is used is the payload and its overhead.\n"
+               "The link of a followed cache is up, or down while it serves nothing.",
     .flags = {{"output", "LIST", "Print only these columns, with commas between.", 'o'},
               JSON_FLAG,
               BYTES_FLAG,

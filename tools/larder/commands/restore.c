@@ -44,6 +44,11 @@ static enum exit_status run(const struct args *args)
     if (!cache)
         cache = create_or_open(args, &dump.origin);
 
+    if (stats_of(cache).followed)
+        fail("nothing was restored: '%s' follows a server, whose keys may have changed since the "
+             "dump; let it fill by itself, or run 'larder unfollow' first",
+             args->operands[0]);
+
     uint64_t evictions = stats_of(cache).evictions;
     struct outcome outcome = restore_store(
         cache, &dump, args_text(args, "overwrite") ? LARDER_ALWAYS : LARDER_IF_ABSENT);

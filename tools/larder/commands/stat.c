@@ -6,6 +6,7 @@
 #include "cli/open.h"
 #include "cli/units.h"
 #include "inspect/caches.h"
+#include "inspect/link.h"
 #include "inspect/statistics.h"
 #include "output/prometheus.h"
 
@@ -24,6 +25,7 @@ static json_t *totals_json(const struct meter *meter)
     for (enum larder_stat i = 0; i < LARDER_STAT_COUNT; i++)
         cell_put_json(object, statistics[i].name, statistic_cell(&meter->total, i));
     json_put(object, "hit_ratio", json_measure(hit_ratio(&meter->total)));
+    json_put(object, "link", link_json(&meter->link));
     return object;
 }
 
@@ -39,6 +41,7 @@ static void print_totals(const struct meter *meter, struct style style)
                                       text_cell("Hits, as a share of all lookups.")});
     table_add(&table, (struct cell[]){text_cell("policy"), text_cell(meter->info.policy),
                                       text_cell("What decides which items are evicted.")});
+    link_add_rows(&table, &meter->link);
     table_print_text(&table, style, stdout);
     table_free(&table);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/clock.h"
 #include "cli/open.h"
+#include "inspect/link.h"
 
 #define AS_ROW(name, kind, help)                                                                   \
     {#name, STATISTIC_##kind, help, offsetof(struct larder_stats, name)},
@@ -58,6 +59,7 @@ void meter_read(struct meter *meter, struct larder *cache)
 
     meter->total = stats_of(cache);
     meter->info = info_of(cache);
+    meter->link = link_of(cache);
     meter->read_ms = clock_ms(CLOCK_MONOTONIC);
     if (before.read_ms && before.info.id == meter->info.id) {
         meter->seconds = fmax((double)(meter->read_ms - before.read_ms), 1) / 1000;

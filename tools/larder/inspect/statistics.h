@@ -34,6 +34,7 @@ extern const struct memory_part {
 /* Follows a cache through time. Start it zeroed. */
 struct meter {
     struct larder_info info;
+    struct larder_link link;
     struct larder_stats total;  /* At the latest reading. */
     struct larder_stats change; /* Each counter's rise since the reading before. */
     double seconds;             /* The time between the two. */

@@ -1,0 +1,43 @@
+/* One connection to a server, in RESP2. Whatever waits does so for at most PATIENCE_MS. */
+#ifndef FOLLOW_CONNECTION_H
+#define FOLLOW_CONNECTION_H
+
+#include <hiredis/hiredis.h>
+
+#include "follow/url.h"
+
+enum { PATIENCE_MS = 2000 };
+
+struct connection {
+    redisContext *context; /* NULL when closed. */
+    struct address address;
+    long long id; /* The server's number for it. */
+    bool cluster; /* The server is a node of one. */
+};
+
+/* Connects and logs in with the URL's credentials. Close the connection even if this fails. */
+bool connection_open(struct connection *connection, const struct address *address,
+                     const struct url *url);
+void connection_close(struct connection *connection);
+
+/* Has the server report each change under the prefixes here. It then answers only PING. */
+bool connection_track(struct connection *connection, const struct larder_upstream *upstream);
+
+/* Sends a command of constant words, and gives its reply for the caller to free. */
+redisReply *connection_ask(struct connection *connection, const char *command);
+
+/* Sends one without waiting for the reply. */
+bool connection_send(struct connection *connection, const char *command);
+
+/* Reads once from a socket that is ready. */
+bool connection_receive(struct connection *connection);
+
+/* Gives the next reply that has been received whole, or NULL if there is none yet. */
+bool connection_next(struct connection *connection, redisReply **reply);
+
+bool reply_is(const redisReply *reply, const char *text);
+
+/* A field of HELLO's reply, which is of no type if it is missing. */
+const redisReply *hello_field(const redisReply *hello, const char *name);
+
+#endif
