@@ -12,6 +12,7 @@ from . import _native
 from ._cache import Cache
 from ._mappings import remove
 from ._memoize import Memoized
+from ._near import NearCache
 from .errors import (
     BusyError,
     CorruptError,
@@ -43,6 +44,7 @@ __all__ = [
     "IntegerOverflowError",
     "InvalidError",
     "Memoized",
+    "NearCache",
     "NoCacheError",
     "NoMemoryError",
     "NotIntegerError",

@@ -15,7 +15,7 @@ CacheT = TypeVar("CacheT", bound="Cache")
 _ABSENT = object()
 
 
-class Cache(Memoizing, Collections, _native.Admin):
+class Cache(Memoizing, Collections, _native.Admin, _native.Near):
     """A cache that every process of the machine may open by name.
 
     Threads may share one, and a forked child may use it as it is. Keys are str or bytes, of up to

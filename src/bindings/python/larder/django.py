@@ -29,8 +29,8 @@ def _project_name() -> str:
     return _backend.default_name(f"django-{module}", path)
 
 
-class LarderCache(BaseCache):  # type: ignore[misc]
-    """LOCATION is the cache's name, and OPTIONS are the other arguments of larder.Cache."""
+class Backend(BaseCache):  # type: ignore[misc]
+    """The settings and keys of a backend with a larder cache."""
 
     def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
         super().__init__(params)
@@ -74,6 +74,10 @@ class LarderCache(BaseCache):  # type: ignore[misc]
         """Return seconds from now, or None for no expiry."""
         seconds: float | None = self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout
         return seconds
+
+
+class LarderCache(Backend):
+    """LOCATION is the cache's name, and OPTIONS are the other arguments of larder.Cache."""
 
     def get(self, key: object, default: Any = None, version: int | None = None) -> Any:
         return (self._cache or self.larder).get(self._key(key, version), default)

@@ -2,7 +2,7 @@
 #include "native.h"
 
 static PyType_Spec *const groups[] = {&py_reads_spec, &py_writes_spec, &py_admin_spec,
-                                      &py_collections_spec};
+                                      &py_collections_spec, &py_near_spec};
 
 static PyObject *folder(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {

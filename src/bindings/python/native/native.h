@@ -118,7 +118,7 @@ struct py_base {
 
 extern PyTypeObject *py_handle_type;
 extern PyType_Spec py_handle_spec, py_base_spec;
-extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec, py_collections_spec;
+extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec, py_collections_spec, py_near_spec;
 
 /* The spec of a group of methods. */
 #define PY_GROUP(class_name, methods)                                                              \

@@ -1,0 +1,181 @@
+"""A Django cache backend that keeps its keys in Redis or Valkey, and reads them through larder.
+
+    CACHES = {"default": {
+        "BACKEND": "larder.django_near.LarderNearCache", "LOCATION": "pages",
+        "OPTIONS": {"upstream": "redis://db.example:6379/0", "size": "32M"},
+    }}
+
+Values are stored as Django's own RedisCache stores them, so the two can share a server.
+"""
+
+import functools
+import math
+import pickle
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import redis
+from asgiref.sync import sync_to_async
+from django.core.cache.backends.base import DEFAULT_TIMEOUT
+from django.core.exceptions import ImproperlyConfigured
+
+from ._near import NearCache, pipelined
+from ._types import Key, Name
+from .django import Backend
+
+_PICKLE_PROTOCOL = 5
+_LONGEST_MS = 2**62  # The server refuses a deadline that overflows.
+
+# Gives the sum as text, since Lua's numbers are doubles, or nothing if the key is absent.
+_INCREMENT = """
+if redis.call('EXISTS', KEYS[1]) == 0 then return false end
+redis.call('INCRBY', KEYS[1], ARGV[1])
+return redis.call('GET', KEYS[1])
+"""
+_SWAP = """
+return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL')
+"""
+
+
+@functools.cache
+def _client(upstream: str | Callable[[], Any]) -> Any:
+    """Return the process's one client. Django makes a backend for each thread or greenlet."""
+    return redis.Redis.from_url(upstream) if isinstance(upstream, str) else upstream()
+
+
+def _dumps(value: object) -> bytes:
+    if type(value) is int and value.bit_length() <= 64:
+        return b"%d" % value
+    return pickle.dumps(value, _PICKLE_PROTOCOL)
+
+
+def _loads(data: bytes) -> Any:
+    return pickle.loads(data) if data.startswith(pickle.PROTO) else int(data)
+
+
+class LarderNearCache(Backend):
+    """LOCATION names the local cache, and OPTIONS are the other arguments of larder.Cache.
+
+    OPTIONS["upstream"] is the server's URL, or a function that returns a redis-py client.
+    """
+
+    def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
+        options = {name.upper(): value for name, value in params.get("OPTIONS", {}).items()}
+        self._upstream = options.pop("UPSTREAM", None)
+        if "://" in str(location) or not (
+            isinstance(self._upstream, str) or callable(self._upstream)
+        ):
+            raise ImproperlyConfigured(
+                "In CACHES, LarderNearCache takes the local cache's name as LOCATION, and the "
+                "server's URL, or a function that returns a client, as OPTIONS['upstream']"
+            )
+        super().__init__(location, {**params, "OPTIONS": options})
+
+    @functools.cached_property
+    def near(self) -> NearCache:
+        """The NearCache beneath, which is made on first use."""
+        client = _client(self._upstream)
+        if client.get_encoder().decode_responses:
+            raise ImproperlyConfigured("In CACHES, upstream must not have decode_responses set")
+        return NearCache(self.larder, client)
+
+    def _milliseconds(self, timeout: Any) -> int | None:
+        """Return None for no expiry, and 0 for at once."""
+        seconds = self.get_backend_timeout(timeout)
+        return None if seconds is None else math.ceil(min(max(seconds * 1000, 0), _LONGEST_MS))
+
+    def get(self, key: object, default: Any = None, version: int | None = None) -> Any:
+        data = self.near.get(self._key(key, version))
+        return default if data is None else _loads(data)
+
+    def get_many(self, keys: Iterable[Any], version: int | None = None) -> dict[Any, Any]:
+        keys = list(keys)
+        found = self.near.mget([self._key(key, version) for key in keys])
+        return {key: _loads(data) for key, data in zip(keys, found) if data is not None}
+
+    def has_key(self, key: object, version: int | None = None) -> bool:
+        return self.near.get(self._key(key, version)) is not None
+
+    def set(
+        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> None:
+        self.set_many({key: value}, timeout, version)
+
+    def set_many(
+        self, data: Mapping[Any, object], timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> list[Any]:
+        lifetime = self._milliseconds(timeout)
+        if lifetime == 0:
+            self.delete_many(data, version)
+            return []
+        values = {self._key(key, version): _dumps(value) for key, value in data.items()}
+
+        def queue(pipeline: Any) -> None:
+            for name, value in values.items():
+                pipeline.set(name, value, px=lifetime)
+
+        with self.near.writing(*values) as client:
+            pipelined(client, queue)
+        return []
+
+    def add(
+        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> bool:
+        name, lifetime = self._key(key, version), self._milliseconds(timeout)
+        with self.near.writing(name) as client:
+            if lifetime == 0:
+                return not client.exists(name)
+            return bool(client.set(name, _dumps(value), px=lifetime, nx=True))
+
+    def touch(
+        self, key: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> bool:
+        name, lifetime = self._key(key, version), self._milliseconds(timeout)
+        with self.near.writing(name) as client:
+            if lifetime is None:
+                return bool(client.persist(name) or client.exists(name))
+            return bool(client.pexpire(name, lifetime))
+
+    def incr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
+        """Atomic across machines, for any kind of number. The key keeps its TTL."""
+        name = self._key(key, version)
+        with self.near.writing(name) as client:
+            total = _increase(client, name, delta)
+        if total is None:
+            raise ValueError(f"Key '{key}' not found")
+        return total
+
+    async def aincr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
+        """Atomic too. Django would build it from get and set."""
+        return await sync_to_async(self.incr)(key, delta, version)
+
+    def delete(self, key: object, version: int | None = None) -> bool:
+        return bool(self.near.delete(self._key(key, version)))
+
+    def delete_many(self, keys: Iterable[Any], version: int | None = None) -> None:
+        if names := [self._key(key, version) for key in keys]:
+            self.near.delete(*names)
+
+    def clear(self) -> None:
+        """Empty the server's whole database, as RedisCache does."""
+        try:
+            self.near.client.flushdb()
+        finally:
+            if self.larder.link():
+                self.larder.clear()
+
+
+def _increase(client: Any, name: Key, delta: Any) -> Any:
+    """Return the key's new value, or None if it is absent."""
+    if type(delta) is int:
+        try:
+            data = client.eval(_INCREMENT, 1, name, delta)
+            return None if data is None else int(data)
+        except redis.ResponseError as error:
+            if "not an integer" not in str(error) and "overflow" not in str(error):
+                raise
+    while (data := client.get(name)) is not None:
+        total = _loads(data) + delta
+        if client.eval(_SWAP, 1, name, data, _dumps(total)):
+            return total
+    return None
