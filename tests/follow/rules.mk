@@ -1,5 +1,21 @@
 # The near cache: the library's link with no server, then `larder follow` with real ones.
+#   make test-follow-servers [REDIS_SERVER=valkey-server] [PYTEST_FLAGS='-k cluster']
+
+PACKAGES += redis-server python3-pytest python3-redis python3-django systemd
 
 $(eval $(call check_program,follow))
-SUITES += test-follow
+SUITES += test-follow test-follow-servers
 SANITIZED += test-follow
+
+REDIS_SERVER ?= redis-server
+NEAR_EXAMPLE := $(BUILD)/examples/near
+
+$(NEAR_EXAMPLE): private PKGS = hiredis
+$(NEAR_EXAMPLE): $(call objects,docs/examples/near.c) $(LIB_STATIC)
+	@mkdir -p $(@D)
+	$(LINK)
+
+.PHONY: test-follow-servers
+test-follow-servers: python $(BUILD)/bin/larder $(NEAR_EXAMPLE)
+	BUILD=$(abspath $(BUILD)) REDIS_SERVER=$(REDIS_SERVER) \
+		$(RUN_PYTHON) -m pytest -q -p no:cacheprovider tests/follow $(PYTEST_FLAGS)
