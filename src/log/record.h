@@ -77,6 +77,11 @@ static inline bool record_is_lease(const struct record *record)
     return record->field[FIELD_HOLDER] && !record_is_piece(record);
 }
 
+static inline bool record_has_stale_value(const struct record *record)
+{
+    return record_is_lease(record) && record->field[FIELD_STALE_SINCE];
+}
+
 /* Something that users count as a key. */
 static inline bool record_is_item(const struct record *record)
 {

@@ -28,17 +28,26 @@ static enum larder_status step(bool done)
     return done ? LARDER_OK : AGAIN;
 }
 
+static ALWAYS_INLINE bool room_for(const struct cleaning *job, struct record *survivor,
+                                   struct tail *tail)
+{
+    struct lane *lane = job->write->lane;
+    uint32_t epoch = (uint32_t)job->stamp;
+
+    while (!log_tail(job->arena, lane, job->queue, epoch, record_measure(survivor), tail))
+        if (!log_open(job->arena, lane, job->queue, epoch, 0))
+            return false;
+    return true;
+}
+
 static enum larder_status move(struct cleaning *job, struct sight *old, unsigned warmth)
 {
     struct arena *arena = job->arena;
-    struct lane *lane = job->write->lane;
-    uint32_t epoch = (uint32_t)job->stamp;
     struct record copy = old->record;
     struct tail tail;
 
-    while (!log_tail(arena, lane, job->queue, epoch, record_measure(&copy), &tail))
-        if (!log_open(arena, lane, job->queue, epoch, 0))
-            return LARDER_FULL;
+    if (!room_for(job, &copy, &tail))
+        return LARDER_FULL;
 
     uint64_t location = log_append(arena, &tail, &copy);
     bool counted_dead = record_is_piece(&copy) && old->word & SLOT_DOOMED;
@@ -50,6 +59,28 @@ static enum larder_status move(struct cleaning *job, struct sight *old, unsigned
         log_credit(arena, slot_location(old->word), &old->record);
     job->moved += copy.size;
     return LARDER_OK;
+}
+
+/* A lease is never evicted, but the stale values that leases carry could fill the log. */
+static bool must_shed(const struct cleaning *job, const struct sight *lease)
+{
+    return job->verdict.severity >= EVICT_SMALL && record_has_stale_value(&lease->record);
+}
+
+static enum larder_status shed(struct cleaning *job, struct sight *lease, uint64_t hash)
+{
+    struct record bare = lease->record;
+    struct tail tail;
+
+    bare.field[FIELD_STALE_SINCE] = bare.body_len = bare.options = 0;
+    if (!room_for(job, &bare, &tail))
+        return LARDER_FULL;
+
+    uint64_t location = log_append(job->arena, &tail, &bare);
+    if (store_supersede(job->write, lease, hash, slot_make(hash, location, 0), 0, CAUSE_NONE))
+        return LARDER_OK;
+    log_credit(job->arena, location, &bare);
+    return AGAIN;
 }
 
 /* A write does not evict its own key while there is any other way. */
@@ -93,7 +124,7 @@ static enum larder_status clean_item(struct cleaning *job, struct sight *item, u
     if (due(item->record.field[FIELD_DEADLINE], job->now))
         return step(store_drop(job->write, item, hash, CAUSE_EXPIRED));
     if (!evictable(job, item))
-        return move(job, item, warmth);
+        return must_shed(job, item) ? shed(job, item, hash) : move(job, item, warmth);
     if (cold(job, item) ||
         forced(job, record_is_head(&item->record) ? record_whole(&item->record).bytes : 0))
         return step(evict(job, item, hash));
@@ -118,6 +149,8 @@ static enum cause judge_head(const struct cleaning *job, const struct sight *hea
 {
     if (due(head->record.field[FIELD_DEADLINE], job->now))
         return CAUSE_EXPIRED;
+    if (must_shed(job, head))
+        return CAUSE_EVICTED;
     if (evictable(job, head) &&
         (forced(job, whole->bytes) || (cold(job, head) && !much_newer(job, head))))
         return CAUSE_EVICTED;
@@ -142,14 +175,17 @@ static enum larder_status clean_piece(struct cleaning *job, struct sight *piece,
         return move(job, piece, 0);
 
     uint64_t head_hash = piece->record.field[FIELD_OWNER_HASH];
+    enum larder_status status = AGAIN;
     if (sight_pin(job->arena, write->lane, PIN_OTHER, &head)) {
-        if (cause == CAUSE_EVICTED)
-            evict(job, &head, head_hash);
-        else
+        if (cause == CAUSE_EXPIRED)
             store_drop(write, &head, head_hash, cause);
+        else if (record_is_lease(&head.record))
+            status = shed(job, &head, head_hash);
+        else
+            evict(job, &head, head_hash);
     }
     lane_unpin(write->lane, PIN_OTHER);
-    return AGAIN;
+    return status == LARDER_FULL ? status : AGAIN;
 }
 
 /* Returns false if the record has to stay for lack of room. */

@@ -5,11 +5,11 @@
 #include "policy/steering.h"
 #include "store/write.h"
 
-/* Which live items go, of those that the policy may evict. Leases never do. */
+/* Which live items go, of those that the policy may evict. A lease only loses its stale value. */
 enum severity {
     EVICT_NONE,
     EVICT_COLD,  /* Those worth no more than the cut. */
-    EVICT_SMALL, /* All, but for warm values of many segments. */
+    EVICT_SMALL, /* All, but for warm values of many segments. Stale values too. */
     EVICT_ALL,
 };
 

@@ -223,3 +223,23 @@ TEST(a_fetch_in_a_full_cache_still_gives_its_result)
     ck_assert(!item_get(cache, 1));
     ck_assert_int_ne(lease(cache, &at_once), LARDER_EXISTS);
 }
+
+TEST_EACH(stale_values_give_way_to_the_values_that_replace_them, 2)
+{
+    struct larder *cache = cache_new(MIB, _i ? "volatile-lru" : NULL);
+    struct larder_put_options fills[8];
+
+    for (uint64_t n = 0; n < COUNT(fills); n++)
+        OK(item_set(cache, n, 90 * KIB, 3600000));
+    for (uint64_t n = 0; n < COUNT(fills); n++) {
+        OK(larder_touch(cache, KEY(n), 1));
+        sleep_ms(2);
+        EXPECT(LARDER_MISS, larder_lease(cache, KEY(n), NULL, 0, NULL, &item));
+        fills[n] = (struct larder_put_options){
+            .when = LARDER_IF_LEASED, .token = item.token, .ttl_ms = 3600000};
+    }
+    OK(item_set(cache, 100, 256 * KIB, 3600000));
+    for (uint64_t n = 0; n < COUNT(fills); n++)
+        OK(larder_put(cache, KEY(n), buffer, sizeof buffer, &fills[n]));
+    assert_sound(cache);
+}
