@@ -20,21 +20,24 @@ static unsigned bin_of(uint64_t after)
  * Each time is the earliest in its bin, so a segment may seem ripe early but never late. Cleaning
  * it then drops the first to expire, and the rest are measured again, more finely.
  */
-void ripeness_measure(struct arena *arena, uint32_t segment)
+bool ripeness_measure(struct arena *arena, uint32_t segment)
 {
     struct segment *entry = segment_at(arena, segment);
     uint64_t first = shared_load(&entry->ripe[0]);
 
     if (!first)
-        return;
+        return false;
 
     uint64_t bytes[BINS] = {0}, earliest[BINS] = {0};
+    bool timed_value = false;
     struct walk walk;
     for (walk_start(&walk, arena, segment); walk_next(&walk, arena);) {
         uint64_t deadline = walk.record.field[FIELD_DEADLINE];
 
         if (deadline < first)
             continue;
+        timed_value |= record_is_item(&walk.record) || record_has_stale_value(&walk.record);
+
         unsigned bin = bin_of(deadline - first);
         if (!bytes[bin] || deadline < earliest[bin])
             earliest[bin] = deadline;
@@ -50,6 +53,7 @@ void ripeness_measure(struct arena *arena, uint32_t segment)
         for (; step < RIPENESS_STEPS && sum && sum * 16 >= written * sixteenths[step]; step++)
             shared_store(ripeness_note, &entry->ripe[step], earliest[bin]);
     }
+    return timed_value;
 }
 
 uint64_t ripeness_bytes(const struct segment *entry, uint64_t written, uint64_t now)

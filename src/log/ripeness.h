@@ -4,8 +4,11 @@
 
 #include "log/segment.h"
 
-/* Fills in the times of an open segment that is about to be sealed. */
-void ripeness_measure(struct arena *arena, uint32_t segment);
+/*
+ * Fills in the times of an open segment that is about to be sealed. Tells whether any value in it
+ * has a deadline. A lease has one too, but there is nothing to evict unless it carries a value.
+ */
+bool ripeness_measure(struct arena *arena, uint32_t segment);
 
 /* The expired bytes of a sealed segment, at most a sixteenth short until a quarter have. */
 uint64_t ripeness_bytes(const struct segment *entry, uint64_t written, uint64_t now);

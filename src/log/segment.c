@@ -7,7 +7,7 @@ _Static_assert(sizeof(struct log_control) <= CONTROL_BYTES, "it fits its region"
 
 static uint64_t state_make(enum phase phase, unsigned queue, unsigned lane, uint64_t sequence)
 {
-    return sequence << 18 | lane << 11 | queue << 8 | phase;
+    return sequence << 19 | lane << 12 | queue << 8 | phase;
 }
 
 static uint64_t state_in(uint64_t state, enum phase phase, unsigned lane)
@@ -66,15 +66,16 @@ bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t e
 void segment_seal(struct arena *arena, uint32_t segment, bool loose)
 {
     uint64_t *word = &segment_at(arena, segment)->state, state;
+    uint64_t marks =
+        (ripeness_measure(arena, segment) ? STATE_TIMED : 0) | (loose ? STATE_LOOSE : 0);
 
-    ripeness_measure(arena, segment);
     do {
         state = shared_load(word);
         if (state_phase(state) != PHASE_OPEN)
             return;
     } while (!shared_cas(segment_seal, word, state,
                          state_make(PHASE_SEALED, state_queue(state), 0, log_sequence(arena)) |
-                             (state & STATE_MARKS) | (loose ? STATE_LOOSE : 0)));
+                             (state & STATE_MARKS) | marks));
 }
 
 /* The lane forgets the segment first: once sealed, it may soon be another's. */

@@ -5,12 +5,12 @@
  *
  * Open and cleaning segments belong to a lane. Each step is one compare-and-swap of the state:
  *
- *   63      18 17  11    10       9       8    7     0
- *   | sequence | lane | pieces | loose | queue | phase |
+ *   63      19 18  12    11      10       9       8    7     0
+ *   | sequence | lane | timed | pieces | loose | queue | phase |
  *
  * The sequence is how many segments had been opened when this one was opened, or sealed. Loose
  * says that it may hold more room than its dead count shows, so that it is cleaned early. Pieces
- * says that it has some.
+ * says that it has some. Timed, set on sealing, says that it has a value with a deadline.
  */
 #ifndef LOG_SEGMENT_H
 #define LOG_SEGMENT_H
@@ -24,7 +24,8 @@ enum phase { PHASE_ABSENT, PHASE_FREE, PHASE_OPEN, PHASE_SEALED, PHASE_CLEANING,
 
 #define STATE_LOOSE (UINT64_C(1) << 9)
 #define STATE_PIECES (UINT64_C(1) << 10)
-#define STATE_MARKS (STATE_LOOSE | STATE_PIECES)
+#define STATE_TIMED (UINT64_C(1) << 11)
+#define STATE_MARKS (STATE_LOOSE | STATE_PIECES | STATE_TIMED)
 
 /* The first deadline, and the times by which so many sixteenths of the bytes have expired. */
 #define RIPENESS_STEPS 5
@@ -59,12 +60,12 @@ static inline unsigned state_queue(uint64_t state)
 
 static inline unsigned state_lane(uint64_t state)
 {
-    return state >> 11 & (LANES_MAX - 1);
+    return state >> 12 & (LANES_MAX - 1);
 }
 
 static inline uint64_t state_sequence(uint64_t state)
 {
-    return state >> 18;
+    return state >> 19;
 }
 
 static inline bool state_holds_records(uint64_t state)

@@ -66,7 +66,7 @@ static ALWAYS_INLINE void survey_sealed(struct surveyor *by, uint32_t segment, u
         if (offer(&survey->richest, segment, state, UINT32_MAX - gain - (rich ? INT32_MAX : 0)))
             survey->rich = rich;
     }
-    if (deadline)
+    if (state & STATE_TIMED)
         offer(&survey->soonest, segment, state, deadline);
     else if (by->timed_only)
         return;

@@ -23,7 +23,7 @@ struct survey {
     struct candidate oldest[QUEUES], soonest, random;
 };
 
-/* With timed_only, a segment is eligible only if some record in it has a deadline. */
+/* With timed_only, a segment is eligible only if some value in it has a deadline. */
 void log_survey(struct arena *arena, bool timed_only, struct survey *survey);
 
 static inline struct candidate survey_oldest(const struct survey *survey)

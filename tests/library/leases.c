@@ -243,3 +243,17 @@ TEST_EACH(stale_values_give_way_to_the_values_that_replace_them, 2)
         OK(larder_put(cache, KEY(n), buffer, sizeof buffer, &fills[n]));
     assert_sound(cache);
 }
+
+TEST(leases_do_not_pass_for_keys_that_a_volatile_policy_may_evict)
+{
+    struct larder *cache = cache_new(MIB, "noeviction");
+
+    for (uint64_t n = 0; n < 10; n++) {
+        EXPECT(LARDER_MISS, larder_lease(cache, KEY(n), NULL, 0, NULL, &item));
+        items_set(cache, 100 * n + 100, 100 * n + 200, 200, 0);
+    }
+    OK(larder_set_policy(cache, "volatile-lru"));
+    items_fill(cache, 2000, 200, 0);
+    EXPECT(LARDER_FULL, item_set(cache, 10, 10 * KIB, 0));
+    ck_assert_uint_lt(stats_of(cache).moved_bytes, MIB);
+}
