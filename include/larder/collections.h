@@ -345,7 +345,7 @@ enum larder_status larder_zscan(struct larder *cache, const void *key, size_t ke
 /**
  * The same for a list, from left to right. The cursor keeps its place through pushes, pops and
  * trims. Each element that larder_linsert() or larder_lrem() adds or removes behind it may make it
- * repeat or skip one.
+ * repeat or skip one. A cursor less n goes back over the last n elements given.
  */
 enum larder_status larder_lscan(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *cursor, uint64_t count, struct larder_members *elements);

@@ -34,7 +34,8 @@ struct larder_item {
     uint64_t ttl_ms;    /**< The time left, rounded up, or 0 for no expiry. */
     uint64_t note;      /**< As given in larder_put_options. */
     uint64_t token;     /**< Set by larder_read_token() and larder_lease(). */
-    uint64_t reserve[2];
+    uint64_t lineage;   /**< A large collection keeps it, and no other gets it. 0 while small. */
+    uint64_t reserve[1];
 };
 
 /* ---- Reading ------------------------------------------------------------------------------- */

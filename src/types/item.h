@@ -24,6 +24,7 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
         struct whole whole = record_whole(record);
 
         item->length = whole.length;
+        item->lineage = whole.id;
         item->footprint += whole.bytes;
     } else {
         item->length = record->kind == LARDER_STRING ? body_length(record) : node_count_in(record);
