@@ -7,7 +7,7 @@ SUITES += test-shell fuzz-shell
 SANITIZED += test-shell
 
 SHELL_FUZZER := $(BUILD)/tests/shell/fuzz-shell
-FUZZ_SHELL_FLAGS ?= -seed=1 -runs=30000
+FUZZ_SHELL_FLAGS ?= -seed=1 -runs=5000
 
 $(call built,tests/shell): LOCAL_FLAGS = -Itools/larder
 

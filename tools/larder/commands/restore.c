@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/open.h"
@@ -55,6 +56,7 @@ static enum exit_status run(const struct args *args)
     evictions = stats_of(cache).evictions - evictions;
     larder_close(cache);
     fclose(dump.file);
+    free(dump.voids);
 
     printf("restored %" PRIu64 " items; %" PRIu64 " had expired\n", outcome.stored,
            outcome.expired);
@@ -81,7 +83,8 @@ const struct command restore_command = {
     .details = "The whole dump is verified first, so a cut or damaged one changes nothing. Items\n"
                "keep their deadlines, and a key that has a value already keeps it. A FILE of -\n"
                "is standard input, which is spooled in TMPDIR or /var/tmp. A cache that --create\n"
-               "makes has the dumped cache's size and policy, unless options give others.",
+               "makes has the dumped cache's size and policy, unless options give others.\n"
+               "A collection past 16,384 members or 1M fills up in steps, in sight of others.",
     .flags = {{"overwrite", NULL, "Replace the values that keys have now."},
               {"create", NULL, "Make the cache if there is none."},
               CREATION_FLAGS},

@@ -1,6 +1,7 @@
 #include "dump/restore.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,25 @@ enum { REFUSALS_NAMED = 5, SHARES_MAX = 4 };
 /* Fewer items are not worth more threads, and longer strings would take a buffer in each. */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
 
+/* Only its end tells that a collection is void, which would be too late to leave the key alone. */
+static void verify_item(struct verified *dump, struct dump_reader *reader,
+                        const struct dump_item *item)
+{
+    struct dump_member member;
+    enum dump_mark mark;
+
+    if (item->type == LARDER_STRING) {
+        dump->longest = MAX(dump->longest, item->length);
+        return;
+    }
+    while ((mark = dump_read_member(reader, &member)) == DUMP_MORE)
+        dump->longest = MAX(dump->longest, member.name.length + member.value.length);
+    if (mark == DUMP_VOID) {
+        dump->voids = allocated(reallocarray(dump->voids, dump->void_count + 1, sizeof(uint64_t)));
+        dump->voids[dump->void_count++] = dump->items;
+    }
+}
+
 struct verified restore_verify(const char *path)
 {
     struct verified dump = {0};
@@ -33,11 +53,7 @@ struct verified restore_verify(const char *path)
     struct dump_reader *reader = dump_reader_new(file, seekable ? NULL : dump.file);
     progress_start("verifying", reader->origin.stats.items);
     for (; dump_read_item(reader, &item); dump.items++) {
-        if (!dump_can_load(item.type))
-            fail("nothing was restored: %s holds a %s, which this larder cannot store", dump.name,
-                 type_name(item.type));
-        if (item.type == LARDER_STRING)
-            dump.longest_string = MAX(dump.longest_string, item.length);
+        verify_item(&dump, reader, &item);
         progress_step(item.footprint);
     }
     progress_end();
@@ -78,7 +94,7 @@ static bool is_ours(const struct share *share, struct dump_bytes key)
     return (XXH3_64bits(key.bytes, key.length) >> 32) * share->shares >> 32 == share->number;
 }
 
-static void store_item(const struct share *share, struct dump_reader *reader,
+static void store_item(const struct share *share, struct loader *loader,
                        const struct dump_item *item, struct outcome *outcome)
 {
     struct larder_put_options options = {
@@ -94,13 +110,15 @@ static void store_item(const struct share *share, struct dump_reader *reader,
         options.ttl_ms = item->deadline_ms - now;
     }
 
-    enum larder_status status = dump_load(share->cache, reader, item, &options);
+    enum larder_status status = dump_load(loader, item, &options);
     if (status == LARDER_EXISTS)
         outcome->kept++;
+    else if (status == LARDER_OK || status == LARDER_MISS)
+        outcome->stored += status == LARDER_OK;
     else if (status != LARDER_TOO_BIG && status != LARDER_FULL)
-        outcome->stored += found(status);
+        fail("%s", loader->why);
     else if (outcome->refused++ < REFUSALS_NAMED)
-        notice_about(item->key.bytes, item->key.length, larder_last_error());
+        notice_about(item->key.bytes, item->key.length, loader->why);
 }
 
 static void *store_share(void *arg)
@@ -112,17 +130,22 @@ static void *store_share(void *arg)
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     struct dump_reader *reader = dump_reader_new(file, NULL);
     struct outcome outcome = {0};
+    struct loader loader = {share->cache, reader};
     struct dump_item item;
 
-    while (dump_read_item(reader, &item) && dump_can_load(item.type)) {
-        if (is_ours(share, item.key))
-            store_item(share, reader, &item, &outcome);
+    for (uint64_t position = 0, voids = 0; dump_read_item(reader, &item); position++) {
+        if (voids < share->dump->void_count && share->dump->voids[voids] == position)
+            voids++;
+        else if (is_ours(share, item.key))
+            store_item(share, &loader, &item, &outcome);
         if (share->number == 0)
             progress_step(item.footprint);
     }
     if (*reader->in.problem || !feof(file))
         fail("%s changed while it was being restored, and only a part was; try again",
              share->dump->name);
+    free(loader.members.bytes);
+    free(loader.bytes.bytes);
     dump_reader_free(reader);
     fclose(file);
     share->outcome = outcome;
@@ -133,7 +156,7 @@ static size_t shares_for(const struct verified *dump)
 {
     cpu_set_t cpus;
 
-    if (dump->items < SHARED_ITEMS_MIN || dump->longest_string > SHARED_STRING_MAX)
+    if (dump->items < SHARED_ITEMS_MIN || dump->longest > SHARED_STRING_MAX)
         return 1;
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), SHARES_MAX) : 1;
 }

@@ -2,32 +2,11 @@
 
 #include "cli/clock.h"
 #include "cli/fail.h"
+#include "dump/members.h"
 #include "dump/writer.h"
 
-static bool save_string(struct blocks *out, struct larder *cache, const struct dump_item *item)
-{
-    (void)cache;
-    dump_write_item(out, item);
-    return true;
-}
-
-static enum larder_status load_string(struct larder *cache, struct dump_reader *reader,
-                                      const struct dump_item *item,
-                                      const struct larder_put_options *options)
-{
-    (void)reader;
-    return larder_put(cache, item->key.bytes, item->key.length, item->value, item->length, options);
-}
-
-static const struct codec {
-    /* Gives false if the key went away or changed its type, and anything written is void. */
-    bool (*save)(struct blocks *out, struct larder *cache, const struct dump_item *item);
-    enum larder_status (*load)(struct larder *cache, struct dump_reader *reader,
-                               const struct dump_item *item,
-                               const struct larder_put_options *options);
-} codecs[DUMP_TYPES] = {
-    [LARDER_STRING] = {save_string, load_string},
-};
+/* A collection that is replaced under so many readings in a row is then copied whole. */
+enum { TRIES_IN_STEPS = 3 };
 
 /* Describes a key of any type, and copies a string, as of one instant. */
 static bool peek(struct larder *cache, struct dump_bytes key, struct buffer *value,
@@ -52,7 +31,7 @@ bool dump_save(struct blocks *out, struct larder *cache, struct dump_bytes key,
     /* The clock is read first and lags a little, so a deadline can only come out early. */
     uint64_t now_ms = clock_ms(CLOCK_REALTIME_COARSE);
 
-    while (peek(cache, key, scratch, &seen)) {
+    for (unsigned tries = 0; peek(cache, key, scratch, &seen); tries++) {
         struct dump_item item = {.key = key,
                                  .type = seen.type,
                                  .flags = seen.flags,
@@ -62,23 +41,26 @@ bool dump_save(struct blocks *out, struct larder *cache, struct dump_bytes key,
                                  .length = seen.length,
                                  .value = scratch->bytes};
 
-        if (!dump_can_load(item.type))
+        if ((unsigned)item.type >= DUMP_TYPES)
             fail("the cache holds a key of type %d, which this larder cannot dump; use the "
                  "version that the application uses",
                  item.type);
-        if (codecs[item.type].save(out, cache, &item))
+        if (item.type == LARDER_STRING) {
+            dump_write_item(out, &item);
+            return true;
+        }
+        if (tries < TRIES_IN_STEPS ? save_in_steps(out, cache, &item, seen.lineage)
+                                   : save_at_once(out, cache, &item))
             return true;
     }
     return false;
 }
 
-bool dump_can_load(enum larder_type type)
+enum larder_status dump_load(struct loader *loader, const struct dump_item *item,
+                             const struct larder_put_options *options)
 {
-    return (unsigned)type < DUMP_TYPES && codecs[type].load;
-}
-
-enum larder_status dump_load(struct larder *cache, struct dump_reader *reader,
-                             const struct dump_item *item, const struct larder_put_options *options)
-{
-    return codecs[item->type].load(cache, reader, item, options);
+    if (item->type != LARDER_STRING)
+        return load_in_steps(loader, item, options->when);
+    return loader_note(loader, larder_put(loader->cache, item->key.bytes, item->key.length,
+                                          item->value, item->length, options));
 }
