@@ -11,7 +11,7 @@
  * accesses doubles, so that this count stands for about so many samples.
  */
 #define READ_SAMPLES (UINT64_C(1) << 15)
-#define KEY_SAMPLES (UINT64_C(1) << 17)
+#define KEY_SAMPLES (UINT64_C(1) << 16)
 
 #define READ_LEVEL_MIN 2
 #define READ_LEVEL_MAX 24
@@ -68,11 +68,10 @@ static void steer(struct arena *arena)
     set_odds(&header->key_odds, on ? UINT32_MAX >> MAX(keys, wanted) : 0);
 }
 
-void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, bool hit,
-                        uint64_t count)
+void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
+                        bool hit, uint64_t count)
 {
     const struct header *header = arena_header(arena);
-    uint64_t hash = arena_hash(arena, key, key_len);
 
     if (arena->read_only)
         return;

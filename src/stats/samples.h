@@ -26,19 +26,16 @@ static inline bool sampled_read(const struct arena *arena, uint64_t count)
                         shared_load(&arena_header(arena)->read_odds));
 }
 
-#define OUT_OF_LINE __attribute__((cold, noinline))
-
-OUT_OF_LINE void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, bool hit,
-                                    uint64_t count);
-OUT_OF_LINE void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes,
-                                     uint64_t deadline);
+void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
+                        bool hit, uint64_t count);
+void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes, uint64_t deadline);
 
 /* The count is any that rises by one with each of the caller's reads. */
 static ALWAYS_INLINE void sample_read(struct arena *arena, const void *key, size_t key_len,
                                       uint64_t hash, bool hit, uint64_t count)
 {
-    if (sampled_key(arena, hash) || sampled_read(arena, count))
-        sample_read_slowly(arena, key, key_len, hit, count);
+    if (caa_unlikely(sampled_key(arena, hash) || sampled_read(arena, count)))
+        sample_read_slowly(arena, key, key_len, hash, hit, count);
 }
 
 /* An item now takes so many bytes of the log, or none as it has been deleted. */
