@@ -58,12 +58,22 @@ def test_a_manual_page_is_well_formed(page):
     assert "volatile-ttl" in manual(page) and not re.search("@[A-Z]+@", manual(page))
 
 
-def test_the_program_in_the_library_manual_runs():
-    Path("example.c").write_text(re.search(r"#include <err.h>.*\n {7}}\n", manual("larder.3"),
-                                           re.S)[0])
+def compile_example(source):
+    Path("example.c").write_text(source)
     run("cc", "-Wall", "-Werror", "example.c", f"-I{ROOT}/include", BUILD / "lib/liblarder.a",
         *shlex.split(os.environ.get("VARIANT", "") + " " + os.environ.get("LIB_LIBS", "")))
+
+
+def test_the_program_in_the_library_manual_runs():
+    compile_example(re.search(r"#include <err.h>.*\n {7}}\n", manual("larder.3"), re.S)[0])
     assert shell("./a.out; ./a.out") == "miss\nhit: Welcome\n"
+
+
+def test_the_examples_in_the_events_guide_run():
+    [script], [shown], [source] = (fenced("events.md", kind) for kind in ("sh", "text", "c"))
+    assert shell(script).split()[1:] == shown.split()[1:]
+    compile_example(source)
+    assert shell("./a.out") == "user:7 has logged out\n"
 
 
 def test_version_and_wrong_commands():
