@@ -74,3 +74,14 @@ load common
     run -2 bench --policy fifo
     [[ $output == *"no policy 'fifo'"* ]]
 }
+
+@test "the collections are timed and weighed beside Redis's" {
+    bench --keys 2000 collections bigkey
+    for command in HGET SISMEMBER ZSCORE HSET "SADD and SREM" ZADD "LPUSH and RPOP"; do
+        cell_within "$command, 2 at once / Redis" 2 0.001 1e9
+        cell_within "$command, rate with few / many" 2 0.001 1e9
+    done
+    cell_within "Sorted set, bytes / Redis's" 2 0.1 10
+    cell_within "Room afterwards" 2 90 110
+    cell_within "Others' 99.9th percentile, expiring it" 2 0.001 1e9
+}

@@ -25,6 +25,8 @@
     X(advice,     "Advice against replays at other sizes")                                        \
     X(sampling,   "Hot keys, and the cost of sampling")                                           \
     X(events,     "Expiry events")                                                                \
+    X(collections, "Hashes, lists, sets and sorted sets")                                         \
+    X(bigkey,     "A very large collection")                                                      \
     X(signals,    "A worker is killed or stopped")                                                \
     X(losses,     "Where larder loses")
 /* clang-format on */

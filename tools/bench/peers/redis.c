@@ -43,7 +43,7 @@ uint64_t redis_info(redisContext *redis, const char *section, const char *label)
     return number;
 }
 
-static redisReply *next_reply(redisContext *redis)
+redisReply *redis_reply(redisContext *redis)
 {
     void *reply = NULL;
     redisGetReply(redis, &reply);
@@ -85,7 +85,7 @@ static void start(struct store *store)
 static bool get(void *redis, const char *key, size_t key_len, char *value, size_t size)
 {
     redisAppendCommandArgv(redis, 2, (const char *[]){"GET", key}, (size_t[]){3, key_len});
-    redisReply *reply = next_reply(redis);
+    redisReply *reply = redis_reply(redis);
     bool hit = reply->type == REDIS_REPLY_STRING;
     if (hit)
         memcpy(value, reply->str, MIN(size, reply->len));
@@ -97,7 +97,7 @@ static bool set(void *redis, const char *key, size_t key_len, const char *value,
 {
     redisAppendCommandArgv(redis, 3, (const char *[]){"SET", key, value},
                            (size_t[]){3, key_len, size});
-    redisReply *reply = next_reply(redis);
+    redisReply *reply = redis_reply(redis);
     bool stored = reply->type == REDIS_REPLY_STATUS;
     freeReplyObject(reply);
     return stored;
@@ -120,7 +120,7 @@ static size_t serve(void *redis, const struct request *requests, size_t count)
             bytes += r->key_len + r->value_len;
         }
         for (; answered < sent; answered++) {
-            redisReply *reply = next_reply(redis);
+            redisReply *reply = redis_reply(redis);
             misses += reply->type != REDIS_REPLY_NIL;
             freeReplyObject(reply);
         }
@@ -134,7 +134,7 @@ static uint64_t held(void *redis, const struct request *requests, size_t count)
         redisAppendCommand(redis, "STRLEN %b", r->key, (size_t)r->key_len);
     uint64_t bytes = 0;
     for (const struct request *r = requests; r < requests + count; r++) {
-        redisReply *reply = next_reply(redis);
+        redisReply *reply = redis_reply(redis);
         if (reply->integer == r->value_len)
             bytes += r->key_len + r->value_len;
         freeReplyObject(reply);
