@@ -220,7 +220,12 @@ static ALWAYS_INLINE uint64_t scout_next(const struct cleaning *job, struct walk
         return 0;
 
     uint64_t hash = arena_hash(job->arena, scout->record.key, scout->record.key_len);
-    __builtin_prefetch(job->arena->base + scout->next + 16 * CACHE_LINE);
+    const unsigned char *ahead = job->arena->base + scout->next + 16 * CACHE_LINE;
+    __builtin_prefetch(ahead);
+    /* A tree's nodes are too long for the processor to see a stream, and of no one length. */
+    if (record_is_piece(&scout->record) && scout->record.size <= 20 * CACHE_LINE)
+        for (size_t line = 0; line < scout->record.size; line += CACHE_LINE)
+            __builtin_prefetch(ahead + 32 * CACHE_LINE - line);
     __builtin_prefetch(index_home(job->arena, hash), 1);
     if (job->haunts)
         __builtin_prefetch(ghost_entry(job->arena, hash), 1);

@@ -30,7 +30,7 @@ static inline void store_prefetch_bucket(const struct arena *arena, uint64_t has
     __builtin_prefetch(index_home(arena, hash));
 }
 
-static inline void store_prefetch_record(const struct arena *arena, uint64_t hash)
+static inline void store_prefetch_lines(const struct arena *arena, uint64_t hash, unsigned lines)
 {
     const struct bucket *bucket = index_home(arena, hash);
     unsigned matches = bucket_match(bucket, hash_tag(hash));
@@ -38,9 +38,14 @@ static inline void store_prefetch_record(const struct arena *arena, uint64_t has
     if (matches) {
         uint64_t location = slot_location(shared_load(&bucket->slot[__builtin_ctz(matches)]));
 
-        for (unsigned line = 0; line < 3; line++)
+        for (unsigned line = 0; line < lines; line++)
             __builtin_prefetch(arena->base + location + line * CACHE_LINE);
     }
+}
+
+static inline void store_prefetch_record(const struct arena *arena, uint64_t hash)
+{
+    store_prefetch_lines(arena, hash, 3);
 }
 
 /*

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "store/read.h"
 #include "tree/stash.h"
 
 void grove_start(struct grove *grove, struct arena *arena, const struct whole *whole,
@@ -55,7 +56,10 @@ size_t grove_fetch(struct grove *grove, uint64_t name, size_t offset, void *buf,
         copy_range(buf, size, copy->body, copy->length, offset);
         return copy->length;
     }
-    while (piece_find(grove->arena, name, &piece) &&
+
+    struct key key = key_make(grove->arena, &name, sizeof name);
+    store_prefetch_lines(grove->arena, key.hash, NODE_MAX / CACHE_LINE);
+    while (sight_find(grove->arena, &key, true, &piece) &&
            piece.record.field[FIELD_OWNER_ID] == grove->id && piece.record.body_len > 0) {
         copy_range(buf, size, piece.record.body, piece.record.body_len, offset);
         if (sight_intact(grove->arena, &piece))
@@ -120,11 +124,21 @@ struct node *grove_unpack(struct grove *grove, enum style style, const void *byt
     return NULL;
 }
 
+/* The drafts will get the lane's next names but one, which pieces_begin() takes. */
+static void prefetch_name(const struct grove *grove, uint64_t ordinal)
+{
+    uint64_t name = grove->write->lane->minted + (ordinal + 1) * NAME_STEP;
+
+    store_prefetch_bucket(grove->arena, arena_hash(grove->arena, &name, sizeof name));
+}
+
 void grove_draft(struct grove *grove, struct node *node)
 {
     if (node_is_draft(node))
         return;
     grove_retire(grove, node->name, node->header.size);
+    if (grove->retired_count <= RETIRED_FEW)
+        prefetch_name(grove, grove->retired_count);
     node->name = DRAFT | (uintptr_t)node;
 }
 

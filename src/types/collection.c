@@ -204,6 +204,9 @@ static size_t pack_large(struct collection *it, unsigned char *body)
     if (!it->write.shrinks && grove->bytes + unsaved > it->whole.bytes)
         grove_admit(grove, unsaved);
     declare_drafts(it, unsaved);
+    /* Pieces for a head that has already lost would only be more to clean. */
+    if (it->exists && !sight_unchanged(it->arena, &it->write.found))
+        grove_fail(grove, AGAIN);
     whole.root[0] = tree_save(&it->hashed);
     whole.root[1] = tree_save(&it->ordered);
     whole.id = grove->id;
