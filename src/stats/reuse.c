@@ -150,9 +150,9 @@ void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit)
 
         admit(arena, &entry, note_for(arena, hash, bytes), level, NEVER);
     }
-    note.era = stack_era(arena);
-    if (!entry.found || note.era == entry.note.era || !lasting(&entry))
+    if (!entry.found || stack_on_top(arena, note.era, weighed(note, level)) || !lasting(&entry))
         return;
+    note.era = stack_era(arena);
     note.reused = true;
     note.refilled = !hit;
     if (lift(arena, &entry, note, level, &depth))
@@ -175,9 +175,13 @@ void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t by
     if (tick != shared_load(entry.deadline) && !(entry.note.refilled && lasting(&entry)))
         shared_store(reuse_deadline, entry.deadline, tick);
     note.reused = entry.note.reused;
-    if (note.era != entry.note.era || note.size != entry.note.size)
+    if (note.size != entry.note.size ||
+        !stack_on_top(arena, entry.note.era, weighed(note, level))) {
         lift(arena, &entry, note, level, &depth);
-    else if (note.word != entry.note.word)
+        return;
+    }
+    note.era = entry.note.era;
+    if (note.word != entry.note.word)
         (void)shared_cas(reuse_settle, entry.word, entry.note.word, note.word);
 }
 

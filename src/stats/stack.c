@@ -33,6 +33,11 @@ uint32_t stack_era(const struct arena *arena)
     return shared_load(&stack_of(arena)->era) / LAYERS % ERAS;
 }
 
+bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes)
+{
+    return (stack_era(arena) - era) % ERAS <= (bytes >= arena_size(arena) / TOP_SHARE);
+}
+
 static uint64_t layer_bytes(uint64_t layer)
 {
     return (layer & WORDS_MAX) * 8;

@@ -25,6 +25,9 @@ struct depth {
 /* Takes bytes out of an era's layer, and tells how deep they were. */
 struct depth stack_pull(struct arena *arena, uint32_t era, uint64_t bytes);
 
+/* Is a key of so many bytes at the top still? One that fills a layer ends its own era. */
+bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes);
+
 void stack_push(struct arena *arena, uint64_t bytes);
 
 #endif
