@@ -76,25 +76,34 @@ static void split(struct tree *tree, unsigned level, enum edge edge)
     summarize_in(tree->path[level + 1].node, tree->path[level + 1].at + 1, 0, right);
 }
 
-static void merge(struct tree *tree, unsigned level)
+/* Takes in the entries of the cursor's node's sibling at a row, if they fit. */
+static bool absorb(struct tree *tree, unsigned level, unsigned other_at)
 {
     struct node *node = tree->path[level].node, *parent = tree->path[level + 1].node;
     unsigned *at = &tree->path[level + 1].at;
-    bool with_next = *at + 1 < parent->header.count;
-    unsigned other_at = with_next ? *at + 1 : *at - 1;
     struct node *other = tree_child(tree, parent, other_at);
 
     if (!other)
-        return;
+        return false;
     if (node->header.size + node_bytes(other, other->header.count) > NODE_MAX) {
         if (!node_is_draft(other))
             grove_release(tree->grove, other);
-        return;
+        return false;
     }
-    node_copy(node, with_next ? node->header.count : 0, other, 0, other->header.count);
+    node_copy(node, other_at > *at ? node->header.count : 0, other, 0, other->header.count);
     discard(tree, other);
     node_splice(parent, other_at, 1, NULL);
-    *at -= !with_next;
+    *at -= other_at < *at;
+    return true;
+}
+
+static void merge(struct tree *tree, unsigned level)
+{
+    unsigned at = tree->path[level + 1].at;
+
+    if (!(at > 0 && absorb(tree, level, at - 1)) &&
+        at + 1 < tree->path[level + 1].node->header.count)
+        absorb(tree, level, at + 1);
 }
 
 /* Puts an inner node over the root, or a leaf in an empty tree. */
@@ -151,7 +160,7 @@ void tree_mend(struct tree *tree, bool shrank)
         }
         if (node->header.size > NODE_MAX)
             split(tree, level, edge);
-        else if (shrank && node->header.size < NODE_LOW && parent->header.count > 1)
+        else if (shrank && node->header.size < NODE_LOW)
             merge(tree, level);
         summarize_in(parent, tree->path[level + 1].at, 1, node);
     }

@@ -96,7 +96,7 @@ bool node_accept(struct node *node, enum style style, size_t size)
         header->style != style || header->level >= HEIGHT_MAX)
         return false;
     lay_out(node);
-    if (header->count * node->stride > header->size ||
+    if ((header->label && node->order_width) || header->count * node->stride > header->size ||
         sizeof *header + node_bytes(node, header->count) != header->size)
         return false;
     for (unsigned at = 0; header->level > 0 && at < header->count; at++)

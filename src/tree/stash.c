@@ -4,6 +4,8 @@
 
 #include "tree/blob.h"
 
+#define VERSIONS_KEPT 4 /* A reader that never catches up starts over with so much in hand. */
+
 static int by_name(const struct copy *one, const struct copy *other)
 {
     return (one->name > other->name) - (one->name < other->name);
@@ -35,6 +37,7 @@ static struct copy *keep(struct grove *grove, uint64_t name)
         shared_read(copy->body, piece.record.body, copy->length);
         if (sight_intact(grove->arena, &piece)) {
             RB_INSERT(copies, &stash->copies, copy);
+            stash->bytes += copy->length;
             return stash->newest = copy;
         }
         free(copy);
@@ -81,7 +84,7 @@ void stash_gather(struct stash *stash, struct grove *grove, const struct whole *
 {
     bool complete = true;
 
-    if (stash->id != whole->id)
+    if (stash->id != whole->id || stash->bytes / VERSIONS_KEPT > whole->bytes)
         stash_empty(stash);
     stash->id = whole->id;
     stash->round++;
@@ -97,5 +100,5 @@ void stash_empty(struct stash *stash)
 {
     for (struct copy *copy; (copy = stash->newest); free(copy))
         stash->newest = copy->older;
-    *stash = (struct stash){0};
+    *stash = (struct stash){.round = stash->round};
 }

@@ -24,7 +24,7 @@ struct copy {
 struct stash {
     RB_HEAD(copies, copy) copies;
     struct copy *newest;
-    uint64_t id;
+    uint64_t id, bytes;
     unsigned round;
 };
 
@@ -34,6 +34,7 @@ struct copy *stash_find(struct stash *stash, uint64_t name);
 void stash_gather(struct stash *stash, struct grove *grove, const struct whole *whole,
                   enum style ordered);
 
+/* Frees the copies. The count of rounds goes on. */
 void stash_empty(struct stash *stash);
 
 #endif

@@ -6,6 +6,9 @@
 #include "types/chain.h"
 
 #define MEMBER_OVERHEAD 3 /* The least that a node spends on one. */
+#define LOSSES_BEFORE_STASH 2
+#define ROUNDS_BEFORE_HOLD 4
+#define LOSSES_BEFORE_ANY_HOLD 16
 
 static bool writes(const struct collection *it)
 {
@@ -116,12 +119,17 @@ static enum larder_status refuse_type(enum larder_type wanted)
     }
 }
 
-/* A reader that keeps losing asks for a hold. Once it has wasted as much, it copies everything. */
+/*
+ * Once a reader has wasted as much as copying everything would cost, it does that. A hold takes
+ * room from writers, so it is for one who is too slow even then.
+ */
 static void persist(struct collection *it)
 {
-    hold_take(it->arena, &it->hold, it->job->type, &it->whole);
-    it->grove.hold = &it->hold;
-    if (it->losses > LOSSES_BEFORE_HOLD && it->wasted * NODE_MAX >= it->whole.bytes)
+    if (it->stash.round >= ROUNDS_BEFORE_HOLD || it->losses >= LOSSES_BEFORE_ANY_HOLD) {
+        hold_take(it->arena, &it->hold, it->job->type, &it->whole);
+        it->grove.hold = &it->hold;
+    }
+    if (it->wasted * NODE_MAX >= it->whole.bytes / 2)
         stash_gather(&it->stash, &it->grove, &it->whole, it->ordered.style);
 }
 
@@ -146,7 +154,7 @@ static enum larder_status look(struct collection *it)
         it->grove.timed = live && found->record.field[FIELD_DEADLINE];
     } else if (live && !sight_intact(it->arena, found)) {
         grove_fail(&it->grove, AGAIN);
-    } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_HOLD) && !it->small) {
+    } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_STASH) && !it->small) {
         persist(it);
     }
     return LARDER_OK;

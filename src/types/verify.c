@@ -4,6 +4,21 @@
 #include "types/elements.h"
 #include "types/zset.h"
 
+/* A small one is searched from the start, so a lookup would miss the second of two alike. */
+static const char *verify_leaf(struct collection *it, struct tree *tree)
+{
+    struct entry one, other;
+
+    for (uint64_t rank = 0; rank < tree->count && tree_get(tree, rank, &one); rank++) {
+        if (one.name.blob | one.value.blob)
+            return "it is small, but has a long member";
+        for (uint64_t earlier = 0; earlier < rank && tree_get(tree, earlier, &other); earlier++)
+            if (text_equal(&it->grove, &one.name, &other.name))
+                return "it has a member twice";
+    }
+    return NULL;
+}
+
 static const char *verify_members(struct collection *it)
 {
     struct entry entry;
@@ -41,7 +56,10 @@ static const char *verify(struct collection *it)
     if (collection_length(it) != length ||
         (type == LARDER_ZSET && !it->small && it->hashed.count != length))
         return "its members do not add up to its length";
-    return type == LARDER_LIST ? verify_elements(it) : verify_members(it);
+    if (type == LARDER_LIST)
+        return verify_elements(it);
+    fault = it->small ? verify_leaf(it, type == LARDER_ZSET ? &it->ordered : &it->hashed) : NULL;
+    return fault ? fault : verify_members(it);
 }
 
 const char *collection_verify(struct arena *arena, const struct sight *sight)
