@@ -151,23 +151,58 @@ void presence_end(struct presence *presence)
     presence_close(presence);
 }
 
-void presence_close(struct presence *presence)
+static void close_file(int fd)
 {
     struct stat file;
-    int fd = presence_stat(presence, &file) ? presence->fd : -1;
 
-    __atomic_store_n(&presence->fd, -1, __ATOMIC_RELAXED);
-    if (fd >= 0)
-        presence_close_file(fd);
+    if (fstat(fd, &file) || !locked_traditionally(file.st_dev, file.st_ino))
+        close(fd);
 }
 
-void presence_close_file(int fd)
+static void close_if_due(struct presence *presence)
+{
+    struct stat file;
+
+    if (!presence->closing || presence->own.borrowers)
+        return;
+
+    int fd = presence_stat(presence, &file) ? presence->fd : -1;
+    __atomic_store_n(&presence->fd, -1, __ATOMIC_SEQ_CST);
+    if (fd >= 0)
+        close_file(fd);
+}
+
+void presence_close(struct presence *presence)
+{
+    lock_writers();
+    presence->closing = true;
+    close_if_due(presence);
+    unlock_writers();
+}
+
+bool presence_borrow(struct presence *presence)
 {
     struct stat file;
 
     lock_writers();
-    if (fstat(fd, &file) || !locked_traditionally(file.st_dev, file.st_ino))
-        close(fd);
+    bool open = presence_stat(presence, &file);
+    presence->own.borrowers += open;
+    unlock_writers();
+    return open;
+}
+
+void presence_give_back(struct presence *presence)
+{
+    lock_writers();
+    presence->own.borrowers--;
+    close_if_due(presence);
+    unlock_writers();
+}
+
+void presence_close_file(int fd)
+{
+    lock_writers();
+    close_file(fd);
     unlock_writers();
 }
 
@@ -184,8 +219,10 @@ bool presence_alive(const struct presence *presence, uint64_t token)
 
     if (token >= TOKEN_END)
         return false;
+    /* If another thread closed the descriptor meanwhile, the answer may be of another file. */
     return token == presence->own.token || !presence_stat(presence, &file) ||
-           fcntl(presence->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
+           fcntl(presence->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK ||
+           __atomic_load_n(&presence->fd, __ATOMIC_SEQ_CST) < 0;
 }
 
 int32_t presence_pid(uint64_t token)

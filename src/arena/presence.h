@@ -23,8 +23,10 @@ struct presence {
         void *anchor;         /* The mapping that keeps the lock's open file description. */
         void *reading_thread; /* The thread that has the tally below to itself. */
         void *tally;
+        unsigned borrowers; /* Threads that are changing the file through fd. */
     } own;
     int fd;
+    bool closing; /* The last borrower closes fd. */
     dev_t device;
     ino_t inode;
     LIST_ENTRY(presence) link;
@@ -36,6 +38,13 @@ void presence_end(struct presence *presence);
 
 /* Closes the descriptor early. Whoever holds a token then seems alive to this handle. */
 void presence_close(struct presence *presence);
+
+/*
+ * Keeps the descriptor open until presence_give_back(), or returns false if it is gone. Its number
+ * could otherwise be another file's by the time that a thread writes or punches through it.
+ */
+bool presence_borrow(struct presence *presence);
+void presence_give_back(struct presence *presence);
 
 /* Closes any descriptor of a cache, unless that would drop a lock of this process. */
 void presence_close_file(int fd);

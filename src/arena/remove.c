@@ -82,8 +82,10 @@ bool file_superseded(const struct name *name, struct arena *arena)
     if (!presence_stat(&arena->presence, &ours))
         return access(name->path, arena->read_only ? R_OK : R_OK | W_OK) == 0;
     if (ours.st_nlink == 0) {
-        if (!arena->read_only)
+        if (!arena->read_only && presence_borrow(&arena->presence)) {
             file_retire(arena->presence.fd);
+            presence_give_back(&arena->presence);
+        }
         return true;
     }
     /* Not to find the name proves nothing: this process may have entered a chroot. */

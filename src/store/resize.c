@@ -179,11 +179,14 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
 static bool take_over(struct arena *arena)
 {
     uint64_t *resizer = &arena_header(arena)->resizer, seen = shared_load(resizer);
-    struct stat file;
 
-    return arena_token(arena) && presence_stat(&arena->presence, &file) &&
-           (!seen || !presence_alive(&arena->presence, seen)) &&
-           shared_cas(resize_begin, resizer, seen, arena_token(arena));
+    if (!arena_token(arena) || (seen && presence_alive(&arena->presence, seen)) ||
+        !presence_borrow(&arena->presence))
+        return false;
+    if (shared_cas(resize_begin, resizer, seen, arena_token(arena)))
+        return true;
+    presence_give_back(&arena->presence);
+    return false;
 }
 
 static void finish(struct arena *arena, uint64_t repunch_at)
@@ -193,6 +196,7 @@ static void finish(struct arena *arena, uint64_t repunch_at)
     release_needless(arena);
     shared_store(resize_repunch, &header->repunch_at, repunch_at);
     shared_release(resize_end, &header->resizer, 0);
+    presence_give_back(&arena->presence);
 }
 
 enum larder_status resize_check(struct arena *arena, const char *path, uint64_t size)
