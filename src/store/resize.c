@@ -8,6 +8,7 @@
 
 #include <sys/param.h>
 
+#include "arena/file.h"
 #include "arena/memory.h"
 #include "store/budget.h"
 #include "store/shrink.h"
@@ -47,8 +48,12 @@ static bool needless(struct arena *arena, uint32_t block, uint32_t extent)
 {
     if (block >= arena->layout.table_block && block < arena->layout.extension)
         return block >= budget_table_end(arena, extent);
-    if (table_of(arena, block))
-        return table_of(arena, block) >= tables_count(arena).prepared;
+    if (table_of(arena, block)) {
+        struct table_counts counts = tables_count(arena);
+
+        /* A shrink that could be neither finished nor undone leaves keys in a closed table. */
+        return table_of(arena, block) >= MAX(counts.prepared, counts.searched);
+    }
     return absent_segment(arena, block);
 }
 
@@ -194,6 +199,9 @@ static void finish(struct arena *arena, uint64_t repunch_at)
     struct header *header = arena_header(arena);
 
     release_needless(arena);
+    /* The cache may have been removed before we reserved its memory. */
+    if (arena_retired(arena))
+        file_retire(arena->presence.fd);
     shared_store(resize_repunch, &header->repunch_at, repunch_at);
     shared_release(resize_end, &header->resizer, 0);
     presence_give_back(&arena->presence);
