@@ -270,14 +270,15 @@ void collection_close(struct collection *it, enum larder_status status)
         store_warm(it->arena, &it->write.found);
     it->status = status == GROVE_LOST ? judge_loss(it) : status;
     grove_end(&it->grove);
+    /* Now, or turn_give_up() would publish a failed attempt's pieces along with the old head. */
+    if (it->status != LARDER_OK && writes(it) && it->write.lane)
+        pieces_abandon(&it->write);
     if (it->status != AGAIN)
         return;
     it->losses++;
     it->wasted += it->grove.fetches;
-    if (writes(it)) {
-        pieces_abandon(&it->write);
+    if (writes(it))
         turn_note_loss(&it->turn);
-    }
 }
 
 enum larder_status collection_copy(struct collection *it, const struct text *text, void *buf,
