@@ -56,14 +56,25 @@ enum larder_status store_begin(struct write *write, struct arena *arena, const s
     return await_lane(arena, &write->lane);
 }
 
-/* Order: the swap is a full barrier, so of two writers that declare at once, one sees the other. */
-static bool admitted(struct arena *arena, struct lane *lane, uint64_t bytes)
+static bool others_leave_room(struct arena *arena, const struct lane *lane, uint64_t bytes)
 {
     uint64_t log = layout_bytes(&arena->layout, log_segments(arena));
+    uint64_t others = lanes_declared(arena) - lane->declared;
 
-    shared_swap(lane_declare, &lane->declared, bytes);
-    uint64_t others = lanes_declared(arena) - bytes;
     return !others || (others < log / 2 && others + bytes <= log / 5 * 4);
+}
+
+/*
+ * A writer that must wait declares nothing, or other waiters would take that for progress.
+ *
+ * Order: the swap is a full barrier, so of two writers that declare at once, one sees the other.
+ */
+static bool admitted(struct arena *arena, struct lane *lane, uint64_t bytes)
+{
+    if (!others_leave_room(arena, lane, bytes))
+        return false;
+    shared_swap(lane_declare, &lane->declared, bytes);
+    return others_leave_room(arena, lane, bytes);
 }
 
 enum larder_status store_declare(struct write *write, uint64_t bytes)

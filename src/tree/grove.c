@@ -36,6 +36,15 @@ bool grove_out_of_memory(struct grove *grove)
     return grove_sound(grove) && grove_fail(grove, fail_heap());
 }
 
+/* A long change must not pass for a stopped one, nor a long read for one that has ended. */
+static void show_life(struct grove *grove)
+{
+    if (grove->write)
+        lane_beat(grove->write->lane);
+    if (grove->hold)
+        hold_renew(grove->hold);
+}
+
 static void copy_range(void *buf, size_t size, const unsigned char *body, size_t length,
                        size_t offset)
 {
@@ -50,8 +59,8 @@ size_t grove_fetch(struct grove *grove, uint64_t name, size_t offset, void *buf,
 
     if (!grove_sound(grove))
         return 0;
-    if (++grove->fetches % 64 == 0 && grove->hold)
-        hold_renew(grove->hold);
+    if (++grove->fetches % 64 == 0)
+        show_life(grove);
     if (copy) {
         copy_range(buf, size, copy->body, copy->length, offset);
         return copy->length;
@@ -81,6 +90,7 @@ static struct node *take_node(struct grove *grove)
     } else if ((node = malloc(sizeof *node))) {
         node->next_allocated = grove->allocated;
         grove->allocated = node;
+        show_life(grove);
     } else {
         grove_out_of_memory(grove);
         return NULL;
