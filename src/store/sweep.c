@@ -7,8 +7,15 @@
 struct sweep_control {
     uint64_t owed;   /* Since the present pass began. */
     uint64_t sought; /* What the present pass has yet to find. */
-    uint64_t next;   /* Its next segment, or NO_SEGMENT between passes. */
+    uint64_t next;   /* Its next segment, perhaps with THOROUGH, or NO_SEGMENT between passes. */
+    uint64_t doubts; /* How often anything has been owed since a thorough pass began. */
 };
+
+/*
+ * A pass ends once it has found as much as was owed. But it also finds pieces that a slow deleter
+ * is about to bury, and then stops short of those that were meant. A thorough one goes to the end.
+ */
+#define THOROUGH (UINT64_C(1) << 32)
 
 static struct sweep_control *control_of(const struct arena *arena)
 {
@@ -18,6 +25,7 @@ static struct sweep_control *control_of(const struct arena *arena)
 void sweep_owe(struct arena *arena, uint64_t bytes)
 {
     shared_add(sweep_owe, &control_of(arena)->owed, MIN(bytes, arena->limit));
+    shared_add(sweep_owe, &control_of(arena)->doubts, 1);
 }
 
 /* Returns what it could not take. */
@@ -55,7 +63,7 @@ static bool pin_pieces(struct write *write, uint32_t segment)
 
     enum phase phase = state_phase(segment_state(write->arena, segment));
     return (phase == PHASE_OPEN || phase == PHASE_SEALED) &&
-           segment_epoch(write->arena, segment) == write->epoch;
+           segment_epoch(write->arena, segment) == arena_epoch(write->arena);
 }
 
 static uint64_t sweep_segment(struct write *write, uint32_t segment)
@@ -86,13 +94,17 @@ static uint64_t sweep_segment(struct write *write, uint32_t segment)
 static bool start_pass(struct arena *arena, bool urgent)
 {
     struct sweep_control *control = control_of(arena);
-    uint64_t owed = shared_load(&control->owed);
+    uint64_t owed = shared_load(&control->owed),
+             doubts = urgent ? shared_load(&control->doubts) : 0;
 
-    if (!owed || (!urgent && owed < layout_bytes(&arena->layout, log_segments(arena)) / 64))
+    if (urgent ? !owed && !doubts : owed <= layout_bytes(&arena->layout, log_segments(arena)) / 64)
         return false;
     shared_store(sweep_seek, &control->sought, owed);
-    if (shared_cas(sweep_start, &control->next, NO_SEGMENT, arena->layout.first_segment))
+    if (shared_cas(sweep_start, &control->next, NO_SEGMENT,
+                   arena->layout.first_segment | (urgent ? THOROUGH : 0))) {
         take_from(&control->owed, owed);
+        take_from(&control->doubts, doubts);
+    }
     return true;
 }
 
@@ -105,7 +117,8 @@ bool sweep_step(struct write *write, bool urgent)
     if (shared_load(&control->next) == NO_SEGMENT && !start_pass(arena, urgent))
         return false;
     while (!found && (next = shared_load(&control->next)) != NO_SEGMENT) {
-        if (next >= arena_blocks(arena) || !shared_load(&control->sought)) {
+        if ((uint32_t)next >= arena_blocks(arena) ||
+            !(next & THOROUGH || shared_load(&control->sought))) {
             shared_store(sweep_found_all, &control->sought, 0);
             (void)shared_cas(sweep_end, &control->next, next, NO_SEGMENT);
         } else if (shared_cas(sweep_advance, &control->next, next, next + 1)) {

@@ -20,7 +20,7 @@ uint64_t sweep_debt(const struct arena *arena);
 
 /*
  * Sweeps until it has buried something, or the pass ends. Returns false if there is nothing to do.
- * If urgent, any debt is worth a pass.
+ * If urgent, any debt there has been is worth a whole pass, even one that seems repaid.
  */
 bool sweep_step(struct write *write, bool urgent);
 
