@@ -118,7 +118,10 @@ static enum larder_status last_resort(struct write *write, const struct policy *
         effort->gathered = false;
         return stall(write, effort, false);
     }
-    if (!survey->obstructed || effort->retries == RETRIES_BEFORE_FULL)
+
+    /* Another's cleaning may have ended between our search for a free segment and the survey. */
+    bool freed = survey->free > room_reserve(write->arena, policy, log_segments(write->arena));
+    if (!(survey->obstructed || (freed && effort->size)) || effort->retries == RETRIES_BEFORE_FULL)
         return refuse(policy);
     clock_back_off(effort->retries++);
     return LARDER_OK;
