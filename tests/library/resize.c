@@ -1,4 +1,10 @@
 /* A ceiling that changes while the cache is in use. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "support/cache.h"
 #include "support/workers.h"
 
@@ -176,4 +182,48 @@ TEST(workers_run_through_resizes_that_are_killed_halfway)
     worker_kill(workers[1]);
     OK(larder_resize(cache, 8 * MIB));
     assert_takes(cache, 8 * MIB);
+}
+
+/* Goes on until the cache is removed, or replaced by one that cannot reach these sizes. */
+static void *resize_while_possible(void *cache)
+{
+    for (unsigned round = 0; larder_resize(cache, round % 2 ? 64 * MIB : 17 * MIB) == LARDER_OK;)
+        round++;
+    return NULL;
+}
+
+TEST(a_resize_that_outlasts_its_cache_keeps_no_memory_and_harms_no_other_file)
+{
+    for (unsigned round = 0; round < 6; round++) {
+        struct larder *cache = cache_new(32 * MIB, NULL);
+        int old = open(cache_path("test"), O_RDONLY), own[8];
+        struct stat file;
+        pthread_t resizer;
+
+        larder_close(cache);
+        OK(larder_open("test", NULL, &cache));
+        ck_assert_int_eq(pthread_create(&resizer, NULL, resize_while_possible, cache), 0);
+        WAIT_UNTIL(info_of(cache).size == 17 * MIB);
+        sleep_ms(round * 5);
+        cache_open("test",
+                   &(struct larder_options){.size = MIB, .creation = LARDER_CREATE_REPLACE});
+        ck_assert(!item_get(cache, 1));
+        for (size_t i = 0; i < COUNT(own); i++) {
+            own[i] = memfd_create("own", 0);
+            ck_assert_int_eq(pwrite(own[i], "x", 1, 20 * MIB), 1);
+        }
+        ck_assert_int_eq(pthread_join(resizer, NULL), 0);
+
+        for (size_t i = 0; i < COUNT(own); i++) {
+            char byte = 0;
+
+            ck_assert(pread(own[i], &byte, 1, 20 * MIB) == 1 && byte == 'x');
+            ck_assert(fstat(own[i], &file) == 0 && file.st_size == 20 * MIB + 1);
+            close(own[i]);
+        }
+        ck_assert(fstat(old, &file) == 0 && (size_t)file.st_blocks * 512 < 8 * MIB);
+        close(old);
+        larder_close(cache);
+        OK(larder_remove("test"));
+    }
 }
