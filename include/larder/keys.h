@@ -235,6 +235,12 @@ enum larder_status larder_set_many(struct larder *cache, struct larder_entry *en
                                    size_t count);
 
 /**
+ * Hints that a call on this key will follow soon, so that its part of the index can load
+ * meanwhile. Worth calling a few keys ahead in a long run of other calls. Changes nothing.
+ */
+void larder_prefetch(struct larder *cache, const void *key, size_t key_len);
+
+/**
  * Gives the next key of a scan, changing neither the counters nor the eviction order.
  *
  * A key that has a value from the first call to the last appears exactly once. Others may or may

@@ -42,6 +42,14 @@ enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_
     return larder_put(cache, key, key_len, value, value_len, &options);
 }
 
+void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
+{
+    struct arena *arena = handle_arena(cache);
+
+    if (key_len <= LARDER_KEY_MAX)
+        store_prefetch_for_write(arena, arena_hash(arena, key, key_len));
+}
+
 enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)
 {
     const size_t ahead = 4; /* A key's bucket loads while so many others are stored. */
@@ -49,10 +57,9 @@ enum larder_status larder_set_many(struct larder *cache, struct larder_entry *en
 
     for (size_t i = 0; i < count; i++) {
         struct larder_entry *entry = &entries[i];
-        struct arena *arena = handle_arena(cache);
 
-        if (i + ahead < count && entry[ahead].key_len <= LARDER_KEY_MAX)
-            store_prefetch_bucket(arena, arena_hash(arena, entry[ahead].key, entry[ahead].key_len));
+        if (i + ahead < count)
+            larder_prefetch(cache, entry[ahead].key, entry[ahead].key_len);
         entry->status = larder_put(
             cache, entry->key, entry->key_len, entry->value, entry->value_size,
             &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});

@@ -18,11 +18,12 @@
 #include <urcu/compiler.h>
 #include <urcu/uatomic.h>
 
+#include "arena/bytes.h"
+
 _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "an arena is made of little-endian 64-bit words");
 
 #define CACHE_LINE 64
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* The C library's evaluate an argument twice, and a shared word may change in between. */
 #undef MIN
@@ -112,11 +113,10 @@ static inline uint64_t word_add(uint64_t *word, uint64_t amount)
     return sum;
 }
 
-/* Callers may pass NULL for nothing, which memcpy() does not allow. */
 static ALWAYS_INLINE void copy_part(void *to, const void *from, size_t start, size_t end)
 {
     if (end > start)
-        memcpy((char *)to + start, (const char *)from + start, end - start);
+        bytes_copy((char *)to + start, (const char *)from + start, end - start);
 }
 
 /* Copies out of the arena, with no ordering. The bytes may be torn until they are validated. */
@@ -127,11 +127,22 @@ static ALWAYS_INLINE void shared_read(void *to, const void *from, size_t size)
     copy_part(to, from, FIRST_PART(size), size);
 }
 
+/* The same, by bytes_pour(). */
+static ALWAYS_INLINE void shared_pour(void *to, size_t room, const void *from, size_t size)
+{
+    size_t first = FIRST_PART(size);
+
+    copy_part(to, from, 0, first);
+    READ_POINT();
+    bytes_pour(first ? (char *)to + first : to, room - first, (const char *)from + first,
+               size - first);
+}
+
 /* Compares with bytes of the arena, on the same terms. */
 static ALWAYS_INLINE bool shared_equal(const void *theirs, const void *ours, size_t size)
 {
     READ_POINT();
-    return size == 0 || memcmp(theirs, ours, size) == 0;
+    return bytes_equal(theirs, ours, size);
 }
 
 #endif

@@ -2,13 +2,6 @@
 
 #include "arena/random.h"
 
-static uint32_t next_bucket(struct table table, uint64_t hash, uint32_t at)
-{
-    uint32_t stride = 1 + spread((uint32_t)(hash >> 16), table.buckets - 1);
-
-    return at < table.buckets - stride ? at + stride : at - (table.buckets - stride);
-}
-
 bool probe_advance(struct probe *probe, struct arena *arena)
 {
     struct place *place = &probe->place;

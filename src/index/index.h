@@ -35,6 +35,20 @@ static inline struct bucket *index_home(const struct arena *arena, uint64_t hash
     return &table.bucket[spread((uint32_t)hash, table.buckets)];
 }
 
+static inline uint32_t next_bucket(struct table table, uint64_t hash, uint32_t at)
+{
+    uint32_t stride = 1 + spread((uint32_t)(hash >> 16), table.buckets - 1);
+
+    return at < table.buckets - stride ? at + stride : at - (table.buckets - stride);
+}
+
+static inline struct bucket *index_second(const struct arena *arena, uint64_t hash)
+{
+    struct table table = table_first(arena);
+
+    return &table.bucket[next_bucket(table, hash, spread((uint32_t)hash, table.buckets))];
+}
+
 static ALWAYS_INLINE void probe_start(struct probe *probe, const struct arena *arena, uint64_t hash)
 {
     *probe = (struct probe){.hash = hash, .table = table_first(arena)};

@@ -41,13 +41,14 @@ struct whole {
     uint64_t root[2]; /* The shape's own: how to find the pieces. */
 };
 
-/* A record taken apart, or a draft of one. */
+/* A record taken apart, or a draft of one. Any larger, and compilers clear it by slow means. */
 struct record {
-    unsigned kind, options, flags; /* The options without their field bits. */
-    size_t key_len, body_len;
+    uint8_t kind, options; /* The options without their field bits. */
+    uint16_t flags;
+    uint32_t key_len, body_len;
+    uint32_t size; /* Set by record_decode() and record_measure(). */
     const unsigned char *key, *body;
     uint64_t field[FIELD_COUNT];
-    size_t size; /* Set by record_decode() and record_measure(). */
 };
 
 #define HEADER_KEY_LEN(header) ((size_t)(uint16_t)(header))
@@ -157,7 +158,7 @@ static inline void record_encode(const struct record *draft, unsigned char *to)
     uint64_t *word = (uint64_t *)to;
 
     shared_store(record_header, word,
-                 draft->key_len | draft->body_len << 16 | (uint64_t)draft->kind << 32 |
+                 draft->key_len | (uint64_t)draft->body_len << 16 | (uint64_t)draft->kind << 32 |
                      (uint64_t)(draft->options | bits) << 40 | (uint64_t)draft->flags << 48);
     for (; bits; bits &= bits - 1)
         shared_store(record_field, ++word, draft->field[__builtin_ctz(bits)]);

@@ -182,6 +182,9 @@ static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
     uint64_t location = layout_bytes(&arena->layout, tail->segment) + volume_bytes(tail->written);
     uint64_t deadline = draft->field[FIELD_DEADLINE];
 
+    /* The barrier that publishes a record waits for its lines. Ask for the next records' now. */
+    __builtin_prefetch(arena->base + location + draft->size + 3 * CACHE_LINE, 1);
+    __builtin_prefetch(arena->base + location + draft->size + 4 * CACHE_LINE, 1);
     record_encode(draft, arena->base + location);
     if (record_is_piece(draft))
         segment_mark(arena, tail->segment, STATE_PIECES);

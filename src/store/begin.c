@@ -1,4 +1,5 @@
 /* Getting a lane for a write, and giving it back. */
+#include "policy/ghosts.h"
 #include "store/pieces.h"
 #include "store/recover.h"
 
@@ -12,8 +13,19 @@ void store_enter(struct write *write, struct arena *arena, struct lane *lane, co
         write->key = *key;
 }
 
+/* A new key needs all of these, and would otherwise wait for each in turn. */
+void store_prefetch_for_write(const struct arena *arena, uint64_t hash)
+{
+    __builtin_prefetch(index_home(arena, hash), 1);
+    __builtin_prefetch(index_second(arena, hash));
+    __builtin_prefetch(ghost_entry(arena, hash));
+}
+
 bool store_try_begin(struct write *write, struct arena *arena, const struct key *key)
 {
+    if (key)
+        store_prefetch_for_write(arena, key->hash);
+
     struct lane *lane = arena_token(arena) ? lane_try(arena) : NULL;
 
     if (lane)

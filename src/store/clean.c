@@ -189,13 +189,13 @@ static enum larder_status clean_piece(struct cleaning *job, struct sight *piece,
 }
 
 /* Returns false if the record has to stay for lack of room. */
-static bool clean_record(struct cleaning *job, const struct walk *walk, uint64_t hash)
+static bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
 {
     enum larder_status status = AGAIN;
     struct sight sight;
 
-    while (status == AGAIN && sight_locate(job->arena, hash, walk->location, &sight)) {
-        sight.record = walk->record;
+    while (status == AGAIN && sight_locate(job->arena, hash, location, &sight) &&
+           record_decode(job->arena, location, &sight.record)) {
         sight.stamp = job->stamp;
         /* A live writer's claim points into a segment that is still open. */
         if (sight.word & SLOT_TENTATIVE) {
@@ -213,40 +213,41 @@ static bool clean_record(struct cleaning *job, const struct walk *walk, uint64_t
     return status != LARDER_FULL;
 }
 
-/* Hashes the record at which the scout is, and starts loading what cleaning it will need. */
-static ALWAYS_INLINE uint64_t scout_next(const struct cleaning *job, struct walk *scout)
-{
-    if (!walk_next(scout, job->arena))
-        return 0;
+/* A record whose bucket has been asked for. Its location is 0 past the end. */
+struct errand {
+    uint64_t location, hash;
+};
 
-    uint64_t hash = arena_hash(job->arena, scout->record.key, scout->record.key_len);
-    const unsigned char *ahead = job->arena->base + scout->next + 16 * CACHE_LINE;
+static ALWAYS_INLINE struct errand scout(const struct cleaning *job, struct walk *walk)
+{
+    if (!walk_next(walk, job->arena))
+        return (struct errand){0};
+
+    uint64_t hash = arena_hash(job->arena, walk->record.key, walk->record.key_len);
+    const unsigned char *ahead = job->arena->base + walk->next + 16 * CACHE_LINE;
     __builtin_prefetch(ahead);
     /* A tree's nodes are too long for the processor to see a stream, and of no one length. */
-    if (record_is_piece(&scout->record) && scout->record.size <= 20 * CACHE_LINE)
-        for (size_t line = 0; line < scout->record.size; line += CACHE_LINE)
+    if (record_is_piece(&walk->record) && walk->record.size <= 20 * CACHE_LINE)
+        for (size_t line = 0; line < walk->record.size; line += CACHE_LINE)
             __builtin_prefetch(ahead + 32 * CACHE_LINE - line);
     __builtin_prefetch(index_home(job->arena, hash), 1);
     if (job->haunts)
         __builtin_prefetch(ghost_entry(job->arena, hash), 1);
-    return hash;
+    return (struct errand){walk->location, hash};
 }
 
 static bool clean_records(struct cleaning *job, uint32_t victim)
 {
-    uint64_t hashes[LOOKAHEAD];
-    struct walk walk, scout;
+    struct errand errands[LOOKAHEAD];
+    struct walk walk;
 
     walk_start(&walk, job->arena, victim);
-    scout = walk;
     for (unsigned i = 0; i < LOOKAHEAD; i++)
-        hashes[i] = scout_next(job, &scout);
-    for (unsigned i = 0; walk_next(&walk, job->arena); i = (i + 1) % LOOKAHEAD) {
-        uint64_t hash = hashes[i];
-
-        hashes[i] = scout_next(job, &scout);
-        if (!clean_record(job, &walk, hash))
+        errands[i] = scout(job, &walk);
+    for (unsigned i = 0; errands[i].location; i = (i + 1) % LOOKAHEAD) {
+        if (!clean_record(job, errands[i].location, errands[i].hash))
             return false;
+        errands[i] = scout(job, &walk);
     }
     return true;
 }

@@ -17,7 +17,7 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
     struct sight twin;
 
     for (probe_start(&probe, arena, write->key.hash); probe_next(&probe, arena);) {
-        twin.place = probe.place;
+        sight_aim(&twin, &probe);
         while (twin.place.slot != own && sight_match(arena, &twin, &write->key, false)) {
             /* One who is ousted leaves the other be, so that both seldom lose. */
             if (!(twin.word & SLOT_TENTATIVE) || shared_load(own) != claim)

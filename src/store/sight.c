@@ -20,7 +20,7 @@ bool sight_find(struct arena *arena, const struct key *key, bool piece, struct s
     struct probe probe;
 
     for (probe_start(&probe, arena, key->hash); probe_next(&probe, arena);) {
-        sight->place = probe.place;
+        sight_aim(sight, &probe);
         if (sight_match(arena, sight, key, piece) && !(sight->word & SLOT_TENTATIVE))
             return true;
     }

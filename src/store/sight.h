@@ -105,6 +105,14 @@ static ALWAYS_INLINE bool sight_match(struct arena *arena, struct sight *sight,
     return false;
 }
 
+/* Field by field: one wide load would wait for the narrow stores that have just filled them. */
+static ALWAYS_INLINE void sight_aim(struct sight *sight, const struct probe *probe)
+{
+    sight->place.slot = probe->place.slot;
+    sight->place.table = probe->place.table;
+    sight->place.step = probe->place.step;
+}
+
 /* Finds the committed slot of a key or a piece, whatever its standing. */
 bool sight_find(struct arena *arena, const struct key *key, bool piece, struct sight *sight);
 
@@ -117,7 +125,7 @@ static ALWAYS_INLINE bool sight_locate(struct arena *arena, uint64_t hash, uint6
     for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
         sight->word = shared_acquire(probe.place.slot);
         if (slot_location(sight->word) == location) {
-            sight->place = probe.place;
+            sight_aim(sight, &probe);
             return true;
         }
     }

@@ -53,6 +53,9 @@ struct write {
 /* Takes a lane, waiting for one as long as their holders make progress. */
 enum larder_status store_begin(struct write *write, struct arena *arena, const struct key *key);
 
+/* Starts loading what a write of a key will need. */
+void store_prefetch_for_write(const struct arena *arena, uint64_t hash);
+
 /* Takes a lane if one is free now. */
 bool store_try_begin(struct write *write, struct arena *arena, const struct key *key);
 

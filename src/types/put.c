@@ -40,7 +40,7 @@ static enum larder_status check_condition(const struct write *write, bool live,
 
 struct put {
     const struct larder_put_options *options;
-    struct record draft;
+    struct record *draft;
     uint64_t deadline;
     struct chain *chain; /* NULL if the value is in the draft. */
     const void *value;
@@ -55,18 +55,18 @@ static enum larder_status put(struct write *write, struct put *put)
 
     if (status != LARDER_OK)
         return status;
-    put->draft.field[FIELD_DEADLINE] =
+    put->draft->field[FIELD_DEADLINE] =
         live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
     if (put->chain && !pieces_pending(write)) {
-        chain_begin(put->chain, write, put->draft.field[FIELD_DEADLINE], put->length);
-        chain_head(put->chain, &put->draft);
+        chain_begin(put->chain, write, put->draft->field[FIELD_DEADLINE], put->length);
+        chain_head(put->chain, put->draft);
         status = chain_add(put->chain, put->value, put->length);
         if (status != LARDER_OK) {
             pieces_abandon(write);
             return status;
         }
     }
-    return store_put(write, &put->draft);
+    return store_put(write, put->draft);
 }
 
 static enum larder_status put_declared(struct arena *arena, const struct key *key, struct put *job)
@@ -82,11 +82,13 @@ put_packed(struct arena *arena, const struct key *key, struct put job)
 {
     unsigned char body[PACKED_MAX];
     size_t taken = job.length, size = body_pack(job.value, &taken, body, body_max(arena));
+    struct record draft = *job.draft;
 
     if (size && taken == job.length) {
-        job.draft.options = OPTION_COMPRESSED;
-        job.draft.body = body;
-        job.draft.body_len = size;
+        draft.options = OPTION_COMPRESSED;
+        draft.body = body;
+        draft.body_len = size;
+        job.draft = &draft;
         job.chain = NULL;
     }
     return put_declared(arena, key, &job);
@@ -97,17 +99,12 @@ enum larder_status string_put_until(struct arena *arena, const struct key *key, 
                                     uint64_t deadline)
 {
     struct chain chain;
-    struct put job = {
-        .options = options,
-        .draft = {.flags = options->flags,
-                  .body = value,
-                  .body_len = length,
-                  .field[FIELD_NOTE] = options->note},
-        .deadline = deadline,
-        .chain = length > body_max(arena) ? &chain : NULL,
-        .value = value,
-        .length = length,
-    };
+    struct record draft = {.flags = options->flags,
+                           .body = value,
+                           .body_len = length,
+                           .field[FIELD_NOTE] = options->note};
+    struct put job = {options, &draft, deadline, length > body_max(arena) ? &chain : NULL,
+                      value,   length};
     enum larder_status status = check_length(arena, length);
 
     if (status != LARDER_OK)

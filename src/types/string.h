@@ -3,6 +3,7 @@
 #define TYPES_STRING_H
 
 #include "store/holds.h"
+#include "store/plain.h"
 #include "store/read.h"
 #include "types/item.h"
 

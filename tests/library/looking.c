@@ -34,6 +34,7 @@ TEST_EACH(looking_changes_no_byte_of_the_file, 2)
         OK(larder_peek(cache, key, length, value, sizeof value, NULL));
     ck_assert_uint_eq(count, 200);
     ck_assert_uint_eq((_i ? items_get : items_count)(cache, 0, 400), 200);
+    larder_prefetch(cache, KEY(1));
     OK(larder_attached(cache, NULL, 0, &length));
     assert_sound(cache);
 

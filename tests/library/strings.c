@@ -69,6 +69,24 @@ TEST_EACH(values_of_every_size_come_back_whole, 3)
     assert_sound(cache);
 }
 
+TEST(a_get_leaves_the_rest_of_the_buffer_as_it_was)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+
+    for (size_t length = 0; length < 300; length++) {
+        OK(item_set(cache, length, length, length % 2 * 60000));
+        for (size_t room = length; room < length + 40; room++) {
+            char *buffer = memset(malloc(room + !room), '#', room);
+
+            OK(larder_get(cache, KEY(length), buffer, room, NULL));
+            REQUIRE(pattern_matches(buffer, length, length));
+            for (size_t i = length; i < room; i++)
+                REQUIRE(buffer[i] == '#');
+            free(buffer);
+        }
+    }
+}
+
 TEST(a_value_past_the_limit_changes_nothing)
 {
     struct larder *cache = cache_new(MIB, NULL);

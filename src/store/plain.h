@@ -1,0 +1,88 @@
+/*
+ * The common get, in one straight line: a plain string, first in its first bucket, or a plain miss.
+ * The steps and their ordering are those of sight.h. Anything else, a race included, gives AGAIN,
+ * for the general path to deal with.
+ */
+#ifndef STORE_PLAIN_H
+#define STORE_PLAIN_H
+
+#include "store/sight.h"
+
+#define PLAIN_OPTIONS (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE)
+
+/* A header without its flags and body length. A string with no options leaves its key's length. */
+#define HEADER_FORM(header) ((header)&UINT64_C(0xffff0000ffff))
+
+_Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
+
+/* Copies the value, and fills in what struct larder_item needs. The record is at most `room`. */
+static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t room, const struct key *key,
+                                     void *buf, size_t buf_size, struct record *record)
+{
+    uint64_t header = shared_load(start);
+    size_t key_offset = sizeof header;
+
+    *record = (struct record){.flags = HEADER_FLAGS(header), .body_len = HEADER_BODY_LEN(header)};
+    /* A branch, where arithmetic would do, lets the copy start before the header has come. */
+    if (HEADER_FORM(header) != key->length) {
+        unsigned options = HEADER_OPTIONS(header) & PLAIN_OPTIONS;
+
+        key_offset = record_key_offset(options);
+        if (HEADER_FORM(header) != (key->length | (uint64_t)options << 40) || key_offset > room)
+            return false;
+        if (options & 1U << FIELD_DEADLINE)
+            record->field[FIELD_DEADLINE] = shared_load(start + 1);
+        if (options & 1U << FIELD_NOTE)
+            record->field[FIELD_NOTE] = shared_load(start + key_offset / 8 - 1);
+    }
+
+    const unsigned char *stored_key = (const unsigned char *)start + key_offset;
+    size_t size = key_offset + key->length + record->body_len;
+    if (caa_unlikely(record->body_len > buf_size || size + POUR_STEP > room ||
+                     !shared_equal(stored_key, key->bytes, key->length)))
+        return false;
+    shared_pour(buf, buf_size, stored_key + key->length, record->body_len);
+    record->size = record_padded(size);
+    return true;
+}
+
+static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, const struct key *key,
+                                                         void *buf, size_t buf_size,
+                                                         struct sight *sight)
+{
+    struct bucket *bucket = index_home(arena, key->hash);
+    unsigned matches = bucket_match(bucket, hash_tag(key->hash));
+    struct record *record = &sight->record;
+
+    if (caa_unlikely(!matches))
+        return shared_load(&bucket->overflow) || tables_several(arena) || arena_retired(arena)
+                   ? AGAIN
+                   : LARDER_MISS;
+    sight->place.slot = &bucket->slot[__builtin_ctz(matches)];
+    sight->word = shared_acquire(sight->place.slot);
+
+    uint64_t location = slot_location(sight->word), limit = CMM_ACCESS_ONCE(arena->limit);
+    if (caa_unlikely(!location || location >= limit || sight->word & SLOT_TENTATIVE))
+        return AGAIN;
+
+    const uint64_t *start = (const uint64_t *)(arena->base + location);
+    const uint64_t *stamp = segment_stamp(arena, segment_of(arena, location));
+    __builtin_prefetch((const char *)start + CACHE_LINE);
+    sight->stamp = shared_acquire(stamp);
+    if (caa_unlikely(shared_acquire(sight->place.slot) != sight->word ||
+                     !plain_copy(start, limit - location, key, buf, buf_size, record)))
+        return AGAIN;
+    shared_read_fence();
+    if (caa_unlikely(shared_acquire(stamp) != sight->stamp))
+        return AGAIN;
+
+    /* Any flag in the gate fails the first comparison too. */
+    uint64_t epoch = (uint32_t)sight->stamp;
+    if (caa_unlikely(arena_gate(arena) != epoch) && !link_fresh(arena, epoch | GATE_FOLLOWED))
+        return AGAIN;
+    if (record->field[FIELD_DEADLINE] && clock_passed(record->field[FIELD_DEADLINE]))
+        return AGAIN;
+    return LARDER_OK;
+}
+
+#endif
