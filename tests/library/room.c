@@ -1,5 +1,6 @@
 /* The ceiling holds, and what fits does not depend on what came before. */
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/cache.h"
 #include "support/workers.h"
@@ -20,6 +21,27 @@ TEST(the_file_never_takes_more_than_the_size)
         assert_sound(cache);
         OK(larder_remove("test"));
     }
+}
+
+/* The library asks here, so that a test can pretend to larger pages than the machine has. */
+static int page_size;
+
+int getpagesize(void)
+{
+    return page_size ? page_size : (int)sysconf(_SC_PAGESIZE);
+}
+
+TEST_EACH(the_least_size_works_with_larger_pages, 2)
+{
+    page_size = _i ? 65536 : 16384;
+
+    struct larder *cache = cache_new(LARDER_SIZE_MIN + 12345, NULL);
+    ck_assert_uint_eq(info_of(cache).file_bytes, LARDER_SIZE_MIN);
+    items_set(cache, 0, 20, LARDER_SIZE_MIN / 4, 0);
+    OK(larder_resize(cache, 2 * MIB + 12345));
+    ck_assert_uint_le(info_of(cache).file_bytes, 2 * MIB);
+    ck_assert(item_get(cache, 19));
+    assert_sound(cache);
 }
 
 TEST(a_big_value_among_tiny_items_evicts_about_its_size)
