@@ -51,10 +51,8 @@ test-sanitized:
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
-APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 deps:
-	$(APT) update -qq
-	$(APT) install -qq -y --no-install-recommends $(sort $(PACKAGES))
+	$(if $(filter 0,$(shell id -u)),,sudo) tools/deps.sh $(sort $(PACKAGES))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -73,7 +71,7 @@ lint-format:
 lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call files,-name '*.c'))
 
 lint-shell:
-	shellcheck .ci/run $(call files,-name '*.sh' -o -name '*.bash')
+	shellcheck .ci/run $(call files,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
 
 format:
 	clang-format -i $(call files,-name '*.[ch]')
