@@ -166,8 +166,8 @@ class Commands:
     def command(self):
         self.group = "ruin" if self.rarely(10 + self.size // 4) else self.pick(TYPES + ["any"])
         words = [drawn for word in self.pick(FORMS[self.group]) for drawn in self.expand(word)]
-        # Too few words, or too many. Any other would make some replies random, or keys short-lived.
-        if self.rarely(40) and words[0] not in ("SPOP", "SRANDMEMBER"):
+        # Too few words, or too many, except where that would leave the reply to chance.
+        if self.rarely(40) and words[0] not in ("SPOP", "SRANDMEMBER", "SCAN"):
             words = self.pick([words[:self.random.randint(1, 2)], words + ["extra"]])
         return [self.pick([words[0], words[0].lower()])] + words[1:]
 
