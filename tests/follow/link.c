@@ -244,6 +244,39 @@ TEST_EACH(every_read_misses_once_the_heartbeat_lapses, 2)
     assert_sound(cache);
 }
 
+static uint64_t members(struct larder *cache)
+{
+    uint64_t hash, list, set, zset;
+
+    OK(larder_hlen(cache, S("hash"), &hash));
+    OK(larder_llen(cache, S("list"), &list));
+    OK(larder_scard(cache, S("set"), &set));
+    OK(larder_zcard(cache, S("zset"), &zset));
+    return hash + list + set + zset;
+}
+
+TEST(collections_go_with_the_heartbeat_too)
+{
+    struct larder *cache = followed(&everything);
+
+    for (uint64_t n = 0; n < 500; n++) {
+        struct item_key name = item_key(n);
+        const struct larder_member member = {.bytes = name.text, ITEM_KEY_LEN, S("v")};
+
+        OK(larder_hset(cache, S("hash"), &member, 1, NULL));
+        OK(larder_lpush(cache, S("list"), &member, 1, NULL));
+        OK(larder_sadd(cache, S("set"), &member, 1, NULL));
+        OK(larder_zadd(cache, S("zset"), &member, 1, 0, NULL));
+    }
+    ck_assert_uint_eq(members(cache), 2000);
+    lapse(cache);
+    ck_assert_uint_eq(members(cache), 0);
+    OK(larder_hsetnx(cache, S("hash"), KEY(0), S("v")));
+    assert_sound(cache);
+    renew(cache);
+    ck_assert_uint_eq(members(cache), 0);
+}
+
 TEST(what_is_stored_while_the_link_is_down_is_never_served)
 {
     struct larder *cache = followed(&everything);
