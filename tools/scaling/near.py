@@ -38,6 +38,13 @@ def invalidation_ms(near: larder.NearCache) -> Iterator[float]:
     near.client.connection_pool.release(writer)
 
 
+def round_trip_ms(client: Any) -> Iterator[float]:
+    for _ in range(TRIALS):
+        start = time.perf_counter()
+        client.ping()
+        yield (time.perf_counter() - start) * 1000
+
+
 def one_round(client: Any, count: int) -> float:
     """Return the nanoseconds that an operation takes. Writes go to hot keys as reads do."""
     keys = dice.choices(KEYS, cum_weights=ZIPF, k=count)
@@ -66,6 +73,8 @@ def main() -> None:
         cuts = statistics.quantiles(invalidation_ms(near), n=100)
         report("Invalidation, 99th percentile", f"{cuts[98]:.2f} ms (median {cuts[49]:.2f})",
                "5 ms", cuts[98] <= 5)
+        cuts = statistics.quantiles(round_trip_ms(site.client), n=100)
+        print(f"A PING's round trip takes {cuts[98]:.2f} ms (median {cuts[49]:.2f}).")
 
         for start in range(0, len(KEYS), 1000):
             near.mget(KEYS[start:start + 1000])
