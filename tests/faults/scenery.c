@@ -1,0 +1,109 @@
+/* Operations that only set a scene. */
+#include "api/handle.h"
+#include "rig/fillers.h"
+#include "rig/stage.h"
+#include "store/holds.h"
+
+#define BALLAST "ballast"
+
+/* Writes about three times what the log holds. */
+OPERATION(turn, CHORE)
+{
+    fillers_churn(act->cache, 5 * arena_size(act->cache->arena) / 2);
+    return LARDER_OK;
+}
+
+/* The log is in use to its end, and every victim has survivors. */
+OPERATION(pack, CHORE)
+{
+    fillers_start(act->cache, 500 * KIB);
+    fillers_churn(act->cache, 500 * KIB);
+    return LARDER_OK;
+}
+
+/* More than fits, some of it warm. */
+OPERATION(flood, CHORE)
+{
+    fillers_start(act->cache, 3 * arena_size(act->cache->arena) / 2);
+    fillers_churn(act->cache, 300 * KIB);
+    return LARDER_OK;
+}
+
+/* Stores ballast until not even a little more fits. */
+OPERATION(brim, CHORE)
+{
+    static const char value[1000];
+    struct {
+        char prefix[sizeof BALLAST];
+        uint64_t number;
+    } key = {BALLAST, 0};
+
+    for (size_t length = sizeof value; length > 0; length /= 4)
+        while (larder_set(act->cache, &key, sizeof key, value, length, 0) == LARDER_OK)
+            key.number++;
+    return LARDER_OK;
+}
+
+OPERATION(unload, CHORE)
+{
+    return larder_del_prefix(act->cache, S(BALLAST), NULL);
+}
+
+OPERATION(crowd_bucket, CHORE)
+{
+    stage_crowd_bucket(act->cache);
+    return LARDER_OK;
+}
+
+/* Long enough that a hold must be renewed. */
+OPERATION(linger, CHORE)
+{
+    *world.now += SECOND / 3;
+    return LARDER_OK;
+}
+
+/* As a reader of the key that was stopped after it had lost twice. */
+OPERATION(hold, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+    struct key key = key_make(arena, S(act->key));
+    struct sight head;
+
+    REQUIRE(sight_find(arena, &key, false, &head));
+
+    struct whole whole = record_whole(&head.record);
+    hold_take(arena, &(struct hold){0}, head.record.kind, &whole);
+    return LARDER_OK;
+}
+
+/* As a writer that died just after it had pinned a segment that is being cleaned. */
+OPERATION(pin_victim, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+
+    for (uint32_t segment = arena->layout.first_segment; segment < arena_blocks(arena); segment++)
+        if (state_phase(segment_state(arena, segment)) == PHASE_CLEANING)
+            *lane_at(arena, 5) = (struct lane){.owner = 1, .pin = {segment}};
+    return LARDER_OK;
+}
+
+/* Only damage leaves a dead lane with a segment that is not open to it. */
+OPERATION(strand_lane, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+
+    *lane_at(arena, 2) = (struct lane){.owner = 1, .open = {arena->layout.first_segment}};
+    return LARDER_OK;
+}
+
+/* A process with no token can take no lane, as when all are held. */
+OPERATION(get_without_lane, 0)
+{
+    struct arena *arena = act->cache->arena;
+    uint64_t token = arena_token(arena);
+
+    arena->presence.own.token = 0;
+    enum larder_status status = operation_named("get")->run(act);
+    arena->presence.own.token = token;
+    return status;
+}

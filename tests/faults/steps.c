@@ -1,0 +1,211 @@
+/*
+ * Every step. Each scenario runs once to list the points that it reaches. Then at each of them one
+ * trial kills the victim, and another stops it, turns the cache over, and lets it go on.
+ */
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "arena/clock.h"
+#include "faults/scenarios.h"
+#include "rig/fillers.h"
+#include "rig/stage.h"
+
+#define DEPTH 2           /* Occurrences of each point. */
+#define READS_PER_DEPTH 6 /* Reads are many, and all one point. */
+#define WAIT_MAX (10 * MILLISECOND)
+#define PROBE_BYTES 900
+#define PROBE_SLACK 9 /* A segment's worth: which lanes keep one open is a matter of chance. */
+
+extern const char *const first_point[] __asm__("__start_fault_points");
+extern const char *const end_of_points[] __asm__("__stop_fault_points");
+
+/* What a cache is good for, once it is empty. */
+struct worth {
+    uint64_t size, fits;
+};
+
+static struct larder *set_scene(const struct scenario *scenario)
+{
+    struct larder *cache = stage_begin(1, scenario->policy ? scenario->policy : "noeviction");
+
+    trial_begin();
+    trial->history.lossy = scenario->policy;
+    fillers_start(cache, 20 * KIB);
+    story_run(cache, SURVIVOR, scenario->given);
+    return cache;
+}
+
+/* The others read and write at once, without waiting for the victim. */
+static void carry_on(struct larder *cache, const char *story)
+{
+    story_run(cache, SURVIVOR, "observe");
+    world.slept = 0;
+    story_run(cache, SURVIVOR, story);
+    ck_assert_msg(world.slept <= WAIT_MAX, "a survivor waited %" PRIu64 " us", world.slept);
+    assert_sound(cache);
+}
+
+static unsigned count_files(void)
+{
+    DIR *folder = opendir(larder_folder());
+    unsigned count = 0;
+
+    REQUIRE(folder);
+    for (struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_type != DT_DIR;
+    closedir(folder);
+    return count;
+}
+
+static void assert_one_cache_within_ceiling(struct larder *cache)
+{
+    struct larder_info info = info_of(cache);
+    struct larder *newcomer;
+
+    OK(larder_open("test", &(struct larder_options){.read_only = true}, &newcomer));
+    REQUIRE(info_of(newcomer).id == info.id && count_files() == 1);
+    REQUIRE(info.file_bytes <= info.size);
+    larder_close(newcomer);
+}
+
+/* Deletes each key, since clearing would hide a leak. */
+static struct worth appraise(struct larder *cache)
+{
+    char value[PROBE_BYTES];
+    struct worth worth = {info_of(cache).size, 0};
+    enum larder_status status;
+
+    pattern_fill(value, sizeof value, 0);
+    larder_unfollow(cache);
+    OK(larder_del_prefix(cache, "", 0, NULL));
+    OK(larder_set_policy(cache, "noeviction"));
+    while ((status = larder_set(cache, KEY(worth.fits), value, sizeof value, 0)) == LARDER_OK)
+        worth.fits++;
+    EXPECT(LARDER_FULL, status);
+
+    uint64_t items = stats_of(cache).items;
+    if (items != worth.fits)
+        ck_abort_msg("it counts %" PRIu64 " items, and has %" PRIu64, items, worth.fits);
+    assert_sound(cache);
+    return worth;
+}
+
+/* Ends a trial whose victim is gone. A lease of the dead must be free to take. */
+static struct worth conclude(struct larder *cache, const struct scenario *scenario)
+{
+    story_run(cache, SURVIVOR, "unload pause pause observe lease");
+    history_check(&trial->history);
+    fillers_verify(cache, !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
+                              (!scenario->policy || strstr(scenario->policy, "volatile")));
+    assert_one_cache_within_ceiling(cache);
+
+    struct worth worth = appraise(cache);
+    larder_close(cache);
+    return worth;
+}
+
+/* What the cache is worth if the victim's story never starts, or runs to its end. */
+static struct worth rehearse(const struct scenario *scenario, bool runs)
+{
+    struct larder *cache = set_scene(scenario);
+
+    if (runs)
+        victim_run(cache, VICTIM, scenario->when, (struct fault){0}, scenario->rival);
+    carry_on(cache, "unload turn");
+    return conclude(cache, scenario);
+}
+
+/* While the victim is stopped, every other trial has a survivor do the same to the key. */
+static void contend(struct larder *cache, const struct scenario *scenario, struct fault fault)
+{
+    const char *space = strrchr(scenario->when, ' '), *last = space ? space + 1 : scenario->when;
+
+    if (fault.occurrence % 2 && !(operation_named(last)->traits & (CHORE | FOLLOWER))) {
+        story_run(cache, SURVIVOR, "unload");
+        story_run(cache, SURVIVOR, last);
+    }
+}
+
+static void try(const struct scenario *scenario, struct fault fault, const struct worth due[2])
+{
+    stage_announce("given \"%s\", when \"%s\" gets %s at %s %u", scenario->given, scenario->when,
+                   fault.signal == SIGKILL ? "SIGKILL" : "SIGSTOP", fault.point, fault.occurrence);
+
+    struct larder *cache = set_scene(scenario);
+    pid_t victim = victim_run(cache, VICTIM, scenario->when, fault, scenario->rival);
+    assert_sound(cache);
+    if (fault.signal == SIGSTOP)
+        contend(cache, scenario, fault);
+    carry_on(cache, "unload turn observe");
+    if (fault.signal == SIGSTOP) {
+        victim_resume(victim);
+        history_death(&trial->history, VICTIM);
+    }
+
+    struct worth worth = conclude(cache, scenario);
+    const struct worth *wanted = &due[worth.size == due[true].size];
+    REQUIRE(worth.size == wanted->size);
+    if (worth.fits + PROBE_SLACK < wanted->fits)
+        ck_abort_msg("%" PRIu64 " items fit, not %" PRIu64, worth.fits, wanted->fits);
+}
+
+/* Spreads the tries from the first occurrence to the last. */
+static unsigned occurrence_of(unsigned try, unsigned tries, unsigned times)
+{
+    return 1 + (tries > 1 ? (unsigned)((uint64_t)try * (times - 1) / (tries - 1)) : 0);
+}
+
+TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, scenario_count)
+{
+    const struct scenario *scenario = &scenarios[_i];
+    unsigned depth = (unsigned)stage_setting("DEPTH", DEPTH);
+
+    if (stage_setting("SCENARIO", (uint64_t)_i) != (uint64_t)_i)
+        return;
+    stage_announce("given \"%s\", when \"%s\"", scenario->given, scenario->when);
+    struct worth due[2] = {rehearse(scenario, false)};
+    due[true] = rehearse(scenario, true);
+
+    struct census census = trial->census;
+    for (const struct visit *at = census.visits; at < census.visits + census.count; at++) {
+        unsigned tries = at->point == READING ? depth * READS_PER_DEPTH : depth;
+
+        tries = tries < at->times ? tries : at->times;
+        for (unsigned i = 0; i < tries; i++) {
+            unsigned occurrence = occurrence_of(i, tries, at->times);
+
+            try(scenario, (struct fault){at->point, occurrence, SIGSTOP}, due);
+            if (at->point != READING)
+                try(scenario, (struct fault){at->point, occurrence, SIGKILL}, due);
+        }
+    }
+    stage_end();
+}
+
+TEST(every_fault_point_is_reached)
+{
+    static bool reached[4096];
+    size_t points = (size_t)(end_of_points - first_point);
+
+    REQUIRE(points > 0 && points <= COUNT(reached));
+    for (const struct scenario *at = scenarios; at < scenarios + scenario_count; at++) {
+        stage_announce("given \"%s\", when \"%s\"", at->given, at->when);
+
+        struct larder *cache = set_scene(at);
+        victim_run(cache, VICTIM, at->when, (struct fault){0}, at->rival);
+        for (size_t i = 0; i < points; i++)
+            reached[i] |= census_times(&trial->census, first_point[i]) > 0;
+        larder_close(cache);
+    }
+    stage_end();
+
+    char missed[1024] = "";
+    for (size_t i = 0; i < points; i++) {
+        size_t length = strlen(missed);
+
+        if (!reached[i] && !strstr(missed, first_point[i]))
+            snprintf(missed + length, sizeof missed - length, " %s", first_point[i]);
+    }
+    ck_assert_msg(!missed[0], "add a scenario to tests/faults/scenarios.c that reaches:%s", missed);
+}

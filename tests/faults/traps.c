@@ -1,0 +1,274 @@
+/* Faults that hurt only in numbers, or in one rare order. Random kills seldom find these. */
+#include <unistd.h>
+
+#include "api/handle.h"
+#include "faults/victim.h"
+#include "rig/fillers.h"
+#include "rig/stage.h"
+#include "store/pieces.h"
+#include "support/workers.h"
+
+#define LANES 8 /* Of the stage's cache. */
+
+static const char *const both_kinds[] = {"noeviction", "adaptive"};
+
+static struct larder *given(const char *policy, const char *story)
+{
+    struct larder *cache = stage_begin(1, policy);
+
+    trial_begin();
+    fillers_start(cache, 20 * KIB);
+    story_run(cache, SURVIVOR, story);
+    REQUIRE(log_lanes(cache->arena) == LANES);
+    return cache;
+}
+
+static pid_t stop_at(struct larder *cache, void (*work)(struct larder *), const char *point,
+                     unsigned occurrence)
+{
+    return victim_call(cache, work, (struct fault){point, occurrence, SIGSTOP});
+}
+
+static uint64_t room_left(struct larder *cache)
+{
+    OK(larder_set_policy(cache, "noeviction"));
+    OK(larder_del_prefix(cache, "", 0, NULL));
+    return items_fill(cache, 0, 900, 0);
+}
+
+static void assert_room_is_all_back(struct larder *cache)
+{
+    uint64_t left = room_left(cache);
+
+    assert_sound(cache);
+    larder_close(cache);
+    cache = given("noeviction", "");
+    ck_assert_uint_ge(left, room_left(cache) * 98 / 100);
+    larder_close(cache);
+}
+
+static void turn_over(struct larder *cache)
+{
+    fillers_churn(cache, 3 * MIB);
+}
+
+static void count_up(struct larder *cache)
+{
+    OK(larder_incr(cache, S("count"), 1, 0, NULL));
+}
+
+static void set_a_quarter(struct larder *cache)
+{
+    OK(item_set(cache, 1000000 + (uint64_t)getpid(), MIB / 4, 0));
+}
+
+TEST(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_time)
+{
+    struct larder *cache = given("adaptive", "");
+    pid_t stopped[LANES];
+
+    OK(larder_set(cache, S("brief"), S("x"), 1));
+    for (unsigned i = 0; i < LANES; i++) {
+        count_up(cache);
+        stopped[i] = stop_at(cache, count_up, "index_change", 1);
+    }
+    *world.now += 2 * MILLISECOND;
+    fillers_verify(cache, true);
+    ck_assert_str_eq(text_of(cache, "count"), "8");
+    ck_assert_str_eq(text_of(cache, "brief"), "(miss)");
+    ck_assert_uint_eq(world.slept, 0);
+
+    EXPECT(LARDER_BUSY, larder_set(cache, S("count"), S("0"), 0));
+    SAYS("stopped writers");
+    ck_assert_uint_ge(world.slept, LARDER_BUSY_MS * MILLISECOND);
+    ck_assert_uint_le(world.slept, LARDER_BUSY_MS * MILLISECOND * 101 / 100);
+    ck_assert_uint_eq(stats_of(cache).refused_busy, 1);
+
+    worker_kill(stopped[0]);
+    count_up(cache);
+    for (unsigned i = 1; i < LANES; i++)
+        victim_resume(stopped[i]);
+    ck_assert_str_eq(text_of(cache, "count"), "16");
+    assert_sound(cache);
+}
+
+/* Each is stopped as it copies a survivor, so it has a victim and a segment of the reserve. */
+static void stop_cleaners(struct larder *cache, pid_t *stopped, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        stopped[i] = stop_at(cache, turn_over, "log_open", 1);
+}
+
+TEST_EACH(cleaners_stopped_in_all_lanes_but_one_refuse_no_write, COUNT(both_kinds))
+{
+    struct larder *cache = given(both_kinds[_i], "pack");
+    pid_t stopped[LANES - 1];
+
+    stop_cleaners(cache, stopped, COUNT(stopped));
+    turn_over(cache);
+    for (unsigned i = 0; i < COUNT(stopped); i++)
+        victim_resume(stopped[i]);
+    fillers_verify(cache, _i == 0);
+    assert_room_is_all_back(cache);
+}
+
+TEST_EACH(deaths_in_mid_cleaning_do_not_drain_the_reserve, COUNT(both_kinds))
+{
+    struct larder *cache = given(both_kinds[_i], "pack");
+    pid_t stopped[LANES - 2];
+
+    for (unsigned wave = 0; wave < 20; wave++) {
+        stop_cleaners(cache, stopped, COUNT(stopped));
+        for (unsigned i = 0; i < COUNT(stopped); i++)
+            worker_kill(stopped[i]);
+        fillers_churn(cache, 100 * KIB);
+    }
+    ck_assert_uint_eq(stats_of(cache).recoveries, 20 * COUNT(stopped));
+    fillers_verify(cache, _i == 0);
+    assert_room_is_all_back(cache);
+}
+
+TEST(a_killed_big_write_costs_no_room)
+{
+    struct larder *cache = given("noeviction", "");
+
+    for (unsigned deaths = 0; deaths < 10; deaths++)
+        victim_call(cache, set_a_quarter, (struct fault){"index_claim", 240, SIGKILL});
+    assert_room_is_all_back(cache);
+}
+
+TEST(stopped_big_writers_hold_up_only_other_big_writes)
+{
+    struct larder *cache = given("adaptive", "flood");
+    pid_t stopped[2];
+
+    for (unsigned i = 0; i < COUNT(stopped); i++)
+        stopped[i] = stop_at(cache, set_a_quarter, "index_claim", 240);
+
+    uint64_t evictions = stats_of(cache).evictions;
+    world.slept = 0;
+    EXPECT(LARDER_BUSY, item_set(cache, 999999, MIB / 4, 0));
+    ck_assert_uint_le(world.slept, LARDER_BUSY_MS * MILLISECOND * 101 / 100);
+    ck_assert_uint_eq(stats_of(cache).evictions, evictions);
+
+    turn_over(cache);
+    for (unsigned i = 0; i < COUNT(stopped); i++) {
+        victim_resume(stopped[i]);
+        REQUIRE(item_get(cache, 1000000 + (uint64_t)stopped[i]));
+    }
+    OK(item_set(cache, 999999, MIB / 4, 0));
+    assert_room_is_all_back(cache);
+}
+
+static struct sight sight_of(struct larder *cache, const char *text)
+{
+    struct key key = key_make(cache->arena, S(text));
+    struct sight sight;
+
+    REQUIRE(sight_find(cache->arena, &key, false, &sight));
+    return sight;
+}
+
+TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
+{
+    struct larder *cache = given("clock", "");
+
+    count_up(cache);
+    uint32_t pinned = segment_of(cache->arena, slot_location(sight_of(cache, "count").word));
+    uint64_t stamp = *segment_stamp(cache->arena, pinned);
+    pid_t stopped = stop_at(cache, count_up, "index_change", 1);
+
+    story_run(cache, SURVIVOR, "flood turn");
+    ck_assert_uint_eq(world.slept, 0);
+    ck_assert_uint_eq(*segment_stamp(cache->arena, pinned), stamp);
+    victim_resume(stopped);
+    turn_over(cache);
+    ck_assert_uint_ne(*segment_stamp(cache->arena, pinned), stamp);
+}
+
+/*
+ * Records of one size come back to the same locations. If the stopped writer's slot ever held its
+ * old word again, that writer's compare-and-swap would win, and undo every increment since.
+ */
+TEST(a_location_that_a_stopped_writer_has_seen_does_not_recur)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+    int64_t count = 10000000, result;
+
+    OK(larder_incr(cache, S("count"), count, 0, NULL));
+    for (; count < 10050000; count++)
+        count_up(cache);
+
+    uint64_t seen = sight_of(cache, "count").word;
+    pid_t stopped = stop_at(cache, count_up, "index_change", 1);
+    do
+        count_up(cache);
+    while (++count < 10200000 && !slot_same(sight_of(cache, "count").word, seen));
+    victim_resume(stopped);
+    OK(larder_incr(cache, S("count"), 0, 0, &result));
+    ck_assert_int_eq(result, count + 1);
+}
+
+TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 2)
+{
+    struct larder *cache = given("noeviction", "set_brief");
+    pid_t stopped = victim_run(cache, VICTIM, "touch", (struct fault){"index_change", 1, SIGSTOP},
+                               (struct rival){0});
+
+    story_run(cache, SURVIVOR, _i ? "tick get_without_lane" : "tick get");
+    victim_resume(stopped);
+    EXPECT(LARDER_MISS, larder_exists(cache, S(key_name(0))));
+}
+
+TEST(a_piece_missing_under_a_live_head_is_an_error_and_no_hang)
+{
+    struct larder *cache = given("noeviction", "set_big");
+    struct sight head = sight_of(cache, key_name(0)), piece;
+    char value[4 * KIB];
+
+    REQUIRE(piece_find(cache->arena, record_whole(&head.record).id + 2 * NAME_STEP, &piece));
+    *piece.place.slot = 0;
+    EXPECT(LARDER_CORRUPT, larder_get(cache, S(key_name(0)), value, sizeof value, NULL));
+    EXPECT(LARDER_CORRUPT, larder_append(cache, S(key_name(0)), S("more"), NULL));
+    EXPECT(LARDER_CORRUPT, larder_check(cache, NULL, NULL));
+    OK(larder_del(cache, S(key_name(0))));
+    assert_sound(cache);
+}
+
+/* Far faster than the reader, a writer replaces the value and reuses all of its room. */
+TEST(a_slow_reader_of_a_big_value_is_not_starved)
+{
+    struct larder *cache = given("noeviction", "set_huge");
+
+    victim_run(cache, VICTIM, "get", (struct fault){0},
+               (struct rival){"set_huge turn", READING, 200, 12});
+    ck_assert_uint_lt(census_times(&trial->census, READING), 200 * 12);
+    history_check(&trial->history);
+}
+
+static void forbid_writes(const char *point, uintptr_t site)
+{
+    (void)site;
+    if (point != READING)
+        ck_abort_msg("looking reached the write %s", point);
+}
+
+/* With expired items to remove and a dead lane to recover, there is much that it might do. */
+TEST(looking_writes_nothing)
+{
+    struct larder *cache = given("adaptive", "flood set_big_brief incr@lane_pin tick pause");
+    char key[LARDER_KEY_MAX], value[8 * KIB];
+    uint64_t cursor = 0, keys = 0;
+    size_t length;
+
+    world.before = forbid_writes;
+    for (; larder_scan(cache, &cursor, key, &length, NULL) == LARDER_OK; keys++)
+        OK(larder_peek(cache, key, length, value, sizeof value, NULL));
+    EXPECT(LARDER_MISS, larder_peek(cache, S(key_name(0)), value, sizeof value, NULL));
+    assert_sound(cache);
+
+    struct larder *reader = cache_open("test", &(struct larder_options){.read_only = true});
+    fillers_verify(reader, false);
+    assert_sound(reader);
+    ck_assert_uint_gt(keys, 100);
+}

@@ -1,0 +1,165 @@
+/*
+ * Every order. A seed makes one tiny cache, and plays many rounds in it. In each, two or three
+ * callers run a few operations on colliding keys, and the history must be linearizable.
+ */
+#include <inttypes.h>
+
+#include "api/handle.h"
+#include "orders/scheduler.h"
+#include "rig/fillers.h"
+#include "rig/history.h"
+#include "rig/stage.h"
+
+#define ROUNDS 100
+#define SEEDS 40
+#define LINES_MAX 3
+#define NARRATOR ACTORS_MAX /* The caller who sets a round up, and looks at what it left. */
+
+static const struct venue {
+    const char *policy;
+    uint32_t segments;     /* So few that one operation can turn the log over. 0 leaves them all. */
+    uint64_t fillers;      /* Bytes. */
+    const char *extras[3]; /* Operations to draw besides those of the round's family. */
+    bool followed;         /* The first actor is its follower. */
+} venues[] = {
+    {"noeviction", 16, 20 * KIB, .extras = {"churn"}},
+    {"noeviction", 16, 20 * KIB, .extras = {"churn", "clear"}},
+    {"noeviction", 16, 20 * KIB, .extras = {"churn"}, .followed = true},
+    {"noeviction", 36, 150 * KIB, .extras = {"churn"}},
+    {"adaptive", 16, 200 * KIB, .extras = {"churn"}},
+    {"adaptive", 36, 400 * KIB, .extras = {"churn", "clear", "switch_policy"}},
+    {"volatile-lru", 20, 150 * KIB, .extras = {"churn"}},
+    {"adaptive", 0, 2 * MIB, .extras = {"churn", "grow", "shrink"}},
+};
+
+static struct larder *handles[CALLERS];
+static struct history history;
+static bool fillers_kept;
+
+static struct script {
+    unsigned count;
+    struct line {
+        const struct operation *operation;
+        unsigned key;
+    } lines[LINES_MAX];
+} scripts[ACTORS_MAX];
+
+static void act(unsigned actor)
+{
+    for (unsigned i = 0; i < scripts[actor].count; i++) {
+        const struct line *line = &scripts[actor].lines[i];
+
+        history_call(&history, handles[actor], actor, line->operation, line->key);
+        scheduler_pause();
+    }
+}
+
+/* Closing a handle drops its sign of life, as a death does. */
+static void die(unsigned actor)
+{
+    larder_close(handles[actor]);
+    handles[actor] = NULL;
+    history_death(&history, actor);
+}
+
+static const struct operation *draw_operation(const struct venue *venue, unsigned family,
+                                              unsigned actor)
+{
+    const char *extra = venue->extras[world_below(COUNT(venue->extras))];
+
+    if (venue->followed && actor == 0)
+        return operation_draw(FOLLOWER, 0);
+    if (extra && world_below(3) == 0)
+        return operation_named(extra);
+    /* A follower reads the clock before it renews. */
+    return operation_draw(family, PRELUDE | (venue->followed ? TICKS : 0));
+}
+
+/* Most calls are on one key, or they would seldom meet. */
+static unsigned draw_key(void)
+{
+    return world_below(4) ? 0 : (unsigned)world_below(KEYS);
+}
+
+static void write_scripts(const struct venue *venue, unsigned family)
+{
+    for (unsigned actor = 0; actor < ACTORS_MAX; actor++) {
+        scripts[actor].count = 1 + (unsigned)world_below(LINES_MAX);
+        for (unsigned i = 0; i < LINES_MAX; i++)
+            scripts[actor].lines[i] =
+                (struct line){draw_operation(venue, family, actor), draw_key()};
+    }
+}
+
+/* Gives the keys a past, and lets their records age toward the cleaner. */
+static void set_scene(const struct venue *venue, unsigned family)
+{
+    if (venue->followed)
+        larder_unfollow(handles[0]);
+    for (unsigned key = 0; key < KEYS; key++)
+        larder_del(handles[NARRATOR], S(key_name(key)));
+    if (venue->followed) {
+        history_call(&history, handles[0], 0, operation_named("follow"), 0);
+        history_call(&history, handles[0], 0, operation_named("renew"), 0);
+    }
+    for (uint64_t left = world_below(6); left > 0; left--) {
+        unsigned caller = (unsigned)world_below(ACTORS_MAX);
+
+        history_call(&history, handles[caller], caller, operation_draw(family, CHORE), draw_key());
+    }
+    if (world_below(2))
+        fillers_churn(handles[NARRATOR], world_below(60 * KIB));
+}
+
+static void play_round(const struct venue *venue, unsigned round)
+{
+    unsigned family = operation_draw_family();
+
+    for (unsigned caller = 0; caller < CALLERS; caller++)
+        if (!handles[caller])
+            OK(larder_open("test", NULL, &handles[caller]));
+    history = (struct history){.lossy = strcmp(venue->policy, "noeviction") != 0,
+                               .first_number = round * CALLS_MAX};
+    set_scene(venue, family);
+    write_scripts(venue, family);
+    scheduler_run(&(struct play){2 + (unsigned)world_below(2), act, world_below(5) ? NULL : die});
+
+    for (unsigned key = 0; key < KEYS; key++)
+        history_call(&history, handles[NARRATOR], NARRATOR, operation_named("observe"), key);
+    history_check(&history);
+    fillers_kept &= !history_has(&history, WIPES);
+    assert_sound(handles[NARRATOR]);
+}
+
+static void play_seed(const struct venue *venue, uint64_t seed)
+{
+    struct larder *cache = handles[NARRATOR] = stage_begin(seed, venue->policy);
+
+    while (venue->segments && log_segments(cache->arena) > venue->segments)
+        log_withdraw(cache->arena, 0);
+    if (seed / 100 % 2)
+        stage_crowd_bucket(cache);
+    fillers_kept = strcmp(venue->policy, "adaptive") != 0;
+    fillers_start(cache, venue->fillers);
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        stage_announce("round %u; replay it with `make test-orders SEED=%" PRIu64 "`", round, seed);
+        play_round(venue, round);
+    }
+    fillers_verify(cache, fillers_kept);
+    for (unsigned caller = 0; caller < CALLERS; caller++) {
+        larder_close(handles[caller]);
+        handles[caller] = NULL;
+    }
+}
+
+/* A seed's last two digits name its venue. */
+TEST_EACH(every_history_is_linearizable, COUNT(venues))
+{
+    uint64_t only = stage_setting("SEED", 0), seeds = stage_setting("SEEDS", SEEDS);
+
+    if (only && only % 100 == (uint64_t)_i)
+        play_seed(&venues[_i], only);
+    for (uint64_t n = 1; !only && n <= seeds; n++)
+        play_seed(&venues[_i], n * 100 + (uint64_t)_i);
+    stage_end();
+}

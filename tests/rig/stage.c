@@ -1,0 +1,73 @@
+#include "rig/stage.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/workers.h"
+
+#define NOTICE_MAX 512
+
+struct larder *stage_begin(uint64_t seed, const char *policy)
+{
+    struct larder *cache;
+
+    world_begin(seed << 32);
+    unlink(cache_path("test"));
+    OK(larder_open("test", &(struct larder_options){STAGE_OPTIONS, .policy = policy}, &cache));
+    return cache;
+}
+
+void stage_crowd_bucket(struct larder *cache)
+{
+    for (char key[] = COLLIDING "0"; key[2] < '7'; key[2]++)
+        OK(larder_set(cache, S(key), S(key), 0));
+}
+
+static char *notice;
+
+/* Check ends a failed test with _exit() or a signal, so the notice is left to a witness. */
+static void start_witness(void)
+{
+    int life[2];
+
+    notice = shared_memory(NOTICE_MAX);
+    REQUIRE(pipe(life) == 0);
+
+    pid_t witness = fork();
+    REQUIRE(witness >= 0);
+    if (witness > 0) {
+        setpgid(witness, witness);
+        close(life[0]);
+        return;
+    }
+    close(life[1]);
+    if (read(life[0], &(char){0}, 1) == 0 && notice[0])
+        dprintf(STDERR_FILENO, "failed: %s\n", notice);
+    _exit(EXIT_SUCCESS);
+}
+
+void stage_announce(const char *format, ...)
+{
+    va_list args;
+
+    if (!notice)
+        start_witness();
+    va_start(args, format);
+    vsnprintf(notice, NOTICE_MAX, format, args);
+    va_end(args);
+}
+
+void stage_end(void)
+{
+    if (notice)
+        notice[0] = '\0';
+}
+
+uint64_t stage_setting(const char *name, uint64_t otherwise)
+{
+    const char *text = getenv(name);
+
+    return text && *text ? strtoull(text, NULL, 10) : otherwise;
+}

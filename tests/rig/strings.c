@@ -1,0 +1,205 @@
+/* Operations on strings, counters and leases, and on keys of any type. */
+#include "rig/operation.h"
+
+#define SMALL (40 + act->number % 7 * 60)
+#define BIG 3000   /* A few pieces. */
+#define HUGE 40000 /* Several segments, so it must be declared. */
+
+static enum larder_status put(struct act *act, size_t length, enum larder_when when,
+                              uint64_t ttl_ms)
+{
+    unsigned char value[HUGE];
+
+    pattern_fill(value, length, act->number);
+    return larder_put(SUBJECT, value, length,
+                      &(struct larder_put_options){.when = when,
+                                                   .flags = (uint16_t)act->number,
+                                                   .ttl_ms = ttl_ms,
+                                                   .token = *act->token,
+                                                   .note = act->number % 2 * act->number});
+}
+
+OPERATION(set, STRINGS | LEASES)
+{
+    return put(act, SMALL, LARDER_ALWAYS, 0);
+}
+
+OPERATION(set_big, STRINGS)
+{
+    return put(act, BIG, LARDER_ALWAYS, 0);
+}
+
+OPERATION(set_huge, 0)
+{
+    return put(act, HUGE, LARDER_ALWAYS, 0);
+}
+
+OPERATION(set_brief, STRINGS | LEASES | PRELUDE)
+{
+    return put(act, SMALL, LARDER_ALWAYS, BRIEF_MS);
+}
+
+OPERATION(set_big_brief, STRINGS | LEASES | PRELUDE)
+{
+    return put(act, BIG, LARDER_ALWAYS, BRIEF_MS);
+}
+
+/* Compresses to about half, or for odd numbers to one record. */
+OPERATION(set_repetitive, STRINGS)
+{
+    unsigned char value[2 * BIG];
+
+    for (size_t at = 0; at < sizeof value; at += 200)
+        pattern_fill(value + at, 200, act->number + (act->number % 2 ? 0 : at / 400));
+    return larder_set(SUBJECT, value, sizeof value, 0);
+}
+
+OPERATION(add, STRINGS | LEASES)
+{
+    return put(act, SMALL, LARDER_IF_ABSENT, 0);
+}
+
+OPERATION(add_big, STRINGS)
+{
+    return put(act, BIG, LARDER_IF_ABSENT, 0);
+}
+
+OPERATION(replace, STRINGS)
+{
+    return put(act, SMALL, LARDER_IF_PRESENT, LONG_MS);
+}
+
+OPERATION(cas, STRINGS | COUNTERS)
+{
+    return put(act, SMALL, LARDER_IF_UNCHANGED, 0);
+}
+
+OPERATION(append, STRINGS)
+{
+    unsigned char more[700];
+    size_t length;
+
+    pattern_fill(more, sizeof more, act->number);
+    return saw(act, larder_append(SUBJECT, more, sizeof more, &length), &length, sizeof length);
+}
+
+OPERATION(get, STRINGS | COUNTERS | LEASES)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+
+    return saw_item(act, larder_read(SUBJECT, value, sizeof value, &item), &item, value);
+}
+
+OPERATION(get_batch, STRINGS | COUNTERS)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_entry entry = {
+        .key = act->key, .key_len = strlen(act->key), .value = value, .value_size = sizeof value};
+
+    larder_get_many(act->cache, &entry, 1);
+    return saw(act, entry.status, value, entry.value_len);
+}
+
+OPERATION(read_token, STRINGS | COUNTERS)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status = larder_read_token(SUBJECT, value, sizeof value, &item);
+
+    if (status == LARDER_OK)
+        *act->token = item.token;
+    return saw_item(act, status, &item, value);
+}
+
+OPERATION(take, STRINGS | COUNTERS)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+
+    return saw_item(act, larder_take(SUBJECT, value, sizeof value, &item), &item, value);
+}
+
+static enum larder_status incr(struct act *act, uint64_t ttl_ms)
+{
+    int64_t sum;
+
+    return saw(act, larder_incr(SUBJECT, (int64_t)act->number, ttl_ms, &sum), &sum, sizeof sum);
+}
+
+OPERATION(incr, COUNTERS)
+{
+    return incr(act, 0);
+}
+
+OPERATION(incr_brief, COUNTERS | PRELUDE)
+{
+    return incr(act, BRIEF_MS);
+}
+
+/* The cleaner may drop an expired value at any time, so a stale one is as good as none. */
+OPERATION(lease, LEASES)
+{
+    const struct larder_lease_options options = {
+        .lease_ms = LONG_MS, .stale_ms = LONG_MS, .no_wait = true};
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status = larder_lease(SUBJECT, value, sizeof value, &options, &item);
+
+    if (status == LARDER_MISS)
+        *act->token = item.token;
+    return saw_item(act, status == LARDER_OK && item.stale ? LARDER_EXISTS : status, &item, value);
+}
+
+OPERATION(fill, LEASES)
+{
+    return put(act, act->number % 3 ? SMALL : BIG, LARDER_IF_LEASED, 0);
+}
+
+OPERATION(release, LEASES)
+{
+    return larder_release(SUBJECT, *act->token);
+}
+
+OPERATION(exists, FAMILIES)
+{
+    return larder_exists(SUBJECT);
+}
+
+OPERATION(touch, FAMILIES)
+{
+    return larder_touch(SUBJECT, act->number % 2 ? LONG_MS : 0);
+}
+
+OPERATION(touch_brief, FAMILIES | PRELUDE)
+{
+    return larder_touch(SUBJECT, BRIEF_MS);
+}
+
+OPERATION(del, FAMILIES)
+{
+    return larder_del(SUBJECT);
+}
+
+/* It is not atomic with a write of the key, so the scheduler does not draw it. */
+OPERATION(del_prefix, 0)
+{
+    return larder_del_prefix(SUBJECT, NULL);
+}
+
+OPERATION(clear, WIPES)
+{
+    return larder_clear(act->cache);
+}
+
+OPERATION(tick, FAMILIES | TICKS)
+{
+    *world.now += 2 * BRIEF_MS * 1000;
+    return LARDER_OK;
+}
+
+/* All that can be seen of a key, whatever its type. */
+OPERATION(observe, 0)
+{
+    return run_get(act);
+}

@@ -1,0 +1,174 @@
+#include "torture/load.h"
+
+#include <inttypes.h>
+
+#define VALUE_MAX (24 * KIB)
+#define DIGIT_BITS 10
+
+/* The last evicts anything, so no ledger is kept of it. */
+static const struct {
+    const char *policy;
+    uint64_t keys;
+} kinds[CACHES] = {{"noeviction", 150}, {"volatile-lru", 4000}, {"adaptive", 4000}};
+
+#define KEPT (CACHES - 1)
+
+void load_open(struct larder *caches[CACHES])
+{
+    for (unsigned i = 0; i < CACHES; i++)
+        OK(larder_open(kinds[i].policy,
+                       &(struct larder_options){.size = MIB, .policy = kinds[i].policy},
+                       &caches[i]));
+}
+
+/* A value starts with its version. That and the key decide its length and its other bytes. */
+static size_t length_of(uint64_t key, uint64_t version)
+{
+    uint64_t dice = draw(&(uint64_t){key ^ version << 20});
+
+    return sizeof version + (dice >> 8) % (dice % 16 ? 1000 : VALUE_MAX - sizeof version);
+}
+
+static enum larder_status put(struct larder *cache, uint64_t key, uint64_t version,
+                              struct larder_put_options options)
+{
+    unsigned char value[VALUE_MAX];
+    size_t length = length_of(key, version);
+
+    memcpy(value, &version, sizeof version);
+    pattern_fill(value + sizeof version, length - sizeof version, key ^ version << 20);
+    return larder_put(cache, KEY(key), value, length, &options);
+}
+
+typedef enum larder_status read_fn(struct larder *, const void *, size_t, void *, size_t,
+                                   struct larder_item *);
+
+/* Gives the version of a whole value, or 0 for a miss. */
+static uint64_t get(read_fn *read, struct larder *cache, uint64_t key, struct larder_item *item)
+{
+    unsigned char value[VALUE_MAX];
+    uint64_t version;
+    enum larder_status status = read(cache, KEY(key), value, sizeof value, item);
+
+    if (status == LARDER_MISS)
+        return 0;
+    OK(status);
+    memcpy(&version, value, sizeof version);
+    if (item->length != length_of(key, version) ||
+        !pattern_matches(value + sizeof version, item->length - sizeof version,
+                         key ^ version << 20))
+        ck_abort_msg("key %" PRIu64 " has a wrong value", key);
+    return version;
+}
+
+static void allow(enum larder_status status)
+{
+    if (status != LARDER_MISS && status != LARDER_EXISTS && status != LARDER_CHANGED)
+        OK(status);
+}
+
+static void use_lease(struct larder *cache, uint64_t key, uint64_t version, uint64_t ttl_ms)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status =
+        larder_lease(cache, KEY(key), value, sizeof value,
+                     &(struct larder_lease_options){.no_wait = true}, &item);
+
+    if (status == LARDER_MISS)
+        status = put(
+            cache, key, version,
+            (struct larder_put_options){LARDER_IF_LEASED, .ttl_ms = ttl_ms, .token = item.token});
+    allow(status);
+}
+
+static void use_shared_key(struct larder *cache, uint64_t key, uint64_t *seed)
+{
+    uint64_t version = draw(seed) | 1, ttl_ms = draw(seed) % 4 ? 3600000 : 1 + draw(seed) % 20;
+    struct larder_item item;
+
+    switch (draw(seed) % 12) {
+    case 0:
+        allow(larder_del(cache, KEY(key)));
+        break;
+    case 1:
+        allow(larder_touch(cache, KEY(key), ttl_ms));
+        break;
+    case 2:
+        allow(put(cache, key, version,
+                  (struct larder_put_options){LARDER_IF_ABSENT, .ttl_ms = ttl_ms}));
+        break;
+    case 3:
+        if (get(larder_read_token, cache, key, &item))
+            allow(put(cache, key, version,
+                      (struct larder_put_options){LARDER_IF_UNCHANGED, .ttl_ms = ttl_ms,
+                                                  .token = item.token}));
+        break;
+    case 4:
+        get(larder_take, cache, key, &item);
+        break;
+    case 5:
+        use_lease(cache, key, version, ttl_ms);
+        break;
+    case 6 ... 8:
+        OK(put(cache, key, version, (struct larder_put_options){.ttl_ms = ttl_ms}));
+        break;
+    default:
+        get(larder_read, cache, key, &item);
+    }
+}
+
+/* All workers add to one number, each to a digit of its own, so each knows what that must be. */
+static uint64_t add_to_digit(struct larder *cache, unsigned worker, int64_t delta)
+{
+    int64_t sum;
+
+    OK(larder_incr(cache, S("digits"), delta * (INT64_C(1) << DIGIT_BITS * worker), 0, &sum));
+    return (uint64_t)sum >> DIGIT_BITS * worker & ((1 << DIGIT_BITS) - 1);
+}
+
+static int64_t digit_after(uint64_t increments)
+{
+    return (int64_t)(increments % (1 << DIGIT_BITS));
+}
+
+static uint64_t own_key(unsigned worker)
+{
+    return 1000000 + worker;
+}
+
+void load_resume(struct larder *const *caches, unsigned worker, volatile struct ledger *ledger)
+{
+    for (unsigned i = 0; i < KEPT; i++) {
+        uint64_t digit = add_to_digit(caches[i], worker, 0);
+        uint64_t version = get(larder_read, caches[i], own_key(worker), &(struct larder_item){0});
+
+        ledger->increments[i] += (int64_t)digit == digit_after(ledger->increments[i] + 1);
+        ledger->versions[i] += version == ledger->versions[i] + 1;
+        REQUIRE((int64_t)digit == digit_after(ledger->increments[i]));
+        REQUIRE(version == ledger->versions[i]);
+    }
+}
+
+void load_step(struct larder *const *caches, unsigned worker, volatile struct ledger *ledger,
+               uint64_t *seed)
+{
+    unsigned i = (unsigned)(draw(seed) % CACHES), choice = (unsigned)(draw(seed) % 8);
+    struct larder *cache = caches[i];
+
+    if (i < KEPT && choice == 0) {
+        int64_t next = digit_after(ledger->increments[i] + 1);
+
+        REQUIRE((int64_t)add_to_digit(cache, worker, next - digit_after(ledger->increments[i])) ==
+                next);
+        ledger->increments[i]++;
+    } else if (i < KEPT && choice == 1) {
+        REQUIRE(get(larder_read, cache, own_key(worker), &(struct larder_item){0}) ==
+                ledger->versions[i]);
+        OK(put(cache, own_key(worker), ledger->versions[i] + 1, (struct larder_put_options){0}));
+        ledger->versions[i]++;
+    } else {
+        use_shared_key(cache, draw(seed) % (draw(seed) % 4 ? kinds[i].keys : 8), seed);
+    }
+    ledger->operations++;
+}

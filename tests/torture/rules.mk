@@ -1,0 +1,12 @@
+# Storms of real signals, on the library as it is released.
+#
+#   make torture FAULTS=1000000
+
+FAULTS ?= 100000
+
+$(eval $(call check_program,torture))
+SUITES += test-torture
+
+.PHONY: torture
+torture: $(BUILD)/tests/torture
+	FAULTS=$(FAULTS) CK_RUN_CASE=storm CK_TIMEOUT_MULTIPLIER=0 $<
