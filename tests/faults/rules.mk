@@ -1,5 +1,5 @@
-# Every step. DEPTH=n interrupts each point at n of its occurrences, and SCENARIO=n
-# runs one row of scenarios.c.
+# Every step. DEPTH=n interrupts each point at n of its occurrences, and
+# SCENARIO='GIVEN / WHEN' runs the rows of scenarios.c that match, with the shell's wildcards.
 
 include tests/rig/rig.mk
 

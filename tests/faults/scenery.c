@@ -29,6 +29,13 @@ OPERATION(flood, CHORE)
     return LARDER_OK;
 }
 
+OPERATION(read_much, CHORE)
+{
+    fillers_verify(act->cache, false);
+    fillers_verify(act->cache, false);
+    return LARDER_OK;
+}
+
 /* Stores ballast until not even a little more fits. */
 OPERATION(brim, CHORE)
 {

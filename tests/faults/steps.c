@@ -3,8 +3,10 @@
  * trial kills the victim, and another stops it, turns the cache over, and lets it go on.
  */
 #include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "arena/clock.h"
 #include "faults/scenarios.h"
@@ -29,6 +31,7 @@ static struct larder *set_scene(const struct scenario *scenario)
 {
     struct larder *cache = stage_begin(1, scenario->policy ? scenario->policy : "noeviction");
 
+    OK(larder_set_sampling(cache, false)); /* Or its points would be in every scenario. */
     trial_begin();
     trial->history.lossy = scenario->policy;
     fillers_start(cache, 20 * KIB);
@@ -77,7 +80,6 @@ static struct worth appraise(struct larder *cache)
     enum larder_status status;
 
     pattern_fill(value, sizeof value, 0);
-    larder_unfollow(cache);
     OK(larder_del_prefix(cache, "", 0, NULL));
     OK(larder_set_policy(cache, "noeviction"));
     while ((status = larder_set(cache, KEY(worth.fits), value, sizeof value, 0)) == LARDER_OK)
@@ -99,6 +101,8 @@ static struct worth conclude(struct larder *cache, const struct scenario *scenar
     fillers_verify(cache, !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
                               (!scenario->policy || strstr(scenario->policy, "volatile")));
     assert_one_cache_within_ceiling(cache);
+    larder_unfollow(cache);
+    story_run(cache, SURVIVOR, "hear advise");
 
     struct worth worth = appraise(cache);
     larder_close(cache);
@@ -156,12 +160,21 @@ static unsigned occurrence_of(unsigned try, unsigned tries, unsigned times)
     return 1 + (tries > 1 ? (unsigned)((uint64_t)try * (times - 1) / (tries - 1)) : 0);
 }
 
+static bool asked_for(const struct scenario *scenario)
+{
+    const char *pattern = getenv("SCENARIO");
+    char title[256];
+
+    snprintf(title, sizeof title, "%s / %s", scenario->given, scenario->when);
+    return !pattern || fnmatch(pattern, title, FNM_EXTMATCH) == 0;
+}
+
 TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, scenario_count)
 {
     const struct scenario *scenario = &scenarios[_i];
     unsigned depth = (unsigned)stage_setting("DEPTH", DEPTH);
 
-    if (stage_setting("SCENARIO", (uint64_t)_i) != (uint64_t)_i)
+    if (!asked_for(scenario))
         return;
     stage_announce("given \"%s\", when \"%s\"", scenario->given, scenario->when);
     struct worth due[2] = {rehearse(scenario, false)};

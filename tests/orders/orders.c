@@ -139,6 +139,7 @@ static void play_seed(const struct venue *venue, uint64_t seed)
         log_withdraw(cache->arena, 0);
     if (seed / 100 % 2)
         stage_crowd_bucket(cache);
+    OK(larder_set_sampling(cache, seed / 100 % 4 == 0));
     fillers_kept = strcmp(venue->policy, "adaptive") != 0;
     fillers_start(cache, venue->fillers);
     for (unsigned round = 0; round < ROUNDS; round++) {

@@ -54,8 +54,10 @@ void fillers_churn(struct larder *cache, uint64_t bytes)
 {
     for (uint64_t stored = 0; stored < bytes;) {
         stored += store(cache, world_below(count));
-        if (world_below(2))
-            fetch(cache, world_below(count / 4));
+
+        uint64_t wanted = world_below(count / 4);
+        if (world_below(2) && !fetch(cache, wanted))
+            stored += store(cache, wanted);
     }
 }
 

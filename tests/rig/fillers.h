@@ -10,7 +10,7 @@
 /* Stores fillers that take so many bytes, or replace each other. No others are in use after it. */
 void fillers_start(struct larder *cache, uint64_t bytes);
 
-/* Rewrites fillers of so many bytes, at random, and reads others. */
+/* Rewrites fillers of so many bytes, at random, and reads others, which it refills. */
 void fillers_churn(struct larder *cache, uint64_t bytes);
 
 /* Asserts that each is whole or absent. With `kept`, only those that have a TTL may be absent. */

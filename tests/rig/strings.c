@@ -197,9 +197,3 @@ OPERATION(tick, FAMILIES | TICKS)
     *world.now += 2 * BRIEF_MS * 1000;
     return LARDER_OK;
 }
-
-/* All that can be seen of a key, whatever its type. */
-OPERATION(observe, 0)
-{
-    return run_get(act);
-}

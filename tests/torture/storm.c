@@ -142,7 +142,8 @@ static uint64_t room_in(struct larder *cache)
 
 TEST(random_kills_and_stops_hurt_no_one)
 {
-    uint64_t wanted = getenv("FAULTS") ? strtoull(getenv("FAULTS"), NULL, 10) : FAULTS;
+    const char *asked = getenv("FAULTS");
+    uint64_t wanted = asked ? strtoull(asked, NULL, 10) : FAULTS;
     uint64_t room[CACHES], operations = 0, recoveries = 0;
     double least = 100;
 
