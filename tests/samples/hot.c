@@ -41,6 +41,9 @@ TEST_EACH(the_hottest_are_found_under_every_policy_in_the_least_cache, 10)
         if (larder_get(cache, KEY(n), value, sizeof value, NULL) == LARDER_MISS)
             item_set(cache, n, sizeof value, 3600000);
     }
+    /* So small a cache keeps few names of keys that it has just evicted. */
+    for (uint64_t n = 1; n < 8; n++)
+        item_set(cache, n, sizeof value, 3600000);
     ck_assert_uint_eq(list_hot(cache), COUNT(hot));
     REQUIRE(is_key(&hot[0], KEY(1)));
     ck_assert_double_eq_tol(hot[0].share, 1.0 / 16, 0.015);
