@@ -19,7 +19,7 @@ static const char *joined(void)
 {
     static char text[200];
 
-    for (size_t i = 0, length = text[0] = 0; i < got.count; i++)
+    for (size_t i = 0, length = 0; i < got.count; i++)
         length += (size_t)snprintf(text + length, sizeof text - length, "%s%s", i ? " " : "",
                                    (const char *)got.at[i].bytes);
     return text;

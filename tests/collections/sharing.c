@@ -122,9 +122,10 @@ static void assert_one_version(struct larder *cache, uint64_t least)
     assert_consecutive(&got, type);
 }
 
-static void stall(int signal)
+/* It only makes system calls, and none of larder's. */
+static void stall(int number)
 {
-    (void)signal;
+    (void)number;
     for (uint64_t until = *shared + stalled_steps; *shared < until;)
         sleep_ms(1);
     ualarm(300, 0);
@@ -146,7 +147,7 @@ TEST_EACH(a_whole_read_finishes_while_another_keeps_changing_it, TYPES * 2)
         OK(larder_del(cache, KEY(n)));
 
     pid_t writer = start_sliding(cache, MEMBER_LEN);
-    signal(SIGALRM, stall);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL);
     ualarm(300, 0);
     OK(members_read(reader, "key", type, &got));
     signal(SIGALRM, SIG_IGN);

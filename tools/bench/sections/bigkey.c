@@ -98,7 +98,7 @@ static void report_others(struct store *store, const char *doing, void (*act)(st
 {
     size_t sets = items_in(store->size / 2);
     members_load(store, LARDER_HASH, members);
-    others_tail(store, 2 * sets);
+    others_tail(store, sets / 2);
     double before = others_tail(store, sets);
     pid_t actor = child_fork();
     if (actor == 0) {
@@ -106,7 +106,7 @@ static void report_others(struct store *store, const char *doing, void (*act)(st
         _exit(0);
     }
     double during = others_tail(store, sets);
-    child_kill(actor);
+    (act == keep_reading ? child_kill : child_wait)(actor);
 
     char *measure = format("Others' 99.9th percentile, %s", doing);
     report(measure, during / before, "x", AT_MOST(2), "%.0f ns against %.0f ns before", during,
@@ -123,6 +123,7 @@ void bench_bigkey(void)
     report_deletion();
 
     struct store *store = store_start(&larder_peer, size_for_members(members), "volatile-lru");
+    others_tail(store, items_in(store->size));
     report_others(store, "reading it", keep_reading);
     report_others(store, "deleting it", delete_it);
     report_others(store, "expiring it", expire_it);
