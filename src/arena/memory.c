@@ -13,11 +13,13 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "arena/clock.h"
 #include "arena/error.h"
 #include "arena/text.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define HUGE_PAGE (2 * MIB)
+#define HUGE_PAGES_MS 750
 
 static const struct cgroup_version {
     const char *controller; /* As a line of /proc/self/cgroup has it. */
@@ -146,16 +148,18 @@ unsigned char *memory_map(int fd, uint64_t bytes, int protection)
 /*
  * Random access to small pages is mostly page walks. Linux 6.1 and later turn a stretch of tmpfs
  * into a huge page on request, unless the administrator denies it, and do so quickest if it has
- * just one page yet. This stops at the first refusal.
+ * just one page yet. This stops at the first refusal. It also has to zero each, which a server's
+ * start cannot wait long for: the index, which comes first, gains the most.
  */
 static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 {
     unsigned char *base = memory_map(fd, end, PROT_READ);
+    uint64_t give_up = clock_deadline(HUGE_PAGES_MS);
 
     if (!base)
         return;
     for (uint64_t at = roundup(offset, HUGE_PAGE); at + HUGE_PAGE <= end; at += HUGE_PAGE)
-        if (fallocate(fd, 0, (off_t)(at + HUGE_PAGE - 1), 1) ||
+        if (clock_now() > give_up || fallocate(fd, 0, (off_t)(at + HUGE_PAGE - 1), 1) ||
             (madvise(base + at, HUGE_PAGE, MADV_COLLAPSE) && errno != EAGAIN))
             break;
     munmap(base, end);
