@@ -136,6 +136,11 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
 
     if (arena_retired(arena))
         return fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again");
+    /* A value within the limit takes at most two thirds of the log. */
+    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7)
+        return fail(LARDER_TOO_BIG,
+                    "the cache has shrunk during the write, and the value no longer "
+                    "fits; split it, or raise the size");
     if (++effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE &&
         stall(write, effort, true) != LARDER_OK)
         return LARDER_BUSY;

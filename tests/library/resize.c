@@ -1,8 +1,10 @@
 /* A ceiling that changes while the cache is in use. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/cache.h"
@@ -226,4 +228,38 @@ TEST(a_resize_that_outlasts_its_cache_keeps_no_memory_and_harms_no_other_file)
         larder_close(cache);
         OK(larder_remove("test"));
     }
+}
+
+#define BIG_VALUE (16 * MIB)
+
+static char *big_value;
+
+static void stop_and_go_on(int signal_number)
+{
+    (void)signal_number;
+    raise(SIGSTOP);
+    mprotect(big_value, BIG_VALUE, PROT_READ);
+}
+
+/* The worker stops when the library first reads the value. */
+static void set_after_a_stop(struct larder *cache, unsigned number)
+{
+    big_value = mmap(NULL, BIG_VALUE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = stop_and_go_on}, NULL);
+    EXPECT(LARDER_TOO_BIG, larder_set(cache, KEY(number), big_value, BIG_VALUE, 0));
+    SAYS("shrunk");
+}
+
+TEST(a_write_that_a_shrink_has_made_too_big_evicts_nothing)
+{
+    struct larder *cache = cache_new(64 * MIB, NULL);
+    pid_t writer = worker_start(set_after_a_stop, cache, 0);
+
+    ck_assert_int_eq(waitpid(writer, NULL, WUNTRACED), writer);
+    OK(larder_resize(cache, 16 * MIB));
+    items_set(cache, 1, 10001, 200, 0);
+    kill(writer, SIGCONT);
+    worker_wait(writer);
+    ck_assert_uint_eq(items_count(cache, 0, 10001), 10000);
+    assert_sound(cache);
 }
