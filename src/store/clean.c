@@ -83,13 +83,16 @@ static enum larder_status shed(struct cleaning *job, struct sight *lease, uint64
     return AGAIN;
 }
 
-/* A write does not evict its own key while there is any other way. */
+/*
+ * A write does not evict its own key while there is any other way. The policy is read again, as a
+ * cleaner may have been stopped since before it changed to one that keeps this item.
+ */
 static bool evictable(const struct cleaning *job, const struct sight *item)
 {
     const struct write *write = job->write;
 
     return job->verdict.severity != EVICT_NONE && record_is_item(&item->record) &&
-           policy_may_evict(job->verdict.policy, item->record.field[FIELD_DEADLINE]) &&
+           policy_may_evict(policy_of(job->arena), item->record.field[FIELD_DEADLINE]) &&
            (job->verdict.severity == EVICT_ALL || !write->occupied ||
             write->found.place.slot != item->place.slot);
 }

@@ -97,8 +97,7 @@ static bool empty_slot(struct write *write, const struct policy *policy, uint64_
 }
 
 /* Keys cannot move between tables, so those in a table that goes are evicted, warm or cold. */
-static enum larder_status drop_tables(struct arena *arena, const struct policy *policy,
-                                      unsigned keep)
+static enum larder_status drop_tables(struct arena *arena, unsigned keep)
 {
     uint64_t position = POSITION_TABLE(keep), *slot;
     struct write write;
@@ -109,6 +108,8 @@ static enum larder_status drop_tables(struct arena *arena, const struct policy *
 
     enum larder_status status = outwait_writers(arena);
     while (status == LARDER_OK && (slot = index_walk(arena, &position))) {
+        const struct policy *policy = policy_of(arena);
+
         status = store_begin(&write, arena, NULL);
         if (status == LARDER_OK && !empty_slot(&write, policy, slot))
             status = fail(
@@ -179,6 +180,6 @@ enum larder_status shrink(struct arena *arena, uint64_t size)
                     policy->name, SIZE_TEXT(staying), SIZE_TEXT(size));
 
     log_recount(arena);
-    enum larder_status status = drop_tables(arena, policy, tables);
+    enum larder_status status = drop_tables(arena, tables);
     return status == LARDER_OK ? withdraw_segments(arena, segments) : status;
 }
