@@ -8,6 +8,12 @@
 /** What an anonymous cache's descriptor links to in /proc/PID/fd. */
 #define LARDER_ANONYMOUS_LINK "/memfd:larder (deleted)"
 
+/**
+ * Names a function to run before any call of this process sleeps, or NULL for none. It runs on that
+ * call's thread, and must not call larder. A binding gives up its interpreter's lock there.
+ */
+void larder_before_sleeping(void (*hook)(void));
+
 /** Where named caches are: $LARDER_DIR, or /dev/shm. */
 const char *larder_folder(void);
 

@@ -7,6 +7,11 @@
 #include "store/regrade.h"
 #include "store/resize.h"
 
+void larder_before_sleeping(void (*hook)(void))
+{
+    clock_before_sleeping(hook);
+}
+
 const char *larder_folder(void)
 {
     return name_folder();

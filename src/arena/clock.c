@@ -20,6 +20,8 @@ static uint64_t namespace_offset;
 /* Added to the coarse clock, this gives a time that is surely still to come. */
 static uint64_t coarse_lead;
 
+static void (*before_sleeping)(void);
+
 static uint64_t read_clock(clockid_t id)
 {
     struct timespec now;
@@ -79,10 +81,18 @@ void clock_start(void)
     clock_calibrate();
 }
 
+void clock_before_sleeping(void (*hook)(void))
+{
+    CMM_STORE_SHARED(before_sleeping, hook);
+}
+
 void clock_sleep(uint64_t microseconds)
 {
     struct timespec span = {(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
+    void (*hook)(void) = CMM_LOAD_SHARED(before_sleeping);
 
+    if (hook)
+        hook();
     syscall(SYS_nanosleep, &span, NULL);
 }
 

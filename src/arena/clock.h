@@ -36,6 +36,9 @@ void clock_calibrate(void);
 /* Learns the time namespace's offset. Call it before any of the above, and after a fork. */
 void clock_start(void);
 
+/* See larder_before_sleeping(). */
+void clock_before_sleeping(void (*hook)(void));
+
 /* Sleeps, without being a point where the thread can be cancelled. */
 void clock_sleep(uint64_t microseconds);
 
