@@ -1,12 +1,16 @@
 """The methods of Cache."""
 
 import math
+import os
 import random
+import signal
+import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from support import fill_up, in_processes
+from support import fill_up, in_processes, start, wait_until
 
 import larder
 
@@ -163,6 +167,37 @@ def test_a_full_noeviction_cache_says_so():
         fill_up(cache)
         with pytest.raises(larder.FullError):
             cache.set("k", bytes(5000))
+
+
+def test_other_threads_run_while_a_write_waits_for_stopped_writers():
+    cache, value = larder.Cache("busy", size="1M"), bytes(200_000)  # Too short to free the GIL.
+    ticks, done = [], threading.Event()
+
+    def write():
+        while True:
+            with suppress(larder.BusyError):
+                cache.set(str(os.getpid()), value)
+
+    def tick():
+        while not done.wait(0.005):
+            ticks.append(time.monotonic())
+
+    def refused_write():
+        for writer in writers:
+            os.kill(writer.pid, signal.SIGSTOP)
+        began = time.monotonic()
+        try:
+            cache.set("k", value)
+        except larder.BusyError:
+            return began
+        for writer in writers:
+            os.kill(writer.pid, signal.SIGCONT)
+
+    writers = [start(write) for _ in range(6)]
+    threading.Thread(target=tick, daemon=True).start()
+    began = wait_until(refused_write)
+    done.set()
+    assert any(began + 0.1 < moment < began + 0.9 for moment in ticks)
 
 
 @pytest.mark.parametrize(

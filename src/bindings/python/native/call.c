@@ -2,7 +2,8 @@
  * What surrounds a call to the library: the handle, the GIL and the status.
  *
  * A call keeps the GIL unless it turns out to be long. Giving it up for a lookup of 100 ns would
- * put the thread behind any busy one for a whole switch interval, which is 5 ms.
+ * put the thread behind any busy one for a whole switch interval, which is 5 ms. The library
+ * calls py_release_gil() before it sleeps, so every status must pass through py_returned().
  */
 #include "native.h"
 

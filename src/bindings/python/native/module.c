@@ -76,6 +76,8 @@ PyMODINIT_FUNC PyInit__native(void)
         .m_size = -1,
         .m_methods = functions,
     };
+    larder_before_sleeping(py_release_gil);
+
     PyObject *module = PyModule_Create(&definition);
     if (module && !(py_values_init() && add_classes(module) && add_constants(module)))
         Py_CLEAR(module);
