@@ -18,6 +18,9 @@ class Terminal:
         eventually(lambda: self.screen().endswith("\n".join(lines)))
 
     def press(self, *keys):
+        """Waits for the editor, since until then the kernel would take the control keys."""
+        device = self.tmux("display-message", "-p", "#{pane_tty}").strip()
+        eventually(lambda: b"-icanon" in run("stty", "-F", device).stdout)
         self.tmux("send-keys", *keys)
 
     def enter(self, text, *reply):
@@ -32,7 +35,7 @@ def terminal(pages, monkeypatch):
     monkeypatch.delenv("LARDER_HISTFILE", raising=False)
     opened = Terminal()
     opened.tmux("new-session", "-d", "-x", "100", "-y", "50", "sh", "-c",
-                "while larder shell pages; do echo ended; done")
+                "trap : INT; while larder shell pages; do echo ended; done")
     try:
         opened.shows("pages>")
         yield opened

@@ -158,7 +158,8 @@ static void close_editor(struct input *input)
 static void bind_keys(EditLine *libedit)
 {
     el_set(libedit, EL_EDITOR, "emacs");
-    el_set(libedit, EL_ADDFN, "complete", "Complete a command", complete);
+    /* The narrow form of this call leaks its texts. */
+    el_wset(libedit, EL_ADDFN, L"complete", L"Complete a command", complete);
     el_set(libedit, EL_BIND, "^I", "complete", NULL);
     el_set(libedit, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(libedit, EL_BIND, "^W", "ed-delete-prev-word", NULL);
