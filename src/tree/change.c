@@ -237,9 +237,13 @@ uint64_t tree_unsaved_bytes(const struct tree *tree)
 
 static uint64_t save(struct grove *grove, struct node *node)
 {
-    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
-        if (node_child(node, at) & DRAFT)
-            node_set_child(node, at, save(grove, draft_named(node_child(node, at))));
+    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++) {
+        if (!(node_child(node, at) & DRAFT))
+            continue;
+
+        uint64_t name = save(grove, draft_named(node_child(node, at)));
+        node_set_child(node, at, name, grove_hint(grove, name));
+    }
     return grove_add(grove, node_body(node), node->header.size);
 }
 

@@ -25,6 +25,13 @@ bool tree_open(struct tree *tree)
 
 struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at)
 {
+    const struct arena *arena = tree->grove->arena;
+    uint64_t hinted = (uint64_t)node_child_hint(parent, at) * CACHE_LINE;
+
+    /* So the child and its bucket load together, and not one after the other. */
+    for (size_t line = 0; hinted && hinted < arena->limit && line < NODE_MAX; line += CACHE_LINE)
+        __builtin_prefetch(arena->base + hinted + line);
+
     struct node *child = node_named(tree, node_child(parent, at));
 
     if (child && !node_is_draft(child) &&

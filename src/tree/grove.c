@@ -209,6 +209,15 @@ uint64_t grove_add(struct grove *grove, const void *body, size_t length)
     return name;
 }
 
+uint32_t grove_hint(const struct grove *grove, uint64_t name)
+{
+    struct sight piece;
+
+    return piece_find(grove->arena, name, &piece)
+               ? (uint32_t)(slot_location(piece.word) / CACHE_LINE)
+               : 0;
+}
+
 /*
  * Crash: after the head has changed, retired pieces that no head reaches. They are at stake, so
  * whoever recovers the lane has the sweep look for them.

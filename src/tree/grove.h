@@ -114,6 +114,9 @@ static inline bool grove_admit(struct grove *grove, uint64_t more)
 /* Adds a piece, and gives its name. */
 uint64_t grove_add(struct grove *grove, const void *body, size_t length);
 
+/* In which cache line a piece probably is. */
+uint32_t grove_hint(const struct grove *grove, uint64_t name);
+
 /* Gives the key a record, as store_put() does, and then buries what was retired. */
 enum larder_status grove_publish(struct grove *grove, struct record *draft);
 

@@ -3,7 +3,7 @@
 #define LEAD_VALUE_BLOB 0x80U
 #define LEAD_NAME 0x7fU
 #define BLOB_BYTES (BLOB_PREFIX + 12)
-#define ROW_MAX 22
+#define ROW_MAX 26
 
 static void lay_out(struct node *node)
 {
@@ -14,7 +14,7 @@ static void lay_out(struct node *node)
     node->order_width = widths[node->header.style][inner];
     node->order_mask = node->order_width ? UINT64_MAX >> (64 - 8 * node->order_width) : 0;
     node->has_texts = !inner || node->header.style == STYLE_SCORED;
-    node->stride = node->order_width + (inner ? 12 : 0) + (node->has_texts ? 2 : 0);
+    node->stride = node->order_width + (inner ? 16 : 0) + (node->has_texts ? 2 : 0);
 }
 
 void node_start(struct node *node, enum style style, unsigned level)
@@ -151,6 +151,7 @@ void node_entry(const struct node *node, unsigned at, struct entry *entry)
     entry->order = node_order(node, at);
     entry->child = inner ? node_child(node, at) : 0;
     entry->total = inner ? node_child_total(node, at) : 1;
+    entry->hint = inner ? node_child_hint(node, at) : 0;
     if (!node->has_texts) {
         entry->name = entry->value = text_of(NULL, 0);
         return;
@@ -169,6 +170,7 @@ void node_summarize(const struct node *node, struct entry *row)
     node_entry(node, 0, row);
     row->value = text_of(NULL, 0);
     row->child = node->name;
+    row->hint = 0;
     row->total = node_total(node, node->header.count);
 }
 
@@ -186,7 +188,8 @@ static size_t encode_entry(const struct node *node, const struct entry *entry, u
 
     memcpy(row, &entry->order, sizeof entry->order);
     memcpy(row + node->order_width, &entry->child, sizeof entry->child);
-    memcpy(row + node->order_width + sizeof entry->child, &total, sizeof total);
+    memcpy(row + node->order_width + 8, &total, sizeof total);
+    memcpy(row + node->order_width + 12, &entry->hint, sizeof entry->hint);
     if (!node->has_texts)
         return 0;
     *texts = (unsigned char)((entry->name.blob ? LEAD_NAME : entry->name.length) |

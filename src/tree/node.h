@@ -3,12 +3,13 @@
  *
  *   | header: 16 | a row for each entry | the texts of each entry |
  *
- *   row    | order: 0, 4 or 8 | inner: child 8, total 4 | with texts: where they end 2 |
+ *   row    | order: 0, 4 or 8 | inner: child 8, total 4, hint 4 | with texts: where they end 2 |
  *   texts  | lead: 1 | name | value |
  *   lead   | the value is a blob: 1 bit | the name's length, or 127 for a blob: 7 bits |
  *   blob   | its first 20 bytes | its length: 4 | the name of its first piece: 8 |
  *
- * An inner row has the first key below it. Only leaves and scored inner nodes have texts.
+ * An inner row has the first key below it. Only leaves and scored inner nodes have texts. The hint
+ * is the cache line at which the child was first written. It only starts the loading early.
  */
 #ifndef TREE_NODE_H
 #define TREE_NODE_H
@@ -42,6 +43,7 @@ struct entry {
     uint64_t order;
     struct text name, value;
     uint64_t child, total; /* Of an inner node: the child's name, and the leaf entries below. */
+    uint32_t hint;
 };
 
 struct node_header {
@@ -92,9 +94,20 @@ static inline uint64_t node_child(const struct node *node, unsigned at)
     return name;
 }
 
-static inline void node_set_child(struct node *node, unsigned at, uint64_t name)
+static inline void node_set_child(struct node *node, unsigned at, uint64_t name, uint32_t hint)
 {
-    memcpy(node->rows + at * node->stride + node->order_width, &name, sizeof name);
+    unsigned char *row = node->rows + at * node->stride + node->order_width;
+
+    memcpy(row, &name, sizeof name);
+    memcpy(row + 12, &hint, sizeof hint);
+}
+
+static inline uint32_t node_child_hint(const struct node *node, unsigned at)
+{
+    uint32_t hint;
+
+    memcpy(&hint, node->rows + at * node->stride + node->order_width + 12, sizeof hint);
+    return hint;
 }
 
 static inline uint32_t node_child_total(const struct node *node, unsigned at)
