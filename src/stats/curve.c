@@ -3,6 +3,7 @@
 #include "arena/clock.h"
 #include "stats/counters.h"
 #include "stats/plot.h"
+#include "stats/stack.h"
 
 #define HALF_LIFE (3600 * SECOND)
 
@@ -12,9 +13,8 @@
 
 /* Reads of keys that were read or written before. */
 struct counts {
-    uint64_t by_depth[2][BINS][2]; /* By whether the key was reused, and whether it hit. */
-    uint64_t roomy[BINS];          /* By depth: hits while the cache had never been full. */
-    uint64_t by_bottom[BINS];      /* The misses again, by the depth of the whole stack. */
+    uint64_t by_depth[BINS];
+    uint64_t misses;
 };
 
 struct curve {
@@ -41,17 +41,13 @@ static unsigned bin_of(uint64_t depth, uint64_t size)
     return MIN(63 - 16 - (unsigned)__builtin_clzll(parts * parts * parts * parts | 1), BINS - 1);
 }
 
-void curve_count(struct arena *arena, bool reused, struct depth depth, bool hit, uint64_t weight)
+void curve_count(struct arena *arena, uint64_t depth, bool hit, uint64_t weight)
 {
     struct counts *counts = &curve_of(arena)->counts;
-    uint64_t size = arena_size(arena);
-    unsigned own = bin_of(depth.own, size), bottom = bin_of(depth.bottom, size);
 
-    shared_add(curve_count,
-               hit && bottom < BIN_FULL ? &counts->roomy[own] : &counts->by_depth[reused][own][hit],
-               weight);
+    shared_add(curve_count, &counts->by_depth[bin_of(depth, arena_size(arena))], weight);
     if (!hit)
-        shared_add(curve_miss, &counts->by_bottom[bottom], weight);
+        shared_add(curve_miss, &counts->misses, weight);
 }
 
 static bool current(const struct arena *arena, const struct curve *curve)
@@ -87,46 +83,28 @@ void curve_tend(struct arena *arena, uint64_t now)
     shared_store(curve_policy, &curve->policy, shared_load(&arena_header(arena)->policy));
 }
 
-/* The chance of a hit at a depth. Where few reads tell, it leans to LRU's. */
-static double chance(const uint64_t reads[BINS][2], int bin, double doubt)
-{
-    if (bin >= BINS)
-        return 0;
-    if (bin < 0)
-        return 1;
-
-    double lru = bin < BIN_FULL, hits = (double)reads[bin][true];
-    return (hits + lru * doubt) / (hits + (double)reads[bin][false] + doubt);
-}
-
-/* The hits that so many steps in size would add, if that cache had to evict too. */
-static double gain_if_full(const struct counts *counts, int steps, double doubt)
+/* The reads that LRU would miss at a size, which is in bins and may end within one. */
+static double deeper(const struct counts *counts, double edge)
 {
     double sum = 0;
 
-    for (int bin = 0; bin < BINS - 1; bin++) {
-        for (unsigned reused = 0; reused < 2; reused++) {
-            const uint64_t(*reads)[2] = counts->by_depth[reused];
-
-            sum += ((double)reads[bin][false] + (double)reads[bin][true]) *
-                   (chance(reads, bin - steps, doubt) - chance(reads, bin, doubt));
-        }
-        if (steps < 0)
-            sum -= (double)counts->roomy[bin] *
-                   (1 - chance(counts->by_depth[true], bin - steps, doubt));
-    }
+    for (int bin = 0; bin < BINS; bin++)
+        sum += (double)counts->by_depth[bin] * MAX(0, MIN(bin + 1 - edge, 1));
     return sum;
 }
 
-static double gain(const struct counts *counts, int steps, double doubt)
+/* The hits that so many steps in size would add. */
+static double gain(const struct counts *counts, int steps)
 {
-    double misses = 0, spared = 0;
+    double all = deeper(counts, 0), misses = MIN((double)counts->misses, all), edge = BIN_FULL;
 
-    for (int bin = 0; bin < BINS && steps > 0; bin++) {
-        misses += (double)counts->by_bottom[bin];
-        spared += bin - steps < BIN_FULL ? (double)counts->by_bottom[bin] : 0;
-    }
-    return spared + gain_if_full(counts, steps, doubt) * (1 - spared / MAX(misses, 1));
+    /* A cache that does worse than LRU is taken for a smaller one. */
+    while (edge > 0 && deeper(counts, edge) < misses)
+        edge -= 0.125;
+
+    double lru_misses = deeper(counts, edge), change = lru_misses - deeper(counts, edge + steps);
+    return steps > 0 ? change * misses / MAX(lru_misses, 1)
+                     : change * (all - misses) / MAX(all - lru_misses, 1);
 }
 
 /* Only the differences come from the sample, so a hot key in it or out of it changes nothing. */
@@ -145,8 +123,7 @@ bool curve_advise(const struct arena *arena, struct larder_advice *advice)
         return false;
 
     for (int at = 0; at < LARDER_ADVICE_POINTS; at++) {
-        double hits =
-            (double)lookups[true] + gain(&curve.counts, at - present, (double)advice->sampling);
+        double hits = (double)lookups[true] + gain(&curve.counts, at - present);
         double ratio = hits / (double)advice->reads;
 
         points[at].size = (uint64_t)((double)(curve.size << at / 4) / 4 * root[at % 4]);

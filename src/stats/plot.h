@@ -9,7 +9,7 @@
 enum plot { PLOT_CONTROL, PLOT_STACK, PLOT_CURVE, PLOT_HOT, PLOT_REUSE };
 
 #define STACK_BYTES (9 * CACHE_LINE)
-#define CURVE_BYTES (32 * CACHE_LINE)
+#define CURVE_BYTES (6 * CACHE_LINE)
 
 static inline size_t plot_bytes(const struct arena *arena, enum plot plot)
 {

@@ -9,6 +9,7 @@
 #define TICK (100 * MILLISECOND) /* Of a deadline. 32 bits of them are 13 years. */
 #define NEVER UINT32_MAX
 #define MANTISSA_BITS 7
+#define ITEM_BYTES_MIN 80 /* Smaller items fill the index as soon as these would the log. */
 
 /* All zeros is none. */
 union note {
@@ -18,7 +19,6 @@ union note {
         uint64_t size : 12;  /* A small float. */
         uint64_t print : 20; /* Of the hash, and never 0. */
         uint64_t level : 6;  /* The highest at which the key is sampled. */
-        uint64_t reused : 1; /* It has been read in a later era than it came in. */
         uint64_t
             refilled : 1; /* Its last read missed, so a larger cache would not see its write. */
     };
@@ -54,7 +54,7 @@ static size_t line_count(const struct arena *arena)
 
 static unsigned size_code(uint64_t bytes)
 {
-    uint64_t words = MIN(bytes / 8, UINT32_MAX);
+    uint64_t words = bytes ? MIN(MAX(bytes, ITEM_BYTES_MIN) / 8, UINT32_MAX) : 0;
     unsigned shift = 64 - MANTISSA_BITS - (unsigned)__builtin_clzll(words | 0x7f);
 
     return shift << MANTISSA_BITS | (unsigned)(words >> shift);
@@ -128,7 +128,7 @@ static void admit(struct arena *arena, const struct entry *entry, union note not
 
 /* Moves a key to the top of the stack, and gives its depth. Returns false if another did first. */
 static bool lift(struct arena *arena, const struct entry *entry, union note note, unsigned level,
-                 struct depth *depth)
+                 uint64_t *depth)
 {
     if (!shared_cas(reuse_lift, entry->word, entry->note.word, note.word))
         return false;
@@ -141,7 +141,7 @@ void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit)
 {
     struct entry entry = find(arena, hash, level);
     union note note = entry.note;
-    struct depth depth;
+    uint64_t depth;
 
     /* An item from before the sample, or one that has dropped out of it, is taken for average. */
     if (!entry.found && hit) {
@@ -153,10 +153,9 @@ void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit)
     if (!entry.found || stack_on_top(arena, note.era, weighed(note, level)) || !lasting(&entry))
         return;
     note.era = stack_era(arena);
-    note.reused = true;
     note.refilled = !hit;
     if (lift(arena, &entry, note, level, &depth))
-        curve_count(arena, entry.note.reused, depth, hit, UINT64_C(1) << level);
+        curve_count(arena, depth, hit, UINT64_C(1) << level);
 }
 
 void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t bytes,
@@ -165,7 +164,7 @@ void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t by
     struct entry entry = find(arena, hash, level);
     union note note = note_for(arena, hash, bytes);
     uint32_t tick = deadline ? (uint32_t)MIN(deadline / TICK, NEVER) : NEVER;
-    struct depth depth;
+    uint64_t depth;
 
     if (!entry.found) {
         if (bytes)
@@ -174,7 +173,6 @@ void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t by
     }
     if (tick != shared_load(entry.deadline) && !(entry.note.refilled && lasting(&entry)))
         shared_store(reuse_deadline, entry.deadline, tick);
-    note.reused = entry.note.reused;
     if (note.size != entry.note.size ||
         !stack_on_top(arena, entry.note.era, weighed(note, level))) {
         lift(arena, &entry, note, level, &depth);

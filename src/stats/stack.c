@@ -61,10 +61,10 @@ static uint64_t layer_change(uint64_t *layer, uint64_t more, uint64_t less)
     return 0;
 }
 
-struct depth stack_pull(struct arena *arena, uint32_t era, uint64_t bytes)
+uint64_t stack_pull(struct arena *arena, uint32_t era, uint64_t bytes)
 {
     struct stack *stack = stack_of(arena);
-    uint64_t layers[LAYERS], above = 0, all = 0, own = UINT64_MAX;
+    uint64_t layers[LAYERS], above = 0, own = UINT64_MAX;
 
     shared_read(layers, stack->layers, sizeof layers);
     shared_read_fence();
@@ -73,14 +73,13 @@ struct depth stack_pull(struct arena *arena, uint32_t era, uint64_t bytes)
     for (unsigned place = 0; place < LAYERS; place++) {
         uint64_t its = layer_age(layers[place], now);
 
-        all += layer_bytes(layers[place]);
         above += its < age ? layer_bytes(layers[place]) : 0;
         own = MIN(own, its < age || !layers[place] ? UINT64_MAX : its * LAYERS + place);
     }
     if (own == UINT64_MAX)
-        return (struct depth){DEPTH_UNKNOWN, DEPTH_UNKNOWN};
+        return DEPTH_UNKNOWN;
     layer_change(&stack->layers[own % LAYERS], 0, bytes);
-    return (struct depth){above + layer_bytes(layers[own % LAYERS]) / 2, all};
+    return above + layer_bytes(layers[own % LAYERS]) / 2;
 }
 
 /* Gives the place of a layer that can go, once its bytes are in the one below. */

@@ -17,13 +17,8 @@
 
 uint32_t stack_era(const struct arena *arena);
 
-struct depth {
-    uint64_t own;    /* Of a key. */
-    uint64_t bottom; /* Of the stack. A cache that holds so much has never had to evict. */
-};
-
-/* Takes bytes out of an era's layer, and tells how deep they were. */
-struct depth stack_pull(struct arena *arena, uint32_t era, uint64_t bytes);
+/* Takes bytes out of an era's layer, and returns their depth. */
+uint64_t stack_pull(struct arena *arena, uint32_t era, uint64_t bytes);
 
 /* Is a key of so many bytes at the top still? One that fills a layer ends its own era. */
 bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes);

@@ -73,6 +73,19 @@ TEST(a_cache_that_never_filled_knows_where_it_would)
     ck_assert_double_eq_tol(advice.points[QUARTER].hit_ratio, 3.3 / 6, 0.15);
 }
 
+TEST(tiny_items_are_limited_by_the_index)
+{
+    struct larder *cache = cache_new(4 * MIB, NULL);
+    uint64_t seed = 3;
+
+    for (int i = 0; i < 400000; i++)
+        serve(cache, draw(&seed) % 65000, 1);
+
+    struct larder_advice advice = advice_of(cache);
+    ck_assert_double_le(advice.points[PRESENT].hit_ratio, 0.7);
+    ck_assert_double_eq_tol(advice.points[TWICE].hit_ratio, 1 - 65000.0 / 400000, 0.08);
+}
+
 enum fate { KEPT, DELETED, EXPIRED, CLEARED, NEVER_STORED, FATES };
 
 /* Each key is read once, long after it was evicted. */
@@ -130,6 +143,6 @@ TEST(several_workers_feed_one_advice)
     double present = advice.points[PRESENT].hit_ratio;
     ck_assert_uint_eq(advice.reads, 400000);
     ck_assert_double_eq_tol(advice.points[HALF].hit_ratio, present / 2, 0.08);
-    ck_assert_double_eq_tol(advice.points[TWICE].hit_ratio, present * 2, 0.15);
+    ck_assert_double_eq_tol(advice.points[TWICE].hit_ratio, present * 2, 0.1);
     ck_assert_double_ge(advice.points[EIGHTFOLD].hit_ratio, 0.85);
 }
