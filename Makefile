@@ -30,7 +30,7 @@ files = $(sort $(shell find $(wildcard include src tools tests docs) $(1)))
 
 PACKAGES := build-essential pkg-config clang-format clang-tidy shellcheck
 
-.PHONY: all deps install test test-sanitized lint lint-format lint-tidy lint-shell format clean
+.PHONY: all deps install test suites test-sanitized lint lint-format lint-tidy lint-shell format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -41,7 +41,12 @@ all: $(PROGRAMS)
 
 install: $(INSTALLS)
 
-test: $(SUITES) test-sanitized
+# On every core, unless -j says otherwise.
+test:
+	$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(shell nproc)) --output-sync=target \
+		--no-print-directory suites
+
+suites: $(SUITES) test-sanitized
 
 test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
