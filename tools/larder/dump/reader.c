@@ -148,9 +148,11 @@ bool dump_read_item(struct dump_reader *reader, struct dump_item *item)
     item->deadline_ms = get_number(in, UINT64_MAX, "a deadline");
     item->footprint = get_number(in, LARDER_SIZE_MAX, "a footprint");
     item->length = get_number(in, LARDER_VALUE_MAX, "a length");
-    item->key = get_bytes(in, get_number(in, LARDER_KEY_MAX, "a key's length"), &reader->key);
 
+    size_t key_length = get_number(in, LARDER_KEY_MAX, "a key's length");
     bool string = item->type == LARDER_STRING;
+    bool in_one_block = string && key_length + item->length <= in->end - in->at;
+    item->key = (in_one_block ? view_bytes : get_bytes)(in, key_length, &reader->key);
     item->value = string ? view_bytes(in, item->length, &reader->value).bytes : NULL;
     reader->members = string ? DUMP_END : DUMP_MORE;
     return !*in->problem;

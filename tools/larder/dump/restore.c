@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 #include "dump/types.h"
 #include "inspect/source.h"
 
-enum { REFUSALS_NAMED = 5, SHARES_MAX = 4 };
+enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX = 1024 };
 
 /* Fewer items are not worth more threads, and longer strings would take a buffer in each. */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
@@ -67,7 +68,7 @@ struct verified restore_verify(const char *path)
 }
 
 /*
- * Storing an item mostly waits for memory, and reading one costs little. So each of a few threads
+ * Storing an item costs several times as much as reading one. So each of a few threads
  * reads the whole dump, and stores its share of the keys. A key's items stay in their order.
  */
 struct share {
@@ -121,6 +122,37 @@ static void store_item(const struct share *share, struct loader *loader,
         notice_about(item->key.bytes, item->key.length, loader->why);
 }
 
+/* Short strings wait in a batch while their parts of the index load. */
+struct batch {
+    size_t count;
+    struct dump_item items[BATCH_ITEMS];
+    char bytes[BATCH_ITEMS][BATCHED_BYTES_MAX];
+};
+
+static void store_batch(const struct share *share, struct loader *loader, struct batch *batch,
+                        struct outcome *outcome)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        store_item(share, loader, &batch->items[i], outcome);
+    batch->count = 0;
+}
+
+static bool add_to_batch(struct batch *batch, struct larder *cache, const struct dump_item *item)
+{
+    if (batch->count == BATCH_ITEMS || item->type != LARDER_STRING ||
+        item->key.length + item->length > BATCHED_BYTES_MAX)
+        return false;
+
+    struct dump_item *copy = &batch->items[batch->count];
+    char *key = batch->bytes[batch->count++];
+
+    larder_prefetch(cache, item->key.bytes, item->key.length);
+    *copy = *item;
+    copy->key.bytes = memcpy(key, item->key.bytes, item->key.length);
+    copy->value = memcpy(key + item->key.length, item->value, item->length);
+    return true;
+}
+
 static void *store_share(void *arg)
 {
     struct share *share = arg;
@@ -131,16 +163,20 @@ static void *store_share(void *arg)
     struct dump_reader *reader = dump_reader_new(file, NULL);
     struct outcome outcome = {0};
     struct loader loader = {share->cache, reader};
+    struct batch batch = {0};
     struct dump_item item;
 
     for (uint64_t position = 0, voids = 0; dump_read_item(reader, &item); position++) {
-        if (voids < share->dump->void_count && share->dump->voids[voids] == position)
+        if (voids < share->dump->void_count && share->dump->voids[voids] == position) {
             voids++;
-        else if (is_ours(share, item.key))
+        } else if (is_ours(share, item.key) && !add_to_batch(&batch, share->cache, &item)) {
+            store_batch(share, &loader, &batch, &outcome);
             store_item(share, &loader, &item, &outcome);
+        }
         if (share->number == 0)
             progress_step(item.footprint);
     }
+    store_batch(share, &loader, &batch, &outcome);
     if (*reader->in.problem || !feof(file))
         fail("%s changed while it was being restored, and only a part was; try again",
              share->dump->name);
