@@ -1,6 +1,5 @@
 /* The calls that need no cache: names, messages and sizes as text. */
 #include <string.h>
-#include <strings.h>
 
 #include "arena/error.h"
 
@@ -43,7 +42,7 @@ const char *larder_last_error(void)
     return error_message();
 }
 
-/* Reads "", "b", "m", "mb" or "mib" as a power of two. Returns false for anything else. */
+/* Reads "", "b", "m", "mb", "mi" or "mib" as a power of two. Returns false for anything else. */
 static bool parse_unit(const char *text, unsigned *shift)
 {
     static const char letters[] = "kmgtKMGT";
@@ -51,7 +50,7 @@ static bool parse_unit(const char *text, unsigned *shift)
 
     *shift = letter ? 10 * ((unsigned)(letter - letters) % 4 + 1) : 0;
     if (letter)
-        text += strncasecmp(text + 1, "ib", 2) == 0 ? 2 : 1;
+        text += text[1] == 'i' || text[1] == 'I' ? 2 : 1;
     if (*text == 'b' || *text == 'B')
         text++;
     return !text[strspn(text, BLANKS)];

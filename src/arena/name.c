@@ -78,6 +78,10 @@ enum larder_status name_parse(struct name *name, const char *text)
         *name = (struct name){NAME_ANONYMOUS, "the anonymous cache"};
         return LARDER_OK;
     }
+    /* It is not quoted, as it may hold a password. */
+    if (strstr(text, "://"))
+        return fail(LARDER_INVALID, "a URL is not a cache's name, since larder has no server; "
+                                    "give a word such as \"pages\"");
     if (strchr(text, '/')) {
         name->form = NAME_PATH;
         return join(name, text, "", "");

@@ -1,6 +1,9 @@
 #include "policy/policy.h"
 
+#include <string.h>
 #include <strings.h>
+
+#define BLANKS " \t\r\n"
 
 const struct policy policies[POLICY_COUNT] = {
     {"adaptive", SCOPE_ALL, ORDER_TWO_QUEUES, &meter_counter},
@@ -15,11 +18,20 @@ const struct policy policies[POLICY_COUNT] = {
     {"noeviction", SCOPE_NONE, ORDER_OLDEST, &meter_none},
 };
 
+/* Letter case, blanks around the name, and '_' for '-' make no difference. */
+static bool spells(const char *text, const char *name)
+{
+    for (text += strspn(text, BLANKS); *name; text++, name++)
+        if (strncasecmp(text, name, 1) != 0 && !(*text == '_' && *name == '-'))
+            return false;
+    return !text[strspn(text, BLANKS)];
+}
+
 unsigned policy_number(const char *name)
 {
     unsigned number = 0;
 
-    while (number < POLICY_COUNT && strcasecmp(name, policies[number].name) != 0)
+    while (number < POLICY_COUNT && !spells(name, policies[number].name))
         number++;
     return number;
 }

@@ -8,6 +8,7 @@ static const struct {
     {"64M", 64 * MIB},
     {"64mb", 64 * MIB},
     {"64MiB", 64 * MIB},
+    {"64Mi", 64 * MIB},
     {" 64 MB\r\n", 64 * MIB},
     {"1.5g", 1536 * MIB},
     {".5G", 512 * MIB},
@@ -22,6 +23,7 @@ static const struct {
     {"1,5G", 0},
     {"1.2.3M", 0},
     {"64X", 0},
+    {"64i", 0},
     {"64Mbit", 0},
     {"1e9", 0},
     {"64 M 1", 0},
@@ -45,11 +47,14 @@ static const struct {
     {"", {0}, "not a valid cache name"},
     {"a b", {0}, "letters, digits"},
     {"a\033[2J\n", {0}, "\"a?[2J?\""},
+    {"redis://:secret@localhost/1", {0}, "a URL is not"},
     {"pid:x", {0}, "pid:1234"},
     {"test", {.size = 64}, "did you mean 64M?"},
     {"test", {.size = MIB - 1}, "the least is 1 MiB"},
     {"test", {.size = UINT64_MAX}, "over the greatest, 512 GiB"},
     {"test", {.policy = "lru"}, "choose one of adaptive, clock, allkeys-lru"},
+    {"test", {.policy = "clocks"}, "no policy"},
+    {"test", {.policy = "cloc"}, "no policy"},
     {"test", {.size = MIB, .events_size = MIB / 2}, "over a quarter"},
     {"test", {.mode = 660}, "in octal"},
     {"test", {.owner = "no-such-user"}, "no user \"no-such-user\""},
@@ -67,9 +72,9 @@ TEST_EACH(bad_options_name_cause_and_remedy_and_create_nothing, COUNT(refusals))
     EXPECT(LARDER_NO_CACHE, larder_open("test", NULL, &cache));
 }
 
-TEST(a_policy_may_be_in_capitals)
+TEST(a_policy_is_read_as_typed)
 {
-    ck_assert_str_eq(info_of(cache_new(MIB, "AllKeys-LRU")).policy, "allkeys-lru");
+    ck_assert_str_eq(info_of(cache_new(MIB, " AllKeys_LRU\r\n")).policy, "allkeys-lru");
 }
 
 TEST(every_status_has_its_own_name)
