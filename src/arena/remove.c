@@ -51,7 +51,9 @@ enum larder_status file_unlink(const struct name *name, int *fd)
                     name->path);
     FAULT_POINT(file_unlink);
     if (unlink(name->path) && errno != ENOENT)
-        return fail_errno("cannot remove %s: %m; run as its owner, or as root", name->path);
+        return fail_errno("cannot remove %s: %m%s", name->path,
+                          errno == EPERM || errno == EACCES ? "; run as its owner, or as root"
+                                                            : "");
     return LARDER_OK;
 }
 
