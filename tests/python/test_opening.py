@@ -1,6 +1,7 @@
 """Names, options, and one mapping per process."""
 
 import multiprocessing
+import os
 import pickle
 import stat
 import threading
@@ -12,19 +13,27 @@ from support import PATIENCE, in_processes, mapped_bytes, run_python
 import larder
 
 
-@pytest.mark.parametrize("size", ["2M", "2mb", "2 MiB", 2 << 20])
+@pytest.mark.parametrize("size", ["2M", "2mb", "2 MiB", "2Mi", 2 << 20, 0.5 * 2**22])
 def test_sizes_as_people_type_them(size):
     with larder.Cache("sized", size=size) as cache:
         assert cache.info()["size"] == 2 << 20
 
 
 @pytest.mark.parametrize(
-    "options", [{"size": "lots"}, {"size": 64}, {"size": -1}, {"policy": "newest"}, {"name": "a b"}]
+    "options",
+    [{"size": "lots"}, {"size": 64}, {"size": -1}, {"policy": "newest"}, {"name": "a b"}]
+    + [{"mode": 440}, {"mode": 660}, {"mode": "rw"}, {"name": "redis://localhost/1"}],
 )
 def test_a_bad_option_creates_nothing(folder, options):
     with pytest.raises(larder.InvalidError):
         larder.Cache(**{"name": "bad"} | options)
     assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("mode", [0o640, "640", "0640", "0o640"])
+def test_a_mode_and_an_owner_as_people_type_them(mode):
+    with larder.Cache("owned", size="1M", mode=mode, owner=os.geteuid()) as cache:
+        assert cache.info()["mode"] == 0o640
 
 
 def test_options_reach_the_cache(folder):

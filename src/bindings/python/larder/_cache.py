@@ -1,6 +1,7 @@
 """Cache: opening and closing, and the operations that are built on the native ones."""
 
 import functools
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -8,11 +9,25 @@ from . import _mappings, _native
 from ._collections import Collections
 from ._memoize import Memoizing
 from ._types import Duration, Key, Name, Size, key_bytes
+from .errors import InvalidError
 
 K = TypeVar("K", bound=Key)
 CacheT = TypeVar("CacheT", bound="Cache")
 
 _ABSENT = object()
+
+
+def _bytes_or_text(size: Size) -> Size:
+    return int(size) if isinstance(size, float) else size
+
+
+def _permissions(mode: int | str | None) -> int | None:
+    if isinstance(mode, str) and re.fullmatch(r"\s*(0o?)?[0-7]{3}\s*", mode):
+        return int(mode, 8)
+    # Decimal 440 is 0o670, which would let the group write.
+    if isinstance(mode, str) or re.fullmatch(r"[46][046]{2}", str(mode)):
+        raise InvalidError(f"{mode!r} is not a file's permissions; give them in octal, as 0o660")
+    return mode
 
 
 class Cache(Memoizing, Collections, _native.Admin, _native.Near):
@@ -43,18 +58,18 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         policy: str | None = None,
         events_size: Size = None,
         compress_above: Size = None,
-        owner: str | None = None,
-        mode: int | None = None,
+        owner: str | int | None = None,
+        mode: int | str | None = None,
         create: bool = True,
         read_only: bool = False,
     ) -> None:
         options = {
-            "size": size,
+            "size": _bytes_or_text(size),
             "policy": policy,
-            "events_size": events_size,
-            "compress_above": compress_above,
-            "owner": owner,
-            "mode": mode,
+            "events_size": _bytes_or_text(events_size),
+            "compress_above": _bytes_or_text(compress_above),
+            "owner": None if owner is None else str(owner),
+            "mode": _permissions(mode),
         }
         given = {option: value for option, value in options.items() if value is not None}
         self._mapping = _mappings.attach(self, name, create, read_only, given)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 Key: TypeAlias = str | bytes
 Duration: TypeAlias = float | timedelta | None
-Size: TypeAlias = int | str | None
+Size: TypeAlias = float | str | None
 Name: TypeAlias = str | os.PathLike[str]
 Member: TypeAlias = str | bytes | int | float
 Bound: TypeAlias = float | str  # Text is as in Redis: "-inf", or "(5" to leave 5 out.
