@@ -107,7 +107,8 @@ def test_a_user_who_may_only_read_can_look(pages):
 @needs_root
 def test_nothing_goes_into_another_users_cache_unasked():
     larder("create", "pages", "--size", "1M", "--owner", "nobody")
-    assert ask("SET a 1").startswith("READONLY ") and ask("SET a 1", "--owner", "nobody") == "OK\n"
+    assert "--owner nobody" in refusal("shell", "pages")
+    assert ask("SET a 1", "--owner", "nobody") == "OK\n"
 
 
 def test_help(pages):

@@ -168,7 +168,17 @@ def test_config_resizes_a_live_cache(worker, pages):
     assert pages.stat().st_blocks * 512 <= 8 * M
 
 
+def test_config_takes_back_the_sizes_that_it_shows_and_the_words_of_redis():
+    larder("create", "pages", "--size", "4M")
+    for limit in "maxmemory-min", "maxmemory-max":
+        shown = larder("config", "pages", "GET", limit)
+        larder("config", "pages", "set", "maxmemory", shown)
+        settings = larder_json("config", "pages")
+        assert settings["maxmemory"] == settings[limit]
+
+
 @pytest.mark.parametrize("words, hint", [
+    (["maxmemory", "8M", "now"], "too many"),
     (["maxmemory", "100G"], "--replace"), (["maxmemory", "0"], "ceiling"),
     (["maxmemory-policy", "fifo"], "adaptive"), (["colour", "red"], "maxmemory-policy"),
     (["events", "1M"], "--replace")])
@@ -179,15 +189,35 @@ def test_a_bad_setting_changes_nothing(pages, words, hint):
 
 
 @needs_root
-def test_root_stores_in_another_users_cache_only_on_request(folder):
+def test_root_reads_and_stores_in_another_users_cache_only_on_request(folder):
     larder("create", "pages", "--size", "1M", "--owner", "nobody")
     assert (folder / "larder.pages").stat().st_uid == NOBODY
     assert "nobody" in refusal("set", "pages", "k", "secret")
     larder("set", "pages", "k", "v", "--owner", "nobody")
-    assert larder("get", "pages", "k") == larder("get", "pages", "k", **as_nobody()) == "v"
+    assert "--owner nobody" in refusal("get", "pages", "k")
+    assert "--owner nobody" in refusal("dump", "pages", "-")
+    assert larder("get", "pages", "k", "--owner", "nobody") == "v"
+    assert larder("get", "pages", "k", **as_nobody()) == "v"
+    assert larder("scan", "pages") == "k\n"
     larder("del", "pages", "k")
     larder("clear", "pages")
     larder("rm", "pages")
+
+
+@needs_root
+@pytest.mark.parametrize("made, damaged, asked, access", [
+    (["--owner", "nobody:adm", "--mode", "640"], False, [], "nobody adm 0640"),
+    (["--owner", "nobody:adm", "--mode", "640"], True, [], "nobody adm 0640"),
+    (["--owner", "nobody:adm"], False, ["--mode", "660"], "nobody adm 0660"),
+    (["--owner", "nobody", "--mode", "666"], False, ["--owner", "root"], "root root 0600"),
+    (["--mode", "644"], False, [], "root root 0644"),
+    (["--mode", "644"], True, [], "root root 0600")])
+def test_a_replacement_locks_no_worker_out(folder, made, damaged, asked, access):
+    larder("create", "pages", "--size", "1M", *made)
+    if damaged:
+        overwrite_header(folder / "larder.pages")
+    larder("create", "pages", "--size", "1M", "--replace", *asked)
+    assert larder("ls", "pages", "-no", "owner,group,mode").split() == access.split()
 
 
 @needs_root

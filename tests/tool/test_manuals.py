@@ -113,7 +113,8 @@ def test_the_service_in_the_operations_guide_carries_a_cache_over_a_reboot():
     perform("Stop")
     larder("rm", "pages")
     perform("Start")
-    assert larder("get", "pages", "k") == "v" and not Path("pages.dump").exists()
+    assert larder("get", "pages", "k", "--owner", "www-data") == "v"
+    assert not Path("pages.dump").exists()
 
 
 def test_the_example_of_the_dump_format_is_a_dump():

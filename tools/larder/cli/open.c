@@ -2,6 +2,7 @@
 
 #include <bsd/inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/units.h"
 #include "inspect/caches.h"
@@ -33,31 +34,42 @@ enum larder_status try_to_look(const char *name, struct larder **cache)
     return larder_open(name, &(struct larder_options){.read_only = true, .owner = "*"}, cache);
 }
 
-struct larder *open_to_look(const char *name)
+static struct larder *open_existing(const char *name, const char *owner, bool read_only)
 {
+    struct larder_options options = {
+        .creation = LARDER_CREATE_NEVER, .owner = owner, .read_only = read_only};
     struct larder *cache;
+    struct stat file;
 
-    must_reach(name, try_to_look(name, &cache));
+    enum larder_status status = larder_open(name, &options, &cache);
+    if (status == LARDER_DENIED && !owner && cache_file(name, &file) && S_ISREG(file.st_mode) &&
+        file.st_uid != 0 && file.st_uid != geteuid())
+        fail(
+            "'%1$s' belongs to %2$s, who can read and change all of it; if you trust them and have "
+            "permission, add --owner %2$s",
+            name, user_label(file.st_uid).text);
+    must_reach(name, status);
     return cache;
 }
 
-static struct larder *open_to_write(const char *name, const char *owner)
+struct larder *open_to_look(const char *name)
 {
-    struct larder_options options = {.creation = LARDER_CREATE_NEVER, .owner = owner};
-    struct larder *cache;
-
-    must_reach(name, larder_open(name, &options, &cache));
-    return cache;
+    return open_existing(name, "*", true);
 }
 
 struct larder *open_to_manage(const char *name)
 {
-    return open_to_write(name, "*");
+    return open_existing(name, "*", false);
+}
+
+struct larder *open_to_read(const struct args *args)
+{
+    return open_existing(args->operands[0], args_text(args, "owner"), true);
 }
 
 struct larder *open_to_store(const struct args *args)
 {
-    return open_to_write(args->operands[0], args_text(args, "owner"));
+    return open_existing(args->operands[0], args_text(args, "owner"), false);
 }
 
 static uint64_t parse_mode(const char *text)

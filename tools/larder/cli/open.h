@@ -23,7 +23,8 @@ struct larder *open_to_look(const char *name);
 /* Anyone's cache, in order to remove from it or configure it. */
 struct larder *open_to_manage(const char *name);
 
-/* The first operand's cache. Data goes into another user's only with OWNER_FLAG. */
+/* The first operand's cache. Values leave or enter another user's only with OWNER_FLAG. */
+struct larder *open_to_read(const struct args *args);
 struct larder *open_to_store(const struct args *args);
 
 /* The given options, with each of CREATION_FLAGS that was typed laid over them. */

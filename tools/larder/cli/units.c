@@ -2,7 +2,9 @@
 
 #include <bsd/inttypes.h>
 #include <ctype.h>
+#include <grp.h>
 #include <math.h>
+#include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,6 +137,16 @@ struct label size_label(uint64_t bytes)
     return label("%g%c", round(amount * 10) / 10, *unit);
 }
 
+struct label exact_size_label(uint64_t bytes)
+{
+    struct label rounded = size_label(bytes);
+    uint64_t read_back;
+
+    if (larder_parse_size(rounded.text, &read_back) == LARDER_OK && read_back == bytes)
+        return rounded;
+    return bytes % 1024 ? label("%" PRIu64 "B", bytes) : label("%" PRIu64 "K", bytes / 1024);
+}
+
 struct label duration_label(uint64_t ms)
 {
     const struct time_unit *unit = time_units;
@@ -162,4 +174,18 @@ struct label date_label(uint64_t seconds_since_1970)
     if (gmtime_r(&seconds, &date))
         strftime(result.text, sizeof result.text, "%F %T UTC", &date);
     return result;
+}
+
+struct label user_label(uid_t uid)
+{
+    const struct passwd *user = getpwuid(uid);
+
+    return user ? label("%s", user->pw_name) : label("%u", uid);
+}
+
+struct label group_label(gid_t gid)
+{
+    const struct group *group = getgrgid(gid);
+
+    return group ? label("%s", group->gr_name) : label("%u", gid);
 }

@@ -3,6 +3,7 @@
 #define CLI_UNITS_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 uint64_t parse_size(const char *text);
 uint64_t parse_count(const char *text);
@@ -27,5 +28,10 @@ struct label size_label(uint64_t bytes);  /* 512B, 1.5K, 64M */
 struct label duration_label(uint64_t ms); /* 250ms, 30s, 1h5m */
 struct label percent_label(double share); /* 99.5% */
 struct label date_label(uint64_t seconds_since_1970);
+struct label user_label(uid_t uid);
+struct label group_label(gid_t gid);
+
+/* A size that can be typed back: 1050K, where size_label() gives 1M. */
+struct label exact_size_label(uint64_t bytes);
 
 #endif

@@ -61,7 +61,10 @@ static void show(const struct setting *settings, size_t count, struct style styl
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
             printf("%-17s ", settings[i].name);
-        cell_print(settings[i].value, style.exact);
+        if (settings[i].value.kind == CELL_SIZE && !style.exact)
+            fputs(exact_size_label(settings[i].value.number).text, stdout);
+        else
+            cell_print(settings[i].value, style.exact);
         putchar('\n');
     }
 }
@@ -69,20 +72,28 @@ static void show(const struct setting *settings, size_t count, struct style styl
 static enum exit_status run(const struct args *args)
 {
     const char *name = args->operands[0];
-    struct larder *cache = args->count == 3 ? open_to_manage(name) : open_to_look(name);
+    char **words = args->operands + 1;
+
+    /* As in Redis's CONFIG GET and CONFIG SET. */
+    if (args->count == 4 && strcasecmp(words[0], "set") != 0)
+        args_refuse(args, "too many arguments");
+    if (args->count == 4 || (args->count == 3 && strcasecmp(words[0], "get") == 0))
+        words++;
+
+    struct larder *cache = words[0] && words[1] ? open_to_manage(name) : open_to_look(name);
     struct larder_info info = info_of(cache);
     struct setting settings[SETTINGS];
 
     describe(&info, settings);
-    if (args->count == 1) {
+    if (!words[0]) {
         show(settings, SETTINGS, style_of(args));
     } else {
-        const struct setting *setting = find(settings, args->operands[1]);
+        const struct setting *setting = find(settings, words[0]);
 
-        if (args->count == 2)
+        if (!words[1])
             show(setting, 1, style_of(args));
         else if (setting->change)
-            must(setting->change(cache, args->operands[2]));
+            must(setting->change(cache, words[1]));
         else
             fail("%s cannot be changed here; 'larder create --replace' makes a new cache",
                  setting->name);
@@ -95,12 +106,13 @@ const struct command config_command = {
     .name = "config",
     .operands = "NAME [SETTING [VALUE]]",
     .least = 1,
-    .most = 3,
+    .most = 4,
     .summary = "Show or change the ceiling and the policy of a live cache.",
     .details = "maxmemory takes a size from maxmemory-min to maxmemory-max. Growing keeps every\n"
                "item, and shrinking evicts by the policy. maxmemory-policy takes a policy.\n"
                "A change lasts until the application's own setting is edited.\n"
-               "sampling, which hotkeys and advise need, is on or off.",
+               "sampling, which hotkeys and advise need, is on or off.\n"
+               "As in Redis, SETTING may follow the word get or set.",
     .flags = {JSON_FLAG, BYTES_FLAG},
     .examples = {"larder config pages", "larder config pages maxmemory 48M",
                  "larder config pages maxmemory-policy allkeys-lfu"},

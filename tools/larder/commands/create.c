@@ -1,12 +1,47 @@
+#include <unistd.h>
+
 #include "cli/open.h"
+#include "cli/units.h"
+#include "inspect/caches.h"
+
+static bool in_group(gid_t gid)
+{
+    return gid == getegid() || group_member(gid);
+}
+
+/*
+ * A replacement must not lock the workers out. It gives a stranger who put the old file there
+ * nothing new: no one else stores into their cache without naming them.
+ */
+static void keep_access(const char *name, struct larder_options *options, struct label *owner)
+{
+    struct larder *old = NULL;
+    struct stat file;
+
+    if (options->owner || !cache_file(name, &file) || !S_ISREG(file.st_mode))
+        return;
+    if (geteuid() != 0 && (file.st_uid != geteuid() || !in_group(file.st_gid)))
+        return;
+    *owner = label("%u:%u", file.st_uid, file.st_gid);
+    options->owner = owner->text;
+
+    /* A file that is no cache may be open to everyone only by some program's umask. */
+    if (!options->mode && (try_to_look(name, &old) == LARDER_OK || !(file.st_mode & S_IRWXO)))
+        options->mode = file.st_mode & ACCESSPERMS;
+    larder_close(old);
+}
 
 static enum exit_status run(const struct args *args)
 {
     const char *name = args->operands[0];
     struct larder_options options = creation_options(args, (struct larder_options){0});
     struct larder *cache;
+    struct label owner;
 
     options.creation = args_text(args, "replace") ? LARDER_CREATE_REPLACE : LARDER_CREATE_NEW;
+    if (options.creation == LARDER_CREATE_REPLACE)
+        keep_access(name, &options, &owner);
+
     enum larder_status status = larder_open(name, &options, &cache);
     if (status == LARDER_EXISTS)
         fail("the cache '%s' exists already; 'larder config' changes it, and --replace puts an "
@@ -24,7 +59,8 @@ const struct command create_command = {
     .most = 1,
     .summary = "Make a cache.",
     .details = "All its memory is reserved at once. The default size is 32M, and the default\n"
-               "policy is adaptive. Every unit of size is a power of 1,024.",
+               "policy is adaptive. Every unit of size is a power of 1,024.\n"
+               "Without --owner, a replacement keeps the old cache's owner, group and mode.",
     .flags = {CREATION_FLAGS,
               {"replace", NULL, "Replace any cache of that name. Its workers move over."}},
     .examples = {"larder create pages --size 32M",

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/command.h"
+#include "cli/open.h"
 #include "cli/outfile.h"
 #include "cli/progress.h"
 #include "cli/units.h"
@@ -11,7 +11,7 @@
 
 static enum exit_status run(const struct args *args)
 {
-    struct source *source = source_open_cache(args->operands[0]);
+    struct source *source = source_of_cache(open_to_read(args), args->operands[0]);
     struct outfile file = outfile_open(args->operands[1]);
     struct blocks *out = allocated(calloc(1, sizeof *out));
     struct buffer scratch = {0};
@@ -49,6 +49,7 @@ const struct command dump_command = {
     .summary = "Write every item to a file, while the cache is in use.",
     .details = "Each item is whole, and every key that lasts through the dump is in it. The file\n"
                "is private, and appears whole or not at all. A FILE of - is standard output.",
+    .flags = {OWNER_FLAG},
     .examples = {"larder dump pages pages.dump", "larder dump pages - | gzip > pages.dump.gz"},
     .run = run,
 };

@@ -9,7 +9,7 @@
 static enum exit_status run(const struct args *args)
 {
     struct key key = key_operand(args, 1);
-    struct larder *cache = open_to_look(args->operands[0]);
+    struct larder *cache = open_to_read(args);
     struct buffer value = {0};
     struct larder_item item = {0};
     bool hit = found(buffer_peek(&value, cache, key.bytes, key.length, &item));
@@ -33,7 +33,7 @@ const struct command get_command = {
     .summary = "Print a key's value.",
     .details = "A pipe or a file gets exactly its bytes, and a terminal gets them escaped.\n"
                "It counts as neither a hit nor a miss. Exits with 1 if the key is absent.",
-    .flags = {ESCAPED_FLAG},
+    .flags = {ESCAPED_FLAG, OWNER_FLAG},
     .examples = {"larder get pages greeting", "larder get pages greeting > greeting.txt"},
     .run = run,
 };

@@ -1,5 +1,3 @@
-#include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -40,20 +38,6 @@ static const struct column cache_columns[WIDTH] = {
 
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
-
-static struct label user_label(uid_t uid)
-{
-    const struct passwd *user = getpwuid(uid);
-
-    return user ? label("%s", user->pw_name) : label("%u", uid);
-}
-
-static struct label group_label(gid_t gid)
-{
-    const struct group *group = getgrgid(gid);
-
-    return group ? label("%s", group->gr_name) : label("%u", gid);
-}
 
 /* Fills in what only an open cache tells, and gives its file's owner and mode. */
 static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file)

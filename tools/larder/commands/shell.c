@@ -27,7 +27,7 @@ static char *open_cache(const struct args *args, struct larder **cache)
     }
 
     char *kept = formatted("%s", why);
-    *cache = open_to_look(name);
+    *cache = open_to_read(args);
     return kept;
 }
 

@@ -64,7 +64,7 @@ static bool names_a_dump(const char *name)
 struct source *source_open(const char *name)
 {
     if (!names_a_dump(name))
-        return source_open_cache(name);
+        return source_of_cache(open_to_look(name), name);
 
     struct source *source = allocated(calloc(1, sizeof *source));
     source->dump = dump_reader_new(dump_file_open(name, &source->name), NULL);
@@ -73,9 +73,8 @@ struct source *source_open(const char *name)
     return source;
 }
 
-struct source *source_open_cache(const char *name)
+struct source *source_of_cache(struct larder *cache, const char *name)
 {
-    struct larder *cache = open_to_look(name);
     struct larder_info info = info_of(cache);
     struct source *source = allocated(malloc(sizeof *source));
 

@@ -17,7 +17,9 @@ struct source {
 
 /* A word means the cache of that name if there is one, and else a dump in the current folder. */
 struct source *source_open(const char *name);
-struct source *source_open_cache(const char *name);
+
+/* Takes over the handle. */
+struct source *source_of_cache(struct larder *cache, const char *name);
 void source_close(struct source *source);
 
 /*
