@@ -193,8 +193,13 @@ TEST_EACH(killed_writers_leave_it_whole_and_lose_no_room, TYPES)
         assert_one_version(cache, count);
         OK(larder_check(cache, NULL, NULL));
     }
+
+    /* Filling up finds what the dead left unburied, so deleting then leaves only the strings. */
+    uint64_t items = items_fill(cache, 0, 100, 0);
     OK(larder_del(K));
-    ck_assert_uint_ge(items_fill(cache, 0, 100, 0), items_fill(fresh, 0, 100, 0) * 97 / 100);
+    ck_assert_uint_eq(stats_of(cache).payload_bytes, items * (ITEM_KEY_LEN + 100));
+    ck_assert_uint_ge(items + items_fill(cache, items, 100, 0),
+                      items_fill(fresh, 0, 100, 0) * 97 / 100);
     assert_sound(cache);
 }
 
@@ -217,4 +222,40 @@ TEST_EACH(a_stopped_writer_blocks_no_one, TYPES)
     ck_assert_uint_le(item_of(cache, "key").length - 6000, 1);
     OK(larder_check(cache, NULL, NULL));
     worker_kill(writer);
+}
+
+static void churn(struct larder *cache, unsigned number)
+{
+    uint64_t seed = number + 1;
+
+    for (unsigned step = 0; step < 2500; step++) {
+        uint64_t which = draw(&seed) % 8, first = draw(&seed) % 300, choice = draw(&seed) % 100;
+        enum larder_type its = LARDER_HASH + which % TYPES;
+        size_t length = which < TYPES ? 30 : 400;
+        struct item_key key = item_key(1000000 + which);
+        enum larder_status status =
+            choice < 45   ? members_add(cache, key.text, its, first, first + choice % 20, length)
+            : choice < 70 ? members_remove(cache, key.text, its, first, first + 25, length)
+            : choice < 95 ? members_read(cache, key.text, its, &got)
+            : choice < 99 ? larder_touch(cache, S(key.text), first % 8)
+            : first < 30  ? larder_clear(cache)
+                          : larder_del(cache, S(key.text));
+
+        if (status != LARDER_MISS && status != LARDER_TOO_BIG)
+            OK(status);
+        for (size_t i = 0; i < got.count; i++)
+            assert_consecutive(&(struct larder_members){.at = got.at + i, .count = 1}, its);
+        got.count = 0;
+        OK(item_set(cache, draw(&seed) % 5000, 1000, 0));
+    }
+}
+
+TEST_EACH(eviction_expiry_and_clearing_never_show_as_damage, 3)
+{
+    struct larder *cache =
+        cache_new(MIB, (const char *[]){"adaptive", "allkeys-lfu", "allkeys-random"}[_i]);
+
+    workers_run(WORKERS, churn, cache);
+    ck_assert_uint_gt(stats_of(cache).evictions, 0);
+    assert_sound(cache);
 }
