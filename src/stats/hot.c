@@ -34,9 +34,10 @@ static size_t name_count(const struct arena *arena)
     return plot_bytes(arena, PLOT_HOT) / 4 / sizeof(struct name);
 }
 
-static struct name *name_for(const struct arena *arena, uint64_t hash)
+/* The first of the WAYS places for a name. */
+static struct name *names_for(const struct arena *arena, uint64_t hash)
 {
-    return &hot_of(arena)->names[plot_pick(hash << 16, name_count(arena))];
+    return &hot_of(arena)->names[plot_pick(hash << 16, name_count(arena) / WAYS) * WAYS];
 }
 
 static struct hot_counter *counters_of(const struct arena *arena, size_t *count)
@@ -52,11 +53,43 @@ static uint64_t check_of(const struct arena *arena, const struct name *name)
     return arena_hash(arena, name->start, sizeof name->start) ^ name->hash ^ name->key_len;
 }
 
-static void keep_name(struct arena *arena, const void *key, size_t key_len, uint64_t hash)
+static struct hot_counter *bucket_for(const struct arena *arena, uint64_t hash)
 {
-    struct name *kept = name_for(arena, hash);
+    size_t count;
+    struct hot_counter *counters = counters_of(arena, &count);
 
-    if (shared_load(&kept->hash) == hash)
+    return counters + plot_pick(hash, count / WAYS) * WAYS;
+}
+
+static uint64_t reads_of(const struct arena *arena, uint64_t hash)
+{
+    const struct hot_counter *bucket = bucket_for(arena, hash);
+
+    for (size_t way = 0; way < WAYS; way++)
+        if (shared_load(&bucket[way].hash) == hash)
+            return shared_load(&bucket[way].reads);
+    return 0;
+}
+
+/* A name gives way only to that of a hotter key. */
+static void keep_name(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
+                      uint64_t reads)
+{
+    struct name *names = names_for(arena, hash), *kept = NULL;
+
+    for (size_t way = 0; way < WAYS; way++) {
+        uint64_t other = shared_load(&names[way].hash);
+
+        if (other == hash)
+            return;
+
+        uint64_t its = reads_of(arena, other);
+        if (its < reads) {
+            kept = &names[way];
+            reads = its;
+        }
+    }
+    if (!kept)
         return;
 
     struct name name = {.hash = hash, .key_len = key_len};
@@ -68,15 +101,15 @@ static void keep_name(struct arena *arena, const void *key, size_t key_len, uint
 void hot_count(struct arena *arena, const void *key, size_t key_len, uint64_t hash, bool hit,
                uint64_t weight)
 {
-    size_t count;
-    struct hot_counter *bucket = counters_of(arena, &count), *least = NULL;
+    struct hot_counter *bucket = bucket_for(arena, hash), *least = NULL;
     uint64_t all = shared_add(hot_read, &hot_of(arena)->reads, weight), fewest = 0;
 
-    bucket += plot_pick(hash, count / WAYS) * WAYS;
     for (struct hot_counter *counter = bucket; counter < bucket + WAYS; counter++) {
         if (shared_load(&counter->hash) == hash) {
-            if (shared_add(hot_count, &counter->reads, weight) >= all / NAMED_SHARE || !hit)
-                keep_name(arena, key, key_len, hash);
+            uint64_t sum = shared_add(hot_count, &counter->reads, weight);
+
+            if (sum >= all / NAMED_SHARE || !hit)
+                keep_name(arena, key, key_len, hash, sum);
             return;
         }
 
@@ -161,10 +194,13 @@ struct hot_counter *hot_ranking(const struct arena *arena, size_t *count)
 bool hot_name(const struct arena *arena, uint64_t hash, struct larder_hot_key *key)
 {
     struct name name;
+    size_t way = 0;
 
-    shared_read(&name, name_for(arena, hash), sizeof name);
-    if (name.hash != hash || name.check != check_of(arena, &name))
-        return false;
+    do {
+        if (way == WAYS)
+            return false;
+        shared_read(&name, names_for(arena, hash) + way++, sizeof name);
+    } while (name.hash != hash || name.check != check_of(arena, &name));
     key->truncated = name.key_len > sizeof name.start;
     key->key_len = MIN(name.key_len, sizeof name.start);
     memcpy(key->key, name.start, key->key_len);

@@ -126,6 +126,19 @@ TEST(keys_are_named_whether_empty_long_absent_or_deleted)
     REQUIRE(list_hot(cache) >= 1 && hot[0].key_len == 0 && !hot[0].truncated);
 }
 
+TEST(hot_absent_keys_keep_their_names_among_many_other_misses)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+
+    for (uint64_t n = 0; n < 4; n++)
+        read_often(cache, KEY(n), 4000 >> n);
+    for (uint64_t n = 4; n < 2000; n++)
+        read_often(cache, KEY(n), 20);
+    ck_assert_uint_ge(list_hot(cache), 4);
+    for (uint64_t n = 0; n < 4; n++)
+        REQUIRE(is_key(&hot[n], KEY(n)));
+}
+
 TEST(batches_and_leases_are_reads_and_peeks_are_not)
 {
     struct larder *cache = cache_new(4 * MIB, NULL);
