@@ -1,5 +1,7 @@
 #include "store/read.h"
 
+#include <sys/param.h>
+
 #include "store/write.h"
 
 /*
@@ -51,18 +53,20 @@ static bool scan_slot(struct arena *arena, bool leases, void *key, struct sight 
     return false;
 }
 
-/* The records are scattered, so on entering a bucket, start loading those of a later one. */
-static void prefetch_ahead(const struct arena *arena, const uint64_t *slot)
+/*
+ * The records are scattered, so start loading those of as many later slots as have just been
+ * passed. A whole bucket's at once would be more than the processor can have under way.
+ */
+static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint64_t passed)
 {
-    const struct bucket *ahead = (const void *)((const char *)slot - (uintptr_t)slot % CACHE_LINE);
+    const size_t distance = 2 * CACHE_LINE / sizeof *slot;
+    const uint64_t *ahead = slot + distance;
+    uint64_t offset = (uint64_t)((const unsigned char *)ahead - arena->base);
 
-    ahead += 4;
-    if ((uint64_t)((const unsigned char *)(ahead + 1) - arena->base) > arena->limit ||
-        (uint64_t)((const unsigned char *)ahead - arena->base) % segment_bytes(arena) <
-            4 * sizeof *ahead)
+    if (offset >= arena->limit || offset % segment_bytes(arena) < distance * sizeof *slot)
         return;
-    for (unsigned i = 0; i < BUCKET_SLOTS; i++) {
-        const unsigned char *record = arena->base + slot_location(CMM_ACCESS_ONCE(ahead->slot[i]));
+    for (const uint64_t *at = ahead + 1 - MIN(passed, distance); at <= ahead; at++) {
+        const unsigned char *record = arena->base + slot_location(CMM_ACCESS_ONCE(*at));
 
         __builtin_prefetch(record);
         __builtin_prefetch(record + CACHE_LINE);
@@ -76,8 +80,7 @@ bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
 {
     for (uint64_t last = *position; (sight->place.slot = index_walk(arena, position));
          last = *position) {
-        if (last / 8 != *position / 8)
-            prefetch_ahead(arena, sight->place.slot);
+        prefetch_ahead(arena, sight->place.slot, *position - last);
         if (scan_slot(arena, leases, key, sight))
             return true;
     }
