@@ -59,12 +59,18 @@ def test_deadlines_are_on_the_wall_clock(pages):
 def test_create_takes_the_dumped_settings_unless_told_others():
     larder("create", "pages", "--size", "3M", "--policy", "clock")
     larder("dump", "pages", "f")
+    assert "--create" in refusal("restore", "same", "f")
     larder("restore", "same", "f", "--create")
     larder("restore", "larger", "f", "--create", "--size", "5M")
     larder("restore", "larger", "f", "--create")
     assert [(stats(name)["size_bytes"] >> 20, stats(name)["policy"])
             for name in ["same", "larger"]] == [(3, "clock"), (5, "clock")]
     assert "--create" in refusal("restore", "pages", "f", "--size", "5M")
+
+
+def test_a_compressed_dump_is_not_called_a_damaged_cache(pages):
+    shell("larder dump pages - | gzip > f.gz")
+    assert "unpack" in refusal("scan", "./f.gz")
 
 
 def test_a_newer_value_stays_unless_overwriting_is_asked(pages):

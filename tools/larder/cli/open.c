@@ -7,13 +7,8 @@
 #include "cli/units.h"
 #include "inspect/caches.h"
 
-void must_reach(const char *name, enum larder_status status)
+void fail_for_no_cache(const char *name, const char *maker)
 {
-    if (status != LARDER_NO_CACHE) {
-        must(status);
-        return;
-    }
-
     StringList *names = cache_names();
     char others[2048] = "";
     FILE *out = allocated(fmemopen(others, sizeof others, "w"));
@@ -23,10 +18,16 @@ void must_reach(const char *name, enum larder_status status)
     sl_free(names, true);
 
     if (*others)
-        fail("there is no cache '%s'; the caches are: %s", name, others);
-    fail("there is no cache '%s', nor any in %s; 'larder create' makes one, and LARDER_DIR names "
-         "another folder",
-         name, larder_folder());
+        fail("there is no cache '%s', and %s makes one; the caches are: %s", name, maker, others);
+    fail("there is no cache '%s', nor any in %s; %s makes one, and LARDER_DIR names another folder",
+         name, larder_folder(), maker);
+}
+
+void must_reach(const char *name, enum larder_status status)
+{
+    if (status == LARDER_NO_CACHE)
+        fail_for_no_cache(name, "'larder create'");
+    must(status);
 }
 
 enum larder_status try_to_look(const char *name, struct larder **cache)

@@ -30,7 +30,10 @@ struct larder *open_to_store(const struct args *args);
 /* The given options, with each of CREATION_FLAGS that was typed laid over them. */
 struct larder_options creation_options(const struct args *args, struct larder_options options);
 
-/* As must(), and for LARDER_NO_CACHE it lists the caches that there are. */
+/* Lists the caches that there are, and names the command or the option that makes one. */
+_Noreturn void fail_for_no_cache(const char *name, const char *maker);
+
+/* As must(), with that message for LARDER_NO_CACHE. */
 void must_reach(const char *name, enum larder_status status);
 
 struct larder_info info_of(struct larder *cache);

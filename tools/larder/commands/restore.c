@@ -39,6 +39,9 @@ static enum exit_status run(const struct args *args)
     /* A wrong name is told before a long reading, and a cache is made only after it. */
     if (!args_text(args, "create")) {
         refuse_settings(args);
+        if (try_to_look(args->operands[0], &cache) == LARDER_NO_CACHE)
+            fail_for_no_cache(args->operands[0], "--create");
+        larder_close(cache);
         cache = open_to_store(args);
     }
     struct verified dump = restore_verify(args->operands[1]);

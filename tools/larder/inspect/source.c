@@ -52,13 +52,23 @@ static bool starts_as_dump(const char *path)
 
 static bool names_a_dump(const char *name)
 {
+    struct larder *cache = NULL;
     struct stat file;
 
     if (strcmp(name, "-") == 0)
         return true;
     if ((!strchr(name, '/') && cache_file(name, &file)) || stat(name, &file) != 0)
         return false;
-    return S_ISFIFO(file.st_mode) || (S_ISREG(file.st_mode) && starts_as_dump(name));
+    if (!S_ISREG(file.st_mode))
+        return S_ISFIFO(file.st_mode);
+    if (starts_as_dump(name))
+        return true;
+    if (strchr(name, '/') && try_to_look(name, &cache) == LARDER_CORRUPT)
+        fail("%s is neither a sound cache nor a dump; unpack a compressed dump first, or run "
+             "'larder check' on a cache",
+             name);
+    larder_close(cache);
+    return false;
 }
 
 struct source *source_open(const char *name)
