@@ -137,10 +137,18 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
     if (arena_retired(arena))
         return fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again");
     /* A value within the limit takes at most two thirds of the log. */
-    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7)
+    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7) {
+        /*
+         * A growing cache has its new limit a moment before it has the segments. A shrinking one
+         * looks the same and waits for ours, so give up before it does.
+         */
+        if (write->lane->declared <= arena_size(arena) / 3 &&
+            effort->patience.stalled < LARDER_BUSY_MS * MILLISECOND / 2)
+            return stall(write, effort, true);
         return fail(LARDER_TOO_BIG,
                     "the cache has shrunk during the write, and the value no longer "
                     "fits; split it, or raise the size");
+    }
     if (++effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE &&
         stall(write, effort, true) != LARDER_OK)
         return LARDER_BUSY;
