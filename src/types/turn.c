@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #define LOSSES_BEFORE_TURN 8
+#define STALL (50 * MILLISECOND) /* Longer than a busy machine keeps a process from running. */
 #define QUICK 50 /* Microseconds. An attempt as short as this soon wins by itself. */
 
 void turn_note_loss(struct turn *turn)
@@ -31,13 +32,27 @@ static enum larder_status put_deadline(struct write *write, uint64_t until)
 static enum larder_status claim(struct turn *turn, struct write *write)
 {
     uint64_t until = clock_now() + MIN(4 * turn->quickest << MIN(turn->claims, 16), TURN_MAX);
-    enum larder_status status = put_deadline(write, until);
+    until += lane_number(write->arena, write->lane) - until % LANES_MAX;
 
+    enum larder_status status = put_deadline(write, until);
     if (status != LARDER_OK)
         return status;
     turn->until = until;
     turn->claims++;
     return AGAIN;
+}
+
+/* Has the turn yet to run out, and is its writer still at work? */
+static bool in_force(struct turn *turn, const struct arena *arena, uint64_t until)
+{
+    uint64_t now = clock_now();
+    uint64_t beat = shared_load(&lane_at(arena, until % LANES_MAX % arena->layout.lanes)->beat);
+
+    if (!turn->heard || beat != turn->beat) {
+        turn->beat = beat;
+        turn->heard = now;
+    }
+    return until - now <= TURN_MAX && now - turn->heard < STALL;
 }
 
 /* Writers of other keys need the lane meanwhile. */
@@ -64,7 +79,7 @@ enum larder_status turn_await(struct turn *turn, struct write *write)
 
     if (until && until == turn->until)
         return LARDER_OK;
-    if (until && until - clock_now() <= TURN_MAX)
+    if (until && in_force(turn, write->arena, until))
         return stand_back(turn, write);
     if (turn->losses >= LOSSES_BEFORE_TURN && turn->quickest > QUICK)
         return claim(turn, write);

@@ -4,8 +4,9 @@
  * key stand back until then, or until the record changes.
  *
  * This is only manners: each write still takes effect in its own compare-and-swap. Readers, writers
- * of other keys, and whoever deletes or replaces the key take no notice. If the writer is stopped
- * or killed, its turn runs out after a few times what an attempt took, and at most TURN_MAX.
+ * of other keys, and whoever deletes or replaces the key take no notice. A turn runs out after
+ * a few times what an attempt took, and at most TURN_MAX. The deadline's low bits name the writer's
+ * lane, so that the others go ahead sooner if it is stopped or killed.
  */
 #ifndef TYPES_TURN_H
 #define TYPES_TURN_H
@@ -18,6 +19,7 @@
 struct turn {
     uint64_t until;          /* As last claimed. */
     uint64_t lost, quickest; /* When it last lost, and the shortest attempt so far. */
+    uint64_t beat, heard;    /* Of the writer that it stands back for, and when that changed. */
     unsigned losses, claims, waits;
 };
 
