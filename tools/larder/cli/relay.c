@@ -45,7 +45,7 @@ static void *carry(void *arg)
             return NULL;
         write_load(relay);
         if (loads % LOADS_PER_WRITEBACK == 0)
-            sync_file_range(relay->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+            posix_fadvise(relay->fd, 0, 0, POSIX_FADV_DONTNEED);
     }
 }
 

@@ -6,7 +6,8 @@
 
 /*
  * A failure shows in a later write or in fclose(), which waits until everything is written and
- * leaves fd open. A file's pages are sent on to the disk early, so that fsync() has little left.
+ * leaves fd open. A file's pages are sent on to the disk early, so that fsync() has little left,
+ * and are then dropped, so that a large file does not crowd the page cache.
  */
 FILE *relay_open(int fd);
 
