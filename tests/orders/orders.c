@@ -9,9 +9,11 @@
 #include "rig/fillers.h"
 #include "rig/history.h"
 #include "rig/stage.h"
+#include "support/workers.h"
 
 #define ROUNDS 100
 #define SEEDS 40
+#define PARTS 10 /* Each has the time limit of a test. */
 #define LINES_MAX 3
 #define NARRATOR ACTORS_MAX /* The caller who sets a round up, and looks at what it left. */
 
@@ -60,6 +62,18 @@ static void die(unsigned actor)
     larder_close(handles[actor]);
     handles[actor] = NULL;
     history_death(&history, actor);
+}
+
+/* Reuses every segment under the actors' feet, if they have left a lane free. */
+static void turn_over(void)
+{
+    struct larder *cache = handles[NARRATOR];
+    struct lane *lane = lane_try(cache->arena);
+
+    if (!lane)
+        return;
+    lane_release(lane);
+    fillers_churn(cache, 3 * log_segments(cache->arena) * segment_bytes(cache->arena) / 2);
 }
 
 static const struct operation *draw_operation(const struct venue *venue, unsigned family,
@@ -122,7 +136,11 @@ static void play_round(const struct venue *venue, unsigned round)
                                .first_number = round * CALLS_MAX};
     set_scene(venue, family);
     write_scripts(venue, family);
-    scheduler_run(&(struct play){2 + (unsigned)world_below(2), act, world_below(5) ? NULL : die});
+
+    struct play play = {.actors = 2 + (unsigned)world_below(2), .act = act};
+    play.die = world_below(5) ? NULL : die;
+    play.interlude = venue->segments && venue->segments <= 20 ? turn_over : NULL;
+    scheduler_run(&play);
 
     for (unsigned key = 0; key < KEYS; key++)
         history_call(&history, handles[NARRATOR], NARRATOR, operation_named("observe"), key);
@@ -153,14 +171,27 @@ static void play_seed(const struct venue *venue, uint64_t seed)
     }
 }
 
+/* Shared by the tests below, so that the first failure ends the search. */
+static bool *searching;
+
+__attribute__((constructor)) static void prepare_search(void)
+{
+    searching = shared_memory(sizeof *searching);
+}
+
 /* A seed's last two digits name its venue. */
-TEST_EACH(every_history_is_linearizable, COUNT(venues))
+TEST_EACH(every_history_is_linearizable, PARTS)
 {
     uint64_t only = stage_setting("SEED", 0), seeds = stage_setting("SEEDS", SEEDS);
 
-    if (only && only % 100 == (uint64_t)_i)
-        play_seed(&venues[_i], only);
-    for (uint64_t n = 1; !only && n <= seeds; n++)
-        play_seed(&venues[_i], n * 100 + (uint64_t)_i);
+    if (*searching || (only && _i > 0))
+        return;
+    *searching = true;
+    if (only)
+        play_seed(&venues[only % 100 % COUNT(venues)], only);
+    for (uint64_t n = 1 + (uint64_t)_i; !only && n <= seeds; n += PARTS)
+        for (size_t venue = 0; venue < COUNT(venues); venue++)
+            play_seed(&venues[venue], n * 100 + venue);
+    *searching = false;
     stage_end();
 }

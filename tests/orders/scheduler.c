@@ -104,7 +104,7 @@ static void run_turn(unsigned longest)
 void scheduler_run(const struct play *play)
 {
     unsigned longest = 4 + (unsigned)world_below(6);
-    bool mortal = play->die;
+    bool mortal = play->die, interlude = play->interlude;
 
     director.play = play;
     director.accesses = 0;
@@ -113,6 +113,10 @@ void scheduler_run(const struct play *play)
         cast(&actors[i]);
     while (choose_actor()) {
         run_turn(longest);
+        if (interlude && !actors[director.running].finished && world_below(3) == 0) {
+            interlude = false;
+            play->interlude();
+        }
         if (mortal && !actors[director.running].finished && world_below(4) == 0) {
             actors[director.running].finished = true;
             mortal = false;

@@ -14,6 +14,8 @@ struct play {
     void (*act)(unsigned actor);
     /* If set, one actor may be abandoned at an access, and this is then called for it. */
     void (*die)(unsigned actor);
+    /* If set, this may be called once between two turns. It runs to its end. */
+    void (*interlude)(void);
 };
 
 /* Returns when every actor has finished or died. */
