@@ -132,6 +132,32 @@ static int64_t digit_after(uint64_t increments)
     return (int64_t)(increments % (1 << DIGIT_BITS));
 }
 
+static uint64_t add_to_field(struct larder *cache, unsigned worker, int64_t delta)
+{
+    int64_t sum;
+
+    OK(larder_hincrby(cache, S("hash"), &worker, sizeof worker, delta, &sum));
+    return (uint64_t)sum;
+}
+
+/* Other fields come and go, so that the hash is a tree that keeps changing its shape. */
+static void reshape_hash(struct larder *cache, uint64_t *seed)
+{
+    uint64_t name = draw(seed) % 150;
+    struct larder_member field = {&name, sizeof name, .value_len = name % 50 ? 60 : 3000};
+    unsigned char value[3000];
+    size_t length = field.value_len;
+
+    enum larder_status status =
+        larder_hget(cache, S("hash"), &name, sizeof name, value, sizeof value, &length);
+    allow(status);
+    REQUIRE(length == field.value_len && (status || pattern_matches(value, length, name)));
+
+    pattern_fill(value, length, name);
+    field.value = value;
+    OK((status == LARDER_OK ? larder_hdel : larder_hset)(cache, S("hash"), &field, 1, NULL));
+}
+
 static uint64_t own_key(unsigned worker)
 {
     return 1000000 + worker;
@@ -142,11 +168,14 @@ void load_resume(struct larder *const *caches, unsigned worker, volatile struct 
     for (unsigned i = 0; i < KEPT; i++) {
         uint64_t digit = add_to_digit(caches[i], worker, 0);
         uint64_t version = get(larder_read, caches[i], own_key(worker), &(struct larder_item){0});
+        uint64_t field = add_to_field(caches[i], worker, 0);
 
+        ledger->field[i] += field == ledger->field[i] + 1;
         ledger->increments[i] += (int64_t)digit == digit_after(ledger->increments[i] + 1);
         ledger->versions[i] += version == ledger->versions[i] + 1;
         REQUIRE((int64_t)digit == digit_after(ledger->increments[i]));
         REQUIRE(version == ledger->versions[i]);
+        REQUIRE(field == ledger->field[i]);
     }
 }
 
@@ -167,6 +196,10 @@ void load_step(struct larder *const *caches, unsigned worker, volatile struct le
                 ledger->versions[i]);
         OK(put(cache, own_key(worker), ledger->versions[i] + 1, (struct larder_put_options){0}));
         ledger->versions[i]++;
+    } else if (i < KEPT && choice == 2) {
+        REQUIRE(add_to_field(cache, worker, 1) == ledger->field[i] + 1);
+        ledger->field[i]++;
+        reshape_hash(cache, seed);
     } else {
         use_shared_key(cache, draw(seed) % (draw(seed) % 4 ? kinds[i].keys : 8), seed);
     }
