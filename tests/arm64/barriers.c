@@ -1,0 +1,40 @@
+/* The orderings that the protocols rest on. barriers.sh checks what each compiles to. */
+#include "store/sight.h"
+
+uint64_t acquire(uint64_t *word)
+{
+    return shared_acquire(word);
+}
+
+void release(uint64_t *word)
+{
+    shared_release(probe, word, 1);
+}
+
+/* Each of these must order a store before it with a load after it. */
+uint64_t cas_then_load(uint64_t *word)
+{
+    return shared_cas(probe, word, 0, 1) ? shared_load(word + 1) : 0;
+}
+
+uint64_t add_then_load(uint64_t *word)
+{
+    shared_add(probe, word, 1);
+    return shared_load(word + 1);
+}
+
+uint64_t pin_then_load(struct lane *lane)
+{
+    lane_pin(lane, PIN_KEY, 1);
+    return shared_load(&lane->beat);
+}
+
+bool validate(const struct arena *arena, const struct sight *sight)
+{
+    return sight_intact(arena, sight);
+}
+
+bool load_slot(struct arena *arena, struct sight *sight)
+{
+    return sight_load(arena, sight);
+}
