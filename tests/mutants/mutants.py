@@ -1,0 +1,96 @@
+"""Each safeguard, the edit that removes it, and the test that must then fail.
+
+An edit names as little code as is unique in its file. "$&" in the replacement is what matched.
+"""
+
+from collections import namedtuple
+
+Mutant = namedtuple("Mutant", "name file old new test")
+Test = namedtuple("Test", "program settings")
+
+ORDERS = Test("orders", ())
+TRAPS = Test("faults", (("CK_RUN_CASE", "traps"),))
+
+
+def steps(scenario):
+    return Test("faults", (("CK_RUN_CASE", "steps"), ("SCENARIO", scenario)))
+
+
+MUTANTS = [
+    # Readers
+    Mutant("the generation check of a plain get", "store/plain.h",
+           "shared_acquire(stamp) != sight->stamp", "false", ORDERS),
+    Mutant("the second load of a slot in a plain get", "store/plain.h",
+           "shared_acquire(sight->place.slot) != sight->word", "false", ORDERS),
+    Mutant("the second load of a slot", "store/sight.h",
+           "!slot_same(shared_acquire(sight->place.slot), sight->word)", "false", ORDERS),
+    Mutant("the generation check after copying a string", "types/get.c",
+           "body_unpack(record, ...;", "$& if (sound) return LARDER_OK;", ORDERS),
+    Mutant("the generation check after copying a piece", "types/chain.c",
+           "if (sight_intact(arena, &piece))", "if (true)", ORDERS),
+    Mutant("the generation check of a collection's head", "types/collection.c",
+           "live && !sight_intact(it->arena, found)", "false", ORDERS),
+    Mutant("raising a freed segment's generation", "log/segment.c",
+           "shared_add(segment_generation, ...;", "", ORDERS),
+    Mutant("ignoring tentative slots", "store/sight.c",
+           "&& !(sight->word & SLOT_TENTATIVE)", "", ORDERS),
+    Mutant("removing an expired item before the miss", "store/read.c",
+           "only_look || arena->read_only", "true", TRAPS),
+    Mutant("marking an expired item with no lane", "store/read.c",
+           "sight->word | SLOT_DOOMED", "sight->word", TRAPS),
+    Mutant("a starved reader's hold", "types/get.c",
+           "reader->losses >= LOSSES_BEFORE_HOLD", "false", TRAPS),
+
+    # Writers
+    Mutant("checking the slot after a pin", "store/sight.h",
+           "return sight_unchanged(arena, sight);", "return true;", ORDERS),
+    Mutant("the pin", "log/lane.c",
+           "pins->segment[pins->count++] = segment;", ";", TRAPS),
+    Mutant("the cleaner's last look at the pins", "log/segment.c",
+           "pins_have(&pins, segment)", "false", ORDERS),
+    Mutant("passing over a pinned victim", "log/survey.c",
+           "pins_have(&by->pins, segment)", "false", TRAPS),
+    Mutant("the twin check", "store/insert.c",
+           "without_twin(write, place->slot, claim)", "true", ORDERS),
+    Mutant("ousting a tentative twin", "store/insert.c",
+           "shared_cas(insert_oust, twin.place.slot, twin.word, 0)", "true", ORDERS),
+    Mutant("the epoch check before an insert commits", "store/insert.c",
+           "arena_epoch(arena) == write->epoch", "true", ORDERS),
+    Mutant("the epoch check after a lookup", "store/write.c",
+           "epoch != write->epoch", "false", ORDERS),
+    Mutant("the conflict check of a slot's change", "index/index.c",
+           "!slot_same(found, *seen)", "false", ORDERS),
+    Mutant("the overflow counts", "index/index.c",
+           "if (!place->step)", "if (true)", ORDERS),
+    Mutant("keeping the pieces of a write under way", "store/pieces.c",
+           "lanes_building(arena, piece_name(piece))", "false", ORDERS),
+    Mutant("declaring a big write", "store/begin.c",
+           "!admitted(arena, write->lane, bytes)", "false", TRAPS),
+    Mutant("the reserve", "store/room.c",
+           "write->epoch, reserve_of(arena))", "write->epoch, 0)", TRAPS),
+    Mutant("the bound on waiting", "arena/clock.c",
+           "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
+
+    # Recovery
+    Mutant("lane recovery", "store/recover.c",
+           "presence_alive(&arena->presence, owner)", "true", TRAPS),
+    Mutant("telling the stopped from the dead", "store/recover.c",
+           "presence_alive(&arena->presence, owner)", "owner == arena_token(arena)", TRAPS),
+    Mutant("finishing a dead cleaner's victim", "store/recover.c",
+           "lane_has(write, segment, PHASE_CLEANING)", "false", TRAPS),
+    Mutant("sealing a segment that a dead lane had not noted", "store/recover.c",
+           "segment_seal(arena, segment, true);", ";", steps(" / set")),
+    Mutant("recounting a dead writer's segments", "store/recover.c",
+           "segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);", ";", steps("set / set_b*")),
+    Mutant("owing the sweep a dead writer's pieces", "store/recover.c",
+           "sweep_owe(arena, lane->at_stake);", ";", steps("set_big / set_huge")),
+    Mutant("owing the sweep a hold's pieces", "store/holds.c",
+           "sweep_owe(arena, kept);", "", steps("set_huge / get")),
+    Mutant("taking over a dead holder's lease", "types/lease.c",
+           "presence_alive(&arena->presence, lease->field[FIELD_HOLDER])", "true",
+           steps(" / lease")),
+    Mutant("finishing a killed resize", "store/resize.c",
+           "bool unfinished = ...;", "bool unfinished = false;", steps("set_big / grow")),
+    Mutant("noticing a removal that was cut short", "arena/remove.c",
+           "ours.st_nlink == 0", "false", steps("set / remove")),
+]
