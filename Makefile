@@ -63,9 +63,11 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# The analyser's default depth takes half a minute on some files.
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(filter-out $(CC),$(COMPILE))
+	clang-tidy --quiet $< -- $(filter-out $(CC),$(COMPILE)) \
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
 	@touch $@
 
 lint: lint-format lint-tidy lint-shell $(LINTS)

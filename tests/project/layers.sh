@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Fails on an include that points up or across the layers of the tree given, by default this one.
+set -euo pipefail
+cd "${1:-.}"
+
+# Rooms of one rank know nothing of each other. Tools and bindings may include no room at all.
+declare -A rank=([arena]=1 [index]=2 [log]=2 [stats]=2 [policy]=3 [store]=4 [tree]=5 [types]=6 [api]=7)
+
+status=0
+while IFS=: read -r file line text; do
+    included=${text#*[\"<]}
+    included=${included%[\">]*}
+    room=${file#src/}
+    room=${room%%/*}
+    target=${included%%/*}
+
+    if [[ $included == *../* ]]; then
+        fault="reaches out of its folder"
+    elif [[ $file == src/* && $room != bindings && -z ${rank[$room]-} ]]; then
+        fault="is in a room that has no rank"
+    elif [[ -n ${rank[$target]-} && $target != "$room" &&
+        ${rank[$target]} -ge ${rank[$room]-0} ]]; then
+        fault="points up or across a layer"
+    else
+        continue
+    fi
+    echo "$file:$line: the include of $included $fault" >&2
+    status=1
+done < <(grep -rnE --include='*.[ch]' '^\s*#\s*include' src tools)
+exit $status

@@ -1,0 +1,51 @@
+/* Works on strings of every kind in a full cache, and fails if the library allocates meanwhile. */
+#include <err.h>
+#include <larder.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for its own allocator. */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static unsigned allocations;
+
+void *malloc(size_t size)
+{
+    allocations++;
+    return __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    allocations++;
+    return __libc_calloc(count, size);
+}
+
+int main(void)
+{
+    static char value[100000];
+    struct larder_options options = {
+        .size = 1 << 20, .policy = "allkeys-lru", .compress_above = 999};
+    struct larder_item item;
+    struct larder *cache;
+
+    if (larder_open(NULL, &options, &cache) != LARDER_OK || allocations == 0)
+        errx(1, "opening failed, or its allocations went unseen: %s", larder_last_error());
+    allocations = 0;
+    for (uint32_t key = 0; key < 20000; key++) {
+        size_t length = key % 50 ? key % 300 : key * 5;
+
+        if (larder_set(cache, &key, sizeof key, value, length, key % 2 * 60000) ||
+            larder_append(cache, &key, sizeof key, "x", 1, NULL) ||
+            larder_read_token(cache, &key, sizeof key, value, sizeof value, &item) ||
+            larder_touch(cache, &key, sizeof key, 60000) ||
+            larder_incr(cache, &key, sizeof key, 1, 0, NULL) != LARDER_NOT_INTEGER ||
+            larder_get(cache, &key, sizeof key, value, sizeof value, NULL))
+            errx(1, "key %u: %s", key, larder_last_error());
+    }
+    if (allocations > 0)
+        errx(1, "%u allocations", allocations);
+    larder_close(cache);
+}
