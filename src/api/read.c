@@ -10,7 +10,7 @@ static __attribute__((noinline)) enum larder_status
 read_slowly(struct larder *cache, const void *key, size_t key_len, void *buf, size_t buf_size,
             size_t *length, struct larder_item *item)
 {
-    struct larder_item own;
+    struct larder_item own = {0};
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
     enum larder_status status =
         ON_KEY(cache, key, key_len,

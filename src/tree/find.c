@@ -119,7 +119,9 @@ void tree_place(struct tree *tree, uint64_t rank)
 
     if (!tree_open(tree))
         return;
-    if (rank >= tree->leaf_rank && rank - tree->leaf_rank < tree->path[0].node->header.count) {
+
+    const struct node *leaf = tree->path[0].node;
+    if (leaf && rank >= tree->leaf_rank && rank - tree->leaf_rank < leaf->header.count) {
         tree->path[0].at = (unsigned)(rank - tree->leaf_rank);
         return;
     }
