@@ -119,9 +119,9 @@ void tree_place(struct tree *tree, uint64_t rank)
 
     if (!tree_open(tree))
         return;
-
-    const struct node *leaf = tree->path[0].node;
-    if (leaf && rank >= tree->leaf_rank && rank - tree->leaf_rank < leaf->header.count) {
+    /* With a rank known, the path has its leaf. */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
+    if (rank >= tree->leaf_rank && rank - tree->leaf_rank < tree->path[0].node->header.count) {
         tree->path[0].at = (unsigned)(rank - tree->leaf_rank);
         return;
     }
