@@ -167,7 +167,9 @@ static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes)
 {
-    if (bytes >= HUGE_PAGE)
+    struct statfs system;
+
+    if (bytes >= HUGE_PAGE && fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC)
         reserve_huge_pages(fd, offset, offset + bytes);
     /* A signal undoes the call that it interrupts, so one long call might never end. */
     for (uint64_t done = 0; done < bytes;) {

@@ -4,12 +4,13 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
-    export LARDER_DIR=$BATS_TEST_TMPDIR/caches
-    mkdir "$LARDER_DIR"
+    LARDER_DIR=$(mktemp -d /dev/shm/larder-test.XXXXXX)
+    export LARDER_DIR
 }
 
 teardown() {
     [[ -z ${server-} ]] || kill "$server"
+    rm -rf "$LARDER_DIR"
 }
 
 start_server() {
