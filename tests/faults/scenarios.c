@@ -12,6 +12,7 @@ const struct scenario scenarios[] = {
     {"set_brief tick", .when = "add_big"},
     {"add@insert_commit", .when = "add"},
     {"crowd_bucket", .when = "add", .rival = {"add", .at = "index_claim"}},
+    {"", .when = "add", .rival = {"add clear del", .at = "index_claim"}},
     {"set", .when = "replace", .rival = {"set_big", .at = "index_change"}},
     {"set", .when = "read_token"},
     {"set_big", .when = "read_token cas"},

@@ -1,8 +1,10 @@
 /* Faults that hurt only in numbers, or in one rare order. Random kills seldom find these. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "api/handle.h"
 #include "faults/victim.h"
+#include "log/survey.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
 #include "store/pieces.h"
@@ -184,6 +186,54 @@ TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
     victim_resume(stopped);
     turn_over(cache);
     ck_assert_uint_ne(*segment_stamp(cache->arena, pinned), stamp);
+}
+
+TEST(a_victim_that_is_pinned_after_it_was_chosen_is_not_reused)
+{
+    struct larder *cache = given("noeviction", "pack");
+    struct arena *arena = cache->arena;
+    pid_t cleaner = stop_at(cache, turn_over, "segment_take", 1);
+    struct survey survey;
+
+    log_survey(arena, false, &survey);
+    uint32_t victim = survey.richest.segment;
+    uint64_t stamp = *segment_stamp(arena, victim);
+    lane_pin(lane_try(arena), PIN_KEY, victim);
+    victim_resume(cleaner);
+    ck_assert_uint_eq(*segment_stamp(arena, victim), stamp);
+}
+
+static void read_count(struct larder *cache)
+{
+    char early[32];
+
+    snprintf(early, sizeof early, "%s", text_of(cache, "count"));
+    REQUIRE(strcmp(early, text_of(cache, "count")) <= 0);
+}
+
+/*
+ * A reader is stopped at each of its first loads. Its record's location then gets a new record of
+ * the same key, whose writer dies before publishing it.
+ */
+TEST_EACH(a_stopped_reader_never_sees_an_unpublished_record, 10)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+
+    world.cpu = 1; /* The victims' lane. */
+    OK(larder_set_sampling(cache, false));
+    OK(larder_incr(cache, S("count"), 10000000, 0, NULL));
+    for (unsigned count = 0; count < 50000; count++)
+        count_up(cache);
+
+    struct sight seen = sight_of(cache, "count");
+    uint64_t before = slot_location(seen.word) - seen.record.size;
+    pid_t reader = stop_at(cache, read_count, READING, (unsigned)_i + 1);
+    for (unsigned count = 0; slot_location(sight_of(cache, "count").word) != before; count++) {
+        REQUIRE(count < 200000);
+        count_up(cache);
+    }
+    victim_call(cache, count_up, (struct fault){"index_change", 1, SIGKILL});
+    victim_resume(reader);
 }
 
 /*

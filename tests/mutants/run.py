@@ -22,7 +22,7 @@ def mutate(source, mutant):
 
 
 def run_test(tree, test):
-    """Builds and runs a test, and gives its first failure, or None."""
+    """Builds and runs a test, and gives its first failure, or None. A timeout is one."""
     program = f"build/tests/{test.program}"
     plain = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "CFLAGS=-O1 -w", program],
