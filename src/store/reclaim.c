@@ -32,11 +32,20 @@ static enum larder_status refuse(const struct policy *policy)
                                             : "evicts only keys with a TTL, and none is left");
 }
 
-/* Waits while others make progress, unless this search has gone on beyond all reason. */
+static bool beyond_reason(const struct arena *arena, const struct effort *effort)
+{
+    return effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE;
+}
+
+/*
+ * Waits while others make progress, unless this search has gone on beyond all reason. From then on
+ * no wait of it heeds them, or waits of the two kinds would pass for progress to each other.
+ */
 static enum larder_status stall(struct write *write, struct effort *effort, bool hopeless)
 {
     struct arena *arena = write->arena;
 
+    hopeless = hopeless || beyond_reason(arena, effort);
     if (effort->patience.round % 8 == 0)
         store_recover_all(arena);
     if (patience_wait(&effort->patience, hopeless ? 0 : log_sequence(arena)))
@@ -149,8 +158,8 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
                     "the cache has shrunk during the write, and the value no longer "
                     "fits; split it, or raise the size");
     }
-    if (++effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE &&
-        stall(write, effort, true) != LARDER_OK)
+    effort->rounds++;
+    if (beyond_reason(arena, effort) && stall(write, effort, true) != LARDER_OK)
         return LARDER_BUSY;
     lane_unpin(write->lane, PIN_OTHER);
     log_survey(arena, policy->scope == SCOPE_TIMED, &survey);

@@ -130,6 +130,27 @@ TEST_EACH(deaths_in_mid_cleaning_do_not_drain_the_reserve, COUNT(both_kinds))
     assert_room_is_all_back(cache);
 }
 
+static void forbid_long_waits(void)
+{
+    REQUIRE(world.slept < 3 * LARDER_BUSY_MS * MILLISECOND);
+}
+
+/* Every victim has survivors, and they have nowhere to go. */
+TEST(a_write_gives_up_in_time_even_if_the_reserve_is_gone)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+    uint64_t count = items_fill(cache, 0, 900, 0);
+
+    for (uint64_t item = 0; item < count; item += 2)
+        OK(larder_del(cache, KEY(item)));
+    log_seal(cache->arena, lane_at(cache->arena, 0), 0, false);
+    while (log_withdraw(cache->arena, 0) != NO_SEGMENT)
+        continue;
+    world.slept = 0;
+    world.yield = forbid_long_waits;
+    EXPECT(LARDER_BUSY, item_set(cache, 0, 900, 0));
+}
+
 TEST(a_killed_big_write_costs_no_room)
 {
     struct larder *cache = given("noeviction", "");

@@ -70,6 +70,8 @@ MUTANTS = [
            "write->epoch, reserve_of(arena))", "write->epoch, 0)", steps("incr pack / incr")),
     Mutant("the bound on waiting", "arena/clock.c",
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
+    Mutant("the bound on a search for room", "store/reclaim.c",
+           "hopeless || beyond_reason(arena, effort)", "hopeless", TRAPS),
 
     # Recovery
     Mutant("lane recovery", "store/recover.c",
