@@ -7,6 +7,7 @@
 #include "log/survey.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
+#include "store/holds.h"
 #include "store/pieces.h"
 #include "support/workers.h"
 
@@ -207,6 +208,37 @@ TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
     victim_resume(stopped);
     turn_over(cache);
     ck_assert_uint_ne(*segment_stamp(cache->arena, pinned), stamp);
+}
+
+TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
+{
+    struct larder *cache = given("clock", "");
+
+    count_up(cache);
+    pid_t stopped = stop_at(cache, count_up, "lane_pin", 1);
+    story_run(cache, SURVIVOR, "flood turn");
+    victim_resume(stopped);
+    ck_assert_str_eq(text_of(cache, "count"), "1");
+}
+
+TEST(recovery_counts_what_a_dead_writer_replaced)
+{
+    struct larder *cache = given("noeviction", "set");
+    uint64_t items = stats_of(cache).items;
+
+    log_seal(cache->arena, lane_at(cache->arena, 0), 0, false);
+    story_run(cache, SURVIVOR, "set@log_credit attach");
+    ck_assert_uint_eq(stats_of(cache).items, items);
+}
+
+TEST(what_was_kept_for_a_dead_reader_is_dead_once_its_hold_lapses)
+{
+    struct larder *cache = given("noeviction", "set_huge hold set turn");
+    uint64_t payload = stats_of(cache).payload_bytes;
+
+    story_run(cache, SURVIVOR, "pause");
+    holds_collect(cache->arena);
+    ck_assert_uint_lt(stats_of(cache).payload_bytes, payload - 30 * KIB);
 }
 
 TEST(a_victim_that_is_pinned_after_it_was_chosen_is_not_reused)

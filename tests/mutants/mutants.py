@@ -43,7 +43,7 @@ MUTANTS = [
 
     # Writers
     Mutant("checking the slot after a pin", "store/sight.h",
-           "return sight_unchanged(arena, sight);", "return true;", steps("incr / incr")),
+           "return sight_unchanged(arena, sight);", "return true;", TRAPS),
     Mutant("the pin", "log/lane.c",
            "pins->segment[pins->count++] = segment;", ";", TRAPS),
     Mutant("the cleaner's last look at the pins", "log/segment.c",
@@ -83,11 +83,11 @@ MUTANTS = [
     Mutant("sealing a segment that a dead lane had not noted", "store/recover.c",
            "segment_seal(arena, segment, true);", ";", steps(" / set")),
     Mutant("recounting a dead writer's segments", "store/recover.c",
-           "segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);", ";", steps("set / set_b*")),
+           "segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);", ";", TRAPS),
     Mutant("owing the sweep a dead writer's pieces", "store/recover.c",
            "sweep_owe(arena, lane->at_stake);", ";", steps("set_big / set_huge")),
     Mutant("owing the sweep a hold's pieces", "store/holds.c",
-           "sweep_owe(arena, kept);", "", steps("set_huge / get")),
+           "sweep_owe(arena, kept);", "", TRAPS),
     Mutant("taking over a dead holder's lease", "types/lease.c",
            "presence_alive(&arena->presence, lease->field[FIELD_HOLDER])", "true",
            steps(" / lease")),
