@@ -2,7 +2,8 @@
 #
 #   $(eval $(call check_program,FOLDER))
 #
-# and `make test-FOLDER` runs it. CK_RUN_CASE=file picks one file's tests.
+# and `make test-FOLDER` runs it. CK_RUN_CASE=file picks one file's tests. A second and a third
+# argument give what to link in place of the library, and more flags.
 
 PACKAGES += check
 
@@ -12,9 +13,10 @@ $(call built,tests/support): LOCAL_FLAGS = -Itests
 
 define check_program
 $(call built,tests/$(1)) $(BUILD)/tests/$(1): private PKGS = check
-$(call built,tests/$(1)): LOCAL_FLAGS = -Itests
+$(call built,tests/$(1)): LOCAL_FLAGS = -Itests $(3)
 
-$(BUILD)/tests/$(1): $(call objects,$(wildcard tests/$(1)/*.c)) $(TEST_SUPPORT) $(LIB_STATIC)
+$(BUILD)/tests/$(1): $(call objects,$(wildcard tests/$(1)/*.c)) $(TEST_SUPPORT) \
+		$(or $(2),$(LIB_STATIC))
 	@mkdir -p $$(@D)
 	$$(LINK)
 

@@ -15,7 +15,7 @@ FUZZ_RUN = LARDER_TOOL=$(BUILD)/bin/larder $(FUZZ)/tests/fuzz -artifact_prefix=$
 	-max_len=256 -len_control=0 -timeout=60 -verbosity=0 -print_funcs=0
 
 $(call built,tests/fuzz) $(BUILD)/tests/fuzz: private PKGS = check
-$(call built,tests/fuzz): LOCAL_FLAGS = $(RIG_FLAGS) -include rig/collisions.h
+$(call built,tests/fuzz): LOCAL_FLAGS = $(RIG_FLAGS)
 
 # libFuzzer brings the main().
 $(BUILD)/obj/tests/fuzz/harness.o: $(call objects,tests/support/harness.c)
