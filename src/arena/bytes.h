@@ -68,10 +68,19 @@ static ALWAYS_INLINE void bytes_pour(void *to, size_t room, const void *from, si
             break;
         *(step *)((char *)to + at) = *(const step *)((const char *)from + at);
     }
-    at = at < room - POUR_STEP ? at : room - POUR_STEP;
+    if (at + POUR_STEP <= room) {
+        step *last = (step *)((char *)to + at), wanted = lanes < (signed char)(size - at);
 
-    step *last = (step *)((char *)to + at), wanted = lanes < (signed char)(size - at);
-    *last = (*(const step *)((const char *)from + at) & wanted) | (*last & ~wanted);
+        *last = (*(const step *)((const char *)from + at) & wanted) | (*last & ~wanted);
+        return;
+    }
+    /* A masked move would overlap the one before, and wait for it. A snug buffer gives the size. */
+    at = size;
+    if (size == room) {
+        at = room;
+        __asm__ volatile("" : "+r"(at));
+    }
+    *(step *)((char *)to + at - POUR_STEP) = *(const step *)((const char *)from + at - POUR_STEP);
 }
 
 static ALWAYS_INLINE bool ends_equal(const char *one, const char *other, size_t size, size_t end)
