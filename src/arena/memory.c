@@ -19,7 +19,7 @@
 
 #define MIB (UINT64_C(1) << 20)
 #define HUGE_PAGE (2 * MIB)
-#define HUGE_PAGES_MS 750
+#define HUGE_PAGES_MS 8000
 
 static const struct cgroup_version {
     const char *controller; /* As a line of /proc/self/cgroup has it. */
@@ -154,7 +154,7 @@ unsigned char *memory_map(int fd, uint64_t bytes, int protection)
 static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 {
     unsigned char *base = memory_map(fd, end, PROT_READ);
-    uint64_t give_up = clock_deadline(HUGE_PAGES_MS);
+    uint64_t give_up = clock_deadline(MIN(100 + 2 * (end - offset) / MIB, HUGE_PAGES_MS));
 
     if (!base)
         return;
