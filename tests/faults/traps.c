@@ -256,6 +256,28 @@ TEST(a_victim_that_is_pinned_after_it_was_chosen_is_not_reused)
     ck_assert_uint_eq(*segment_stamp(arena, victim), stamp);
 }
 
+static void peek_twice(struct larder *cache)
+{
+    char value[200];
+
+    for (int round = 0; round < 2; round++)
+        if (larder_peek(cache, KEY(999999), value, sizeof value, NULL) != LARDER_MISS)
+            REQUIRE(pattern_matches(value, sizeof value, 999999));
+}
+
+/* A peek takes the general path, which a get seldom does. It is stopped at each of its loads. */
+TEST_EACH(a_copy_whose_segment_is_reused_halfway_is_not_served, 20)
+{
+    struct larder *cache = given("adaptive", "");
+
+    world.cpu = 1;
+    OK(item_set(cache, 999999, 200, 0));
+
+    pid_t reader = stop_at(cache, peek_twice, READING, (unsigned)_i + 1);
+    items_set(cache, 1000, 4000, 900, 0);
+    victim_resume(reader);
+}
+
 static void read_count(struct larder *cache)
 {
     char early[32];

@@ -25,7 +25,7 @@ MUTANTS = [
     Mutant("the second load of a slot", "store/sight.h",
            "!slot_same(shared_acquire(sight->place.slot), sight->word)", "false", ORDERS),
     Mutant("the generation check after copying a string", "types/get.c",
-           "body_unpack(record, ...;", "$& if (sound) return LARDER_OK;", ORDERS),
+           "body_unpack(record, ...;", "$& if (sound) return LARDER_OK;", TRAPS),
     Mutant("the generation check after copying a piece", "types/chain.c",
            "if (sight_intact(arena, &piece))", "if (true)", ORDERS),
     Mutant("the generation check of a collection's head", "types/collection.c",
