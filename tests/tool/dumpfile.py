@@ -64,8 +64,8 @@ def encode(items, /, **properties):
     return wrap(stream(items, **properties))
 
 
-def decode(dump):
-    """The properties, and the items by key."""
+def decode(dump, passing=b"passing:"):
+    """The properties, and the items by key. One that was deleted and made again may come twice."""
     file, payloads = io.BytesIO(dump[len(HEAD):]), []
     while length := struct.unpack("<I", file.read(4))[0]:
         payloads.append(file.read(length))
@@ -94,7 +94,7 @@ def decode(dump):
                 item.value.append((get_sized(), get_sized()))
             item.ending = mark
         if item.ending == END:
-            assert item.key not in items or item.key.startswith(b"passing:")
+            assert item.key not in items or item.key.startswith(passing)
             items[item.key] = item
     assert data.read() == b""
     return properties, items

@@ -171,7 +171,7 @@ def test_the_part_that_a_killed_restore_leaves_expires(roomy):
     assert ttl != -1 and ttl <= 10
 
 
-def dump_around(*changes):
+def dump_around(*changes, **how):
     """Dumps `k`, which is held up for each change after another 4 MB, and the first after 0.5."""
     with subprocess.Popen(["larder", "dump", "pages", "-"], stdout=subprocess.PIPE) as dump:
         parts = [dump.stdout.read(500_000)]
@@ -180,7 +180,7 @@ def dump_around(*changes):
             parts.append(dump.stdout.read(4_000_000))
         parts.append(dump.stdout.read())
     assert dump.returncode == 0
-    return decode(b"".join(parts))[1].get(b"k")
+    return decode(b"".join(parts), **how)[1].get(b"k")
 
 
 WIDE = b"%0100d"
@@ -191,7 +191,7 @@ def test_a_collection_that_is_replaced_under_the_dump_is_not_mixed(roomy, kind):
     store([collection(kind, numbered(40_000, WIDE))])
     new = collection(kind, numbered(20_000, b"new%097d"))
     Path("new").write_bytes(encode([new]))
-    dumped = dump_around(lambda: larder("restore", "pages", "new", "--overwrite"))
+    dumped = dump_around(lambda: larder("restore", "pages", "new", "--overwrite"), passing=b"k")
     assert members(dumped) == members(new)
 
 
