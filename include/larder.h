@@ -7,8 +7,8 @@
  *
  * - Whoever may write a cache's file is trusted with everything in it.
  * - Any item may be evicted at any time, unless the policy says otherwise.
- * - A handle keeps one file descriptor open. Leave it open: without it, this process cannot
- *   tell that another has died, or that the cache has grown.
+ * - A handle keeps one file descriptor open. If the program closes it, the handle still works, but
+ *   cannot resize the cache or notice every death until it has opened the file again by name.
  * - Do not call larder from a signal handler, and do not longjmp() out of a call.
  * - Never truncate a cache's file. Removing it is safe.
  *
@@ -20,7 +20,9 @@
  * - Keys and values are copied before a call returns. A key is any 0 to LARDER_KEY_MAX bytes.
  * - The library prints nothing, installs no signal handler and starts no thread. No operation on
  *   a string allocates from the heap.
- * - Public structs end in a reserve. Zero it, as any initialiser does.
+ * - No call is a cancellation point, and none takes over 48 KiB of stack.
+ * - Public structs end in a reserve. Zero it, as any initialiser does. Later releases put new
+ *   options there, so a call refuses one that is not zero with LARDER_INVALID.
  *
  * Besides the statuses that it lists, any call on a key may give LARDER_TOO_BIG for the key,
  * LARDER_CORRUPT, or what larder_open() would give if the cache has been removed and cannot be
@@ -101,22 +103,52 @@ struct larder;
 /** Whether larder_open() makes the cache. */
 enum larder_creation {
     LARDER_CREATE_IF_MISSING = 0,
-    LARDER_CREATE_NEVER = 1,   /**< Attach, or give LARDER_NO_CACHE. */
-    LARDER_CREATE_NEW = 2,     /**< Create, or give LARDER_EXISTS. */
-    LARDER_CREATE_REPLACE = 3, /**< Create, in place of any cache there. Its users move over. */
+    LARDER_CREATE_NEVER = 1, /**< Attach, or give LARDER_NO_CACHE. */
+    LARDER_CREATE_NEW = 2,   /**< Create, or give LARDER_EXISTS. */
+    /**
+     * Create an empty cache in place of any that is there. Its users move over. The new one keeps
+     * each setting that is not given.
+     */
+    LARDER_CREATE_REPLACE = 3,
+    /**
+     * Attach if there is a cache, and otherwise create it at the first write. Until it has written,
+     * the handle neither lowers the size nor relaxes the policy. An anonymous cache is mapped at
+     * once, so that forked children share it, and its memory is reserved at the first write.
+     */
+    LARDER_CREATE_ON_WRITE = 4,
+};
+
+/** The bits of larder_options.flags. */
+enum {
+    /** Never lower the size or relax the policy, as suits a script that may lack the settings. */
+    LARDER_OPEN_NEVER_SHRINK = 1,
+    /**
+     * With read_only: accept a cache of an older layout that older processes still use. Its keys
+     * are read from a private copy, made when the first is asked for and never refreshed.
+     */
+    LARDER_OPEN_SNAPSHOT = 2,
 };
 
 /**
  * A zero field means the default on creation, and no change on attaching.
  *
- * size, policy, compress_above and mode are a declaration: each is applied to a live cache when
- * it differs from the last one declared. So a new size in an application's settings takes effect
- * on reload, and an unchanged restart does not undo larder_resize().
+ * size, policy, events_size, compress_above and mode are declarations: each is applied to a live
+ * cache when it differs from the last one declared. So a new size in an application's settings
+ * takes effect on reload, and an unchanged restart does not undo larder_resize().
+ *
+ * A declaration never makes an open fail. One that cannot be applied yet is pending, as
+ * larder_info() shows:
+ *
+ * - While attached handles disagree, the larger size holds, and noeviction beats the volatile
+ *   policies, which beat the rest. Once the others have gone, a later open applies the lower size,
+ *   or this handle's writes do, a slice each.
+ * - A size outside size_min to size_max, or another event ring, needs the cache copied into a new
+ *   file. An open does that if nobody else is attached. Until then the nearest size holds.
  */
 struct larder_options {
     uint64_t size;           /**< The ceiling in bytes, everything included. */
     const char *policy;      /**< A name from larder_policy_name(), in any letter case. */
-    uint64_t events_size;    /**< Bytes of the ceiling for the event ring. Fixed at creation. */
+    uint64_t events_size;    /**< Bytes of the ceiling for the event ring: up to a quarter. */
     uint64_t compress_above; /**< Longer strings are stored with LZ4. UINT64_MAX turns it off. */
     /**
      * "USER", "USER:GROUP" or ":GROUP", by name or number: who gets a new file, and whose file to
@@ -127,15 +159,21 @@ struct larder_options {
     enum larder_creation creation;
     /** Needs only read permission, and never creates, declares, counts or changes anything. */
     bool read_only;
-    uint64_t reserve[8];
+    uint64_t flags; /**< Any of LARDER_OPEN_*. */
+    uint64_t reserve[7];
 };
 
 /**
  * Attaches to a cache, creating it if need be. All its memory is reserved at creation.
  *
  * When many processes create one name at once, they all get the same cache. If the cache is later
- * removed or replaced, the handle follows the name within a second, and creates the cache again
- * if these options allow it.
+ * removed or replaced, the handle follows the name within a second.
+ *
+ * While the name has no cache, a handle that may create one sees an empty cache: reads, deletes and
+ * clears find nothing and create nothing. The first call that could store a key creates it, as do
+ * leases, subscriptions and changes of settings. Any other handle gives LARDER_NO_CACHE.
+ *
+ * A cache of release 0.1.0 is rebuilt, with all its items, by the first opener that may write.
  *
  * @param name     "pages" is the file larder.pages in larder_folder(). A name has 1 to 200
  *                 letters, digits, '.', '-' and '_'. With a slash, it is a path. NULL makes an
@@ -145,14 +183,14 @@ struct larder_options {
  * @param options  NULL only attaches, except that an anonymous cache gets the defaults.
  * @param cache    Receives the handle, or NULL on failure.
  *
- * @retval LARDER_INVALID       A bad name or option, or a size that the cache cannot reach.
+ * @retval LARDER_INVALID       A bad name or option.
  * @retval LARDER_NO_CACHE      There is none, and the options do not create one.
  * @retval LARDER_EXISTS        There is one, and LARDER_CREATE_NEW was asked.
  * @retval LARDER_DENIED        No permission, a symbolic link, or an owner not asked for.
  * @retval LARDER_NO_MEMORY     The file system or the cgroup has less room than the size.
- * @retval LARDER_FULL          The policy forbids the evictions that a smaller size needs.
  * @retval LARDER_CORRUPT       The file is damaged, or is no cache.
- * @retval LARDER_INCOMPATIBLE  The cache has another layout version.
+ * @retval LARDER_INCOMPATIBLE  The cache has a newer layout, or an older one that cannot be rebuilt
+ *                              now: older processes are attached, or two files do not fit.
  * @retval LARDER_SYSTEM        The folder is missing, for example.
  */
 enum larder_status larder_open(const char *name, const struct larder_options *options,
@@ -163,7 +201,7 @@ void larder_close(struct larder *cache);
 
 /**
  * Removes a cache, even a damaged one, and gives its memory back at once. Processes that have it
- * open go on with a new, empty one if their options create it.
+ * open go on with an empty one, if their options may create it.
  *
  * @retval LARDER_NO_CACHE  There is none.
  * @retval LARDER_DENIED    No permission.
