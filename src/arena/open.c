@@ -89,7 +89,7 @@ static enum larder_status attach(struct request *request, struct arena **arena)
 
     if (status != LARDER_OK)
         return status;
-    status = owner_accept(&request->owner, &file, path);
+    status = owner_accept(&request->owner, fd, &file, path);
     if (status == LARDER_OK)
         status = header_read(fd, path, &header);
 

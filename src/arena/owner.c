@@ -79,9 +79,10 @@ enum larder_status owner_parse(struct owner *owner, const char *text)
     return LARDER_OK;
 }
 
-enum larder_status owner_accept(const struct owner *owner, const struct stat *file,
+enum larder_status owner_accept(const struct owner *owner, int fd, const struct stat *file,
                                 const char *path)
 {
+    (void)fd;
     if (owner->anyone || file->st_uid == geteuid() || file->st_uid == 0 ||
         (owner->user != NO_ID ? file->st_uid == owner->user : file->st_gid == owner->group))
         return LARDER_OK;

@@ -16,8 +16,8 @@ struct owner {
 /* Takes larder_options.owner. */
 enum larder_status owner_parse(struct owner *owner, const char *text);
 
-/* Accepts a file of the caller's, of root's, or of whom was asked for. */
-enum larder_status owner_accept(const struct owner *owner, const struct stat *file,
+/* Accepts a file of the caller's, of root's, or of whom was asked for. `file` is fstat(fd). */
+enum larder_status owner_accept(const struct owner *owner, int fd, const struct stat *file,
                                 const char *path);
 
 /* Explains an open() that failed for lack of permission. */
