@@ -1,9 +1,8 @@
 /*
  * Other users, containers and cgroups. Setting these up takes root, and each test undoes its own:
- * the mounts are in a private namespace. Where the machine does not allow one, it says so.
+ * the mounts are in a private namespace. Where the machine does not allow one, it is skipped.
  */
 #include <fcntl.h>
-#include <grp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,38 +12,8 @@
 #include <unistd.h>
 
 #include "support/cache.h"
+#include "support/machine.h"
 #include "support/workers.h"
-
-#define WEB_USER 61001
-#define OTHER_USER 61002
-
-#define NEEDS(condition)                                                                           \
-    if (!(condition)) {                                                                            \
-        fprintf(stderr, "%s: skipped, as this machine does not allow %s\n", __func__, #condition); \
-        return;                                                                                    \
-    }
-
-static bool private_mounts(void)
-{
-    return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
-}
-
-static bool small_shm(void)
-{
-    return private_mounts() && mount("tmpfs", larder_folder(), "tmpfs", 0, "size=8m") == 0;
-}
-
-static bool write_file(const char *path, const char *text)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
-
-    return fd >= 0 && write(fd, S(text)) == (ssize_t)strlen(text) && close(fd) == 0;
-}
-
-static void become(unsigned user)
-{
-    ck_assert(setgroups(0, NULL) == 0 && setgid(user) == 0 && setuid(user) == 0);
-}
 
 TEST(the_mode_is_private_whatever_the_umask)
 {
@@ -147,19 +116,6 @@ static void run_container(struct larder *cache, unsigned number)
     waitpid(inits[number], NULL, 0);
 }
 
-static void try_unshare(struct larder *unused, unsigned flags)
-{
-    (void)unused;
-    _exit(unshare((int)flags) != 0);
-}
-
-static bool can_unshare(unsigned flags)
-{
-    int status;
-
-    return waitpid(worker_start(try_unshare, NULL, flags), &status, 0) > 0 && status == 0;
-}
-
 TEST(containers_whose_workers_share_an_id_are_told_apart)
 {
     NEEDS(can_unshare(CLONE_NEWPID));
@@ -205,7 +161,7 @@ TEST(a_small_file_system_is_named_with_both_figures)
 {
     struct larder *cache;
 
-    NEEDS(small_shm());
+    NEEDS(small_shm(8 * MIB));
     EXPECT(LARDER_NO_MEMORY, larder_open("test", &(struct larder_options){0}, &cache));
     SAYS("needs 32 MiB, but its file system has 8 MiB free");
     SAYS("--shm-size");
@@ -232,7 +188,7 @@ static void open_most_of_the_room(struct larder *unused, unsigned number)
 
 TEST(racing_creators_need_room_for_only_one)
 {
-    NEEDS(small_shm());
+    NEEDS(small_shm(8 * MIB));
     workers_run(32, open_most_of_the_room, NULL);
     ck_assert_uint_eq(items_get(cache_open("test", NULL), 0, 32), 32);
 }
@@ -243,7 +199,7 @@ TEST_EACH(filling_the_file_system_under_a_cache_raises_no_sigbus, 3)
     static const uint64_t sizes[] = {2 * MIB, 7 * MIB, MIB};
     static const char block[4096] = {1};
 
-    NEEDS(small_shm());
+    NEEDS(small_shm(8 * MIB));
 
     struct larder *cache = cache_new(2 * MIB, NULL);
     OK(larder_resize(cache, sizes[_i]));

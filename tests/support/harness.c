@@ -5,11 +5,14 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define TIMEOUT_S 180 /* Only a hang should reach it, even on a loaded machine. */
 
 static Suite *suite;
+static int *skipped; /* Shared with the tests' processes, which run one at a time. */
 static char root[] = "/dev/shm/larder-test.XXXXXX";
 
 static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *at)
@@ -63,15 +66,41 @@ void harness_expect(enum larder_status wanted, enum larder_status got, const cha
                      larder_status_name(got), larder_status_name(wanted), larder_last_error());
 }
 
+/* Check knows no skipping: it sees a pass, which report() takes off the count. */
+void harness_skip(const char *condition)
+{
+    const char *ci = getenv("CI");
+
+    if (ci && strcmp(ci, "true") == 0)
+        ck_abort_msg("CI may skip no test, and this one needs %s", condition);
+    dprintf(STDOUT_FILENO, "SKIPPED %s: needs %s\n", tcase_name(), condition);
+    ++*skipped;
+    _exit(EXIT_SUCCESS);
+}
+
+static bool report(SRunner *runner)
+{
+    int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
+
+    if (failed || getenv("CK_VERBOSITY"))
+        srunner_print(runner, CK_ENV);
+    printf("%s: %d passed, %d skipped, %d failed\n", program_invocation_short_name,
+           run - failed - *skipped, *skipped, failed);
+    return run > 0 && failed == 0;
+}
+
 int main(void)
 {
+    skipped =
+        mmap(NULL, sizeof *skipped, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (skipped == MAP_FAILED)
+        err(2, "mmap");
     if (!mkdtemp(root) || chmod(root, 0755))
         err(2, "%s", root);
 
     SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_run_all(runner, CK_SILENT);
     empty_root();
     remove(root);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return report(runner) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

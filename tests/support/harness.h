@@ -24,6 +24,14 @@ void harness_add(const TTest *test, int loops);
 
 #define TEST(name) TEST_EACH(name, 1)
 
+/*
+ * Ends the test as skipped unless the machine meets the condition. With CI=true it fails instead.
+ * Use it in the test's own process, not in a worker.
+ */
+#define NEEDS(condition) ((condition) ? (void)0 : harness_skip(#condition))
+
+_Noreturn void harness_skip(const char *condition);
+
 /* These cost nothing when they hold. Check's own write to a file each time. */
 #define REQUIRE(condition) ((condition) ? (void)0 : (void)ck_abort_msg("%s is false", #condition))
 
