@@ -126,7 +126,11 @@ enum larder_when {
     LARDER_IF_ABSENT = 1,    /**< As larder_add(). */
     LARDER_IF_PRESENT = 2,   /**< As larder_replace(). */
     LARDER_IF_UNCHANGED = 3, /**< As larder_cas(). */
-    LARDER_IF_LEASED = 4,    /**< Fills the lease that token names, or gives LARDER_CHANGED. */
+    /**
+     * Fills the lease that token names, even if it has run out or passed to other holders since.
+     * Gives LARDER_CHANGED if it has been filled or broken: see larder/leases.h.
+     */
+    LARDER_IF_LEASED = 4,
 };
 
 struct larder_put_options {

@@ -1,40 +1,167 @@
 /* The calls of larder/leases.h. */
+#include <pthread.h>
+#include <unistd.h>
+
 #include "api/handle.h"
 #include "types/lease.h"
 
-enum larder_status larder_lease(struct larder *cache, const void *key, size_t key_len, void *buf,
-                                size_t buf_size, const struct larder_lease_options *options,
-                                struct larder_item *item)
+static const struct larder_lease_options default_options;
+
+/* The innermost larder_fetch() whose callback this thread is in. */
+static __thread const struct larder_fetch_state *innermost;
+
+static enum larder_status step(struct larder *cache, const void *key, size_t key_len,
+                               const struct larder_lease_options *options,
+                               struct larder_fetch_state *state, const struct buffer *buffer)
 {
-    static const struct larder_lease_options plain;
+    if (!options)
+        options = &default_options;
+    if (options->reserve[0] | options->reserve[1] | options->reserve[2] | options->reserve[3])
+        return fail(LARDER_INVALID, "the reserve of larder_lease_options is not zero; zero the "
+                                    "struct, or upgrade the library");
+    return WRITE_KEY(
+        cache, key, key_len,
+        count_read(arena, subject, lease_step(arena, subject, options, state, buffer)));
+}
+
+/* The one place where the library sleeps for a computation. It is outside any arena meanwhile. */
+static enum larder_status step_and_wait(struct larder *cache, const void *key, size_t key_len,
+                                        const struct larder_lease_options *options,
+                                        struct larder_fetch_state *state,
+                                        const struct buffer *buffer)
+{
+    for (;;) {
+        enum larder_status status = step(cache, key, key_len, options, state, buffer);
+
+        if (status != LARDER_EXISTS || (options && options->no_wait))
+            return status;
+        clock_sleep(state->pause_us);
+    }
+}
+
+/* Gives LARDER_MISS, and marks the fetch as computing, if that is what a step's status calls for.
+ */
+static enum larder_status begin_if_missing(struct larder_fetch_state *state,
+                                           enum larder_status status,
+                                           const struct larder_item *item)
+{
+    if (status != LARDER_MISS && status != LARDER_FULL && status != LARDER_BUSY)
+        return status;
+    state->internal.token = status == LARDER_MISS ? item->token : 0;
+    state->internal.pid = getpid();
+    /* Order: pairs with the load in measure_nesting(), which may run in another thread. */
+    __atomic_store_n(&state->internal.computing, true, __ATOMIC_RELEASE);
+    return LARDER_MISS;
+}
+
+/* Marks the fetch as ended, and gives the token that it had, or 0. */
+static uint64_t take_token(struct larder_fetch_state *state)
+{
+    uint64_t token = state->internal.token;
+
+    state->internal.token = 0;
+    __atomic_store_n(&state->internal.computing, false, __ATOMIC_RELEASE);
+    return token;
+}
+
+static enum larder_status end_lease(struct larder *cache, const void *key, size_t key_len,
+                                    uint64_t token, enum lease_ending ending)
+{
+    return WRITE_KEY(cache, key, key_len, lease_end(arena, subject, token, ending));
+}
+
+static void end_fetch(struct larder *cache, const void *key, size_t key_len,
+                      struct larder_fetch_state *state, enum lease_ending ending)
+{
+    uint64_t token = take_token(state);
+
+    if (token && state->internal.pid == getpid())
+        end_lease(cache, key, key_len, token, ending);
+}
+
+enum larder_status larder_fetch_step(struct larder *cache, const void *key, size_t key_len,
+                                     void *buf, size_t buf_size,
+                                     const struct larder_lease_options *options,
+                                     struct larder_fetch_state *state, struct larder_item *item)
+{
     const struct buffer buffer = {buf, buf_size, item};
 
-    return WRITE_KEY(cache, key, key_len,
-                     count_read(arena, subject,
-                                lease_take(arena, subject, options ? options : &plain, &buffer)));
+    if (state->reserve[0] | state->reserve[1] | state->reserve[2] | state->reserve[3])
+        return fail(LARDER_INVALID, "the reserve of larder_fetch_state is not zero; zero the "
+                                    "struct, or upgrade the library");
+    if (state->internal.computing)
+        return fail(LARDER_INVALID, "this fetch is computing, and would wait for itself; end it "
+                                    "first, or give the step a state of its own");
+    return begin_if_missing(state, step(cache, key, key_len, options, state, &buffer), item);
 }
 
-enum larder_status larder_release(struct larder *cache, const void *key, size_t key_len,
-                                  uint64_t token)
+enum larder_status larder_fetch_store(struct larder *cache, const void *key, size_t key_len,
+                                      const void *value, size_t value_len,
+                                      const struct larder_put_options *options,
+                                      struct larder_fetch_state *state)
 {
-    return WRITE_KEY(cache, key, key_len, lease_release(arena, subject, token));
+    struct larder_put_options fill = options ? *options : (struct larder_put_options){0};
+
+    fill.when = LARDER_IF_LEASED;
+    fill.token = state->internal.token;
+
+    enum larder_status status =
+        fill.token ? larder_put(cache, key, key_len, value, value_len, &fill) : LARDER_CHANGED;
+    if (status == LARDER_OK || status == LARDER_CHANGED)
+        take_token(state);
+    else
+        end_fetch(cache, key, key_len, state, LEASE_FAILED);
+    if (status == LARDER_CHANGED && larder_exists(cache, key, key_len) == LARDER_OK)
+        return LARDER_EXISTS;
+    return status;
 }
 
-/* The computations that this thread is inside, innermost first. */
-static __thread const struct computation {
-    uint64_t arena_id;
+void larder_fetch_fail(struct larder *cache, const void *key, size_t key_len,
+                       struct larder_fetch_state *state)
+{
+    end_fetch(cache, key, key_len, state, LEASE_FAILED);
+}
+
+void larder_fetch_cancel(struct larder *cache, const void *key, size_t key_len,
+                         struct larder_fetch_state *state)
+{
+    end_fetch(cache, key, key_len, state, LEASE_RELEASED);
+}
+
+void larder_fetch_reject(struct larder_fetch_state *state)
+{
+    state->internal.rejected = true;
+}
+
+struct fetch {
+    struct larder *cache;
     const void *key;
     size_t key_len;
-    const struct computation *outer;
-} * computing;
+    struct larder_fetch_state state;
+};
 
-static bool inside(const struct computation *wanted)
+static void thread_ended(void *arg)
 {
-    for (const struct computation *at = computing; at; at = at->outer)
-        if (at->arena_id == wanted->arena_id && at->key_len == wanted->key_len &&
-            (at->key_len == 0 || memcmp(at->key, wanted->key, at->key_len) == 0))
-            return true;
-    return false;
+    struct fetch *fetch = arg;
+
+    innermost = fetch->state.outer;
+    larder_fetch_cancel(fetch->cache, fetch->key, fetch->key_len, &fetch->state);
+}
+
+/* Apart, as the cleanup handler is a setjmp(), which a hit should not pay for. */
+static __attribute__((noinline)) enum larder_status run_callback(struct fetch *fetch,
+                                                                 larder_compute_fn *compute,
+                                                                 void *arg, void *buf,
+                                                                 size_t buf_size, size_t *length)
+{
+    enum larder_status status;
+
+    innermost = &fetch->state;
+    pthread_cleanup_push(thread_ended, fetch);
+    status = compute(arg, buf, buf_size, length);
+    pthread_cleanup_pop(false);
+    innermost = fetch->state.outer;
+    return status;
 }
 
 enum larder_status larder_fetch(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -42,32 +169,49 @@ enum larder_status larder_fetch(struct larder *cache, const void *key, size_t ke
                                 void *arg, uint64_t ttl_ms,
                                 const struct larder_lease_options *options)
 {
-    struct computation this = {arena_header(handle_arena(cache))->identity.id, key, key_len,
-                               computing};
+    struct fetch fetch = {cache, key, key_len, {.outer = innermost}};
     struct larder_item item = {0};
+    const struct buffer buffer = {buf, buf_size, &item};
     size_t unwanted, *length = value_len ? value_len : &unwanted;
+    enum larder_status status = step_and_wait(cache, key, key_len, options, &fetch.state, &buffer);
 
-    if (inside(&this))
-        return compute(arg, buf, buf_size, length);
-
-    enum larder_status status = larder_lease(cache, key, key_len, buf, buf_size, options, &item);
-    bool leased = status == LARDER_MISS;
-    if (!leased && status != LARDER_FULL && status != LARDER_BUSY) {
-        *length = item.length;
+    *length = item.length;
+    if (begin_if_missing(&fetch.state, status, &item) != LARDER_MISS)
         return status;
-    }
 
-    computing = &this;
-    *length = 0;
-    status = compute(arg, buf, buf_size, length);
-    computing = this.outer;
+    status = run_callback(&fetch, compute, arg, buf, buf_size, length);
     if (status == LARDER_OK && *length > buf_size)
         status = LARDER_SHORT_BUFFER;
-
-    struct larder_put_options fill = {
-        .when = LARDER_IF_LEASED, .ttl_ms = ttl_ms, .token = item.token};
-    if (leased &&
-        (status != LARDER_OK || larder_put(cache, key, key_len, buf, *length, &fill) != LARDER_OK))
-        larder_release(cache, key, key_len, item.token);
+    if (status == LARDER_OK)
+        larder_fetch_store(cache, key, key_len, buf, *length,
+                           &(struct larder_put_options){.ttl_ms = ttl_ms}, &fetch.state);
+    else
+        larder_fetch_fail(cache, key, key_len, &fetch.state);
     return status;
+}
+
+enum larder_status larder_lease(struct larder *cache, const void *key, size_t key_len, void *buf,
+                                size_t buf_size, const struct larder_lease_options *options,
+                                struct larder_item *item)
+{
+    struct larder_fetch_state state = {.outer = innermost};
+    const struct buffer buffer = {buf, buf_size, item};
+
+    return step_and_wait(cache, key, key_len, options, &state, &buffer);
+}
+
+enum larder_status larder_release(struct larder *cache, const void *key, size_t key_len,
+                                  uint64_t token)
+{
+    return end_lease(cache, key, key_len, token, LEASE_RELEASED);
+}
+
+enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *cursor, void *key,
+                                           size_t *key_len, struct larder_item *item, bool *leased)
+{
+    struct larder_item unwanted_item;
+    bool unwanted_flag;
+
+    return IN_ARENA(cache, lease_scan(arena, cursor, key, key_len, item ? item : &unwanted_item,
+                                      leased ? leased : &unwanted_flag));
 }

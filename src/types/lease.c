@@ -2,132 +2,324 @@
 
 #include <sys/param.h>
 
-#define POLL_MAX (20 * MILLISECOND)
-#define LONG_AGO 1 /* A deadline. */
+/* The parts of a token, as lease.h draws them. */
+#define CHAIN (~UINT64_C(0) << 20)
+#define TURN (UINT64_C(63) << 14)
+#define SETBACKS (UINT64_C(15) << 10)
+#define DEPTH (UINT64_C(15) << 6)
+#define COOPERATIVE (UINT64_C(1) << 5)
+#define GRACE UINT64_C(31)
+
+#define VACANT 1         /* The deadline of a lease that was given up: long past. */
+#define GRACE_LEASES 4   /* A lease that has run out is kept for at least so many lengths. */
+#define SETBACKS_LIMIT 2 /* A waiter that has seen so many computes for itself. */
+#define PAUSE_MIN 50
+#define PAUSE_MAX (20 * MILLISECOND)
+
+static uint64_t part(uint64_t token, uint64_t mask)
+{
+    return (token & mask) >> __builtin_ctzll(mask);
+}
+
+/* A value that is too large wraps around. */
+static uint64_t with_part(uint64_t token, uint64_t mask, uint64_t value)
+{
+    return (token & ~mask) | (value << __builtin_ctzll(mask) & mask);
+}
+
+static bool same(uint64_t token, uint64_t other, uint64_t mask)
+{
+    return !((token ^ other) & mask);
+}
+
+static uint64_t grace_time(uint64_t token)
+{
+    return MILLISECOND << part(token, GRACE);
+}
+
+static bool vacant(const struct record *lease)
+{
+    return lease->field[FIELD_DEADLINE] == VACANT;
+}
 
 static bool in_force(const struct arena *arena, const struct record *lease)
 {
-    return !clock_passed(lease->field[FIELD_DEADLINE]) &&
+    return !vacant(lease) &&
+           !clock_passed(lease->field[FIELD_DEADLINE] - grace_time(lease->field[FIELD_TOKEN])) &&
            presence_alive(&arena->presence, lease->field[FIELD_HOLDER]);
 }
 
-static bool stale_will_do(const struct record *lease, uint64_t stale_ms)
+bool lease_admits(const struct record *record, uint64_t token)
+{
+    uint64_t current = record->field[FIELD_TOKEN];
+
+    return token && record_is_lease(record) && same(current, token, CHAIN) &&
+           !(vacant(record) && same(current, token, TURN));
+}
+
+/* ---- Whether to wait ---- */
+
+struct caller {
+    const struct larder_lease_options *options;
+    struct larder_fetch_progress *progress;
+    bool cooperative;
+    struct reader reader;
+};
+
+/*
+ * Sets the caller's depth, and tells if one of the computations that it is inside is of its own
+ * key. Each cache has its own hash function, so the hash tells caches apart too.
+ */
+static bool measure_nesting(struct larder_fetch_state *state)
+{
+    bool own_key = false;
+    uint32_t depth = 0;
+
+    for (const struct larder_fetch_state *at = state->outer; at; at = at->outer) {
+        if (!__atomic_load_n(&at->internal.computing, __ATOMIC_ACQUIRE))
+            continue;
+        depth = MAX(depth, at->internal.depth + 1);
+        own_key |= at->internal.key_hash == state->internal.key_hash;
+    }
+    state->internal.depth = depth;
+    return own_key;
+}
+
+/* A new chain means that the last one ended and left no value that this waiter could use. */
+static void count_setbacks(struct larder_fetch_progress *progress, uint64_t token)
+{
+    uint64_t before = progress->watched;
+
+    if (before && same(before, token, CHAIN))
+        progress->setbacks += part(token - (before & SETBACKS), SETBACKS);
+    else if (before)
+        progress->setbacks += 1 + part(token, SETBACKS);
+    progress->watched = token;
+}
+
+/* For a lease that is in force. A caller that does not wait for it takes it over. */
+static bool waits_for(const struct caller *caller, uint64_t token)
+{
+    bool could_deadlock = part(token, DEPTH) < caller->progress->depth ||
+                          (token & COOPERATIVE && !caller->cooperative);
+
+    return caller->options->no_wait ||
+           (!could_deadlock && caller->progress->setbacks < SETBACKS_LIMIT);
+}
+
+/* A waiter is late by at most a sixteenth of its wait. */
+static uint64_t next_pause(struct larder_fetch_progress *progress)
+{
+    uint64_t pause = MIN(PAUSE_MIN + progress->waited_us / 16, PAUSE_MAX);
+
+    progress->waited_us += pause;
+    return pause;
+}
+
+/* ---- Reading ---- */
+
+static bool stale_will_do(const struct caller *caller, const struct record *lease)
 {
     uint64_t since = lease->field[FIELD_STALE_SINCE];
 
-    return stale_ms && since && (clock_now() - since) / MILLISECOND < stale_ms;
+    return caller->options->stale_ms && since && !caller->progress->rejected &&
+           (clock_now() - since) / MILLISECOND < caller->options->stale_ms;
 }
 
-/*
- * Gives a value, LARDER_EXISTS if another holds the lease, or LARDER_MISS if it is there to take.
- * It leaves an expired value in place, for the lease to carry.
- */
-static enum larder_status observe(struct arena *arena, const struct key *key, uint64_t stale_ms,
-                                  struct reader *reader, const struct buffer *buffer)
+/* A location holds one record for as long as its segment has one version. */
+static bool is_rejected(const struct larder_fetch_progress *progress, const struct sight *sight)
 {
-    struct sight sight;
+    return progress->rejected && progress->read_at == slot_location(sight->word) &&
+           progress->read_version == sight->stamp;
+}
 
-    if (!sight_find(arena, key, false, &sight))
-        return LARDER_MISS;
+static enum larder_status give(struct arena *arena, const struct sight *sight,
+                               struct caller *caller, const struct buffer *buffer)
+{
+    enum larder_status status = string_copy(arena, sight, &caller->reader, buffer);
 
-    enum standing standing = sight_standing(arena, &sight);
-    if (standing != STANDING_LIVE) {
-        if (standing != STANDING_LEASED || !in_force(arena, &sight.record))
-            return LARDER_MISS;
-        if (!stale_will_do(&sight.record, stale_ms))
-            return LARDER_EXISTS;
-        sight.record.field[FIELD_DEADLINE] = 0;
-    }
-
-    enum larder_status status = string_copy(arena, &sight, reader, buffer);
-    buffer->item->stale = standing == STANDING_LEASED;
     if (status == LARDER_OK)
-        store_warm(arena, &sight);
+        store_warm(arena, sight);
     return status;
 }
 
-/* Gives LARDER_OK with the lease, or LARDER_EXISTS if the key needs observing again. */
-static enum larder_status claim(struct write *write, uint64_t lease_ms, uint64_t *token)
+static enum larder_status give_live(struct arena *arena, const struct sight *sight,
+                                    struct caller *caller, const struct buffer *buffer)
+{
+    struct larder_fetch_progress *progress = caller->progress;
+
+    if (is_rejected(progress, sight))
+        return LARDER_MISS;
+    progress->rejected = false;
+    progress->read_at = slot_location(sight->word);
+    progress->read_version = sight->stamp;
+    return give(arena, sight, caller, buffer);
+}
+
+/* Gives the stale value, LARDER_EXISTS if the caller is to wait, or else LARDER_MISS. */
+static enum larder_status meet_lease(struct arena *arena, struct sight *sight,
+                                     struct caller *caller, const struct buffer *buffer)
+{
+    uint64_t token = sight->record.field[FIELD_TOKEN];
+
+    count_setbacks(caller->progress, token);
+    if (!in_force(arena, &sight->record))
+        return LARDER_MISS;
+    if (!stale_will_do(caller, &sight->record))
+        return waits_for(caller, token) ? LARDER_EXISTS : LARDER_MISS;
+
+    sight->record.field[FIELD_DEADLINE] = 0;
+    enum larder_status status = give(arena, sight, caller, buffer);
+    buffer->item->stale = true;
+    return status;
+}
+
+/* ---- Taking the lease ---- */
+
+static uint64_t next_token(struct write *write, const struct caller *caller, uint64_t lease_ms)
 {
     const struct record *old = &write->found.record;
+    uint64_t token = write->occupied && record_is_lease(old)
+                         ? old->field[FIELD_TOKEN]
+                         : with_part(0, CHAIN, store_mint(write));
+    uint64_t grace = 1;
+
+    while (grace < part(GRACE, GRACE) && (UINT64_C(1) << grace) / GRACE_LEASES < lease_ms)
+        grace++;
+    token = with_part(token, TURN, part(token, TURN) + 1);
+    token = with_part(token, DEPTH, MIN(caller->progress->depth, part(DEPTH, DEPTH)));
+    token = with_part(token, COOPERATIVE, caller->cooperative);
+    return with_part(token, GRACE, grace);
+}
+
+/* Gives LARDER_OK with the lease, or LARDER_EXISTS if the key needs another look. */
+static enum larder_status claim(struct write *write, const struct caller *caller, uint64_t *token)
+{
+    const struct record *old = &write->found.record;
+    uint64_t lease_ms = caller->options->lease_ms ? caller->options->lease_ms : LARDER_LEASE_MS;
     struct record draft = {0};
 
     write->keeps_expired = true;
-    if (store_look(write) ||
-        (write->occupied && record_is_lease(old) && in_force(write->arena, old)))
-        return LARDER_EXISTS;
-    if (write->occupied && old->kind == LARDER_STRING) {
+    if (store_look(write)) {
+        if (!is_rejected(caller->progress, &write->found))
+            return LARDER_EXISTS;
+    } else if (write->occupied && record_is_lease(old)) {
+        if (waits_for(caller, old->field[FIELD_TOKEN]) && in_force(write->arena, old))
+            return LARDER_EXISTS;
         draft = *old;
-        if (!record_is_lease(old))
-            draft.field[FIELD_STALE_SINCE] = old->field[FIELD_DEADLINE];
+    } else if (write->occupied && old->kind == LARDER_STRING) {
+        draft = *old;
+        draft.field[FIELD_STALE_SINCE] = old->field[FIELD_DEADLINE];
     }
-    draft.field[FIELD_DEADLINE] = clock_deadline(lease_ms ? lease_ms : LARDER_LEASE_MS);
-    draft.field[FIELD_TOKEN] = *token = store_mint(write);
+    draft.field[FIELD_TOKEN] = *token = next_token(write, caller, lease_ms);
+    draft.field[FIELD_DEADLINE] = clock_deadline(lease_ms) + grace_time(*token);
     draft.field[FIELD_HOLDER] = arena_token(write->arena);
     return store_put(write, &draft);
 }
 
+/* An expired value is left in place, for the lease to carry. */
 static enum larder_status attempt(struct arena *arena, const struct key *key,
-                                  const struct larder_lease_options *options, struct reader *reader,
+                                  struct larder_fetch_state *state, struct caller *caller,
                                   const struct buffer *buffer)
 {
-    enum larder_status status = observe(arena, key, options->stale_ms, reader, buffer);
+    enum larder_status status = LARDER_MISS;
+    struct sight sight;
     struct write write;
+    uint64_t token = 0;
+    enum standing standing =
+        sight_find(arena, key, false, &sight) ? sight_standing(arena, &sight) : STANDING_CLEARED;
 
+    if (standing == STANDING_LIVE)
+        status = give_live(arena, &sight, caller, buffer);
     if (status != LARDER_MISS)
         return status;
+
     *buffer->item = (struct larder_item){0};
-    status =
-        STORE_WRITE(&write, arena, key, claim(&write, options->lease_ms, &buffer->item->token));
-    return status == LARDER_OK ? LARDER_MISS : status == LARDER_EXISTS ? AGAIN : status;
+    if (measure_nesting(state))
+        return LARDER_MISS;
+    if (standing == STANDING_LEASED)
+        status = meet_lease(arena, &sight, caller, buffer);
+    if (status != LARDER_MISS)
+        return status;
+
+    status = STORE_WRITE(&write, arena, key, claim(&write, caller, &token));
+    if (status != LARDER_OK)
+        return status == LARDER_EXISTS ? AGAIN : status;
+    buffer->item->token = token;
+    return LARDER_MISS;
 }
 
-enum larder_status lease_take(struct arena *arena, const struct key *key,
+enum larder_status lease_step(struct arena *arena, const struct key *key,
                               const struct larder_lease_options *options,
-                              const struct buffer *buffer)
+                              struct larder_fetch_state *state, const struct buffer *buffer)
 {
-    struct reader reader = {0};
+    struct caller caller = {options, &state->internal, state->cooperative, {0}};
     enum larder_status status;
-    uint64_t waited = 0;
 
-    for (;;) {
-        status = attempt(arena, key, options, &reader, buffer);
-        if (status == AGAIN)
-            continue;
-        if (status != LARDER_EXISTS || options->no_wait || arena_retired(arena))
-            break;
-
-        /* A waiter is then late by at most a sixteenth of its wait. */
-        uint64_t pause = MIN(50 + waited / 16, POLL_MAX);
-        clock_sleep(pause);
-        waited += pause;
-    }
-    hold_release(arena, &reader.hold);
+    /* The cache has been replaced, so the place of a rejected item means nothing. */
+    if (state->internal.key_hash != key->hash)
+        state->internal.read_at = 0;
+    state->internal.key_hash = key->hash;
+    do
+        status = attempt(arena, key, state, &caller, buffer);
+    while (status == AGAIN);
+    hold_release(arena, &caller.reader.hold);
+    state->pause_us = status == LARDER_EXISTS ? next_pause(&state->internal) : 0;
     return status;
 }
 
-/* A stale value stays for the next holder's waiters, in a lease that has run out. */
-static enum larder_status release(struct write *write, uint64_t token)
+/* ---- Ending with no value ---- */
+
+/*
+ * The record stays, with its stale value: earlier holders may yet fill it, and waiters read its
+ * setbacks. A failure counts even after a takeover, or waiters would queue behind a computation
+ * that always outlasts its lease and then fails.
+ */
+static enum larder_status end(struct write *write, uint64_t token, enum lease_ending ending)
 {
-    if (store_look(write) || !write->occupied || write->found.record.field[FIELD_TOKEN] != token)
+    if (store_look(write) || !write->occupied || !lease_admits(&write->found.record, token))
         return LARDER_CHANGED;
 
     struct record draft = write->found.record;
-    if (draft.field[FIELD_STALE_SINCE]) {
-        draft.field[FIELD_DEADLINE] = LONG_AGO;
-        draft.field[FIELD_TOKEN] = store_mint(write);
-        write->shrinks = true;
+    uint64_t current = draft.field[FIELD_TOKEN];
+    bool holds = same(current, token, TURN);
+    if (!holds && ending != LEASE_FAILED)
+        return LARDER_CHANGED;
+    if (ending == LEASE_WITHDRAWN)
+        return store_remove(write);
 
-        enum larder_status status = store_put(write, &draft);
-        if (status != LARDER_FULL)
-            return status;
-    }
-    return store_remove(write);
+    if (holds)
+        draft.field[FIELD_DEADLINE] = VACANT;
+    draft.field[FIELD_TOKEN] = with_part(
+        current, SETBACKS, part(current, SETBACKS) + (ending == LEASE_FAILED ? SETBACKS_LIMIT : 1));
+    write->shrinks = true;
+
+    enum larder_status status = store_put(write, &draft);
+    return status == LARDER_FULL && holds ? store_remove(write) : status;
 }
 
-enum larder_status lease_release(struct arena *arena, const struct key *key, uint64_t token)
+enum larder_status lease_end(struct arena *arena, const struct key *key, uint64_t token,
+                             enum lease_ending ending)
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, release(&write, token));
+    return STORE_WRITE(&write, arena, key, end(&write, token, ending));
+}
+
+enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
+                              struct larder_item *item, bool *leased)
+{
+    struct sight sight;
+
+    for (; store_scan(arena, cursor, true, key, &sight); --*cursor) {
+        *key_len = sight.record.key_len;
+        *leased = record_is_lease(&sight.record);
+        if (*leased)
+            *item = (struct larder_item){0};
+        else
+            item_describe(&sight.record, item);
+        if (sight_intact(arena, &sight))
+            return LARDER_OK;
+    }
+    return LARDER_MISS;
 }

@@ -1,7 +1,8 @@
 /*
  * A ticket is the key's lease, taken before the server is read. A change that the read did not see
  * is reported after that, and its invalidation removes the lease or the value that has filled it.
- * If the link is lost instead, the epoch rises before anything is served again.
+ * If the link is lost instead, the epoch rises before anything is served again. A ticket that was
+ * taken over may still fill the lease: its chain is unbroken, so that report is yet to come.
  */
 #include "types/near.h"
 
@@ -17,7 +18,8 @@ static enum larder_status get_or_lease(struct arena *arena, const struct key *ke
                                        const struct buffer *buffer, struct larder_ticket *ticket)
 {
     static const struct larder_lease_options options = {.lease_ms = TICKET_MS, .no_wait = true};
-    enum larder_status status = lease_take(arena, key, &options, buffer);
+    struct larder_fetch_state state = {0};
+    enum larder_status status = lease_step(arena, key, &options, &state, buffer);
 
     if (status == LARDER_MISS)
         *ticket = (struct larder_ticket){.token = buffer->item->token, .taken = clock_now()};
@@ -45,7 +47,7 @@ enum larder_status near_get(struct arena *arena, uint32_t database, const struct
     if (caa_likely(arena_gate(arena) == gate))
         return status;
     if (ticket->token)
-        lease_release(arena, key, ticket->token);
+        lease_end(arena, key, ticket->token, LEASE_WITHDRAWN);
     ticket->token = 0;
     return LARDER_MISS;
 }
@@ -62,7 +64,7 @@ enum larder_status near_fill(struct arena *arena, const struct key *key, const v
     if (value && pttl >= -1 && !clock_passed(deadline))
         status = string_put_until(arena, key, value, length, &options, deadline);
     if (status != LARDER_OK && status != LARDER_CHANGED)
-        lease_release(arena, key, ticket->token);
+        lease_end(arena, key, ticket->token, LEASE_WITHDRAWN);
     return status;
 }
 

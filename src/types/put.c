@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "types/chain.h"
+#include "types/lease.h"
 #include "types/string.h"
 
 static enum larder_status check_length(const struct arena *arena, uint64_t length)
@@ -32,7 +33,9 @@ static enum larder_status check_condition(const struct write *write, bool live,
     case LARDER_IF_UNCHANGED:
         return !live ? LARDER_MISS : has_token ? LARDER_OK : LARDER_CHANGED;
     case LARDER_IF_LEASED:
-        return !live && has_token ? LARDER_OK : LARDER_CHANGED;
+        return write->occupied && lease_admits(&write->found.record, options->token)
+                   ? LARDER_OK
+                   : LARDER_CHANGED;
     }
     return fail(LARDER_INVALID, "%d is no condition for a write; use an enum larder_when",
                 (int)options->when);

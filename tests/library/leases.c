@@ -136,8 +136,9 @@ TEST(a_hung_holder_is_replaced_at_its_deadline)
     WAIT_UNTIL(larder_get(cache, S("token"), &token, sizeof token, NULL) == LARDER_OK);
     EXPECT(LARDER_MISS, lease(cache, NULL));
     ck_assert_uint_ge(now_ms(), before + 200);
-    EXPECT(LARDER_CHANGED, fill(cache, token));
-    OK(fill(cache, item.token));
+    EXPECT(LARDER_CHANGED, larder_release(cache, KEY(1), token));
+    EXPECT(LARDER_EXISTS, lease(cache, &at_once));
+    OK(fill(cache, token));
     worker_kill(holder);
 }
 
