@@ -45,3 +45,11 @@ bool write_file(const char *path, const char *text)
 
     return fd >= 0 && write(fd, S(text)) == (ssize_t)strlen(text) && close(fd) == 0;
 }
+
+bool cover_file(const char *path, const char *text)
+{
+    const char *cover = cache_path("cover");
+
+    return write_file(cover, text) && mount(cover, path, NULL, MS_BIND, NULL) == 0 &&
+           unlink(cover) == 0;
+}

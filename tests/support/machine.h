@@ -24,6 +24,9 @@ bool small_shm(uint64_t bytes);
 /* Whether unshare(flags) would work. The caller stays where it is. */
 bool can_unshare(unsigned flags);
 
+/* Hides a file behind one with this text. Call private_mounts() first. */
+bool cover_file(const char *path, const char *text);
+
 /* Creates or replaces the file, in one write(). */
 bool write_file(const char *path, const char *text);
 
