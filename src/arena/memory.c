@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mman.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -21,38 +19,73 @@
 #define HUGE_PAGE (2 * MIB)
 #define HUGE_PAGES_MS 8000
 
-static const struct cgroup_version {
-    const char *controller; /* As a line of /proc/self/cgroup has it. */
-    const char *mount, *limit, *usage, *active, *inactive;
-} versions[] = {
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "total_active_file ", "total_inactive_file "},
-    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "active_file ", "inactive_file "},
+/* New in Linux 6.1, whose headers the build need not have. An older kernel refuses it. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+struct cgroup_version {
+    const char *controller; /* What precedes our path in /proc/self/cgroup. */
+    const char *mount, *limit, *usage;
+    /* The part of the usage that the kernel frees before it kills: cached files and slab. */
+    uint64_t (*reclaimable)(const char *folder);
 };
 
-/* The number after a label in a file. 0 if there is none, as in a limit of "max". */
-static uint64_t number_in(const char *folder, const char *file, const char *label)
+/* 0 if there is no such number, as in a limit of "max". */
+static uint64_t cgroup_number(const char *folder, const char *file, const char *marker)
 {
-    char path[PATH_MAX + 32], text[8192];
+    char path[PATH_MAX + 32];
 
     snprintf(path, sizeof path, "%s/%s", folder, file);
-    const char *number = text_after(text_read(path, text, sizeof text), label);
-    return number ? strtoull(number, NULL, 10) : 0;
+    return text_number(path, marker);
 }
+
+static uint64_t machine_bytes(const char *marker)
+{
+    return text_number("/proc/meminfo", marker) * 1024;
+}
+
+/*
+ * Version 1 gives only the total of a cgroup's kernel memory. Whatever of that exceeds the whole
+ * machine's unreclaimable kernel memory must be reclaimable slab.
+ */
+static uint64_t reclaimable_v1(const char *folder)
+{
+    uint64_t kernel = cgroup_number(folder, "memory.kmem.usage_in_bytes", "\n");
+    uint64_t fixed = machine_bytes("\nSUnreclaim:") + machine_bytes("\nKernelStack:") +
+                     machine_bytes("\nPageTables:") + machine_bytes("\nPercpu:");
+    uint64_t slab = machine_bytes("\nSReclaimable:");
+
+    return cgroup_number(folder, "memory.stat", "\ntotal_active_file ") +
+           cgroup_number(folder, "memory.stat", "\ntotal_inactive_file ") +
+           MIN(kernel - MIN(fixed, kernel), slab);
+}
+
+static uint64_t reclaimable_v2(const char *folder)
+{
+    return cgroup_number(folder, "memory.stat", "\nactive_file ") +
+           cgroup_number(folder, "memory.stat", "\ninactive_file ") +
+           cgroup_number(folder, "memory.stat", "\nslab_reclaimable ");
+}
+
+static const struct cgroup_version versions[] = {
+    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+     reclaimable_v1},
+    {"\n0::", "/sys/fs/cgroup", "memory.max", "memory.current", reclaimable_v2},
+};
 
 static enum larder_status check_cgroup(const struct cgroup_version *version, const char *folder,
                                        uint64_t more)
 {
-    uint64_t limit = number_in(folder, version->limit, "");
+    uint64_t limit = cgroup_number(folder, version->limit, "\n");
 
     if (!limit || limit > INT64_MAX / 2)
         return LARDER_OK;
 
-    /* The kernel drops cached files before it kills. Page tables need a little room too. */
-    uint64_t usage = number_in(folder, version->usage, "");
-    uint64_t cached = number_in(folder, "memory.stat", version->active) +
-                      number_in(folder, "memory.stat", version->inactive);
-    uint64_t used = usage - MIN(cached, usage), room = limit - MIN(used, limit);
+    uint64_t usage = cgroup_number(folder, version->usage, "\n");
+    uint64_t reclaimable = version->reclaimable(folder);
+    uint64_t used = usage - MIN(reclaimable, usage), room = limit - MIN(used, limit);
+    /* Page tables need a little too. */
     if (more + more / 128 + MIB <= room)
         return LARDER_OK;
     return fail(LARDER_NO_MEMORY,
@@ -64,17 +97,15 @@ static enum larder_status check_cgroup(const struct cgroup_version *version, con
 /* Checks our cgroup and its ancestors. A container sees only some of their folders. */
 static enum larder_status check_cgroups(const struct cgroup_version *version, uint64_t more)
 {
-    char text[4096], folder[PATH_MAX];
-    const char *line =
-        strstr(text_read("/proc/self/cgroup", text, sizeof text), version->controller);
+    char folder[PATH_MAX];
+    char *below = stpcpy(folder, version->mount);
 
-    if (!line)
+    if (!text_find("/proc/self/cgroup", version->controller, below,
+                   sizeof folder - strlen(version->mount)))
         return LARDER_OK;
-    line += strlen(version->controller);
-    snprintf(folder, sizeof folder, "%s%.*s", version->mount, (int)strcspn(line, "\n"), line);
     for (;;) {
         enum larder_status status = check_cgroup(version, folder, more);
-        char *slash = strrchr(folder + strlen(version->mount), '/');
+        char *slash = strrchr(below, '/');
 
         if (status != LARDER_OK || !slash)
             return status;
@@ -84,8 +115,8 @@ static enum larder_status check_cgroups(const struct cgroup_version *version, ui
 
 static enum larder_status check_machine(uint64_t more)
 {
-    uint64_t available = number_in("/proc", "meminfo", "MemAvailable:") * 1024;
-    uint64_t room = available + number_in("/proc", "meminfo", "SwapFree:") * 1024;
+    uint64_t available = machine_bytes("\nMemAvailable:");
+    uint64_t room = available + machine_bytes("\nSwapFree:");
 
     if (!available || more <= room)
         return LARDER_OK;
@@ -177,6 +208,12 @@ enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uin
 
         if (fallocate(fd, 0, (off_t)(offset + done), (off_t)step) == 0)
             done += step;
+        else if (errno == EOPNOTSUPP)
+            return fail(LARDER_SYSTEM,
+                        "the file system of %s cannot reserve space, so a write could crash when "
+                        "it is full; put the cache on tmpfs, ext4 or XFS (LARDER_DIR names its "
+                        "folder)",
+                        path);
         else if (errno != EINTR)
             return fail_errno("cannot reserve %s for %s, only %s: %m; choose a smaller size, or "
                               "make room",
@@ -185,7 +222,24 @@ enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uin
     return LARDER_OK;
 }
 
+/* Writes only where there is something else, so it neither fills holes nor lengthens the file. */
+static void write_zeros(int fd, uint64_t offset, uint64_t end)
+{
+    static const unsigned char zeros[4096];
+    unsigned char page[sizeof zeros];
+
+    for (ssize_t got; offset < end; offset += (uint64_t)got) {
+        got = pread(fd, page, MIN(sizeof page, end - offset), (off_t)offset);
+        if (got > 0 && memcmp(page, zeros, (size_t)got) != 0)
+            got = pwrite(fd, zeros, (size_t)got, (off_t)offset);
+        if (got <= 0)
+            return;
+    }
+}
+
+/* gVisor punches no holes. Truncating would free the pages, but give a late reader SIGBUS. */
 void memory_release(int fd, uint64_t offset, uint64_t bytes)
 {
-    fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);
+    if (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes))
+        write_zeros(fd, offset, offset + bytes);
 }

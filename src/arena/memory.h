@@ -16,7 +16,10 @@ unsigned char *memory_map(int fd, uint64_t bytes, int protection);
 /* Allocates a range, so that touching it cannot raise SIGBUS. In huge pages, if there are any. */
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes);
 
-/* Frees a range, which then reads as zeros. Touching it allocates it again. */
+/*
+ * Frees a range, which then reads as zeros. Touching it allocates it again. Where the file system
+ * cannot punch holes, the range is only zeroed, and its memory comes back with the file's.
+ */
 void memory_release(int fd, uint64_t offset, uint64_t bytes);
 
 #endif

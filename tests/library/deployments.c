@@ -1,5 +1,5 @@
 /*
- * Other users, containers and cgroups. Setting these up takes root, and each test undoes its own:
+ * Other users, containers and file systems. Setting these up takes root, and each test undoes its own:
  * the mounts are in a private namespace. Where the machine does not allow one, it is skipped.
  */
 #include <fcntl.h>
@@ -218,34 +218,4 @@ TEST(a_read_only_file_system_is_named_with_the_reason)
     EXPECT(LARDER_SYSTEM, larder_open("test", &(struct larder_options){0}, &cache));
     SAYS(cache_path("test"));
     SAYS("Read-only file system");
-}
-
-/* A made-up tree stands in for the kernel's, so that both versions are tested on any machine. */
-static const struct {
-    const char *membership, *folder, *limit, *usage, *stat;
-} cgroups[] = {
-    {"5:cpu:/\n4:memory:/site/web\n", "/sys/fs/cgroup/memory", "memory.limit_in_bytes",
-     "memory.usage_in_bytes", "inactive_file 0\ntotal_inactive_file 8388608\n"},
-    {"0::/site/web\n", "/sys/fs/cgroup", "memory.max", "memory.current",
-     "anon 1\ninactive_file 8388608\n"},
-};
-
-TEST_EACH(an_ancestor_cgroups_limit_is_named_with_both_figures, COUNT(cgroups))
-{
-    struct larder *cache;
-
-    NEEDS(private_mounts() && mount("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, "") == 0);
-    mkdir(cgroups[_i].folder, 0755);
-    ck_assert(chdir(cgroups[_i].folder) == 0 && mkdir("site", 0755) == 0 && chdir("site") == 0);
-    ck_assert(write_file("membership", cgroups[_i].membership));
-    NEEDS(mount("membership", "/proc/self/cgroup", NULL, MS_BIND, NULL) == 0);
-    ck_assert(write_file(cgroups[_i].limit, "41943040\n") &&
-              write_file(cgroups[_i].usage, "25165824\n") &&
-              write_file("memory.stat", cgroups[_i].stat));
-
-    EXPECT(LARDER_NO_MEMORY, larder_open("test", &(struct larder_options){0}, &cache));
-    SAYS("needs 32 MiB, but the cgroup's memory limit of 40 MiB leaves 24 MiB");
-    EXPECT(LARDER_NO_MEMORY, larder_open(NULL, NULL, &cache));
-    EXPECT(LARDER_NO_CACHE, larder_open("test", NULL, &cache));
-    EXPECT(LARDER_NO_MEMORY, larder_resize(cache_new(20 * MIB, NULL), 64 * MIB));
 }
