@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "arena/file.h"
+#include "policy/misses.h"
 #include "stats/counters.h"
 #include "stats/samples.h"
 #include "store/sight.h"
@@ -51,6 +52,8 @@ enum larder_status count_refusal(struct arena *arena, enum larder_status status)
 static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const struct key *key,
                                                    enum larder_status status)
 {
+    if (status == LARDER_MISS)
+        miss_note(key->hash);
     if (status == LARDER_OK || status == LARDER_MISS)
         sample_read(arena, key->bytes, key->length, key->hash, status == LARDER_OK,
                     count_lookup(arena, status == LARDER_OK));
