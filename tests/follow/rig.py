@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 TOOL = BUILD / "bin/larder"
 PATIENCE = 60  # Seconds before a test gives up on something that should take none.
+SECRET = "s3cr3t"
 UPSTREAM_ERRORS = (redis.RedisError, redis.exceptions.RedisClusterException)
 
 forking = multiprocessing.get_context("fork")
@@ -41,6 +42,16 @@ def tool(*words, status=0):
                           text=True, timeout=PATIENCE)
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+def refusal(url, *flags, name="near"):
+    """Return the one line that `larder follow` ends with, having left the cache alone."""
+    with larder.Cache(name, size="1M") as cache:
+        cache.set("k", "kept")
+        message = tool("follow", name, url, *flags, status=2)
+        assert cache.link() is None and cache.get("k") == "kept"
+    assert message.count("\n") == 1 and SECRET not in message
+    return message
 
 
 def spawn(*command, **options):
@@ -163,9 +174,13 @@ class Cluster:
 
 
 class Cable:
-    """A relay to a server. Stopping its process is a network that drops everything."""
+    """A relay to a server. Stopping its process is a network that drops everything.
 
-    def __init__(self, server):
+    `edit` may change whatever passes, in either direction.
+    """
+
+    def __init__(self, server, edit=lambda data: data):
+        self.edit = edit
         self.port, self.far_port = reserve_port(), server.port
         self.url = f"redis://127.0.0.1:{self.port}"
         self.plug()
@@ -189,7 +204,7 @@ class Cable:
                 continue
             with suppress(OSError):
                 if data := ready.recv(65536):
-                    peers[ready].sendall(data)
+                    peers[ready].sendall(self.edit(data))
                     continue
             peers.pop(peers.pop(ready)).close()
             del ready

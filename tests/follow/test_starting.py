@@ -4,21 +4,10 @@ import socket
 from pathlib import Path
 
 import pytest
-from rig import Machine, Node, Server, cleanup, eventually, fork, reserve_port, tool
+from rig import (SECRET, Machine, Node, Server, cleanup, eventually, fork, refusal, reserve_port,
+                 tool)
 
 import larder
-
-SECRET = "s3cr3t"
-
-
-def refusal(url, *flags):
-    """Return the one line that the tool ends with, having left the cache alone."""
-    with larder.Cache("near", size="1M") as cache:
-        cache.set("k", "kept")
-        message = tool("follow", "near", url, *flags, status=2)
-        assert cache.link() is None and cache.get("k") == "kept"
-    assert message.count("\n") == 1 and SECRET not in message
-    return message
 
 
 @pytest.mark.parametrize("url, variable", [

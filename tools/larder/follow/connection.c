@@ -1,5 +1,6 @@
 #include "follow/connection.h"
 
+#include <bsd/string.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +9,8 @@
 #include "follow/trouble.h"
 
 #define NO_TRACKING                                                                                \
-    "%s does not offer client tracking, which needs Redis 6 or Valkey, and a user who may run "    \
+    "%s does not offer client tracking, which needs Redis 6.0.6 or Valkey, and a user who may "    \
+    "run "                                                                                         \
     "CLIENT TRACKING and subscribe to __redis__:invalidate; it said: %s"
 
 #define LABEL(connection) address_label(&(connection)->address).text
@@ -39,14 +41,24 @@ static bool broken(const struct connection *connection)
     return trouble("lost the connection to %s: %s", LABEL(connection), context->errstr);
 }
 
-/* Gives any reply, also an error. */
-static redisReply *exchange(struct connection *connection, size_t count, const char **words)
+bool connection_queue(struct connection *connection, size_t count, const char **words)
 {
-    redisReply *reply = redisCommandArgv(connection->context, (int)count, words, NULL);
+    return redisAppendCommandArgv(connection->context, (int)count, words, NULL) == REDIS_OK ||
+           broken(connection);
+}
 
-    if (!reply)
+redisReply *connection_await(struct connection *connection)
+{
+    void *reply = NULL;
+
+    if (redisGetReply(connection->context, &reply) != REDIS_OK)
         broken(connection);
     return reply;
+}
+
+redisReply *connection_exchange(struct connection *connection, size_t count, const char **words)
+{
+    return connection_queue(connection, count, words) ? connection_await(connection) : NULL;
 }
 
 /* A refusal may quote the command, and so the password. Its text is never passed on. */
@@ -54,7 +66,7 @@ static bool log_in(struct connection *connection, const struct url *url)
 {
     const char *words[] = {"AUTH", url->user ? url->user : url->password,
                            url->password ? url->password : ""};
-    redisReply *reply = exchange(connection, url->user ? 3 : 2, words);
+    redisReply *reply = connection_exchange(connection, url->user ? 3 : 2, words);
     bool accepted = reply && reply->type != REDIS_REPLY_ERROR;
 
     if (reply && !accepted) {
@@ -75,7 +87,7 @@ static bool log_in(struct connection *connection, const struct url *url)
     return accepted;
 }
 
-static bool refused(const struct connection *connection, const redisReply *error)
+bool connection_refused(const struct connection *connection, const redisReply *error)
 {
     if (strstr(error->str, "NOAUTH"))
         return trouble("%s needs a password; give it in LARDER_PASSWORD or in the URL",
@@ -88,11 +100,16 @@ static bool read_hello(struct connection *connection, const redisReply *hello)
     if (hello->type == REDIS_REPLY_ERROR)
         return strstr(hello->str, "unknown command")
                    ? trouble(NO_TRACKING, LABEL(connection), hello->str)
-                   : refused(connection, hello);
+                   : connection_refused(connection, hello);
     if (reply_is(hello_field(hello, "mode"), "sentinel"))
         return trouble("%s is a sentinel; follow the primary that it watches", LABEL(connection));
     connection->id = hello_field(hello, "id")->integer;
     connection->cluster = reply_is(hello_field(hello, "mode"), "cluster");
+    connection->valkey = reply_is(hello_field(hello, "server"), "valkey");
+
+    const redisReply *version = hello_field(hello, "version");
+    if (version->type == REDIS_REPLY_STRING)
+        strlcpy(connection->version, version->str, sizeof connection->version);
     return true;
 }
 
@@ -112,7 +129,7 @@ bool connection_open(struct connection *connection, const struct address *addres
         return false;
 
     /* HELLO is as old as tracking, and no ACL can deny it. */
-    redisReply *hello = exchange(connection, 2, (const char *[]){"HELLO", "2"});
+    redisReply *hello = connection_exchange(connection, 2, (const char *[]){"HELLO", "2"});
     bool greeted = hello && read_hello(connection, hello);
     freeReplyObject(hello);
     return greeted;
@@ -126,7 +143,7 @@ void connection_close(struct connection *connection)
 
 static bool tracking_step(struct connection *connection, size_t count, const char **words)
 {
-    redisReply *reply = exchange(connection, count, words);
+    redisReply *reply = connection_exchange(connection, count, words);
     bool done = reply && (reply->type != REDIS_REPLY_ERROR ||
                           trouble(NO_TRACKING, LABEL(connection), reply->str));
 
@@ -154,24 +171,17 @@ bool connection_track(struct connection *connection, const struct larder_upstrea
            tracking_step(connection, 2, (const char *[]){"SUBSCRIBE", "__redis__:invalidate"});
 }
 
-/* Frees a reply that is an error. */
-static bool no_error(const struct connection *connection, redisReply **reply)
-{
-    if (!*reply || (*reply)->type != REDIS_REPLY_ERROR)
-        return true;
-    refused(connection, *reply);
-    freeReplyObject(*reply);
-    *reply = NULL;
-    return false;
-}
-
 redisReply *connection_ask(struct connection *connection, const char *command)
 {
     redisReply *reply = redisCommand(connection->context, command);
 
-    if (!reply)
+    if (!reply) {
         broken(connection);
-    no_error(connection, &reply);
+    } else if (reply->type == REDIS_REPLY_ERROR) {
+        connection_refused(connection, reply);
+        freeReplyObject(reply);
+        return NULL;
+    }
     return reply;
 }
 
@@ -194,7 +204,6 @@ bool connection_receive(struct connection *connection)
 
 bool connection_next(struct connection *connection, redisReply **reply)
 {
-    if (redisGetReplyFromReader(connection->context, (void **)reply) != REDIS_OK)
-        return broken(connection);
-    return no_error(connection, reply);
+    return redisGetReplyFromReader(connection->context, (void **)reply) == REDIS_OK ||
+           broken(connection);
 }

@@ -13,6 +13,9 @@ struct connection {
     struct address address;
     long long id; /* The server's number for it. */
     bool cluster; /* The server is a node of one. */
+    bool valkey;
+    char version[24]; /* As the server gives it, or empty. */
+    uint32_t probes;  /* How many each round sends here: see vetting.h. */
 };
 
 /* Connects and logs in with the URL's credentials. Close the connection even if this fails. */
@@ -26,14 +29,26 @@ bool connection_track(struct connection *connection, const struct larder_upstrea
 /* Sends a command of constant words, and gives its reply for the caller to free. */
 redisReply *connection_ask(struct connection *connection, const char *command);
 
-/* Sends one without waiting for the reply. */
+/* Sends any command, and gives its reply for the caller to free, even if that is an error. */
+redisReply *connection_exchange(struct connection *connection, size_t count, const char **words);
+
+/* Keeps a command to go out with the next connection_await() or connection_send(). */
+bool connection_queue(struct connection *connection, size_t count, const char **words);
+
+/* Waits for the next reply, which may be an error. */
+redisReply *connection_await(struct connection *connection);
+
+/* Sends a command of constant words without waiting for the reply. */
 bool connection_send(struct connection *connection, const char *command);
 
 /* Reads once from a socket that is ready. */
 bool connection_receive(struct connection *connection);
 
-/* Gives the next reply that has been received whole, or NULL if there is none yet. */
+/* Gives the next whole reply that has been received, even an error, or NULL if there is none. */
 bool connection_next(struct connection *connection, redisReply **reply);
+
+/* Records a reply that is an error as the trouble. */
+bool connection_refused(const struct connection *connection, const redisReply *error);
 
 bool reply_is(const redisReply *reply, const char *text);
 

@@ -6,6 +6,7 @@
 
 #include "cli/fail.h"
 #include "follow/trouble.h"
+#include "follow/vetting.h"
 #include "follow/wait.h"
 
 /* An answer may take the other three quarters of the bound before the link lapses. */
@@ -16,10 +17,10 @@ struct relay {
     struct servers *servers;
     const struct larder_upstream *upstream;
     struct pollfd *sockets; /* These two have an entry per connection. */
-    bool *asked;
-    size_t unanswered;
-    uint64_t sent;    /* When the latest round started. */
-    uint64_t vouched; /* When the latest that renewed the link did, or 0. */
+    uint32_t *awaited;      /* Replies still to come in this round: the probes', then one more. */
+    size_t unanswered;      /* Connections that await any. */
+    uint64_t sent;          /* When the latest round started. */
+    uint64_t vouched;       /* When the latest that renewed the link did, or 0. */
 };
 
 static bool start_round(struct relay *relay)
@@ -29,9 +30,10 @@ static bool start_round(struct relay *relay)
         struct connection *connection = &relay->servers->connections[i];
         bool reports = i % CONNECTIONS_EACH == REPORTS;
 
-        if (!connection_send(connection, reports ? "PING" : primaries_question(connection)))
+        if (!vet_queue_probes(connection, relay->upstream) ||
+            !connection_send(connection, reports ? "PING" : primaries_question(connection)))
             return false;
-        relay->asked[i] = true;
+        relay->awaited[i] = connection->probes + 1;
         relay->unanswered++;
     }
     return true;
@@ -77,13 +79,20 @@ static bool take_reply(struct relay *relay, size_t number, const redisReply *rep
 
     if (reports && reply->elements == 3 && reply_is(reply->element[0], "message"))
         return invalidate(relay->cache, reply->element[2]);
-    if (!relay->asked[number] ||
+    if (relay->awaited[number] > 1) {
+        uint32_t probes_left = --relay->awaited[number];
+
+        return vet_confirm(connection, relay->upstream, connection->probes - probes_left, reply);
+    }
+    if (reply->type == REDIS_REPLY_ERROR)
+        return connection_refused(connection, reply);
+    if (!relay->awaited[number] ||
         (reports && !(reply->elements && reply_is(reply->element[0], "pong"))))
         return trouble("%s sent what was not asked for", address_label(&connection->address).text);
     if (!reports &&
         !primaries_confirm(&servers->primaries, number / CONNECTIONS_EACH, connection, reply))
         return false;
-    relay->asked[number] = false;
+    relay->awaited[number] = 0;
     return --relay->unanswered || end_round(relay);
 }
 
@@ -111,7 +120,7 @@ static bool give_up(const struct relay *relay, uint64_t waited_ms)
 {
     size_t silent = 0;
 
-    while (!relay->asked[silent])
+    while (!relay->awaited[silent])
         silent++;
     return trouble("%s has not answered for %" PRIu64 " ms",
                    address_label(&relay->servers->connections[silent].address).text, waited_ms);
@@ -138,13 +147,13 @@ bool relay(struct larder *cache, struct servers *servers, const struct larder_up
                           .servers = servers,
                           .upstream = upstream,
                           .sockets = allocated(calloc(servers->count, sizeof *relay.sockets)),
-                          .asked = allocated(calloc(servers->count, sizeof *relay.asked))};
+                          .awaited = allocated(calloc(servers->count, sizeof *relay.awaited))};
 
     for (size_t i = 0; i < servers->count; i++)
         relay.sockets[i] = (struct pollfd){servers->connections[i].context->fd, POLLIN};
     while (!told_to_end() && step(&relay))
         continue;
     free(relay.sockets);
-    free(relay.asked);
+    free(relay.awaited);
     return relay.vouched;
 }

@@ -5,9 +5,10 @@
 #include "cli/fail.h"
 #include "cli/units.h"
 #include "follow/trouble.h"
+#include "follow/vetting.h"
 
-/* Reports name no database, so this only finds out whether there is such a one. */
-static bool has_database(struct connection *connection, uint32_t database)
+/* Reports name no database. But it must exist, and Valkey can limit a user to some. */
+static bool select_database(struct connection *connection, uint32_t database)
 {
     if (!database)
         return true;
@@ -26,7 +27,7 @@ static bool ask_for_primaries(struct primaries *found, const struct address *add
     bool told = connection_open(&connection, address, url) &&
                 (connection.cluster || address == &url->address ||
                  trouble("%s has left the cluster", address_label(address).text)) &&
-                has_database(&connection, url->database) &&
+                select_database(&connection, url->database) &&
                 (reply = connection_ask(&connection, primaries_question(&connection))) &&
                 primaries_read(found, &connection, reply);
 
@@ -59,6 +60,17 @@ static bool discover(struct servers *servers, const struct url *url)
     return false;
 }
 
+/* Vetting comes first: tracking a prefix can crash a Redis before 6.0.6. */
+static bool connect_primary(struct connection pair[CONNECTIONS_EACH], const struct address *address,
+                            const struct url *url, const struct larder_upstream *upstream)
+{
+    return connection_open(&pair[QUESTIONS], address, url) &&
+           select_database(&pair[QUESTIONS], url->database) &&
+           vet_server(&pair[QUESTIONS], upstream) &&
+           connection_open(&pair[REPORTS], address, url) &&
+           connection_track(&pair[REPORTS], upstream);
+}
+
 bool servers_connect(struct servers *servers, const struct url *url,
                      const struct larder_upstream *upstream)
 {
@@ -66,14 +78,10 @@ bool servers_connect(struct servers *servers, const struct url *url,
         return false;
     servers->count = servers->primaries.count * CONNECTIONS_EACH;
     servers->connections = allocated(calloc(servers->count, sizeof *servers->connections));
-    for (size_t i = 0; i < servers->count; i++) {
-        struct connection *connection = &servers->connections[i];
-
-        if (!connection_open(connection, &servers->primaries.list[i / CONNECTIONS_EACH].address,
-                             url) ||
-            (i % CONNECTIONS_EACH == REPORTS && !connection_track(connection, upstream)))
+    for (size_t i = 0; i < servers->primaries.count; i++)
+        if (!connect_primary(&servers->connections[i * CONNECTIONS_EACH],
+                             &servers->primaries.list[i].address, url, upstream))
             return false;
-    }
     return true;
 }
 
