@@ -28,7 +28,7 @@ enum {
 struct larder_item {
     enum larder_type type;
     uint16_t flags;
-    bool stale;         /**< The value has expired. Only larder_lease() gives one, on request. */
+    bool stale;         /**< The value has expired. Given on request: see larder/leases.h. */
     uint64_t length;    /**< A string's bytes, or a collection's members. */
     uint64_t footprint; /**< The bytes of the cache that it takes, with key and overhead. */
     uint64_t ttl_ms;    /**< The time left, rounded up, or 0 for no expiry. */
@@ -202,7 +202,10 @@ enum larder_status larder_touch(struct larder *cache, const void *key, size_t ke
  */
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len);
 
-/** Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step. */
+/**
+ * Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step.
+ * On LARDER_MISS, it cancels any lease on the key.
+ */
 enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
                                size_t buf_size, struct larder_item *item);
 

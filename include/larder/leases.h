@@ -162,7 +162,8 @@ void larder_fetch_reject(struct larder_fetch_state *state);
  * Reads a key as larder_read() does or, if it is missing, waits for its value or its lease.
  *
  * It knows of the larder_fetch() calls that the thread is inside, but not of tokens that the thread
- * holds. To nest keys in no fixed order, use one of the forms above.
+ * holds. To nest keys in no fixed order, use one of the forms above. It is no lock: several callers
+ * may be computing at once, as the top of this file describes.
  *
  * @param options  May be NULL.
  *
@@ -186,12 +187,13 @@ enum larder_status larder_release(struct larder *cache, const void *key, size_t 
 /* ---- Invalidating -------------------------------------------------------------------------- */
 
 /**
- * As larder_scan(), but also gives keys that have a lease and no value. Use it to delete keys by a
- * pattern, so that no computation that began before can store its result afterwards. A key that
- * goes from lease to value during the scan appears exactly once.
+ * As larder_scan(), but also gives keys that have only a lease, or only an expired value that a
+ * lease could serve as stale. Use it to delete keys by a pattern, so that no computation that began
+ * before can store its result afterwards. A key that goes from lease to value during the scan
+ * appears exactly once.
  *
- * @param item    Is all zero for a lease. May be NULL.
- * @param leased  Receives whether the key has a lease. May be NULL.
+ * @param item    Is all zero for such a key. May be NULL.
+ * @param leased  Receives whether it is such a key. May be NULL.
  */
 enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *cursor, void *key,
                                            size_t *key_len, struct larder_item *item, bool *leased);

@@ -194,7 +194,7 @@ enum larder_status larder_lease(struct larder *cache, const void *key, size_t ke
                                 size_t buf_size, const struct larder_lease_options *options,
                                 struct larder_item *item)
 {
-    struct larder_fetch_state state = {.outer = innermost};
+    struct larder_fetch_state state = {.outer = options && options->no_wait ? NULL : innermost};
     const struct buffer buffer = {buf, buf_size, item};
 
     return step_and_wait(cache, key, key_len, options, &state, &buffer);

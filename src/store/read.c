@@ -42,7 +42,7 @@ static bool scan_slot(struct arena *arena, bool leases, void *key, struct sight 
            !record_is_piece(&sight->record)) {
         enum standing standing = sight_standing(arena, sight);
 
-        if (standing == STANDING_LIVE || (standing == STANDING_LEASED && leases)) {
+        if (standing == STANDING_LIVE || (leases && standing != STANDING_CLEARED)) {
             shared_read(key, sight->record.key, sight->record.key_len);
             if (sight_intact(arena, sight))
                 return true;

@@ -8,7 +8,10 @@
 /* Unless it only looks, it removes an expired item before it reports the miss. */
 bool store_read(struct arena *arena, const struct key *key, bool only_look, struct sight *sight);
 
-/* Gives the next live item in slot order, or also lease, with its key copied out. */
+/*
+ * Gives the next live item in slot order, with its key copied out. With `leases`, it also gives
+ * leases, and expired items, which a lease could serve as stale values.
+ */
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
                 struct sight *sight);
 

@@ -107,6 +107,9 @@ static enum larder_status take(struct write *write, const struct buffer *buffer)
 {
     enum larder_status status = look_and_copy(write, buffer);
 
+    /* Like any other deletion, it cancels a lease. */
+    if (status == LARDER_MISS && write->occupied)
+        return store_remove(write) == AGAIN ? AGAIN : LARDER_MISS;
     return status == LARDER_OK ? store_remove(write) : status;
 }
 

@@ -85,10 +85,13 @@ static bool measure_nesting(struct larder_fetch_state *state)
     return own_key;
 }
 
-/* A new chain means that the last one ended and left no value that this waiter could use. */
+/*
+ * Counts those since the caller began to wait. A new chain means that the last one ended, and left
+ * no value that the caller could use.
+ */
 static void count_setbacks(struct larder_fetch_progress *progress, uint64_t token)
 {
-    uint64_t before = progress->watched;
+    uint64_t before = progress->waited_us ? progress->watched : 0;
 
     if (before && same(before, token, CHAIN))
         progress->setbacks += part(token - (before & SETBACKS), SETBACKS);
@@ -313,7 +316,8 @@ enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, 
 
     for (; store_scan(arena, cursor, true, key, &sight); --*cursor) {
         *key_len = sight.record.key_len;
-        *leased = record_is_lease(&sight.record);
+        *leased =
+            record_is_lease(&sight.record) || clock_passed(sight.record.field[FIELD_DEADLINE]);
         if (*leased)
             *item = (struct larder_item){0};
         else

@@ -12,6 +12,38 @@
  *   depth        How many computations the holder is inside, up to 15.
  *   cooperative  The holder is a task of an event loop.
  *   grace        The record's deadline is 2^grace ms after the time when a waiter may take over.
+ *
+ * A lease is in force until then, unless its holder dies or gives it up. One that is given up is
+ * vacant: its deadline is long past. The cleaner treats the deadline as it does an item's.
+ *
+ * No result overwrites a later change. A computation begins after its own swap has put its chain
+ * in the slot, and its result goes in by a swap that expects a record of that chain. A chain never
+ * recurs, and a record gets an old one only from the record that it replaces, which is pinned. So
+ * the slot has held that chain all along, and no write or delete came between. With each rival:
+ *
+ *   takeover     Before the fill, it copies the chain, and the fill is stored. After, its swap
+ *                fails, and it finds the value. Of two takeovers, the loser finds a lease in force.
+ *   release      Only the present turn vacates the lease, so a late release leaves its successor
+ *                alone. A late failure only adds setbacks. After a fill, neither finds a lease.
+ *   delete       It empties the slot, whether the lease is in force, run out or vacant. A takeover
+ *   or write     that had copied the chain loses its swap, looks again, and mints a new one.
+ *   clear        Records of an older epoch are absent, so their chains are never copied or filled.
+ *                A swap that looked before the clear writes a record of that older epoch.
+ *   cleaner      It moves the token as it is, or drops the record, which only loses a result.
+ *   new cache    It has no leases, and mints from a random start: one chance in 2^44 of a match.
+ *
+ * The other parts only decide who waits. If turn or setbacks wrap around, the cost is one more
+ * computation, one more pause or one result that is not stored.
+ *
+ * No cycle of waits. A caller waits only for a holder that is at least as deep as itself, and the
+ * callers inside that holder's computation are deeper still. So depth rises along any path of
+ * waits, through any caches. A task may also need a thread that it cannot name, so a caller that
+ * blocks its thread waits for no task. A caller that may not wait takes over, so that its equals
+ * wait for it. Any other dependency that a caller does not declare lasts until the lease runs out.
+ *
+ * No queue. Each computation that ends with no value adds a setback to the record, or ends the
+ * chain. Waiters count both from their first pause, and take over at two. A death or a lease that
+ * runs out is no setback, so one waiter takes over and the rest wait on.
  */
 #ifndef TYPES_LEASE_H
 #define TYPES_LEASE_H

@@ -44,6 +44,12 @@ const struct scenario scenarios[] = {
     {"", .when = "lease release"},
     {"set_big_brief tick", .when = "lease release"},
     {"lease@lane_release", .when = "lease"},
+    {"step_brief tick", .when = "lease"},
+    {"lease", .when = "step_nested fail"},
+    {"", .when = "step_brief tick store", .rival = {"lease release", .at = "record_body"}},
+    {"", .when = "lease fail", .rival = {"step_nested release", .at = "index_change"}},
+    {"set_big", .when = "step"},
+    {"lease", .when = "take"},
 
     /* Collections */
     {"hset", .when = "hincrby"},

@@ -10,6 +10,7 @@ Test = namedtuple("Test", "program settings")
 
 ORDERS = Test("orders", ())
 TRAPS = Test("faults", (("CK_RUN_CASE", "traps"),))
+FETCHES = Test("library", (("CK_RUN_CASE", "fetches"),))
 
 
 def steps(scenario):
@@ -91,6 +92,18 @@ MUTANTS = [
     Mutant("taking over a dead holder's lease", "types/lease.c",
            "presence_alive(&arena->presence, lease->field[FIELD_HOLDER])", "true",
            steps(" / lease")),
+    Mutant("refusing the result of a broken lease", "types/lease.c",
+           "&& same(current, token, CHAIN)", "", FETCHES),
+    Mutant("keeping the chain through a takeover", "types/lease.c",
+           "? old->field[FIELD_TOKEN]", "? with_part(0, CHAIN, store_mint(write))", FETCHES),
+    Mutant("ignoring a late release", "types/lease.c",
+           "bool holds = ...;", "bool holds = true;", FETCHES),
+    Mutant("keeping a lease that has run out", "types/lease.c",
+           "return MILLISECOND << ...;", "return token & 0;", FETCHES),
+    Mutant("not waiting for a shallower holder", "types/lease.c",
+           "part(token, DEPTH) < caller->progress->depth", "false", FETCHES),
+    Mutant("looking again before replacing a rejected value", "types/lease.c",
+           "!is_rejected(caller->progress, &write->found)", "false", ORDERS),
     Mutant("finishing a killed resize", "store/resize.c",
            "bool unfinished = ...;", "bool unfinished = false;", steps("set_big / grow")),
     Mutant("noticing a removal that was cut short", "arena/remove.c",

@@ -76,7 +76,7 @@ bool history_has(const struct history *history, unsigned traits)
 /* ---- The search ---- */
 
 /* How a call is fitted into the order. */
-enum way { AS_IT_IS, AFTER_EVICTION, LEFT_OUT, WAYS };
+enum way { AS_IT_IS, AFTER_EVICTION, AFTER_LEASE_DROPPED, LEFT_OUT, WAYS };
 
 struct search {
     const struct history *history;
@@ -88,6 +88,16 @@ struct search {
     } moves[CALLS_MAX];
     bool astray; /* The cache has had moves that were taken back. */
 };
+
+/* Removes the key's lease as the cleaner may, or returns false if it is in force. */
+static bool drop_unheld_lease(const struct act *act)
+{
+    const struct larder_lease_options at_once = {.no_wait = true};
+    struct larder_item item;
+
+    return larder_lease(SUBJECT, NULL, 0, &at_once, &item) == LARDER_MISS &&
+           larder_del(SUBJECT) == LARDER_MISS;
+}
 
 /* Returns whether the results agree with those recorded. */
 static bool make(struct search *search, struct move move)
@@ -104,6 +114,8 @@ static bool make(struct search *search, struct move move)
     }
     if (move.way == AFTER_EVICTION &&
         (larder_exists(act.cache, S(act.key)) != LARDER_OK || larder_del(act.cache, S(act.key))))
+        return false;
+    if (move.way == AFTER_LEASE_DROPPED && !drop_unheld_lease(&act))
         return false;
 
     enum larder_status status = call->operation->run(&act);
@@ -140,7 +152,8 @@ static bool extend(struct search *search, unsigned depth, uint32_t left)
             const struct call *call = &history->calls[__builtin_ctz(rest)];
 
             if (!may_be_next(history, call, left) || (way == LEFT_OUT && !call->cut) ||
-                (way == AFTER_EVICTION && (!history->lossy || !call->operation->run)))
+                (way == AFTER_EVICTION && (!history->lossy || !call->operation->run)) ||
+                (way == AFTER_LEASE_DROPPED && !(call->operation->traits & CHAINED)))
                 continue;
             return_to(search, depth);
             search->astray = false;

@@ -27,6 +27,7 @@ enum trait {
     ZSETS = 1 << 6,
     FAMILIES = (1 << 7) - 1,
 
+    CHAINED = 1 << 20,  /* It can tell if the cleaner has dropped a lease that nobody held. */
     FOLLOWER = 1 << 7,  /* Only one caller may run these. */
     CHORE = 1 << 8,     /* It changes no key, and must succeed. */
     LOSSY = 1 << 9,     /* Any key may vanish while it runs, or soon after. */

@@ -1,4 +1,4 @@
-/* Operations on strings, counters and leases, and on keys of any type. */
+/* Operations on strings and counters, and on keys of any type. */
 #include "rig/operation.h"
 
 #define SMALL (40 + act->number % 7 * 60)
@@ -112,7 +112,7 @@ OPERATION(read_token, STRINGS | COUNTERS)
     return saw_item(act, status, &item, value);
 }
 
-OPERATION(take, STRINGS | COUNTERS)
+OPERATION(take, STRINGS | COUNTERS | LEASES)
 {
     unsigned char value[VALUE_MAX];
     struct larder_item item;
@@ -137,28 +137,9 @@ OPERATION(incr_brief, COUNTERS | PRELUDE)
     return incr(act, BRIEF_MS);
 }
 
-/* The cleaner may drop an expired value at any time, so a stale one is as good as none. */
-OPERATION(lease, LEASES)
-{
-    const struct larder_lease_options options = {
-        .lease_ms = LONG_MS, .stale_ms = LONG_MS, .no_wait = true};
-    unsigned char value[VALUE_MAX];
-    struct larder_item item;
-    enum larder_status status = larder_lease(SUBJECT, value, sizeof value, &options, &item);
-
-    if (status == LARDER_MISS)
-        *act->token = item.token;
-    return saw_item(act, status == LARDER_OK && item.stale ? LARDER_EXISTS : status, &item, value);
-}
-
-OPERATION(fill, LEASES)
+OPERATION(fill, LEASES | CHAINED)
 {
     return put(act, act->number % 3 ? SMALL : BIG, LARDER_IF_LEASED, 0);
-}
-
-OPERATION(release, LEASES)
-{
-    return larder_release(SUBJECT, *act->token);
 }
 
 OPERATION(exists, FAMILIES)

@@ -13,7 +13,7 @@ static uint64_t remove_matching(struct larder *cache, const char *pattern)
     uint64_t removed = 0, cursor = 0;
     char key[LARDER_KEY_MAX];
 
-    while (found(larder_scan(cache, &cursor, key, &key_len, NULL)))
+    while (found(larder_scan_with_leases(cache, &cursor, key, &key_len, NULL, NULL)))
         if (glob_matches(pattern, pattern_len, key, key_len))
             removed += found(larder_del(cache, key, key_len));
     return removed;

@@ -1,0 +1,91 @@
+/* Operations that take and end leases. `fill` is with the other writes of strings. */
+#include <unistd.h>
+
+#include "rig/operation.h"
+
+/* The cleaner may drop an expired value at any time, so a stale one is as good as none. */
+OPERATION(lease, LEASES | CHAINED)
+{
+    const struct larder_lease_options options = {
+        .lease_ms = LONG_MS, .stale_ms = LONG_MS, .no_wait = true};
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status = larder_lease(SUBJECT, value, sizeof value, &options, &item);
+
+    if (status == LARDER_MISS)
+        *act->token = item.token;
+    return saw_item(act, status == LARDER_OK && item.stale ? LARDER_EXISTS : status, &item, value);
+}
+
+OPERATION(release, LEASES | CHAINED)
+{
+    return larder_release(SUBJECT, *act->token);
+}
+
+#define USABLE_MAX 200 /* A step rejects longer values, which about half of them are. */
+
+static enum larder_status step(struct act *act, struct larder_fetch_state *state, uint64_t lease_ms)
+{
+    const struct larder_lease_options options = {.lease_ms = lease_ms};
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status;
+
+    while ((status = larder_fetch_step(SUBJECT, value, sizeof value, &options, state, &item)) ==
+               LARDER_OK &&
+           item.length > USABLE_MAX)
+        larder_fetch_reject(state);
+    if (status == LARDER_MISS) {
+        REQUIRE(item.token);
+        *act->token = item.token;
+    }
+    return saw_item(act, status, &item, value);
+}
+
+OPERATION(step, LEASES | CHAINED)
+{
+    return step(act, &(struct larder_fetch_state){0}, LONG_MS);
+}
+
+/* After a tick, the lease has run out. */
+OPERATION(step_brief, LEASES | CHAINED | PRELUDE)
+{
+    return step(act, &(struct larder_fetch_state){0}, BRIEF_MS);
+}
+
+OPERATION(step_task, LEASES | CHAINED)
+{
+    return step(act, &(struct larder_fetch_state){.cooperative = true}, LONG_MS);
+}
+
+OPERATION(step_nested, LEASES | CHAINED)
+{
+    const struct larder_fetch_state outer = {.internal.computing = true};
+
+    return step(act, &(struct larder_fetch_state){.outer = &outer}, LONG_MS);
+}
+
+/* A caller keeps only a token between operations, so this makes the rest of its fetch anew. */
+static struct larder_fetch_state computing(const struct act *act)
+{
+    return (struct larder_fetch_state){
+        .internal = {.token = *act->token, .pid = getpid(), .computing = true}};
+}
+
+/* Which refusal it gives depends on a second look at the key. */
+OPERATION(store, LEASES | CHAINED)
+{
+    struct larder_fetch_state state = computing(act);
+    enum larder_status status =
+        larder_fetch_store(SUBJECT, &act->number, sizeof act->number, NULL, &state);
+
+    return status == LARDER_EXISTS ? LARDER_CHANGED : status;
+}
+
+OPERATION(fail, LEASES | CHAINED)
+{
+    struct larder_fetch_state state = computing(act);
+
+    larder_fetch_fail(SUBJECT, &state);
+    return LARDER_OK;
+}
