@@ -12,7 +12,7 @@ static bool must_stay(struct arena *arena, const struct policy *policy, const st
 {
     enum standing standing = sight_standing(arena, sight);
 
-    return standing == STANDING_LEASED ||
+    return (standing == STANDING_LEASED && !clock_passed(sight->record.field[FIELD_DEADLINE])) ||
            (standing == STANDING_LIVE &&
             !policy_may_evict(policy, sight->record.field[FIELD_DEADLINE]));
 }
