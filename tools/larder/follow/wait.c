@@ -4,6 +4,7 @@
 #include <larder.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #include "cli/fail.h"
 
