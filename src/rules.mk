@@ -26,8 +26,8 @@ $(LIB_STATIC): $(BUILD)/lib/larder.o
 	$(AR) rcs $@ $<
 
 # Never unloaded, as its fork handlers stay registered.
-$(LIB_SHARED): $(BUILD)/lib/larder.o
-	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete
+$(LIB_SHARED): $(BUILD)/lib/larder.o src/exports.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,--version-script=src/exports.map
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 .PHONY: install-library

@@ -53,7 +53,7 @@ fenced() {
 @test "both libraries export every call of the header, and nothing else" {
     echo '#include <larder.h>' | cc -E -I"$PREFIX/include" - | grep -v typedef |
         grep -oE '\blarder_\w+\(' | tr -d '(' | sort -u >declared
-    nm -Dj --defined-only "$PREFIX/lib/liblarder.so" | sort | diff declared -
+    nm -Dj --defined-only "$PREFIX/lib/liblarder.so" | sed '/^LARDER_/d; s/@.*//' | sort | diff declared -
     nm -gj --defined-only "$PREFIX/lib/liblarder.a" | grep -vE '^$|:$' | sort | diff declared -
 }
 
