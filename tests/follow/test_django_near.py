@@ -1,6 +1,7 @@
 """The Django backend, on two machines."""
 
 import asyncio
+import os
 import pickle
 import re
 from decimal import Decimal
@@ -78,6 +79,29 @@ def test_no_increment_is_lost(backend, start):
     eventually(lambda: backend.get("n") == 300)
 
 
+class Moved:
+    def __reduce__(self):
+        return pickle.loads, (b"cold_release\nBasket\n.",)
+
+
+def test_an_unreadable_value_is_a_miss_with_one_warning(backend, caplog):
+    backend.set_many(dict.fromkeys(["get", "aget", "many", "get_or_set", "incr"], Moved()))
+    assert backend.get("get", "absent") == asyncio.run(backend.aget("aget", "absent")) == "absent"
+    assert backend.get_many(["many"]) == {}
+    assert backend.get_or_set("get_or_set", 1) == backend.get("get_or_set") == 1
+    with pytest.raises(ValueError, match="not found"):
+        backend.incr("incr")
+    assert len(caplog.messages) == 1
+
+
+def test_aget_needs_a_thread_only_to_ask_the_server(machine, backend):
+    backend.set("k", [1])
+    assert asyncio.run(backend.aget("absent", "default")) == "default"
+    eventually(lambda: asyncio.run(backend.aget("k")) == [1] and ":1:k" in machine.cache)
+    with pytest.raises(StopIteration, match=r"\[1\]"):
+        backend.aget("k").send(None)
+
+
 def test_bad_settings(server):
     with pytest.raises(ImproperlyConfigured, match="upstream"):
         LarderNearCache(server.url, {})
@@ -87,6 +111,8 @@ def test_bad_settings(server):
 
 def test_the_examples_in_the_docs(server, machine):
     page = (ROOT / "docs/scaling.md").read_text().replace('"pages"', '"near"').replace("256M", "4M")
+    assert '"www-data"' in page
+    page = page.replace('"www-data"', str(os.geteuid()))
     names = dict(larder=larder, redis=redis, URL=server.url)
     for example in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S):
         exec(example, names)

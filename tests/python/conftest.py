@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,17 @@ def folder(monkeypatch):
     for child in multiprocessing.active_children():
         child.kill()
         child.join()
+
+
+@pytest.fixture
+def moved():
+    """An object that can be pickled, and whose pickle names a class that is gone on loading."""
+
+    class Moved:
+        def __reduce__(self):
+            return pickle.loads, (b"cold_release\nBasket\n.",)
+
+    return Moved()
 
 
 @pytest.fixture

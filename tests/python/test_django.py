@@ -2,15 +2,19 @@
 
 import asyncio
 import math
+import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from asgiref.sync import sync_to_async
 from django.core.cache.backends.base import CacheKeyWarning
 from django.core.exceptions import ImproperlyConfigured
-from support import fill_up, in_processes, mapped_bytes
+from django.utils.asyncio import async_unsafe
+from support import PATIENCE, fill_up, in_processes, mapped_bytes
 
 from larder.django import LarderCache
 
@@ -39,7 +43,16 @@ def test_timeouts(backend):
     assert not backend.touch("absent")
 
 
-@pytest.mark.parametrize("timeout", [0, -1])
+@pytest.mark.parametrize("timeout", [900.5, "900", Decimal(900), timedelta(minutes=15)])
+def test_a_timeout_in_any_form(backend, timeout):
+    backend.set("given", 1, timeout)
+    make(TIMEOUT=timeout).set("default", 1)
+    assert 800 < ttl(backend, "given") < 901 and 800 < ttl(backend, "default") < 901
+    with pytest.raises(ValueError, match="timeout must be.*'soon'"):
+        backend.set("given", 1, "soon")
+
+
+@pytest.mark.parametrize("timeout", [0, -1, "0", timedelta()])
 def test_a_timeout_of_zero_or_less_expires_at_once(backend, timeout):
     backend.set_many({"set": 1, "touched": 1, "kept": 1})
     backend.set("set", 2, timeout)
@@ -94,6 +107,93 @@ def test_the_async_methods_keep_the_promises(backend):
 
     assert asyncio.run(main()) == [51] * 10
     assert 800 < ttl(backend, "k") <= 900
+
+
+def at_once(coroutine):
+    """Return the result of a coroutine that never waits, as it would for a thread."""
+    with pytest.raises(StopIteration) as stop:
+        coroutine.send(None)
+    return stop.value.value
+
+
+def test_the_async_methods_use_no_thread(backend):
+    at_once(backend.aset("k", 1))
+    assert at_once(backend.aadd("added", 2)) and at_once(backend.atouch("k", 900))
+    assert at_once(backend.aset_many({"many": 3})) == []
+    assert at_once(backend.aincr("k")) == at_once(backend.aget("k")) == 2
+    assert at_once(backend.aget_or_set("k", list)) == at_once(backend.aget_or_set("new", 2)) == 2
+    assert at_once(backend.aget_many(iter(["many", "absent"]))) == {"many": 3}
+    assert at_once(backend.adelete("k")) and not at_once(backend.ahas_key("k"))
+    at_once(backend.aclear())
+    assert list(backend.larder) == []
+
+
+@async_unsafe
+def query():
+    return "rows"
+
+
+class Lazy:
+    """Uses the database both as it is pickled and as it is unpickled."""
+
+    def __reduce__(self):
+        query()
+        return query, ()
+
+
+def test_a_value_that_uses_the_database_gets_a_thread(backend):
+    async def main():
+        await backend.aset("k", Lazy())
+        await backend.aget_or_set("computed", Lazy)
+        return await backend.aget("k"), await backend.aget_many(iter(["computed"]))
+
+    assert asyncio.run(main()) == ("rows", {"computed": "rows"})
+
+
+def test_aget_or_set_beside_get_or_set_does_not_stall(backend):
+    leased = threading.Event()
+
+    def blocking():
+        leased.wait(PATIENCE)
+        return backend.get_or_set("k", lambda: "blocking")
+
+    async def main():
+        # The task takes the lease, and then needs the thread that blocking() has.
+        calls = asyncio.gather(sync_to_async(blocking)(), backend.aget_or_set("k", lambda: "task"))
+        await asyncio.sleep(0.05)
+        leased.set()
+        return await asyncio.wait_for(calls, 20)  # Less than a lease.
+
+    assert asyncio.run(main()) == ["blocking", "blocking"]
+
+
+def test_get_or_set_returns_what_won_a_race(backend):
+    def compute():
+        backend.set("k", "first")
+        return "late"
+
+    assert backend.get_or_set("k", compute) == "first"
+    backend.delete("k")
+    assert asyncio.run(backend.aget_or_set("k", compute)) == "first"
+
+
+def test_an_unreadable_value_is_a_miss_with_one_warning(backend, moved, caplog):
+    backend.set_many(dict.fromkeys(["get", "many", "plain", "callable", "incr"], moved))
+    assert backend.get("get", "absent") == "absent" and backend.add("get", 1)
+    assert backend.get_many(["get", "many"]) == {"get": 1}
+    assert backend.get_or_set("plain", 2) == backend.get("plain") == 2
+    assert backend.get_or_set("callable", lambda: 3) == backend.get("callable") == 3
+    with pytest.raises(ValueError, match="not found"):
+        backend.incr("incr")
+    (warning,) = caplog.messages
+    assert "old_release" in warning
+
+
+def test_a_value_that_is_too_big_is_logged_once_without_its_key(caplog):
+    make().add("secret", bytes(1 << 20))
+    make().set("secret", bytes(2 << 20))
+    (warning,) = caplog.messages
+    assert "not cached" in warning and "secret" not in warning
 
 
 def test_get_or_set_computes_once_across_workers(backend):
@@ -176,11 +276,10 @@ def test_making_a_backend_creates_no_cache(folder, backend):
     assert list(folder.iterdir()) == []
 
 
-def test_projects_without_a_location_do_not_share(monkeypatch):
-    for project in "shop", "blog", "shop":
-        monkeypatch.setenv("DJANGO_SETTINGS_MODULE", f"{project}.settings")
-        assert make("").get_or_set("name", project) == project
-    assert make("").larder.stats()["writes"] == 1
+@pytest.mark.parametrize("location", ["", None, ["one", "two"]])
+def test_a_cache_needs_a_name(location):
+    with pytest.raises(ImproperlyConfigured, match="LOCATION"):
+        make(location)
 
 
 def test_options():

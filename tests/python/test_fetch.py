@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from support import PATIENCE, fill_up, forking, in_processes, run_python, start
@@ -64,6 +65,85 @@ def test_a_killed_holder_is_replaced(cache):
     holder, _ = hold(cache, "k", lease=FOR_EVER)
     holder.kill()
     assert in_processes(1, lambda: cache.fetch("k", lambda: "mine")) == ["mine"]
+
+
+def test_a_result_that_outlasts_its_lease_is_stored(cache):
+    holder, finish = hold(cache, "k", lease=0.2)
+
+    def take_over():
+        finish.set()
+        holder.join()
+        return "mine"
+
+    assert cache.fetch("k", take_over) == "mine"
+    assert cache.get("k") == "holder's"
+
+
+@pytest.mark.parametrize("outcome", ["raises", "too big", "unreadable"])
+def test_callers_do_not_queue_for_a_result_that_never_lands(cache, moved, outcome):
+    """The computations after the first few can end only if they all run at once."""
+    callers, alone = 6, 2 if outcome == "unreadable" else 1
+    arrived, side_by_side = threading.Barrier(callers), threading.Barrier(callers - alone)
+
+    def compute():
+        if cache.incr("computations") <= alone:
+            time.sleep(0.3)
+        else:
+            side_by_side.wait(PATIENCE)
+        if outcome == "raises":
+            raise ConnectionError
+        return moved if outcome == "unreadable" else bytes(2 << 20)
+
+    def call(_):
+        arrived.wait(PATIENCE)
+        with suppress(ConnectionError):
+            cache.fetch("k", compute, lease=FOR_EVER)
+
+    with ThreadPoolExecutor(callers) as pool:
+        list(pool.map(call, range(callers)))
+    assert cache.get("computations") == callers
+
+
+def test_workers_nest_keys_in_opposite_orders(cache):
+    both_hold = forking.Barrier(2)
+
+    def work():
+        first, second = "ab" if cache.incr("workers") == 1 else "ba"
+
+        def compute():
+            both_hold.wait(PATIENCE)
+            return cache.fetch(second, lambda: 1, lease=FOR_EVER)
+
+        return cache.fetch(first, compute, lease=FOR_EVER)
+
+    assert in_processes(2, work) == [1, 1]
+
+
+def test_a_blocking_fetch_does_not_wait_for_a_task_of_its_own_loop(cache):
+    async def main():
+        holder = asyncio.create_task(cache.afetch("k", asyncio.Event().wait, lease=FOR_EVER))
+        await asyncio.sleep(0)
+        try:
+            return cache.fetch("k", lambda: "blocking")
+        finally:
+            holder.cancel()
+
+    assert in_processes(1, lambda: asyncio.run(main())) == ["blocking"]
+
+
+def test_an_unreadable_value_is_computed_again_with_one_warning(cache, moved, caplog):
+    for key in "ab":
+        cache.set(key, moved)
+        assert cache.fetch(key, lambda: "new", stale=FOR_EVER) == "new" == cache.get(key)
+    (warning,) = caplog.messages
+    assert "old_release" in warning
+
+
+def test_a_result_that_is_too_big_is_logged_once(cache, caplog):
+    for key in "ab":
+        cache.fetch(key, lambda: bytes(2 << 20))
+    (warning,) = caplog.messages
+    assert "not cached" in warning
 
 
 def test_a_hung_holder_is_replaced_and_its_late_result_dropped(cache):

@@ -1,6 +1,7 @@
 """The Flask backend's contracts."""
 
 import math
+from datetime import timedelta
 
 import flask
 import flask_caching
@@ -10,9 +11,10 @@ from support import in_processes
 from larder.flask import LarderCache
 
 
-def make(name="shop", **config):
-    app = flask.Flask(name)
-    app.config.update(CACHE_TYPE="larder.flask.LarderCache", CACHE_OPTIONS={"size": "1M"})
+def make(**config):
+    app = flask.Flask("shop")
+    app.config["CACHE_TYPE"] = "larder.flask.LarderCache"
+    app.config["CACHE_OPTIONS"] = {"name": "flask", "size": "1M"}
     app.config.update(config)
     return app, flask_caching.Cache(app)
 
@@ -30,6 +32,20 @@ def test_timeouts(backend):
     assert backend.larder.ttl("for-ever") == math.inf
     assert 800 < backend.larder.ttl("added") <= 900
     assert not backend.has("negative")
+
+
+@pytest.mark.parametrize("timeout", [900.5, "900", timedelta(minutes=15)])
+def test_a_timeout_in_any_form(backend, timeout):
+    backend.set("given", 1, timeout)
+    make(CACHE_DEFAULT_TIMEOUT=timeout, CACHE_KEY_PREFIX="")[1].set("default", 1)
+    assert 800 < backend.larder.ttl("given") < 901 and 800 < backend.larder.ttl("default") < 901
+
+
+def test_an_unreadable_value_is_a_miss_with_one_warning(backend, moved, caplog):
+    backend.set_many({"get": moved, "inc": moved})
+    assert backend.get("get") is None and not backend.has("get")
+    assert backend.inc("inc") == 1
+    assert len(caplog.messages) == 1
 
 
 def test_inc_creates_the_key_and_is_atomic(backend):
@@ -50,6 +66,14 @@ def test_delete_many_goes_past_an_absent_key(backend):
     assert backend.delete_many("absent", "k") == ["k"]
 
 
+def test_the_arguments_of_flask_caching_2_5():
+    options = {"default_timeout": 300, "ignore_delete_many_errors": False, "name": "flask"}
+    backend = LarderCache.factory(flask.Flask("shop"), {"CACHE_KEY_PREFIX": "p"}, [], options)
+    backend.set("k", 1)
+    assert backend.delete_many("absent", "k") == ["absent", "k"]
+    assert not backend.has("k")
+
+
 def test_keys_may_have_any_length(backend):
     keys = ["k" * 10_000 + end for end in "ab"]
     backend.set_many(dict(zip(keys, [1, 2])))
@@ -65,10 +89,16 @@ def test_clear_spares_other_prefixes(backend):
     assert theirs.get("k") is None
 
 
-def test_one_setting_shares_a_cache_within_an_application_alone():
-    make("shop")[1].set("k", 1)
-    assert make("shop")[1].get("k") == 1
-    assert make("blog")[1].get("k") is None
+@pytest.mark.parametrize("options", [None, {"size": "1M"}, {"name": ""}])
+def test_a_cache_needs_a_name(options):
+    with pytest.raises(ValueError, match='"name"'):
+        make(CACHE_OPTIONS=options)
+
+
+def test_an_anonymous_cache_is_shared_with_forked_workers():
+    backend = make(CACHE_OPTIONS={"name": None, "size": "1M"})[1].cache
+    in_processes(2, lambda: backend.inc("k"))
+    assert backend.get("k") == 2
 
 
 def test_settings_reach_the_cache(cache):
@@ -76,7 +106,7 @@ def test_settings_reach_the_cache(cache):
     make(CACHE_OPTIONS=options, CACHE_KEY_PREFIX="p:", CACHE_DEFAULT_TIMEOUT=900)[1].set("k", 1)
     assert 800 < cache.ttl("p:k") <= 900
     with pytest.raises(ValueError, match="no option 'sise'"):
-        make(CACHE_OPTIONS={"sise": "1M"})
+        make(CACHE_OPTIONS={"name": "flask", "sise": "1M"})
 
 
 def test_views_and_functions_are_cached():

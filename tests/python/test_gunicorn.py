@@ -20,6 +20,10 @@ import larder
 WORKERS = 3
 
 
+def edit_settings(**options):
+    Path(os.environ["SITE_OPTIONS"]).write_text(json.dumps(options))
+
+
 class Site:
     def __init__(self, master, address):
         self.master = master
@@ -51,8 +55,7 @@ class Site:
 
     def stored(self, key):
         """Read the application's cache from outside, for when every worker is busy."""
-        (file,) = Path(os.environ["LARDER_DIR"]).iterdir()
-        with larder.Cache(file, read_only=True) as cache:
+        with larder.Cache("pages", read_only=True) as cache:
             return next((cache.get(full) for full in cache if full.endswith(key)), None)
 
     def admitted(self, requests):
@@ -60,7 +63,9 @@ class Site:
 
 
 @pytest.fixture(params=["django_app", "flask_app"])
-def site(request):
+def site(request, folder, monkeypatch):
+    monkeypatch.setenv("SITE_OPTIONS", str(folder / "options.json"))
+    edit_settings(size="8M")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = [sys.executable, "-m", "gunicorn", f"--workers={WORKERS}", request.param]
         command += [f"--bind=fd://{listener.fileno()}", f"--timeout={PATIENCE}"]

@@ -4,6 +4,9 @@ import asyncio
 import functools
 import inspect
 import os
+import pickle
+import threading
+from collections import Counter, OrderedDict
 from dataclasses import dataclass
 
 import pytest
@@ -38,6 +41,84 @@ def test_different_arguments_never_share_a_result(counted):
     arguments += ["x" * 10_000, "x" * 10_001]
     for _ in range(2):
         assert list(map(counted, arguments)) == list(range(1, len(arguments) + 1))
+
+
+class Tags(set):
+    pass
+
+
+def ring(*secrets):
+    """Return the first of some objects that each refer to all the others."""
+    objects = [Opaque(secret) for secret in secrets]
+    for each in objects:
+        each.others = objects
+    return objects[0]
+
+
+def test_arguments_of_the_same_type_and_content_share_a_result(counted):
+    shared = [1]
+    pairs = [
+        ({"a": 1, 2: {"b": 2, "c": 3}}, {2: {"c": 3, "b": 2}, "a": 1}),
+        (Counter("ab"), Counter("ba")),
+        (Tags([0, 8]), Tags([8, 0])),
+        ([shared, shared], [[1], [1]]),
+        (Opaque({"a": 1, "b": 2}), Opaque({"b": 2, "a": 1})),
+        (ring(*range(30)), ring(*range(30))),
+    ]
+    for number, pair in enumerate(pairs, 1):
+        assert list(map(counted, pair)) == [number, number]
+
+
+def test_order_and_cycles_count_where_they_are_content(counted):
+    to_outer, to_inner = [[]], [[]]
+    to_outer[0].append(to_outer)
+    to_inner[0].append(to_inner[0])
+    arguments = [OrderedDict(a=1, b=2), OrderedDict(b=2, a=1), {"a": 1, "b": 2}, {"a": 2, "b": 1}]
+    arguments += [to_outer, to_inner, ring(1, 2), ring(1, 3), [[1], 2], [[1, 2]], 0.0, -0.0]
+    assert list(map(counted, arguments)) == list(range(1, len(arguments) + 1))
+
+
+def test_a_django_model_is_keyed_by_its_own_fields():
+    program = """if True:
+        import django, larder
+        from django.conf import settings
+        settings.configure(DATABASES={"default": {"ENGINE": "django.db.backends.dummy"}})
+        django.setup()
+        from django.db import models
+        from django.utils.functional import SimpleLazyObject
+
+        class User(models.Model):
+            name = models.TextField()
+            photo = models.FileField()
+            class Meta: app_label = "shop"
+
+        class Profile(models.Model):
+            user = models.OneToOneField(User, models.CASCADE)
+            class Meta: app_label = "shop"
+
+        cache = larder.Cache("models", size="1M")
+        count = cache.memoize(name="count")(lambda user: cache.incr("calls"))
+        users = [User(1, "ada", "a.png") for _ in range(3)] + [User(1, "alan", "a.png")]
+        Profile(user=users[1]), users[1].photo
+        users[2]._state.db = "other"
+        print(*map(count, [SimpleLazyObject(lambda: users[0]), *users]))
+    """
+    assert run_python(program) == "1 1 1 2 3"
+
+
+def test_key_chooses_what_identifies_a_call(cache):
+    def look_up(connection, number):
+        return number, id(connection)
+
+    with pytest.raises(TypeError, match="key="):
+        cache.memoize()(look_up)(threading.Lock(), 1)
+    memoized = cache.memoize(key=lambda connection, number: number)(look_up)
+    first, second = threading.Lock(), threading.Lock()
+    assert memoized(first, 1) == memoized(second, 1) != memoized(first, 2)
+    assert memoized.forget(None, 1)
+    assert memoized(second, 1) == (1, id(second))
+    # Another key function gives its results another meaning.
+    assert cache.memoize(key=lambda connection, number: number - 1)(look_up)(first, 3)[0] == 3
 
 
 def test_forgetting(cache, counted):
@@ -80,6 +161,50 @@ def test_functions_are_told_apart_by_name(cache):
     assert (double(5), triple(5)) == (10, 15)
 
 
+def times(factor):
+    def decorate(function):
+        @functools.wraps(function)
+        def wrapper(number):
+            return factor * function(number)
+
+        return wrapper
+
+    return decorate
+
+
+class Times:
+    def __init__(self, factor, function):
+        functools.update_wrapper(self, function)
+        self.factor = factor
+
+    def __call__(self, number):
+        return self.factor * self.__wrapped__(number)
+
+
+def same(number):
+    return number
+
+
+def test_functions_are_told_apart_by_what_wraps_them(cache):
+    wrapped = [same, times(2)(same), times(3)(same), times(2)(times(2)(same))]
+    wrapped += [Times(5, same), Times(6, same), functools.cache(times(7)(same))]
+    wrapped += [functools.cache(times(8)(same))]
+    assert [cache.memoize()(function)(1) for function in wrapped] == list(range(1, 9))
+    with pytest.raises(TypeError, match="name="):
+        cache.memoize()(times(threading.Lock())(same))
+
+
+def test_an_edit_of_the_code_starts_afresh_and_moving_it_does_not(cache):
+    def release(source):
+        names = {"__name__": "shop", "cache": cache}
+        exec(source, names)
+        return cache.memoize()(names["price"])()
+
+    source = "def price(): return [cache.incr('calls') * 10 for _ in 'x'][0]"
+    assert release(source) == release(f"\n\n{source}  # A comment.") == 10
+    assert release(source.replace("10", "100")) == 200
+
+
 @dataclass
 class Square:
     side: int
@@ -92,6 +217,20 @@ def test_a_method_is_keyed_by_its_object(cache, monkeypatch):
     monkeypatch.setattr(Square, "area", cache.memoize()(Square.area))
     assert [Square(side).area() for side in (2, 3, 2)] == [4, 9, 4]
     assert cache.stats()["hits"] == 1
+
+
+def test_a_method_forgets_for_its_own_object(cache, monkeypatch):
+    monkeypatch.setattr(Square, "area", cache.memoize()(Square.area))
+    small, large = Square(2), Square(3)
+    small.area(), large.area()
+    assert [small.area.forget(), small.area.forget(), Square.area.forget(large)] == [1, 0, 1]
+    assert small.area == small.area != large.area
+    assert not inspect.signature(small.area).parameters
+
+
+def test_a_memoized_function_is_pickled_by_name(cache, monkeypatch):
+    monkeypatch.setitem(globals(), "same", cache.memoize()(same))
+    assert pickle.loads(pickle.dumps(same)) is same
 
 
 def test_a_decorator_beneath_may_change_the_arguments(cache):

@@ -74,6 +74,14 @@ def test_an_unpicklable_value_changes_nothing(cache):
     assert cache.get("k") == "old"
 
 
+def test_a_value_that_no_longer_unpickles_raises_with_its_cause(cache, moved):
+    cache.set("k", moved)
+    with pytest.raises(larder.UnreadableError, match="old_release") as caught:
+        cache.get("k")
+    assert isinstance(caught.value.__cause__, ModuleNotFoundError)
+    assert "k" in cache
+
+
 def test_calls_leak_no_objects(cache):
     key, default, values = "k\udc80", object(), [b"x" * 9000, "text", 10**30, [1.5]]
 

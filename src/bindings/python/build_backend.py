@@ -6,6 +6,7 @@ The library is compiled into the extension, so that nothing needs installing fir
 
 import functools
 import re
+import sysconfig
 from glob import glob
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from setuptools.build_meta import *  # noqa: F401, F403
 from setuptools.command.build_ext import build_ext
 
 NATIVE = "src/bindings/python/native"
+# A free-threaded Python has no stable ABI, so its wheel serves that version alone.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 def setting(path: str, pattern: str) -> str:
@@ -45,7 +48,7 @@ extension = setuptools.Extension(
         *setting("src/rules.mk", r"^LIB_LIBS := (.*)").split(),
         f"-Wl,--version-script={NATIVE}/exports.map",
     ],
-    py_limited_api=True,
+    py_limited_api=STABLE_ABI,
 )
 
 
@@ -61,5 +64,8 @@ setuptools.setup = functools.partial(
     version=setting("include/larder.h", r'^#define LARDER_VERSION "(.*)"'),
     ext_modules=[extension],
     cmdclass={"build_ext": BuildExtension},
-    options={"build": {"build_base": "build/wheel"}, "bdist_wheel": {"py_limited_api": "cp310"}},
+    options={
+        "build": {"build_base": "build/wheel"},
+        "bdist_wheel": {"py_limited_api": "cp310"} if STABLE_ABI else {},
+    },
 )

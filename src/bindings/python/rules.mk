@@ -7,7 +7,10 @@ PYTHON ?= /usr/bin/python3
 PYTHON_ROOT := src/bindings/python
 PYTHON_BUILD := $(BUILD)/python
 PYTHON_FILES := $(wildcard $(addprefix $(PYTHON_ROOT)/larder/,*.py *.pyi py.typed))
-PYTHON_NATIVE := $(PYTHON_BUILD)/larder/_native.abi3.so
+# A free-threaded Python has no stable ABI, and its own suffix.
+PYTHON_SUFFIX := $(shell $(PYTHON) -c 'from sysconfig import get_config_var as get; \
+	print(get("EXT_SUFFIX") if get("Py_GIL_DISABLED") else ".abi3.so")' 2>/dev/null)
+PYTHON_NATIVE := $(PYTHON_BUILD)/larder/_native$(PYTHON_SUFFIX)
 # Runs Python with the built package, and leaves no bytecode behind.
 RUN_PYTHON = PYTHONPATH=$(abspath $(PYTHON_BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 # Where install-python puts it: the folder under PREFIX that this Python searches, if it has one.

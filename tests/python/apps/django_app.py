@@ -1,4 +1,4 @@
-from actions import act
+from actions import act, options
 from django.conf import settings
 from django.core.cache import cache
 from django.core.wsgi import get_wsgi_application
@@ -13,7 +13,7 @@ settings.configure(
         "default": {
             "BACKEND": "larder.django.LarderCache",
             "LOCATION": "pages",
-            "OPTIONS": {"size": "8M"},
+            "OPTIONS": options(),
         }
     },
 )

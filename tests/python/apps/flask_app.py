@@ -1,9 +1,10 @@
-from actions import act
+from actions import act, options
 from flask import Flask
 from flask_caching import Cache
 
 application = Flask(__name__)
 application.config["CACHE_TYPE"] = "larder.flask.LarderCache"
+application.config["CACHE_OPTIONS"] = {"name": "pages", **options()}
 cache = Cache(application)
 
 

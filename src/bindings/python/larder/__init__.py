@@ -28,6 +28,7 @@ from .errors import (
     NotStoredError,
     ReadOnlyError,
     TooBigError,
+    UnreadableError,
     WrongTypeError,
 )
 
@@ -51,6 +52,7 @@ __all__ = [
     "NotStoredError",
     "ReadOnlyError",
     "TooBigError",
+    "UnreadableError",
     "WrongTypeError",
     "remove",
 ]

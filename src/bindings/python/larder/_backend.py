@@ -5,33 +5,26 @@ cache cannot take is no error to either framework: it gives False.
 """
 
 import hashlib
-import inspect
-import os
-import re
-from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
-from . import _native
+from . import _failures, _native
 from ._cache import Cache
 from ._types import Key, key_bytes
-from .errors import NotIntegerError, NotStoredError
-
-_OPTIONS = [option for option in inspect.signature(Cache).parameters if option != "name"]
+from .errors import NotIntegerError, NotStoredError, UnreadableError
 
 
-def cache_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a framework's settings as arguments for Cache, whatever their letter case."""
-    for option in given:
-        if option.lower() not in _OPTIONS:
-            raise ValueError(f"larder has no option {option!r}: use one of {', '.join(_OPTIONS)}")
-    return {option.lower(): value for option, value in given.items()}
-
-
-def default_name(application: str, path: str) -> str:
-    """Return a cache name that an application's workers share, and no other application does."""
-    label = re.sub(r"[^\w.-]", "_", application, flags=re.ASCII)[:100]
-    identity = repr((application, os.path.abspath(path), os.geteuid()))
-    return f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+def seconds(timeout: Any) -> float | None:
+    """Return a timeout as a number. It may be a timedelta, or text from the environment."""
+    if timeout is None or type(timeout) is int:
+        return timeout
+    if isinstance(timeout, timedelta):
+        return timeout.total_seconds()
+    try:
+        return float(timeout)
+    except (TypeError, ValueError) as error:
+        message = f"a timeout must be seconds, a timedelta or None, not {timeout!r}"
+        raise type(error)(message) from None
 
 
 def fit_key(key: str) -> Key:
@@ -51,7 +44,8 @@ def store(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
         return True
     try:
         cache.set(key, value, timeout)
-    except NotStoredError:
+    except NotStoredError as error:
+        _failures.log_not_stored(cache, error)
         cache.delete(key)
         return False
     except Exception:
@@ -66,7 +60,8 @@ def add(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
         return not cache.exists(key)
     try:
         return cache.add(key, value, timeout)
-    except NotStoredError:
+    except NotStoredError as error:
+        _failures.log_not_stored(cache, error)
         return False
 
 
@@ -77,9 +72,12 @@ def increase(cache: Cache, key: Key, delta: Any) -> Any:
             return cache._incr_int(key, delta)
         except (NotIntegerError, OverflowError):
             pass
-    while found := cache.get_with_token(key):
-        value, token = found
-        total = value + delta
-        if cache.cas(key, total, token, keep_ttl=True):
-            return total
+    try:
+        while found := cache.get_with_token(key):
+            value, token = found
+            total = value + delta
+            if cache.cas(key, total, token, keep_ttl=True):
+                return total
+    except UnreadableError as error:
+        _failures.discard_unreadable(cache, key, error)
     return None

@@ -8,17 +8,13 @@ from typing import Any, TypeVar
 from . import _mappings, _native
 from ._collections import Collections
 from ._memoize import Memoizing
-from ._types import Duration, Key, Name, Size, key_bytes
+from ._types import Duration, Key, Name, Size, bytes_or_text, key_bytes
 from .errors import InvalidError
 
 K = TypeVar("K", bound=Key)
 CacheT = TypeVar("CacheT", bound="Cache")
 
 _ABSENT = object()
-
-
-def _bytes_or_text(size: Size) -> Size:
-    return int(size) if isinstance(size, float) else size
 
 
 def _permissions(mode: int | str | None) -> int | None:
@@ -50,6 +46,8 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         read_only: Never create, count or change anything.
     """
 
+    _creation = _native.CREATE_IF_MISSING
+
     def __init__(
         self,
         name: Name | None,
@@ -64,15 +62,16 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         read_only: bool = False,
     ) -> None:
         options = {
-            "size": _bytes_or_text(size),
+            "size": bytes_or_text(size),
             "policy": policy,
-            "events_size": _bytes_or_text(events_size),
-            "compress_above": _bytes_or_text(compress_above),
+            "events_size": bytes_or_text(events_size),
+            "compress_above": bytes_or_text(compress_above),
             "owner": None if owner is None else str(owner),
             "mode": _permissions(mode),
         }
         given = {option: value for option, value in options.items() if value is not None}
-        self._mapping = _mappings.attach(self, name, create, read_only, given)
+        creation = self._creation if create else _native.CREATE_NEVER
+        self._mapping = _mappings.attach(self, name, creation, read_only, given)
         if read_only or not create:
             self.info()  # The mapping may be of a cache that has been removed since.
 
@@ -153,7 +152,8 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         mapping = self._mapping
         if mapping.name is None:
             raise TypeError("only a forked child can share an anonymous Cache: give it a name")
-        options = dict(mapping.options, create=mapping.create, read_only=mapping.read_only)
+        create = mapping.creation != _native.CREATE_NEVER
+        options = dict(mapping.options, create=create, read_only=mapping.read_only)
         return functools.partial(type(self), mapping.name, **options), ()
 
     def __repr__(self) -> str:

@@ -1,33 +1,109 @@
 """One computation per missing key.
 
-The library is only ever asked for a lease without waiting, and the pauses are taken here. So a
+The library decides who computes, who waits and for how long. The pauses are taken here, so that a
 waiter holds no GIL, hears Ctrl-C, and yields to other greenlets or tasks.
 """
 
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-from . import _native
+from . import _failures, _native
 from ._mappings import Mapping
-from ._types import Duration, Key, key_bytes
-from .errors import BusyError, FullError, NotStoredError
+from ._types import Duration, Key
+from .errors import NotStoredError, UnreadableError
 
 T = TypeVar("T")
 
-_FIRST_PAUSE = 0.0002
-_LONGEST_PAUSE = 0.02
-
-# The keys that this thread, greenlet or task is computing. It must not wait for itself.
-_computing: ContextVar[frozenset[tuple[Mapping, bytes]]] = ContextVar(
-    "larder.computing", default=frozenset()
-)
+# The innermost fetch that this thread, greenlet or task is computing.
+_computing: ContextVar[_native.Fetch | None] = ContextVar("larder.computing", default=None)
 
 
-def _longer(pause: float) -> float:
-    return min(pause * 2, _LONGEST_PAUSE) or _FIRST_PAUSE
+async def _call(function: Callable[..., T], *args: object) -> T:
+    return function(*args)
+
+
+class Fetch:
+    """One fetch of one key. Call run() or arun() once."""
+
+    __slots__ = "_cache", "_key", "_durations", "_rejected", "stored"
+
+    def __init__(
+        self,
+        cache: "Fetching",
+        key: Key,
+        ttl: Duration,
+        stale: Duration = None,
+        lease: Duration = None,
+    ) -> None:
+        self._cache = cache
+        self._key = key
+        self._durations = ttl, stale, lease
+        self._rejected = False
+        self.stored = True  # Whether the result is what the cache had, or has been given.
+
+    def run(self, compute: Callable[[], T]) -> T:
+        """Return the key's value, or compute()'s."""
+        state = _native.Fetch(self._cache, self._key, *self._durations, _computing.get(), False)
+        outer, failed = None, False
+        try:
+            while (found := self._step(state))[0] == _native.EXISTS:
+                time.sleep(found[1])
+            if found[0] == _native.OK:
+                return cast(T, found[1])
+            outer = _computing.set(state)
+            return self._store(state, compute())
+        except Exception:
+            failed = True
+            raise
+        finally:
+            state.end(failed)
+            if outer:
+                _computing.reset(outer)
+
+    async def arun(
+        self, compute: Callable[[], Awaitable[T]], call: Callable[..., Awaitable[T]] = _call
+    ) -> T:
+        """As run(), for asyncio. The result is pickled and stored through call(function, *args)."""
+        state = _native.Fetch(self._cache, self._key, *self._durations, _computing.get(), True)
+        outer, failed = None, False
+        try:
+            while (found := self._step(state))[0] == _native.EXISTS:
+                import asyncio  # Here, as it would triple the time that importing larder takes.
+
+                await asyncio.sleep(found[1])
+            if found[0] == _native.OK:
+                return cast(T, found[1])
+            outer = _computing.set(state)
+            return await call(self._store, state, await compute())
+        except Exception:
+            failed = True
+            raise
+        finally:
+            state.end(failed)
+            if outer:
+                _computing.reset(outer)
+
+    def _step(self, state: _native.Fetch) -> tuple[int, Any]:
+        try:
+            return state.step()
+        except UnreadableError as error:
+            _failures.log_unreadable(self._cache, error)
+        if self._rejected:
+            # Fresh results are unreadable too. Compute with no lease, or callers would queue.
+            return _native.MISS, None
+        self._rejected = True
+        state.reject()
+        return self._step(state)
+
+    def _store(self, state: _native.Fetch, value: T) -> T:
+        try:
+            self.stored = state.store(value)
+        except NotStoredError as error:
+            self.stored = False
+            _failures.log_not_stored(self._cache, error)
+        return value
 
 
 class Fetching(_native.Reads, _native.Writes):
@@ -47,19 +123,14 @@ class Fetching(_native.Reads, _native.Writes):
         """Return the key's value, or call compute() and store its result for ttl seconds.
 
         Of all the processes that miss the key at once, one computes it. The others wait or, if
-        the old value expired at most `stale` seconds ago, get that. One of them takes over if
-        compute() raises, if its process dies, or after `lease` seconds (30 by default).
+        the old value expired at most `stale` seconds ago, get that. One of them takes over if its
+        process dies, or after `lease` seconds (30 by default). If compute() raises or its result
+        cannot be stored, they all compute side by side.
 
         A write or delete of the key meanwhile wins. The caller then gets its own result, which
-        is not stored; so it does if the cache cannot take it.
+        is not stored. A value that can no longer be unpickled is computed again.
         """
-        pause = 0.0
-        while not (claim := self._claim(key, lease, stale)):
-            time.sleep(pause := _longer(pause))
-        if claim[0] == _native.OK:
-            return cast(T, claim[1])
-        with self._holding(key, claim[1], ttl) as store:
-            return store(compute())
+        return Fetch(self, key, ttl, stale, lease).run(compute)
 
     async def afetch(
         self,
@@ -71,46 +142,4 @@ class Fetching(_native.Reads, _native.Writes):
         lease: Duration = None,
     ) -> T:
         """As fetch(), for asyncio: await compute(), and let other tasks run while waiting."""
-        import asyncio  # Here, as it would triple the time that importing larder takes.
-
-        pause = 0.0
-        while not (claim := self._claim(key, lease, stale)):
-            await asyncio.sleep(pause := _longer(pause))
-        if claim[0] == _native.OK:
-            return cast(T, claim[1])
-        with self._holding(key, claim[1], ttl) as store:
-            return store(await compute())
-
-    def _claim(self, key: Key, lease: Duration, stale: Duration) -> tuple[int, Any] | None:
-        """Return (OK, value), (MISS, token), or None to wait. With no token, compute unleased."""
-        try:
-            status, found = self._lease(key, lease, stale)
-        except (FullError, BusyError):
-            return _native.MISS, None
-        if status != _native.EXISTS:
-            return status, found
-        return (_native.MISS, None) if (self._mapping, key_bytes(key)) in _computing.get() else None
-
-    @contextmanager
-    def _holding(
-        self, key: Key, token: int | None, ttl: Duration
-    ) -> Iterator[Callable[[T], T]]:
-        """Give a function that stores the result, and end the lease whatever happens."""
-
-        def store(value: T) -> T:
-            nonlocal token
-            if token is not None:
-                with suppress(NotStoredError):
-                    self._fill(key, value, token, ttl)
-                    token = None
-            return value
-
-        outer = _computing.set(_computing.get() | {(self._mapping, key_bytes(key))})
-        try:
-            _native.check_ttl(ttl)  # Before the work that a bad one would waste.
-            yield store
-        finally:
-            if token is not None:
-                with suppress(NotStoredError):
-                    self._release(key, token)
-            _computing.reset(outer)
+        return await Fetch(self, key, ttl, stale, lease).arun(compute)

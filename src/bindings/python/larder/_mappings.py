@@ -1,7 +1,10 @@
 """One mapping of each cache per process, however many Cache objects are made for it.
 
-Django makes a backend for each thread or greenlet, and drops it with them. So a mapping outlives
+A program may make a Cache for each thread or request, and drop it with them. So a mapping outlives
 its users, unless the last of them is closed.
+
+Objects whose options contradict each other get a mapping each. The library then sees both
+declarations, and decides which one holds.
 """
 
 import os
@@ -16,13 +19,23 @@ from ._types import Name
 class Mapping:
     """A handle, the options that it was opened with, and the objects that use it."""
 
-    def __init__(self, name: str | None, create: bool, read_only: bool) -> None:
+    def __init__(self, name: str | None, creation: int, read_only: bool) -> None:
         self.name = name
-        self.create = create
+        self.creation = creation
         self.read_only = read_only
         self.options: dict[str, Any] = {}
+        self.logged: dict[str, object] = {}  # The subjects of the warnings given so far.
         self._handle: _native.Handle | None = None
         self._users: weakref.WeakSet[_native.Base] = weakref.WeakSet()
+
+    @property
+    def in_use(self) -> bool:
+        """Whether any object still has the handle."""
+        return bool(self._users)
+
+    def agrees_with(self, options: dict[str, Any]) -> bool:
+        """Tell whether one handle can declare both its own options and these."""
+        return all(self.options.get(option, value) == value for option, value in options.items())
 
     def join(self, user: _native.Base, options: dict[str, Any]) -> None:
         """Give the handle to one more user.
@@ -33,7 +46,7 @@ class Mapping:
         options = self.options | options
         if self._handle is None or options != self.options:
             name = None if self.name is None else os.fsencode(self.name)
-            self._handle = _native.Handle(name, self.create, self.read_only, **options)
+            self._handle = _native.Handle(name, self.creation, self.read_only, **options)
             self.options = options
             for other in self._users:
                 other._use(self._handle)
@@ -49,7 +62,7 @@ class Mapping:
                 self._handle, self.options = None, {}
 
 
-_mappings: dict[tuple[str, bool, bool], Mapping] = {}
+_mappings: dict[tuple[str, int, bool], list[Mapping]] = {}
 _lock = threading.RLock()
 
 
@@ -68,25 +81,30 @@ def _spell(name: Name) -> str:
     return os.path.join(os.getcwd(), name) if not os.path.isabs(name) else os.fspath(name)
 
 
-def _file_of(name: str) -> str:
+def file_of(name: Name) -> str:
+    """Return the path of a cache's file."""
+    name = _spell(name)
     return name if "/" in name else os.path.join(_native.folder(), _native.FILE_PREFIX + name)
 
 
 def attach(
-    user: _native.Base, name: Name | None, create: bool, read_only: bool, options: dict[str, Any]
+    user: _native.Base, name: Name | None, creation: int, read_only: bool, options: dict[str, Any]
 ) -> Mapping:
     """Connect an object to the process's mapping of a cache, opening it if need be."""
     with _lock:
         if name is None:
-            mapping = Mapping(None, create, read_only)
+            mapping = Mapping(None, creation, read_only)
             mapping.join(user, options)
             return mapping
 
-        name = _spell(name)
-        identity = (_file_of(name), create, read_only)
-        mapping = _mappings.get(identity) or Mapping(name, create, read_only)
+        known = _mappings.setdefault((file_of(name), creation, read_only), [])
+        # The declaration of an abandoned mapping must not hold against the new one.
+        known[:] = [each for each in known if each.in_use or each.agrees_with(options)]
+        agreeing = [each for each in known if each.agrees_with(options)]
+        mapping = agreeing[0] if agreeing else Mapping(_spell(name), creation, read_only)
         mapping.join(user, options)
-        _mappings[identity] = mapping
+        if not agreeing:
+            known.append(mapping)
         return mapping
 
 

@@ -1,21 +1,24 @@
 """Caching a function's results by its arguments."""
 
 import functools
-import hashlib
 import inspect
-import io
 import os
 import pickle
+import sys
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
-from . import _native
+from . import _fingerprint, _native
 from ._fetch import Fetching
 from ._types import Duration
 
 P = ParamSpec("P")
 R = TypeVar("R", covariant=True)
 T = TypeVar("T")
+
+# What pickle's protocol raises for an object that it cannot take apart.
+_UNPICKLABLE = pickle.PicklingError, AttributeError, TypeError, ValueError, RuntimeError
 
 
 class Memoized(Protocol[P, R]):
@@ -25,7 +28,7 @@ class Memoized(Protocol[P, R]):
         """Return the stored result for these arguments, or compute it."""
 
     def __get__(self, instance: object, owner: type | None = None) -> "Memoized[..., R]":
-        """Bind it, as any function in a class is bound."""
+        """Bind it, and forget() too, as any function in a class is bound."""
 
     def forget(self, *args: P.args, **kwargs: P.kwargs) -> bool:
         """Remove the result for these arguments, and tell whether there was one."""
@@ -34,54 +37,90 @@ class Memoized(Protocol[P, R]):
         """Remove all the function's results, and return how many. Scans the cache."""
 
 
-class _Fingerprinter(pickle.Pickler):
-    """Pickles equal arguments alike in every process. repr() would confuse unequal ones."""
+class _Wrapper(functools.partial[Any]):
+    """Stands in for a function, whose attributes cannot know the instance of a method.
 
-    def persistent_id(self, value: object) -> object:
-        # A set's order follows the process's hash seed.
-        if isinstance(value, (set, frozenset)) and type(value) in (set, frozenset):
-            return type(value).__name__ + "".join(sorted(map(_fingerprint, value)))
-        return None
+    It is a partial because inspect.iscoroutinefunction() looks through those.
+    """
+
+    forget: Callable[..., bool]
+    __qualname__: str
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        bound = _Wrapper(self.func)
+        vars(bound).update(vars(self), forget=functools.partial(self.forget, instance))
+        return MethodType(bound, instance)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Wrapper) and self.func is other.func
+
+    def __hash__(self) -> int:
+        return hash(self.func)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
 
 
-def _fingerprint(value: object) -> str:
-    file = io.BytesIO()
-    pickler = _Fingerprinter(file, protocol=5)
-    pickler.fast = True  # Or it would matter which equal strings are one object.
-    pickler.dump(value)
-    return hashlib.blake2b(file.getvalue(), digest_size=20).hexdigest()
+def _needs_name(function: object) -> TypeError:
+    return TypeError(
+        f"{function!r} cannot be told from other functions, whose results it would then share: "
+        'give it a name of its own with memoize(name="...")'
+    )
 
 
-def _name_of(function: Callable[..., object]) -> str:
-    """Return a name that means this function, and no other, in every process."""
+def _identify(function: Callable[..., object], key: object) -> tuple[str, str]:
+    """Return a name and a digest that mean this function, and no other, in every process."""
     inner = inspect.unwrap(function)
+    # A closure's variables, and a bound method's object, may change after this.
     if (
         inspect.ismethod(function)
         or not inspect.isfunction(inner)
         or inner.__name__ == "<lambda>"
         or ("<locals>" in inner.__qualname__ and inner.__closure__)
     ):
-        raise TypeError(
-            f"{function!r} could share its name, and so its results, with another function: "
-            'give it its own with memoize(name="...")'
-        )
+        raise _needs_name(function)
+    try:
+        digest = _fingerprint.of_functions(function, key)
+    except _UNPICKLABLE as error:
+        raise _needs_name(function) from error
+
     module = inner.__module__
-    if module == "__main__":
-        module = os.path.abspath(inner.__code__.co_filename)
-    return f"{module}.{inner.__qualname__}"
+    if module in ("__main__", "__mp_main__"):
+        module = os.path.realpath(inner.__code__.co_filename)
+    return f"{module}.{inner.__qualname__}", digest
 
 
-def _key_maker(function: Callable[..., object], prefix: str) -> Callable[..., str]:
-    """Return a function from a call's arguments to its key, however they are passed."""
+def _all_arguments(function: Callable[..., object]) -> Callable[..., object]:
+    """Return a function that gives a call's arguments in one form, however they are passed."""
     # A decorator may take other arguments than the function that it wraps.
-    signature = inspect.signature(function, follow_wrapped=False)
+    options: dict[str, Any] = {"follow_wrapped": False}
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
 
-    def key_of(*args: object, **kwargs: object) -> str:
+        options["annotation_format"] = Format.FORWARDREF  # They may name what is not defined yet.
+    try:
+        signature = inspect.signature(function, **options)
+    except ValueError:  # It is written in C, as an lru_cache is.
+        return lambda *args, **kwargs: (args, kwargs)
+
+    def arguments(*args: object, **kwargs: object) -> object:
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
-        return prefix + _fingerprint((call.args, sorted(call.kwargs.items())))
+        return call.args, call.kwargs
 
-    return key_of
+    return arguments
+
+
+def _digest_arguments(arguments: object) -> str:
+    try:
+        return _fingerprint.of_values(arguments)
+    except _UNPICKLABLE as error:
+        raise TypeError(
+            f"memoize cannot make a key of these arguments ({error}): choose what identifies a "
+            "call with memoize(key=lambda ...: ...)"
+        ) from error
 
 
 class Memoizing(Fetching):
@@ -92,23 +131,33 @@ class Memoizing(Fetching):
         ttl: Duration = None,
         *,
         name: str | None = None,
+        key: Callable[..., object] | None = None,
         stale: Duration = None,
         lease: Duration = None,
     ) -> Callable[[Callable[P, T]], Memoized[P, T]]:
         """Return a decorator that passes each call of a function, plain or async, to fetch().
 
-        The key is made of the function's name and its arguments, which must be picklable. A
-        lambda, a closure or a bound method has no name of its own, and needs `name`.
+        A result's key covers the function's name, its code, its decorators and its arguments.
+
+        Args:
+            name: Identifies the function, in place of its own name, code and decorators. A
+                lambda, a closure or a bound method needs one.
+            key: Takes a call's arguments, and returns what identifies the call in their place.
         """
         if callable(ttl):
             raise TypeError("memoize needs its parentheses: write @cache.memoize()")
+        if key is not None and not callable(key):
+            raise TypeError("key must be a function of the call's arguments: did you mean name=?")
         _native.check_ttl(ttl)
 
         def decorate(function: Callable[P, T]) -> Memoized[P, T]:
-            prefix = f"{name or _name_of(function)}()"
-            key_of = _key_maker(function, prefix)
+            label, version = (name, "") if name else _identify(function, key)
+            identify_call = key or _all_arguments(function)
             is_async = inspect.iscoroutinefunction(function)
             fetch: Any = self.afetch if is_async else self.fetch
+
+            def key_of(*args: object, **kwargs: object) -> str:
+                return f"{label}(){_digest_arguments((version, identify_call(*args, **kwargs)))}"
 
             def call(*args: Any, **kwargs: Any) -> Any:
                 compute = functools.partial(function, *args, **kwargs)
@@ -117,9 +166,11 @@ class Memoizing(Fetching):
             async def await_call(*args: Any, **kwargs: Any) -> Any:
                 return await call(*args, **kwargs)
 
-            wrapper: Any = functools.update_wrapper(await_call if is_async else call, function)
+            wrapper: Any = _Wrapper(await_call if is_async else call)
+            wrapper.__name__ = wrapper.__qualname__ = label  # Unless the function has its own.
+            functools.update_wrapper(wrapper, function)
             wrapper.forget = lambda *args, **kwargs: self.delete(key_of(*args, **kwargs))
-            wrapper.forget_all = lambda: self.delete_prefix(prefix)
+            wrapper.forget_all = lambda: self.delete_prefix(f"{label}()")
             return cast(Memoized[P, T], wrapper)
 
         return decorate

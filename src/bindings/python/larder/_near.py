@@ -98,14 +98,21 @@ class NearCache:
 
     def get(self, name: Any) -> Any:
         """Return the key's value, or None."""
-        key = self._key(name)
-        found = self.cache._near_get(key, self._database)
+        found = self._look_up(name)
         if isinstance(found, bytes):
             return self._encoder.decode(found)
-        if found is None:
+        return self._ask_server(name, found)
+
+    def _look_up(self, name: Any) -> bytes | Ticket | None:
+        """Return the local copy, or else what _ask_server() needs. Never blocks."""
+        return self.cache._near_get(self._key(name), self._database)
+
+    def _ask_server(self, name: Any, ticket: Ticket | None) -> Any:
+        key = self._key(name)
+        if ticket is None:
             return self.client.get(key)
 
-        [value] = self._read_through({key: found})
+        [value] = self._read_through({key: ticket})
         if isinstance(value, Exception):
             raise value
         return value

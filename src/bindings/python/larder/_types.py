@@ -16,3 +16,8 @@ Scored: TypeAlias = list[tuple[bytes, float]]
 def key_bytes(key: Key) -> bytes:
     """Return a key as the cache stores it."""
     return key.encode("utf-8", "surrogatepass") if isinstance(key, str) else key
+
+
+def bytes_or_text(size: Size) -> Size:
+    """Return a size as the library parses it."""
+    return int(size) if isinstance(size, float) else size

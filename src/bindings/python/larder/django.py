@@ -1,63 +1,80 @@
 """A cache backend for Django 3.2 to 6.0.
 
     CACHES = {"default": {
-        "BACKEND": "larder.django.LarderCache", "LOCATION": "pages", "OPTIONS": {"size": "32M"},
+        "BACKEND": "larder.django.LarderCache",
+        "LOCATION": "pages",
+        "OPTIONS": {"size": "32M", "owner": "www-data"},
     }}
 """
 
 import os
-import sys
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from typing import Any, TypeVar
 
 from asgiref.sync import sync_to_async
+from django.conf import settings
 from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_key_func
-from django.core.exceptions import ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured, SynchronousOnlyOperation
+from django.utils.module_loading import import_string
 
-from . import _backend
+from . import _backend, _django_checks, _failures, _mappings, _settings
 from ._cache import Cache
+from ._fetch import Fetch
 from ._native import join_key
+from ._settings import Options
 from ._types import Key, Name
+from .errors import UnreadableError
 
-# Django's own backends cull by these. Here the size is the only limit.
-_IGNORED_OPTIONS = ("MAX_ENTRIES", "CULL_FREQUENCY")
-
-
-def _project_name() -> str:
-    module = os.environ.get("DJANGO_SETTINGS_MODULE", "settings")
-    path = getattr(sys.modules.get(module), "__file__", None) or sys.argv[0]
-    return _backend.default_name(f"django-{module}", path)
+T = TypeVar("T")
 
 
 class Backend(BaseCache):  # type: ignore[misc]
     """The settings and keys of a backend with a larder cache."""
 
+    # The OPTIONS that are not Cache's. Django's own backends cull by these two, and here the size
+    # is the only limit.
+    _other_options: tuple[str, ...] = "MAX_ENTRIES", "CULL_FREQUENCY"
+
     def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
         super().__init__(params)
-        given = params.get("OPTIONS", {})
-        try:
-            self._options = _backend.cache_options(
-                {name: given[name] for name in given if name not in _IGNORED_OPTIONS}
-            )
-        except ValueError as error:
-            raise ImproperlyConfigured(f"In CACHES, {error}") from None
-        self._location = location or _project_name()
+        # Django would silently make it 300 seconds.
+        if isinstance(timeout := params.get("TIMEOUT"), timedelta):
+            self.default_timeout = timeout.total_seconds()
+        self._options = self._cache_options(location, params)
+        self._location = location
         self._cache: Cache | None = None
         self._has_stock_keys = all(
             getattr(type(self), hook, None) is getattr(BaseCache, hook, None)
             for hook in ("make_key", "validate_key")
         )
 
+    @classmethod
+    def _cache_options(cls, location: object, params: Mapping[str, Any]) -> Options:
+        """Check an alias's settings, and return its arguments for Cache."""
+        if not location or not isinstance(location, (str, os.PathLike)):
+            raise ImproperlyConfigured(
+                'In CACHES, larder needs a name for the cache, such as "LOCATION": "mysite". '
+                "Choose one that no other site on this machine uses."
+            )
+        given = params.get("OPTIONS", {})
+        try:
+            return _settings.cache_options(
+                {name: given[name] for name in given if name.upper() not in cls._other_options}
+            )
+        except ValueError as error:
+            raise ImproperlyConfigured(f"In CACHES, {error}") from None
+
     @property
     def larder(self) -> Cache:
-        """The cache itself.
-
-        It is opened on first use. Every management command makes the backends, and one that is
-        run as root must not create a cache that the workers could not open.
-        """
+        """The cache itself, which is opened on first use and created by the first write."""
         if self._cache is None:
-            self._cache = Cache(self._location, **self._options)
+            self._cache = _settings.open_cache(self._location, self._options, self._peers)
         return self._cache
+
+    def _peers(self) -> list[Options]:
+        aliases = _aliases_by_file().get(_mappings.file_of(self._location), {})
+        return [options for _, options in aliases.values()]
 
     def _key(self, key: object, version: int | None) -> Key:
         # Django's hooks take longer than the lookup, so do without them where they would only
@@ -72,15 +89,59 @@ class Backend(BaseCache):  # type: ignore[misc]
 
     def get_backend_timeout(self, timeout: Any = DEFAULT_TIMEOUT) -> float | None:
         """Return seconds from now, or None for no expiry."""
-        seconds: float | None = self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout
-        return seconds
+        return _backend.seconds(self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout)
+
+
+def _aliases_by_file() -> dict[str, dict[str, tuple[Name, Options]]]:
+    """Return the name and options of each of larder's aliases in CACHES, by file and alias."""
+    found: dict[str, dict[str, tuple[Name, Options]]] = {}
+    for alias, params in (settings.CACHES if settings.configured else {}).items():
+        try:
+            kind, location = import_string(params["BACKEND"]), params["LOCATION"]
+            if isinstance(kind, type) and issubclass(kind, Backend):
+                options = kind._cache_options(location, params)
+                found.setdefault(_mappings.file_of(location), {})[alias] = location, options
+        except (KeyError, ImportError, ImproperlyConfigured):
+            continue  # Using that alias raises the error. The others still work.
+    return found
+
+
+def _check_caches(**unused: object) -> list[Any]:
+    return list(_django_checks.check_caches(_aliases_by_file()))
+
+
+_django_checks.register(_check_caches)
+
+
+def raise_if_it_needs_a_thread(error: UnreadableError) -> None:
+    """Tell a value that queries the database as it is unpickled from one that is unreadable."""
+    if isinstance(error.__cause__, SynchronousOnlyOperation):
+        raise error.__cause__ from None
+
+
+async def without_hop(method: Callable[..., T], *args: Any) -> T:
+    """Call a method on the event loop's thread, since a hop takes a hundred times as long.
+
+    Only if Django refuses that, as when pickling a QuerySet runs its query, call it in a thread.
+    """
+    try:
+        return method(*args)
+    except SynchronousOnlyOperation:
+        result: T = await sync_to_async(method)(*args)
+        return result
 
 
 class LarderCache(Backend):
     """LOCATION is the cache's name, and OPTIONS are the other arguments of larder.Cache."""
 
     def get(self, key: object, default: Any = None, version: int | None = None) -> Any:
-        return (self._cache or self.larder).get(self._key(key, version), default)
+        full = self._key(key, version)
+        try:
+            return (self._cache or self.larder).get(full, default)
+        except UnreadableError as error:
+            raise_if_it_needs_a_thread(error)
+            _failures.discard_unreadable(self.larder, full, error)
+            return default
 
     def set(
         self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
@@ -112,7 +173,9 @@ class LarderCache(Backend):
         seconds = self.get_backend_timeout(timeout)
         if not callable(default) or (seconds is not None and seconds <= 0):
             return super().get_or_set(key, default, timeout, version)
-        return self.larder.fetch(self._key(key, version), default, seconds)
+        fetch = Fetch(self.larder, self._key(key, version), seconds)
+        value = fetch.run(default)
+        return value if fetch.stored else self.get(key, value, version)
 
     def touch(
         self, key: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
@@ -138,23 +201,55 @@ class LarderCache(Backend):
     def clear(self) -> None:
         self.larder.clear()
 
-    # Django runs the other async methods through those above. These it would build from get and
-    # set, and so lose what is promised there.
+    # Django builds its other async methods from these.
 
-    async def aincr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
-        return await sync_to_async(self.incr)(key, delta, version)
+    async def aget(self, key: object, default: Any = None, version: int | None = None) -> Any:
+        return await without_hop(self.get, key, default, version)
+
+    async def aget_many(self, keys: Iterable[Any], version: int | None = None) -> Any:
+        return await without_hop(self.get_many, list(keys), version)
+
+    async def aset(
+        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> None:
+        await without_hop(self.set, key, value, timeout, version)
+
+    async def aadd(
+        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> bool:
+        return await without_hop(self.add, key, value, timeout, version)
 
     async def aset_many(
         self, data: Mapping[Any, object], timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
     ) -> list[Any]:
-        failed: list[Any] = await sync_to_async(self.set_many)(data, timeout, version)
-        return failed
+        return await without_hop(self.set_many, data, timeout, version)
+
+    async def atouch(
+        self, key: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
+    ) -> bool:
+        return await without_hop(self.touch, key, timeout, version)
+
+    async def aincr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
+        return await without_hop(self.incr, key, delta, version)
+
+    async def ahas_key(self, key: object, version: int | None = None) -> bool:
+        return await without_hop(self.has_key, key, version)
+
+    async def adelete(self, key: object, version: int | None = None) -> bool:
+        return await without_hop(self.delete, key, version)
+
+    async def aclear(self) -> None:
+        await without_hop(self.clear)
 
     async def aget_or_set(
         self, key: object, default: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
     ) -> Any:
+        """As get_or_set(). A callable default runs in a thread, so it may use the database."""
+        if not callable(default):
+            return await without_hop(self.get_or_set, key, default, timeout, version)
         seconds = self.get_backend_timeout(timeout)
-        if not callable(default) or (seconds is not None and seconds <= 0):
-            return await sync_to_async(self.get_or_set)(key, default, timeout, version)
-        # Waiting in sync_to_async() would hold up the one thread that it runs everything in.
-        return await self.larder.afetch(self._key(key, version), sync_to_async(default), seconds)
+        if seconds is None or seconds > 0:
+            fetch = Fetch(self.larder, self._key(key, version), seconds)
+            value = await fetch.arun(sync_to_async(default), without_hop)
+            return value if fetch.stored else await self.aget(key, value, version)
+        return await sync_to_async(self.get_or_set)(key, default, timeout, version)

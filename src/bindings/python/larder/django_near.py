@@ -2,7 +2,7 @@
 
     CACHES = {"default": {
         "BACKEND": "larder.django_near.LarderNearCache", "LOCATION": "pages",
-        "OPTIONS": {"upstream": "redis://db.example:6379/0", "size": "32M"},
+        "OPTIONS": {"upstream": "redis://db.example:6379/0", "size": "32M", "owner": "www-data"},
     }}
 
 Values are stored as Django's own RedisCache stores them, so the two can share a server.
@@ -19,11 +19,14 @@ from asgiref.sync import sync_to_async
 from django.core.cache.backends.base import DEFAULT_TIMEOUT
 from django.core.exceptions import ImproperlyConfigured
 
+from . import _failures
 from ._near import NearCache, pipelined
 from ._types import Key, Name
-from .django import Backend
+from .django import Backend, raise_if_it_needs_a_thread, without_hop
+from .errors import UnreadableError, raise_unreadable
 
 _PICKLE_PROTOCOL = 5
+_ABSENT = object()
 _LONGEST_MS = 2**62  # The server refuses a deadline that overflows.
 
 # Gives the sum as text, since Lua's numbers are doubles, or nothing if the key is absent.
@@ -34,6 +37,9 @@ return redis.call('GET', KEYS[1])
 """
 _SWAP = """
 return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL')
+"""
+_DELETE_IF_EQUAL = """
+return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])
 """
 
 
@@ -50,7 +56,14 @@ def _dumps(value: object) -> bytes:
 
 
 def _loads(data: bytes) -> Any:
-    return pickle.loads(data) if data.startswith(pickle.PROTO) else int(data)
+    if not data.startswith(pickle.PROTO):
+        return int(data)
+    try:
+        return pickle.loads(data)
+    except MemoryError:
+        raise
+    except Exception as cause:
+        raise_unreadable(data, cause)
 
 
 class LarderNearCache(Backend):
@@ -59,9 +72,11 @@ class LarderNearCache(Backend):
     OPTIONS["upstream"] is the server's URL, or a function that returns a redis-py client.
     """
 
+    _other_options = *Backend._other_options, "UPSTREAM"
+
     def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
         options = {name.upper(): value for name, value in params.get("OPTIONS", {}).items()}
-        self._upstream = options.pop("UPSTREAM", None)
+        self._upstream = options.get("UPSTREAM")
         if "://" in str(location) or not (
             isinstance(self._upstream, str) or callable(self._upstream)
         ):
@@ -69,7 +84,7 @@ class LarderNearCache(Backend):
                 "In CACHES, LarderNearCache takes the local cache's name as LOCATION, and the "
                 "server's URL, or a function that returns a client, as OPTIONS['upstream']"
             )
-        super().__init__(location, {**params, "OPTIONS": options})
+        super().__init__(location, params)
 
     @functools.cached_property
     def near(self) -> NearCache:
@@ -84,14 +99,40 @@ class LarderNearCache(Backend):
         seconds = self.get_backend_timeout(timeout)
         return None if seconds is None else math.ceil(min(max(seconds * 1000, 0), _LONGEST_MS))
 
+    def _value(self, name: Key, data: bytes | None, default: Any) -> Any:
+        try:
+            return default if data is None else _loads(data)
+        except UnreadableError as error:
+            raise_if_it_needs_a_thread(error)
+            self._discard(name, error)
+            return default
+
+    def _discard(self, name: Key, error: UnreadableError) -> None:
+        """Remove a value that cannot be unpickled, or add() could never put another there."""
+        _failures.log_unreadable(self.larder, error)
+        with self.near.writing(name) as client:
+            client.eval(_DELETE_IF_EQUAL, 1, name, error.pickled)
+
     def get(self, key: object, default: Any = None, version: int | None = None) -> Any:
-        data = self.near.get(self._key(key, version))
-        return default if data is None else _loads(data)
+        name = self._key(key, version)
+        return self._value(name, self.near.get(name), default)
+
+    async def aget(self, key: object, default: Any = None, version: int | None = None) -> Any:
+        """Only a read that must ask the server goes to a thread."""
+        name = self._key(key, version)
+        found = self.near._look_up(name)
+        if not isinstance(found, bytes):
+            found = await sync_to_async(self.near._ask_server)(name, found)
+        try:
+            return default if found is None else await without_hop(_loads, found)
+        except UnreadableError:
+            return await sync_to_async(self._value)(name, found, default)
 
     def get_many(self, keys: Iterable[Any], version: int | None = None) -> dict[Any, Any]:
-        keys = list(keys)
-        found = self.near.mget([self._key(key, version) for key in keys])
-        return {key: _loads(data) for key, data in zip(keys, found) if data is not None}
+        names = {key: self._key(key, version) for key in keys}
+        found = zip(names.items(), self.near.mget(names.values()))
+        values = {key: self._value(name, data, _ABSENT) for (key, name), data in found}
+        return {key: value for key, value in values.items() if value is not _ABSENT}
 
     def has_key(self, key: object, version: int | None = None) -> bool:
         return self.near.get(self._key(key, version)) is not None
@@ -140,7 +181,11 @@ class LarderNearCache(Backend):
         """Atomic across machines, for any kind of number. The key keeps its TTL."""
         name = self._key(key, version)
         with self.near.writing(name) as client:
-            total = _increase(client, name, delta)
+            try:
+                total = _increase(client, name, delta)
+            except UnreadableError as error:
+                self._discard(name, error)
+                total = None
         if total is None:
             raise ValueError(f"Key '{key}' not found")
         return total

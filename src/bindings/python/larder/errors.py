@@ -1,5 +1,8 @@
 """An exception for each failure in <larder.h>. The message names the cause and the remedy."""
 
+import pickle
+from typing import NoReturn
+
 
 class Error(Exception):
     """Any failure of the cache. Raised as it is when a system call fails."""
@@ -59,6 +62,19 @@ class NoMemoryError(Error):
 
 class IncompatibleError(Error):
     """The cache has another layout version."""
+
+
+class UnreadableError(Error, pickle.UnpicklingError):
+    """The value can no longer be unpickled, as after its class has moved."""
+
+    pickled: bytes
+
+
+def raise_unreadable(pickled: bytes, cause: Exception) -> NoReturn:
+    """Raise the exception that stands for any failure to unpickle."""
+    error = UnreadableError(f"a cached value can no longer be unpickled: {cause!r}")
+    error.pickled = pickled
+    raise error from cause
 
 
 # The numbers of enum larder_status are fixed.

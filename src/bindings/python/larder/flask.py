@@ -1,45 +1,64 @@
 """A backend for Flask-Caching, with the interface of cachelib.
 
     app.config["CACHE_TYPE"] = "larder.flask.LarderCache"
-    app.config["CACHE_OPTIONS"] = {"name": "pages", "size": "32M"}
+    app.config["CACHE_OPTIONS"] = {"name": "pages", "size": "32M", "owner": "www-data"}
 """
 
-import pickle
+import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from datetime import timedelta
+from typing import Any, TypeAlias, cast
 
 from flask import Flask
 from flask_caching.backends.base import BaseCache
 
-from . import _backend
+from . import _backend, _failures, _mappings, _settings
 from ._cache import Cache
+from ._settings import Options
 from ._types import Key, Name
-from .errors import NotStoredError
+from .errors import NotStoredError, UnreadableError
+
+Timeout: TypeAlias = float | str | timedelta | None
+
+# The backends of named caches, in the order in which they were made.
+_backends: "weakref.WeakKeyDictionary[LarderCache, str]" = weakref.WeakKeyDictionary()
 
 
 class LarderCache(BaseCache):
     """A timeout of None is default_timeout, and 0 is no expiry.
 
     Args:
-        name: The cache's name. None makes an anonymous cache, which only forked children share.
+        name: The cache's name, which is required. None makes an anonymous cache, which only
+            forked children share.
         key_prefix: Goes before every key. If there is one, clear() removes only such keys.
+        ignore_delete_many_errors: Flask-Caching gives it from 2.5 on. See delete_many().
         options: The other arguments of larder.Cache.
     """
 
     def __init__(
         self,
-        name: Name | None = None,
-        default_timeout: int = 300,
+        name: Name | None = "",
+        default_timeout: Timeout = 300,
         key_prefix: str | None = None,
+        *,
+        ignore_delete_many_errors: bool | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(default_timeout)  # type: ignore[no-untyped-call]
+        if name == "":
+            raise ValueError(
+                'larder needs a name for the cache, such as CACHE_OPTIONS = {"name": "mysite"}. '
+                "Choose one that no other site on this machine uses."
+            )
+        super().__init__(_backend.seconds(default_timeout))  # type: ignore[no-untyped-call]
+        self.ignore_delete_many_errors = ignore_delete_many_errors
         self.key_prefix = key_prefix or ""
         self._name = name
-        self._options = _backend.cache_options(options)
-        # An anonymous cache must exist before the fork. A named one waits for its first use, so
-        # that a command run as root does not create a cache that the workers could not open.
-        self._cache = Cache(None, **self._options) if name is None else None
+        self._options = _settings.cache_options(options)
+        self._cache: Cache | None = None
+        if name is None:
+            self._cache = _settings.BackendCache(None, **self._options)  # Before any fork.
+        else:
+            _backends[self] = _mappings.file_of(name)
 
     @classmethod
     def factory(
@@ -47,33 +66,36 @@ class LarderCache(BaseCache):
     ) -> "LarderCache":
         """Make the backend from an application's settings. Flask-Caching calls this."""
         defaults = {"key_prefix": config["CACHE_KEY_PREFIX"]}
-        if not args:
-            defaults["name"] = _backend.default_name(f"flask-{app.name}", app.root_path)
         return cls(*args, **defaults | {name.lower(): value for name, value in kwargs.items()})
 
     @property
     def larder(self) -> Cache:
-        """The cache itself."""
+        """The cache itself, which is opened on first use and created by the first write."""
         if self._cache is None:
-            self._cache = Cache(self._name, **self._options)
+            self._cache = _settings.open_cache(cast(Name, self._name), self._options, self._peers)
         return self._cache
+
+    def _peers(self) -> list[Options]:
+        return [peer._options for peer, file in _backends.copy().items() if file == _backends[self]]
 
     def _key(self, key: str) -> Key:
         return _backend.fit_key(f"{self.key_prefix}{key}")
 
-    def _seconds(self, timeout: int | None) -> float | None:
-        return self._normalize_timeout(timeout) or None
+    def _seconds(self, timeout: Timeout) -> float | None:
+        return _backend.seconds(self.default_timeout if timeout is None else timeout) or None
 
     def get(self, key: str) -> Any:
+        full = self._key(key)
         try:
-            return self.larder.get(self._key(key))
-        except pickle.UnpicklingError:
+            return self.larder.get(full)
+        except UnreadableError as error:
+            _failures.discard_unreadable(self.larder, full, error)
             return None
 
-    def set(self, key: str, value: Any, timeout: int | None = None) -> bool:
+    def set(self, key: str, value: Any, timeout: Timeout = None) -> bool:
         return _backend.store(self.larder, self._key(key), value, self._seconds(timeout))
 
-    def add(self, key: str, value: Any, timeout: int | None = None) -> bool:
+    def add(self, key: str, value: Any, timeout: Timeout = None) -> bool:
         return _backend.add(self.larder, self._key(key), value, self._seconds(timeout))
 
     def has(self, key: str) -> bool:
@@ -83,8 +105,12 @@ class LarderCache(BaseCache):
         return self.larder.delete(self._key(key))
 
     def delete_many(self, *keys: str) -> list[str]:
-        """Return the keys that were there. An absent one is no error, so the rest still go."""
-        return [key for key in keys if self.delete(key)]
+        """Return the keys that were deleted. An absent one is no error, so the rest still go.
+
+        From Flask-Caching 2.5 on it counts as deleted, and before that it does not.
+        """
+        absent_counts = self.ignore_delete_many_errors is not None
+        return [key for key in keys if self.delete(key) or absent_counts]
 
     def clear(self) -> bool:
         if self.key_prefix:

@@ -21,15 +21,23 @@ static PyObject *stats(PyObject *self, PyObject *Py_UNUSED(none))
     return result;
 }
 
+static PyObject *number_or_none(uint64_t number)
+{
+    return number ? PyLong_FromUnsignedLongLong(number) : Py_NewRef(Py_None);
+}
+
 static PyObject *describe(const struct larder_info *info)
 {
 #define NUMBER(name) #name, (unsigned long long)info->name
-    return Py_BuildValue("{sN ss sK sK sK sK sK sK sK sK sK sK sK}", "path",
+#define PENDING(name) #name, number_or_none(info->name)
+    return Py_BuildValue("{sN ss sK sK sK sK sK sK sK sK sK sK sK sN sN sz}", "path",
                          info->path ? PyUnicode_DecodeFSDefault(info->path) : Py_NewRef(Py_None),
                          "policy", info->policy, NUMBER(size), NUMBER(size_min), NUMBER(size_max),
                          NUMBER(file_bytes), NUMBER(value_max), NUMBER(events_size),
                          NUMBER(compress_above), NUMBER(created), NUMBER(uid), NUMBER(gid),
-                         NUMBER(mode));
+                         NUMBER(mode), PENDING(pending_size), PENDING(pending_events_size),
+                         "pending_policy", info->pending_policy);
+#undef PENDING
 #undef NUMBER
 }
 

@@ -15,13 +15,16 @@ bool py_call_begin(struct py_call *call, PyObject *self, PyObject *key)
     if (key && !py_encode_key(key, &call->key))
         return false;
 
+    PY_LOCK(self);
     call->handle = Py_XNewRef(((struct py_base *)self)->handle);
+    PY_UNLOCK();
     if (!call->handle) {
         py_bytes_release(&call->key);
         PyErr_SetString(PyExc_ValueError, "this Cache is closed: open another");
         return false;
     }
     call->cache = ((struct py_handle *)call->handle)->cache;
+    call->pickle = &((struct py_handle *)call->handle)->pickle;
     return true;
 }
 
@@ -61,6 +64,27 @@ PyObject *py_raise(enum larder_status status)
     return NULL;
 }
 
+void py_raise_unreadable(PyObject *pickled)
+{
+    /* Neither an interrupt nor a lack of memory says anything about the value. */
+    if (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError))
+        return;
+
+    PyObject *type, *cause, *traceback;
+    PyErr_Fetch(&type, &cause, &traceback);
+    PyErr_NormalizeException(&type, &cause, &traceback);
+    if (traceback)
+        PyException_SetTraceback(cause, traceback);
+
+    PyObject *errors = PyImport_ImportModule("larder.errors");
+    if (errors)
+        Py_XDECREF(PyObject_CallMethod(errors, "raise_unreadable", "OO", pickled, cause));
+    Py_XDECREF(errors);
+    Py_XDECREF(traceback);
+    Py_DECREF(cause);
+    Py_DECREF(type);
+}
+
 PyObject *py_none_or_raise(enum larder_status status)
 {
     return status == LARDER_OK ? Py_NewRef(Py_None) : py_raise(status);
@@ -69,7 +93,7 @@ PyObject *py_none_or_raise(enum larder_status status)
 PyObject *py_bool_or_raise(enum larder_status status)
 {
     if (status == LARDER_MISS || status == LARDER_EXISTS || status == LARDER_CHANGED)
-        Py_RETURN_FALSE;
+        return Py_NewRef(Py_False);
     return status == LARDER_OK ? Py_NewRef(Py_True) : py_raise(status);
 }
 

@@ -1,8 +1,6 @@
 /* Handle owns one struct larder. Base, from which Cache derives, refers to a Handle. */
 #include "native.h"
 
-PyTypeObject *py_handle_type;
-
 static void free_instance(PyObject *self)
 {
     PyTypeObject *type = Py_TYPE(self);
@@ -12,25 +10,27 @@ static void free_instance(PyObject *self)
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {"name",        "create",         "read_only", "size", "policy",
+    static char *names[] = {"name",        "creation",       "read_only", "size", "policy",
                             "events_size", "compress_above", "owner",     "mode", NULL};
     struct larder_options options = {0};
     PyObject *path;
-    int create, read_only;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Opp|$O&zO&O&zI:Cache", names, &path, &create,
-                                     &read_only, py_size, &options.size, &options.policy, py_size,
-                                     &options.events_size, py_size, &options.compress_above,
-                                     &options.owner, &options.mode))
+    int creation, read_only;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oip|$O&zO&O&zI:Cache", names, &path,
+                                     &creation, &read_only, py_size, &options.size, &options.policy,
+                                     py_size, &options.events_size, py_size,
+                                     &options.compress_above, &options.owner, &options.mode))
         return NULL;
-    options.creation = create ? LARDER_CREATE_IF_MISSING : LARDER_CREATE_NEVER;
+    options.creation = (enum larder_creation)creation;
     options.read_only = read_only;
     const char *name = NULL;
     if (path != Py_None && !PyArg_Parse(path, "y", &name))
         return NULL;
 
     struct py_handle *handle = (struct py_handle *)PyType_GenericAlloc(type, 0);
-    if (!handle)
+    if (!handle || !py_pickle_import(&handle->pickle)) {
+        Py_XDECREF((PyObject *)handle);
         return NULL;
+    }
     py_release_gil();
     enum larder_status status = py_returned(larder_open(name, &options, &handle->cache));
     if (status == LARDER_OK)
@@ -42,7 +42,10 @@ static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywor
 
 static void handle_dealloc(PyObject *self)
 {
-    larder_close(((struct py_handle *)self)->cache);
+    struct py_handle *handle = (struct py_handle *)self;
+    larder_close(handle->cache);
+    py_returned(LARDER_OK);
+    py_pickle_release(&handle->pickle);
     free_instance(self);
 }
 
@@ -55,17 +58,21 @@ PyType_Spec py_handle_spec = {
 
 static PyObject *base_use(PyObject *self, PyObject *handle)
 {
-    if (handle != Py_None && !Py_IS_TYPE(handle, py_handle_type))
+    /* Each interpreter has a Handle type of its own, and they all share this function. */
+    if (handle != Py_None && PyType_GetSlot(Py_TYPE(handle), Py_tp_dealloc) != handle_dealloc)
         return PyErr_Format(PyExc_TypeError, "expected a Handle or None, not %R", Py_TYPE(handle));
 
     struct py_base *base = (struct py_base *)self;
-    PyObject *former = base->handle;
+    PyObject *former;
+    PY_LOCK(self);
+    former = base->handle;
     base->handle = handle == Py_None ? NULL : Py_NewRef(handle);
+    PY_UNLOCK();
     Py_XDECREF(former);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
-static void base_dealloc(PyObject *self)
+void py_base_dealloc(PyObject *self)
 {
     Py_XDECREF(((struct py_base *)self)->handle);
     free_instance(self);
@@ -80,5 +87,5 @@ PyType_Spec py_base_spec = {
     .name = "larder._native.Base",
     .basicsize = sizeof(struct py_base),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-    .slots = (PyType_Slot[]){{Py_tp_methods, base_methods}, {Py_tp_dealloc, base_dealloc}, {0}},
+    .slots = (PyType_Slot[]){{Py_tp_methods, base_methods}, {Py_tp_dealloc, py_base_dealloc}, {0}},
 };

@@ -34,7 +34,8 @@ PyObject *py_join_key(PyObject *Py_UNUSED(module), PyObject *const *parts, Py_ss
         struct py_bytes part;
         bool is_int = PyLong_CheckExact(parts[i]);
         PyObject *source = is_int ? Py_NewRef(parts[i]) : PyObject_Str(parts[i]);
-        if (!source || !(is_int ? py_encode_value(source, &part) : py_encode_key(source, &part))) {
+        if (!source ||
+            !(is_int ? py_encode_integer(source, &part) : py_encode_key(source, &part))) {
             Py_XDECREF(source);
             return NULL;
         }
@@ -42,7 +43,7 @@ PyObject *py_join_key(PyObject *Py_UNUSED(module), PyObject *const *parts, Py_ss
         py_bytes_release(&part);
         Py_DECREF(source);
         if (!accepted)
-            Py_RETURN_NONE;
+            return Py_NewRef(Py_None);
     }
     return PyBytes_FromStringAndSize(key.text, count ? (Py_ssize_t)key.length - 1 : 0);
 }

@@ -28,7 +28,14 @@ static PyObject *check_ttl(PyObject *Py_UNUSED(module), PyObject *ttl)
     return py_milliseconds(ttl, "ttl", &ms) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *parse_size(PyObject *Py_UNUSED(module), PyObject *size)
+{
+    uint64_t bytes;
+    return py_size(size, &bytes) ? PyLong_FromUnsignedLongLong(bytes) : NULL;
+}
+
 static PyMethodDef functions[] = {
+    {"parse_size", parse_size, METH_O, "Return a size in bytes. None gives 0."},
     {"folder", folder, METH_NOARGS, "Return where named caches are."},
     {"remove", remove_cache, METH_O, "Remove a cache by name or path."},
     {"check_ttl", check_ttl, METH_O, "Raise what a write with this ttl would."},
@@ -37,18 +44,21 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-/* Returns a reference that is never dropped: the module is never unloaded. */
-static PyTypeObject *add_class(PyObject *module, PyType_Spec *spec, PyTypeObject *base)
+/* Returns a reference borrowed from the module. */
+static PyObject *add_class(PyObject *module, PyType_Spec *spec, PyObject *base)
 {
-    PyTypeObject *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
-    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
+    PyObject *type = PyType_FromSpecWithBases(spec, base);
+    bool added = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    Py_XDECREF(type);
+    return added ? type : NULL;
 }
 
 static bool add_classes(PyObject *module)
 {
-    py_handle_type = add_class(module, &py_handle_spec, NULL);
-    PyTypeObject *base = py_handle_type ? add_class(module, &py_base_spec, NULL) : NULL;
-    if (!base)
+    if (!add_class(module, &py_handle_spec, NULL))
+        return false;
+    PyObject *base = add_class(module, &py_base_spec, NULL);
+    if (!base || !add_class(module, &py_fetch_spec, base))
         return false;
     for (size_t i = 0; i < sizeof groups / sizeof(PyType_Spec *); i++)
         if (!add_class(module, groups[i], base))
@@ -61,25 +71,45 @@ static bool add_constants(PyObject *module)
     return PyModule_AddStringConstant(module, "VERSION", larder_version()) == 0 &&
            PyModule_AddStringConstant(module, "FILE_PREFIX", LARDER_FILE_PREFIX) == 0 &&
            PyModule_AddIntConstant(module, "KEY_MAX", LARDER_KEY_MAX) == 0 &&
+           PyModule_AddIntConstant(module, "SIZE_DEFAULT", LARDER_SIZE_DEFAULT) == 0 &&
+           PyModule_AddIntConstant(module, "CREATE_IF_MISSING", LARDER_CREATE_IF_MISSING) == 0 &&
+           PyModule_AddIntConstant(module, "CREATE_NEVER", LARDER_CREATE_NEVER) == 0 &&
+           PyModule_AddIntConstant(module, "CREATE_ON_WRITE", LARDER_CREATE_ON_WRITE) == 0 &&
            PyModule_AddIntConstant(module, "OK", LARDER_OK) == 0 &&
            PyModule_AddIntConstant(module, "MISS", LARDER_MISS) == 0 &&
            PyModule_AddIntConstant(module, "EXISTS", LARDER_EXISTS) == 0;
 }
 
+static int fill_module(PyObject *module)
+{
+    larder_before_sleeping(py_release_gil);
+    return add_classes(module) && add_constants(module) ? 0 : -1;
+}
+
+/* The stable ABI has these from 3.12 on. Older headers lack them, and older versions refuse them.
+ */
+#define MULTIPLE_INTERPRETERS_SLOT 3
+#define PER_INTERPRETER_GIL_SUPPORTED ((void *)2)
+
+static PyModuleDef_Slot slots[] = {
+    {MULTIPLE_INTERPRETERS_SLOT, PER_INTERPRETER_GIL_SUPPORTED},
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {Py_mod_exec, fill_module},
+    {0},
+};
+
+#define DEFINITION(first_slot)                                                                     \
+    {                                                                                              \
+        PyModuleDef_HEAD_INIT, .m_name = "larder._native", .m_methods = functions,                 \
+                               .m_slots = (first_slot)                                             \
+    }
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
-    static PyModuleDef definition = {
-        PyModuleDef_HEAD_INIT,
-        .m_name = "larder._native",
-        .m_size = -1,
-        .m_methods = functions,
-    };
-    larder_before_sleeping(py_release_gil);
-
-    PyObject *module = PyModule_Create(&definition);
-    if (module && !(py_values_init() && add_classes(module) && add_constants(module)))
-        Py_CLEAR(module);
-    return module;
+    static PyModuleDef current = DEFINITION(slots), before_3_12 = DEFINITION(slots + 1);
+    return PyModuleDef_Init(strverscmp(Py_GetVersion(), "3.12") < 0 ? &before_3_12 : &current);
 }

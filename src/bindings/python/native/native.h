@@ -5,15 +5,26 @@
  * Each group of methods is a class derived from Base, which holds the handle. larder.Cache
  * inherits from them all. To add a group, write its PyType_Spec and list it in module.c.
  *
+ * No Python object is kept in a global, as each interpreter of a process has its own.
+ *
  * As in Python's own API, NULL or false means that an exception is set.
  */
 #ifndef LARDER_PYTHON_NATIVE_H
 #define LARDER_PYTHON_NATIVE_H
 
-/* One build serves Python 3.10 and every later version. */
+/* One build serves Python 3.10 and every later version. Free-threaded ones have no stable ABI. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030A0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+
+/* In the headers of 3.12 these take no reference, which aborts 3.11. Use Py_NewRef(). */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
 
 #include <larder.h>
 
@@ -58,13 +69,23 @@ struct py_bytes {
     char digits[sizeof "-9223372036854775808"];
 };
 
-bool py_values_init(void);
+/* One interpreter's pickle module. */
+struct py_pickle {
+    PyObject *dumps, *loads, *protocol;
+};
+
+/* Call py_pickle_release() even if the import fails. */
+bool py_pickle_import(struct py_pickle *pickle);
+void py_pickle_release(struct py_pickle *pickle);
+
 bool py_encode_key(PyObject *key, struct py_bytes *bytes);
-bool py_encode_value(PyObject *value, struct py_bytes *bytes);
+bool py_encode_integer(PyObject *integer, struct py_bytes *bytes);
+bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes);
 void py_bytes_release(struct py_bytes *bytes);
 
 /* `whole` is NULL, or a bytes object of exactly this data, which saves a copy. */
-PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *whole);
+PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
+                    PyObject *whole);
 
 /* The module's join_key() (join.c). */
 PyObject *py_join_key(PyObject *module, PyObject *const *parts, Py_ssize_t count);
@@ -77,6 +98,7 @@ PyObject *py_join_key(PyObject *module, PyObject *const *parts, Py_ssize_t count
 /* What one method call holds. Another thread may close the Cache meanwhile. */
 struct py_call {
     struct larder *cache;
+    const struct py_pickle *pickle;
     PyObject *handle;
     struct py_bytes key;
 };
@@ -94,6 +116,9 @@ enum larder_status py_returned(enum larder_status status);
 /* Raises the exception for a failure that the library has just reported. */
 PyObject *py_raise(enum larder_status status);
 
+/* Replaces the exception that pickle has raised for these bytes with an UnreadableError. */
+void py_raise_unreadable(PyObject *pickled);
+
 /* None for LARDER_OK. */
 PyObject *py_none_or_raise(enum larder_status status);
 
@@ -104,11 +129,27 @@ PyObject *py_bool_or_raise(enum larder_status status);
 typedef enum larder_status py_key_fn(struct larder *cache, const void *key, size_t key_len);
 PyObject *py_test_key(const struct py_signature *signature, py_key_fn *function, PY_ARGUMENTS);
 
+/* ---- Reading (reads.c) --------------------------------------------------------------------- */
+
+enum py_how { PY_GET, PY_PEEK, PY_TAKE, PY_TOKEN, PY_STEP };
+
+struct py_read {
+    enum py_how how;
+    const struct larder_lease_options *lease; /* For PY_STEP. */
+    struct larder_fetch_state *fetch;         /* Likewise. */
+    enum larder_status status;
+    struct larder_item item;
+};
+
+/* Returns the key's value, or `absent` if it has none. */
+PyObject *py_read_value(PyObject *self, PyObject *key, struct py_read *read, PyObject *absent);
+
 /* ---- Types --------------------------------------------------------------------------------- */
 
 struct py_handle {
     PyObject ob_base;
     struct larder *cache;
+    struct py_pickle pickle;
 };
 
 struct py_base {
@@ -116,8 +157,18 @@ struct py_base {
     PyObject *handle; /* A struct py_handle, or NULL once closed. */
 };
 
-extern PyTypeObject *py_handle_type;
-extern PyType_Spec py_handle_spec, py_base_spec;
+/* Brackets a use of py_base.handle. Where there is a GIL, it is the lock. */
+#ifdef Py_GIL_DISABLED
+#define PY_LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
+#define PY_UNLOCK() Py_END_CRITICAL_SECTION()
+#else
+#define PY_LOCK(object) (void)(object)
+#define PY_UNLOCK() (void)0
+#endif
+
+void py_base_dealloc(PyObject *self);
+
+extern PyType_Spec py_handle_spec, py_base_spec, py_fetch_spec;
 extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec, py_collections_spec, py_near_spec;
 
 /* The spec of a group of methods. */

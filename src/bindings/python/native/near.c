@@ -67,7 +67,7 @@ static PyObject *near_fill(PyObject *self, PyObject *args)
     py_returned(larder_near_fill(call.cache, call.key.data, call.key.length, value, (size_t)length,
                                  pttl, &ticket));
     py_call_end(&call);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 /* What keeps this from reaching the cache keeps a read from it too. */
@@ -79,14 +79,14 @@ static PyObject *invalidate(PyObject *self, PyObject *key)
 
     py_returned(larder_invalidate(call.cache, call.key.data, call.key.length));
     py_call_end(&call);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *describe(const struct larder_link *link)
 {
     const struct larder_upstream *upstream = &link->upstream;
     if (link->state == LARDER_LINK_NONE)
-        Py_RETURN_NONE;
+        return Py_NewRef(Py_None);
 
     PyObject *prefixes = PyList_New(upstream->prefix_count);
     for (uint32_t i = 0; prefixes && i < upstream->prefix_count; i++) {

@@ -4,16 +4,8 @@
 /* Most values fit, and take one lookup. A longer one takes a second, into the heap. */
 #define STACK_BUFFER 8192
 
-enum how { GET, PEEK, TAKE, TOKEN, LEASE };
-
-struct read {
-    enum how how;
-    struct larder_lease_options lease;
-    enum larder_status status;
-    struct larder_item item;
-};
-
-static enum larder_status read_into(struct py_call *call, struct read *read, char *buf, size_t size)
+static enum larder_status read_into(struct py_call *call, struct py_read *read, char *buf,
+                                    size_t size)
 {
     const char *key = call->key.data;
     size_t key_len = call->key.length;
@@ -21,21 +13,21 @@ static enum larder_status read_into(struct py_call *call, struct read *read, cha
         py_release_gil();
 
     switch (read->how) {
-    case GET:
+    case PY_GET:
         return larder_read(call->cache, key, key_len, buf, size, &read->item);
-    case PEEK:
+    case PY_PEEK:
         return larder_peek(call->cache, key, key_len, buf, size, &read->item);
-    case TAKE:
+    case PY_TAKE:
         return larder_take(call->cache, key, key_len, buf, size, &read->item);
-    case TOKEN:
+    case PY_TOKEN:
         return larder_read_token(call->cache, key, key_len, buf, size, &read->item);
     default:
-        return larder_lease(call->cache, key, key_len, buf, size, &read->lease, &read->item);
+        return larder_fetch_step(call->cache, key, key_len, buf, size, read->lease, read->fetch,
+                                 &read->item);
     }
 }
 
-/* Returns the key's value, or `absent` if it has none. */
-static PyObject *read_value(PyObject *self, PyObject *key, struct read *read, PyObject *absent)
+PyObject *py_read_value(PyObject *self, PyObject *key, struct py_read *read, PyObject *absent)
 {
     struct py_call call;
     if (!py_call_begin(&call, self, key))
@@ -55,7 +47,7 @@ static PyObject *read_value(PyObject *self, PyObject *key, struct read *read, Py
     }
 
     if (read->status == LARDER_OK)
-        value = py_decode(buf, read->item.length, read->item.flags,
+        value = py_decode(call.pickle, buf, read->item.length, read->item.flags,
                           read->item.length == size ? heap : NULL);
     else if (read->status == LARDER_MISS || read->status == LARDER_EXISTS)
         value = Py_NewRef(absent);
@@ -67,32 +59,32 @@ done:
     return value;
 }
 
-static PyObject *value_or_default(enum how how, PY_ARGUMENTS)
+static PyObject *value_or_default(enum py_how how, PY_ARGUMENTS)
 {
     static const struct py_signature signatures[] = {
-        [GET] = {"get", 1, {"key", "default"}},
-        [PEEK] = {"peek", 1, {"key", "default"}},
-        [TAKE] = {"take", 1, {"key", "default"}},
+        [PY_GET] = {"get", 1, {"key", "default"}},
+        [PY_PEEK] = {"peek", 1, {"key", "default"}},
+        [PY_TAKE] = {"take", 1, {"key", "default"}},
     };
     PyObject *bound[PY_PARAMETERS_MAX];
     if (!py_bind(&signatures[how], args, count, keywords, bound))
         return NULL;
-    return read_value(self, bound[0], &(struct read){.how = how}, bound[1]);
+    return py_read_value(self, bound[0], &(struct py_read){.how = how}, bound[1]);
 }
 
 static PyObject *get(PY_ARGUMENTS)
 {
-    return value_or_default(GET, self, args, count, keywords);
+    return value_or_default(PY_GET, self, args, count, keywords);
 }
 
 static PyObject *peek(PY_ARGUMENTS)
 {
-    return value_or_default(PEEK, self, args, count, keywords);
+    return value_or_default(PY_PEEK, self, args, count, keywords);
 }
 
 static PyObject *take(PY_ARGUMENTS)
 {
-    return value_or_default(TAKE, self, args, count, keywords);
+    return value_or_default(PY_TAKE, self, args, count, keywords);
 }
 
 static PyObject *get_with_token(PY_ARGUMENTS)
@@ -102,34 +94,11 @@ static PyObject *get_with_token(PY_ARGUMENTS)
     if (!py_bind(&signature, args, count, keywords, bound))
         return NULL;
 
-    struct read read = {.how = TOKEN};
-    PyObject *value = read_value(self, bound[0], &read, Py_None);
+    struct py_read read = {.how = PY_TOKEN};
+    PyObject *value = py_read_value(self, bound[0], &read, Py_None);
     if (!value || read.status != LARDER_OK)
         return value;
     return Py_BuildValue("NK", value, (unsigned long long)read.item.token);
-}
-
-static PyObject *lease(PY_ARGUMENTS)
-{
-    static const struct py_signature signature = {"_lease", 3, {"key", "lease", "stale"}};
-    PyObject *bound[PY_PARAMETERS_MAX];
-    struct read read = {.how = LEASE, .lease.no_wait = true};
-    if (!py_bind(&signature, args, count, keywords, bound) ||
-        !py_milliseconds(bound[1], "lease", &read.lease.lease_ms) ||
-        !py_milliseconds(bound[2], "stale", &read.lease.stale_ms))
-        return NULL;
-    /* Here 0 is no "for ever", so infinity needs a number. */
-    if (bound[1] != Py_None && !read.lease.lease_ms)
-        read.lease.lease_ms = INT64_MAX;
-    if (bound[2] != Py_None && !read.lease.stale_ms)
-        read.lease.stale_ms = INT64_MAX;
-
-    PyObject *value = read_value(self, bound[0], &read, Py_None);
-    if (value && read.status == LARDER_MISS) {
-        Py_DECREF(value);
-        value = PyLong_FromUnsignedLongLong(read.item.token);
-    }
-    return value ? Py_BuildValue("iN", (int)read.status, value) : NULL;
 }
 
 static PyObject *exists(PY_ARGUMENTS)
@@ -186,8 +155,6 @@ static PyMethodDef methods[] = {
     PY_METHOD("exists", exists, ", key", "Tell whether the key holds anything."),
     PY_METHOD("ttl", ttl, ", key",
               "Return the seconds left, math.inf for no expiry, or None if the key is absent."),
-    PY_METHOD("_lease", lease, ", key, lease, stale",
-              "Without waiting, return (OK, value), (MISS, token) or (EXISTS, None)."),
     {"_scan", scan, METH_O, "Return the next cursor and key, or None at the end."},
     {0},
 };

@@ -7,18 +7,22 @@
 /* Fixed, so that workers on two versions of Python read each other's values during an upgrade. */
 #define PICKLE_PROTOCOL 5
 
-static PyObject *pickle_dumps, *pickle_loads, *pickle_protocol;
-
-bool py_values_init(void)
+bool py_pickle_import(struct py_pickle *pickle)
 {
-    PyObject *pickle = PyImport_ImportModule("pickle");
-    if (!pickle)
-        return false;
-    bool found = (pickle_dumps = PyObject_GetAttrString(pickle, "dumps")) &&
-                 (pickle_loads = PyObject_GetAttrString(pickle, "loads")) &&
-                 (pickle_protocol = PyLong_FromLong(PICKLE_PROTOCOL));
-    Py_DECREF(pickle);
+    *pickle = (struct py_pickle){0};
+    PyObject *module = PyImport_ImportModule("pickle");
+    bool found = module && (pickle->dumps = PyObject_GetAttrString(module, "dumps")) &&
+                 (pickle->loads = PyObject_GetAttrString(module, "loads")) &&
+                 (pickle->protocol = PyLong_FromLong(PICKLE_PROTOCOL));
+    Py_XDECREF(module);
     return found;
+}
+
+void py_pickle_release(struct py_pickle *pickle)
+{
+    Py_XDECREF(pickle->dumps);
+    Py_XDECREF(pickle->loads);
+    Py_XDECREF(pickle->protocol);
 }
 
 /* Clears the exception if it is a ValueError, as UnicodeError is. */
@@ -68,8 +72,9 @@ bool py_encode_key(PyObject *key, struct py_bytes *bytes)
             own(PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass"), bytes));
 }
 
-static bool encode_integer(PyObject *integer, struct py_bytes *bytes)
+bool py_encode_integer(PyObject *integer, struct py_bytes *bytes)
 {
+    bytes->owner = NULL;
     int overflow;
     long long small = PyLong_AsLongLongAndOverflow(integer, &overflow);
     if (overflow)
@@ -88,13 +93,13 @@ static bool encode_integer(PyObject *integer, struct py_bytes *bytes)
     return true;
 }
 
-static bool encode_pickle(PyObject *value, struct py_bytes *bytes)
+static bool encode_pickle(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes)
 {
     bytes->flags = PY_FLAGS_PICKLE;
-    return own(PyObject_CallFunctionObjArgs(pickle_dumps, value, pickle_protocol, NULL), bytes);
+    return own(PyObject_CallFunctionObjArgs(pickle->dumps, value, pickle->protocol, NULL), bytes);
 }
 
-bool py_encode_value(PyObject *value, struct py_bytes *bytes)
+bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes)
 {
     bool plain;
     bytes->owner = NULL;
@@ -106,12 +111,12 @@ bool py_encode_value(PyObject *value, struct py_bytes *bytes)
         plain = borrow(value, bytes);
     } else if (PyLong_CheckExact(value)) {
         bytes->flags = LARDER_FLAGS_INTEGER;
-        plain = encode_integer(value, bytes);
+        plain = py_encode_integer(value, bytes);
     } else {
-        return encode_pickle(value, bytes);
+        return encode_pickle(pickle, value, bytes);
     }
     /* A lone surrogate has no UTF-8, and Python refuses to print thousands of digits. */
-    return plain || (forgive_value_error() && encode_pickle(value, bytes));
+    return plain || (forgive_value_error() && encode_pickle(pickle, value, bytes));
 }
 
 static PyObject *as_bytes(const char *data, size_t length, PyObject *whole)
@@ -119,7 +124,8 @@ static PyObject *as_bytes(const char *data, size_t length, PyObject *whole)
     return whole ? Py_NewRef(whole) : PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
 }
 
-PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *whole)
+PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
+                    PyObject *whole)
 {
     /* What is not as its flags say, after an append for one, is given as the bytes that it is. */
     if (flags == LARDER_FLAGS_TEXT) {
@@ -133,10 +139,12 @@ PyObject *py_decode(const char *data, size_t length, uint16_t flags, PyObject *w
         return bytes;
 
     PyObject *value = flags == PY_FLAGS_PICKLE
-                          ? PyObject_CallFunctionObjArgs(pickle_loads, bytes, NULL)
+                          ? PyObject_CallFunctionObjArgs(pickle->loads, bytes, NULL)
                           : PyNumber_Long(bytes);
     if (!value && flags == LARDER_FLAGS_INTEGER && forgive_value_error())
         return bytes;
+    if (!value && flags == PY_FLAGS_PICKLE)
+        py_raise_unreadable(bytes);
     Py_DECREF(bytes);
     return value;
 }

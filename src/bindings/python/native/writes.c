@@ -9,7 +9,6 @@ static PyObject *put(enum larder_when when, PY_ARGUMENTS)
         [LARDER_IF_ABSENT] = {"add", 2, {"key", "value", "ttl"}},
         [LARDER_IF_PRESENT] = {"replace", 2, {"key", "value", "ttl", "keep_ttl"}},
         [LARDER_IF_UNCHANGED] = {"cas", 3, {"key", "value", "token", "ttl", "keep_ttl"}},
-        [LARDER_IF_LEASED] = {"_fill", 3, {"key", "value", "token", "ttl"}},
     };
     PyObject *bound[PY_PARAMETERS_MAX] = {0};
     if (!py_bind(&signatures[when], args, count, keywords, bound))
@@ -17,7 +16,7 @@ static PyObject *put(enum larder_when when, PY_ARGUMENTS)
 
     struct larder_put_options options = {.when = when};
     PyObject **rest = &bound[2];
-    if (when == LARDER_IF_UNCHANGED || when == LARDER_IF_LEASED) {
+    if (when == LARDER_IF_UNCHANGED) {
         options.token = PyLong_AsUnsignedLongLong(*rest++);
         if (PyErr_Occurred())
             return NULL;
@@ -31,7 +30,7 @@ static PyObject *put(enum larder_when when, PY_ARGUMENTS)
 
     PyObject *result = NULL;
     struct py_bytes value;
-    if (py_encode_value(bound[1], &value)) {
+    if (py_encode_value(call.pickle, bound[1], &value)) {
         options.flags = value.flags;
         if (value.length >= PY_LONG_COPY)
             py_release_gil();
@@ -62,25 +61,6 @@ static PyObject *replace(PY_ARGUMENTS)
 static PyObject *cas(PY_ARGUMENTS)
 {
     return put(LARDER_IF_UNCHANGED, self, args, count, keywords);
-}
-
-static PyObject *fill(PY_ARGUMENTS)
-{
-    return put(LARDER_IF_LEASED, self, args, count, keywords);
-}
-
-static PyObject *release(PyObject *self, PyObject *args)
-{
-    PyObject *key;
-    unsigned long long token;
-    struct py_call call;
-    if (!PyArg_ParseTuple(args, "OK", &key, &token) || !py_call_begin(&call, self, key))
-        return NULL;
-
-    PyObject *result = py_bool_or_raise(
-        py_returned(larder_release(call.cache, call.key.data, call.key.length, token)));
-    py_call_end(&call);
-    return result;
 }
 
 static PyObject *append(PyObject *self, PyObject *args)
@@ -162,6 +142,35 @@ static PyObject *delete_key(PY_ARGUMENTS)
     return py_test_key(&signature, larder_del, self, args, count, keywords);
 }
 
+/* The comparison and the delete are two steps, so a write just between them is removed too. */
+static PyObject *delete_if_equal(PyObject *self, PyObject *args)
+{
+    PyObject *key;
+    const char *expected;
+    Py_ssize_t length;
+    struct py_call call;
+    if (!PyArg_ParseTuple(args, "Oy#", &key, &expected, &length) ||
+        !py_call_begin(&call, self, key))
+        return NULL;
+
+    PyObject *result;
+    char *found = PyMem_Malloc((size_t)length);
+    if (found) {
+        struct larder_item item;
+        enum larder_status status =
+            larder_peek(call.cache, call.key.data, call.key.length, found, (size_t)length, &item);
+        bool equal = status == LARDER_OK && item.length == (size_t)length &&
+                     memcmp(found, expected, item.length) == 0;
+        status = equal ? larder_del(call.cache, call.key.data, call.key.length) : LARDER_CHANGED;
+        result = py_bool_or_raise(py_returned(status));
+    } else {
+        result = PyErr_NoMemory();
+    }
+    PyMem_Free(found);
+    py_call_end(&call);
+    return result;
+}
+
 static PyObject *delete_prefix(PY_ARGUMENTS)
 {
     static const struct py_signature signature = {"delete_prefix", 1, {"prefix"}};
@@ -199,8 +208,7 @@ static PyMethodDef methods[] = {
     PY_METHOD("delete", delete_key, ", key", "Remove a key, and tell whether it was there."),
     PY_METHOD("delete_prefix", delete_prefix, ", prefix",
               "Remove the keys that start with prefix, and return how many. Scans the cache."),
-    PY_METHOD("_fill", fill, ", key, value, token, ttl=None", "End a lease with a value."),
-    {"_release", release, METH_VARARGS, "End a lease with no value."},
+    {"_delete_if_equal", delete_if_equal, METH_VARARGS, "Remove a key that holds these bytes."},
     {"_append", append, METH_VARARGS, "Add bytes to a string, and return its length."},
     {"_incr_int", incr_int, METH_VARARGS, "Add to a stored int. Return None if the key is absent."},
     {0},
