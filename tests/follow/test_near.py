@@ -15,16 +15,25 @@ def settle(machine, reports):
     eventually(lambda: machine.cache.stats()["invalidations"] == reports)
 
 
+@pytest.fixture
 def gets(server):
-    return server.client.info("commandstats").get("cmdstat_get", {}).get("calls", 0)
+    """Give a function that counts the GETs of some keys. The follower reads others, as probes."""
+    server.client.config_set("slowlog-log-slower-than", 0)
+    server.client.config_set("slowlog-max-len", 100_000)
+
+    def count(*keys):
+        commands = [entry["command"] for entry in server.client.slowlog_get(100_000)]
+        return sum(commands.count(f"GET {key}".encode()) for key in keys)
+
+    return count
 
 
 @pytest.mark.parametrize("value", [b"", b"\0\xff", b"x" * 300_000], ids=len)
-def test_only_the_first_read_goes_upstream(server, machine, near, value):
+def test_only_the_first_read_goes_upstream(server, machine, near, gets, value):
     server.do("SET", "k", value)
     settle(machine, 1)
     assert [near.get("k"), near.get(b"k"), *near.mget(["k"])] == [value] * 3
-    assert gets(server) == 1
+    assert gets("k") == 1
 
 
 def test_what_cannot_be_cached_is_read_upstream(server, machine, near):
@@ -104,21 +113,21 @@ def test_a_failed_read_ends_its_ticket(server, machine, near):
     assert machine.near(server).get("k") == b"v" == machine.cache.get("k")
 
 
-def test_each_client_decodes_the_same_copy_its_own_way(server, machine, near):
+def test_each_client_decodes_the_same_copy_its_own_way(server, machine, near, gets):
     server.do("SET", 7, b"caf\xe9")
     settle(machine, 1)
     lossy = machine.near(server, decode_responses=True, encoding_errors="replace")
     latin = machine.near(server, decode_responses=True, encoding="latin-1")
     assert [lossy.get(7), latin.get("7"), near.get(7)] == ["caf\ufffd", "café", b"caf\xe9"]
     assert lossy.get(7) == "caf\ufffd"
-    assert latin.mget([7, 7], 8) == ["café", "café", None] and gets(server) == 3
+    assert latin.mget([7, 7], 8) == ["café", "café", None] and gets(7, 8) == 3
 
 
-def test_a_cache_that_nobody_follows_is_not_used(server):
+def test_a_cache_that_nobody_follows_is_not_used(server, gets):
     near = larder.NearCache("plain", server.client, size="1M")
     near.cache.set("k", "local")
     near.set("k", "upstream")
-    assert [near.get("k"), near.get("k")] == [b"upstream"] * 2 and gets(server) == 2
+    assert [near.get("k"), near.get("k")] == [b"upstream"] * 2 and gets("k") == 2
     assert near.cache.get("k") == "local"
 
 
