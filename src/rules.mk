@@ -2,7 +2,7 @@
 
 PACKAGES += liburcu-dev libbsd-dev libxxhash-dev liblz4-dev
 
-LIB_SOURCES := $(filter-out src/bindings/%,$(wildcard src/*/*.c))
+LIB_SOURCES := $(filter-out src/bindings/%,$(wildcard src/*/*.c src/admin/*/*.c))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 LIB_LIBS := -llz4 -pthread
 LIB_STATIC := $(BUILD)/lib/liblarder.a

@@ -8,9 +8,14 @@
 
 _Static_assert(sizeof(struct policy_control) <= CONTROL_BYTES, "it fits its region");
 
+static uint32_t segments_per_tick(const struct arena *arena)
+{
+    return MAX(log_segments(arena) / 64, 1);
+}
+
 unsigned policy_tick_at(const struct arena *arena, uint64_t sequence)
 {
-    return (uint8_t)(sequence / MAX(log_segments(arena) / 64, 1));
+    return (uint8_t)(sequence / segments_per_tick(arena));
 }
 
 void policy_advance(struct arena *arena)
@@ -23,6 +28,14 @@ void policy_advance(struct arena *arena)
         shared_store(policy_tick, &control->tick, tick);
     if (!policy_settled(arena, settled))
         shared_store(policy_settle, &control->settled, settled);
+}
+
+void policy_set_tick(struct arena *arena, unsigned tick)
+{
+    uint64_t ticks = (uint8_t)(tick - policy_tick_at(arena, log_sequence(arena)));
+
+    shared_add(log_sequence, &log_control(arena)->sequence, ticks * segments_per_tick(arena));
+    policy_advance(arena);
 }
 
 unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state)

@@ -41,6 +41,9 @@ unsigned policy_tick_at(const struct arena *arena, uint64_t sequence);
 /* Brings the tick up to date, after a segment is opened or the policy changed. */
 void policy_advance(struct arena *arena);
 
+/* Moves the log's sequence on until the tick is this, for heat that came from another arena. */
+void policy_set_tick(struct arena *arena, unsigned tick);
+
 /* The heat of an item after a use, given the state of its segment. */
 unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state);
 

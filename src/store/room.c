@@ -94,8 +94,42 @@ static void keep_house(struct write *write, uint64_t sequence_before)
     }
 }
 
+static bool fills_up(const struct write *write)
+{
+    return write->filling && !write->filling->evicts;
+}
+
+static enum larder_status refuse_filling(void)
+{
+    return fail(LARDER_FULL, "the items that must stay do not fit; choose a greater size");
+}
+
+/* It leaves a segment that a removal can borrow. Later writes restore the rest of the reserve. */
+static enum larder_status fill_log(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+
+    while (!fits(write, write->queue, size, tail)) {
+        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR + 1))
+            return fits(write, !write->queue, size, tail) ? LARDER_OK : refuse_filling();
+        if (!reserve_is_whole(arena))
+            shared_store(room_overdraw, &log_control(arena)->overdrawn, 1);
+    }
+    return LARDER_OK;
+}
+
 enum larder_status room_in_log_slowly(struct write *write, size_t size, struct tail *tail)
 {
+    if (write->filling && !fits(write, write->queue, size, tail)) {
+        enum larder_status status =
+            write->filling->step(write->filling->arg, segment_bytes(write->arena));
+
+        if (status != LARDER_OK)
+            return status;
+    }
+    if (fills_up(write))
+        return fill_log(write, size, tail);
+
     uint64_t sequence = log_sequence(write->arena);
     enum larder_status status = find_tail(write, size, tail);
 
@@ -113,6 +147,8 @@ enum larder_status room_in_index_slowly(struct write *write, uint64_t hash, stru
     while (tables_widen(arena))
         if (index_vacancy(arena, hash, crowded_steps(arena), place))
             return LARDER_OK;
+    if (fills_up(write))
+        return index_vacancy(arena, hash, PROBE_MAX, place) ? LARDER_OK : refuse_filling();
     while (write->vacated == vacated && effort.rounds < CROWDED_CLEANINGS &&
            room_reclaim(write, &effort) == LARDER_OK)
         continue;

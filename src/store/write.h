@@ -12,6 +12,15 @@
 #include "stats/counters.h"
 #include "store/sight.h"
 
+/* How writes find room in an arena that is being filled, and that nobody else can see yet. */
+struct filling {
+    bool evicts; /* As other writes do. Otherwise they clean nothing, and use nearly all room. */
+
+    /* Hears of each segment that is filled. Any status but LARDER_OK ends the write. */
+    enum larder_status (*step)(void *arg, size_t bytes);
+    void *arg;
+};
+
 struct write {
     struct arena *arena;
     struct lane *lane;
@@ -22,6 +31,7 @@ struct write {
     bool shrinks;       /* It leaves no more than it found, so it may use the reserve. */
     bool keeps_expired; /* store_look() leaves an expired item for store_put() to replace. */
     bool uncounted;     /* It changes nothing that users see. */
+    const struct filling *filling;
 
     /* Set by store_look(). */
     bool occupied; /* The key has a slot. If it is not live, a lease or an expired item has it. */

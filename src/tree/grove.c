@@ -54,7 +54,7 @@ static void copy_range(void *buf, size_t size, const unsigned char *body, size_t
 
 size_t grove_fetch(struct grove *grove, uint64_t name, size_t offset, void *buf, size_t size)
 {
-    const struct copy *copy = grove->stash ? stash_find(grove->stash, name) : NULL;
+    const struct stashed *copy = grove->stash ? stash_find(grove->stash, name) : NULL;
     struct sight piece;
 
     if (!grove_sound(grove))

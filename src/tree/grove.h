@@ -29,6 +29,7 @@ struct grove {
     /* The caller may set these after starting. */
     struct write *write;
     bool timed;
+    bool unlimited; /* The limit on one value's size does not apply. */
     struct hold *hold;
     struct stash *stash;
 
@@ -106,7 +107,7 @@ enum larder_status whole_admit(const struct arena *arena, uint64_t bytes, uint64
 
 static inline bool grove_admit(struct grove *grove, uint64_t more)
 {
-    if (grove_sound(grove))
+    if (grove_sound(grove) && !grove->unlimited)
         grove->status = whole_admit(grove->arena, grove->bytes, more);
     return grove_sound(grove);
 }

@@ -1,6 +1,5 @@
 #include "tree/labels.h"
 
-#define LABEL_STEP (UINT64_C(1) << 24)
 #define SPAN_MAX (UINT64_C(1) << 62) /* Only removals from the middle, for months, come near. */
 
 void labels_split(struct tree *tree, struct node *left, struct node *right)

@@ -7,6 +7,8 @@
 
 #include "tree/tree.h"
 
+#define LABEL_STEP (UINT64_C(1) << 24) /* Between leaves that are added at an end. */
+
 /* Labels the two parts of the cursor's leaf, which has just been split. */
 void labels_split(struct tree *tree, struct node *left, struct node *right);
 

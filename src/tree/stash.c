@@ -6,23 +6,23 @@
 
 #define VERSIONS_KEPT 4 /* A reader that never catches up starts over with so much in hand. */
 
-static int by_name(const struct copy *one, const struct copy *other)
+static int by_name(const struct stashed *one, const struct stashed *other)
 {
     return (one->name > other->name) - (one->name < other->name);
 }
 
-RB_GENERATE_INTERNAL(copies, copy, links, by_name, __attribute__((unused)) static)
+RB_GENERATE_INTERNAL(copies, stashed, links, by_name, __attribute__((unused)) static)
 
-struct copy *stash_find(struct stash *stash, uint64_t name)
+struct stashed *stash_find(struct stash *stash, uint64_t name)
 {
-    return RB_FIND(copies, &stash->copies, &(struct copy){.name = name});
+    return RB_FIND(copies, &stash->copies, &(struct stashed){.name = name});
 }
 
 /* A missing piece does not fail the grove: the rest is still worth having. */
-static struct copy *keep(struct grove *grove, uint64_t name)
+static struct stashed *keep(struct grove *grove, uint64_t name)
 {
     struct stash *stash = grove->stash;
-    struct copy *copy = stash_find(stash, name);
+    struct stashed *copy = stash_find(stash, name);
     struct sight piece;
 
     if (copy)
@@ -33,7 +33,7 @@ static struct copy *keep(struct grove *grove, uint64_t name)
             break;
         }
         *copy =
-            (struct copy){.older = stash->newest, .name = name, .length = piece.record.body_len};
+            (struct stashed){.older = stash->newest, .name = name, .length = piece.record.body_len};
         shared_read(copy->body, piece.record.body, copy->length);
         if (sight_intact(grove->arena, &piece)) {
             RB_INSERT(copies, &stash->copies, copy);
@@ -55,7 +55,7 @@ static bool gather_text(struct grove *grove, const struct text *text)
 
 static bool gather(struct grove *grove, enum style style, uint64_t name, unsigned above)
 {
-    struct copy *copy = keep(grove, name);
+    struct stashed *copy = keep(grove, name);
 
     if (!copy || copy->complete || copy->round == grove->stash->round)
         return copy && copy->complete;
@@ -98,7 +98,7 @@ void stash_gather(struct stash *stash, struct grove *grove, const struct whole *
 
 void stash_empty(struct stash *stash)
 {
-    for (struct copy *copy; (copy = stash->newest); free(copy))
+    for (struct stashed *copy; (copy = stash->newest); free(copy))
         stash->newest = copy->older;
     *stash = (struct stash){.round = stash->round};
 }

@@ -10,9 +10,9 @@
 
 #include "tree/grove.h"
 
-struct copy {
-    RB_ENTRY(copy) links;
-    struct copy *older;
+struct stashed {
+    RB_ENTRY(stashed) links;
+    struct stashed *older;
     uint64_t name;
     unsigned round; /* In which it was last looked below. */
     bool complete;  /* All that is below it has been copied too. */
@@ -22,13 +22,13 @@ struct copy {
 
 /* Starts zeroed. */
 struct stash {
-    RB_HEAD(copies, copy) copies;
-    struct copy *newest;
+    RB_HEAD(copies, stashed) copies;
+    struct stashed *newest;
     uint64_t id, bytes;
     unsigned round;
 };
 
-struct copy *stash_find(struct stash *stash, uint64_t name);
+struct stashed *stash_find(struct stash *stash, uint64_t name);
 
 /* Copies what it can of a version, and has the grove read from that. Fails unless it got all. */
 void stash_gather(struct stash *stash, struct grove *grove, const struct whole *whole,

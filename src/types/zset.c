@@ -5,8 +5,8 @@
 
 #define SIGN (UINT64_C(1) << 63)
 
-/* An order is a number that sorts as its score does. Adding 0 turns -0 into 0. */
-static uint64_t order_of(double score)
+/* Adding 0 turns -0 into 0. */
+uint64_t zset_order_of(double score)
 {
     uint64_t bits;
 
@@ -15,7 +15,7 @@ static uint64_t order_of(double score)
     return bits & SIGN ? ~bits : bits | SIGN;
 }
 
-static double score_of(uint64_t order)
+double zset_score_of(uint64_t order)
 {
     uint64_t bits = order & SIGN ? order & ~SIGN : ~order;
     double score;
@@ -92,7 +92,7 @@ static void remove_key(struct collection *it, const struct entry *key)
 
 static void put(struct collection *it, const struct text *member, struct finding *old, double score)
 {
-    struct entry key = {.order = order_of(score), .name = *member};
+    struct entry key = {.order = zset_order_of(score), .name = *member};
 
     if (old->found) {
         remove_key(it, &old->key);
@@ -118,13 +118,13 @@ static bool allowed(unsigned flags, const struct finding *old, double score)
     if (!old->found)
         return !(flags & LARDER_ZADD_XX);
     return !(flags & LARDER_ZADD_NX) &&
-           !(flags & LARDER_ZADD_GT && score <= score_of(old->key.order)) &&
-           !(flags & LARDER_ZADD_LT && score >= score_of(old->key.order));
+           !(flags & LARDER_ZADD_GT && score <= zset_score_of(old->key.order)) &&
+           !(flags & LARDER_ZADD_LT && score >= zset_score_of(old->key.order));
 }
 
 static bool differs(const struct finding *old, double score)
 {
-    return !old->found || old->key.order != order_of(score);
+    return !old->found || old->key.order != zset_order_of(score);
 }
 
 enum larder_status zset_add(struct collection *it, unsigned flags)
@@ -149,7 +149,7 @@ enum larder_status zset_incr(struct collection *it, unsigned flags, double *scor
     struct text member = member_text(it->job->given);
     struct finding old;
 
-    *score = it->job->given->score + (find(it, &member, &old) ? score_of(old.key.order) : 0);
+    *score = it->job->given->score + (find(it, &member, &old) ? zset_score_of(old.key.order) : 0);
     if (!allowed(flags, &old, *score))
         return LARDER_MISS;
     if (isnan(*score))
@@ -166,7 +166,7 @@ enum larder_status zset_score(struct collection *it, const struct text *member, 
 
     if (!find(it, member, &finding))
         return LARDER_MISS;
-    *score = score_of(finding.key.order);
+    *score = zset_score_of(finding.key.order);
     return LARDER_OK;
 }
 
@@ -217,8 +217,8 @@ static uint64_t count_below(struct collection *it, uint64_t order)
 
 struct run zset_scored(struct collection *it, const struct larder_scores *scores)
 {
-    uint64_t first = count_below(it, order_of(scores->min) + scores->min_open);
-    uint64_t end = count_below(it, order_of(scores->max) + !scores->max_open);
+    uint64_t first = count_below(it, zset_order_of(scores->min) + scores->min_open);
+    uint64_t end = count_below(it, zset_order_of(scores->max) + !scores->max_open);
 
     return (struct run){first, end > first ? end - first : 0};
 }
@@ -233,7 +233,7 @@ struct run run_limit(struct run run, int64_t offset, int64_t limit, enum side fr
 
 static void give_key(struct collection *it, const struct entry *key)
 {
-    members_add(it->job->members, &it->grove, &key->name, NULL, score_of(key->order));
+    members_add(it->job->members, &it->grove, &key->name, NULL, zset_score_of(key->order));
 }
 
 static void give_hashed(struct collection *it, const struct entry *entry)

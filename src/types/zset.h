@@ -4,6 +4,10 @@
 
 #include "types/table.h"
 
+/* An order is a number that sorts as its score does. */
+uint64_t zset_order_of(double score);
+double zset_score_of(uint64_t order);
+
 enum larder_status zset_add(struct collection *it, unsigned flags);
 
 /* The given member's score is what to add. */

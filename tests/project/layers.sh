@@ -4,7 +4,7 @@ set -euo pipefail
 cd "${1:-.}"
 
 # Rooms of one rank know nothing of each other. Tools and bindings may include no room at all.
-declare -A rank=([arena]=1 [index]=2 [log]=2 [stats]=2 [policy]=3 [store]=4 [tree]=5 [types]=6 [api]=7)
+declare -A rank=([arena]=1 [index]=2 [log]=2 [stats]=2 [policy]=3 [store]=4 [tree]=5 [types]=6 [admin]=7 [api]=8)
 
 status=0
 while IFS=: read -r file line text; do

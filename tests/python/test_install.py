@@ -70,6 +70,7 @@ def test_an_sdist_holds_what_the_build_reads(checkout):
         packed = {name.partition("/")[2] for name in archive.getnames()}
     needed = {"include/larder.h", "src/rules.mk", "src/bindings/python/build_backend.py"}
     needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/*/*.[ch]")}
+    needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/admin/*/*.[ch]")}
     assert needed <= packed
 
 

@@ -27,10 +27,11 @@ def setting(path: str, pattern: str) -> str:
 
 extension = setuptools.Extension(
     "larder._native",
-    sources=sorted(glob("src/*/*.c") + glob(f"{NATIVE}/*.c")),
+    sources=sorted(glob("src/*/*.c") + glob("src/admin/*/*.c") + glob(f"{NATIVE}/*.c")),
     depends=[
         *glob("include/**/*.h", recursive=True),
         *glob("src/*/*.h"),
+        *glob("src/admin/*/*.h"),
         *glob(f"{NATIVE}/*.h"),
         f"{NATIVE}/exports.map",
         "src/bindings/python/build_backend.py",

@@ -1,0 +1,68 @@
+#include "tree/bulk.h"
+
+#include "tree/labels.h"
+
+static void add_at(struct bulk *bulk, unsigned level, const struct entry *entry);
+
+static void start_node(struct bulk *bulk, struct node *node, unsigned level)
+{
+    node_start(node, bulk->style, level);
+    if (bulk->style == STYLE_LISTED && level == 0)
+        node->header.label = bulk->leaves++ * LABEL_STEP;
+}
+
+/* Stores a level's open node, and gives its parent a row for it. */
+static void close_node(struct bulk *bulk, unsigned level)
+{
+    struct node *node = bulk->open[level];
+    struct entry row;
+
+    node_summarize(node, &row);
+    row.child = grove_add(bulk->grove, node_body(node), node->header.size);
+    row.hint = grove_hint(bulk->grove, row.child);
+    add_at(bulk, level + 1, &row);
+}
+
+/* A node also ends where it would just fill the rest of a segment, unless that is very little. */
+static bool outgrown(const struct bulk *bulk, size_t size, size_t size_before)
+{
+    size_t room = piece_room(bulk->grove->write);
+
+    return size > NODE_MAX || (size > room && size_before <= room && size_before >= NODE_MAX / 4);
+}
+
+/* A full inner node has six rows or more, so no tree that fits an arena reaches HEIGHT_MAX. */
+static void add_at(struct bulk *bulk, unsigned level, const struct entry *entry)
+{
+    if (!bulk->open[level] && (bulk->open[level] = grove_new(bulk->grove, bulk->style, level)))
+        start_node(bulk, bulk->open[level], level);
+
+    struct node *node = bulk->open[level];
+    if (!node || !grove_sound(bulk->grove))
+        return;
+
+    size_t size_before = node->header.size;
+    node_splice(node, node->header.count, 0, entry);
+    if (!outgrown(bulk, node->header.size, size_before))
+        return;
+    node_splice(node, node->header.count - 1U, 1, NULL);
+    close_node(bulk, level);
+    start_node(bulk, node, level);
+    node_splice(node, 0, 0, entry);
+}
+
+void bulk_add(struct bulk *bulk, const struct entry *entry)
+{
+    add_at(bulk, 0, entry);
+}
+
+uint64_t bulk_finish(struct bulk *bulk)
+{
+    unsigned level = 0;
+
+    while (grove_sound(bulk->grove) && bulk->open[level + 1])
+        close_node(bulk, level++);
+
+    struct node *root = bulk->open[level];
+    return root ? grove_add(bulk->grove, node_body(root), root->header.size) : 0;
+}

@@ -1,0 +1,25 @@
+/* Building a new tree from entries that come in order. Its nodes are full, and stored once. */
+#ifndef TREE_BULK_H
+#define TREE_BULK_H
+
+#include "tree/blob.h"
+
+struct bulk {
+    struct grove *grove;
+    enum style style;
+    uint64_t leaves;               /* How many have been started. */
+    struct node *open[HEIGHT_MAX]; /* The last node of each level, which is still being filled. */
+};
+
+static inline void bulk_start(struct bulk *bulk, struct grove *grove, enum style style)
+{
+    *bulk = (struct bulk){.grove = grove, .style = style};
+}
+
+/* A long text of the entry is a blob already. A failure is the grove's. */
+void bulk_add(struct bulk *bulk, const struct entry *entry);
+
+/* Stores the open nodes. Gives the root's id, or 0 if there were no entries. */
+uint64_t bulk_finish(struct bulk *bulk);
+
+#endif
