@@ -98,12 +98,14 @@ def test_a_django_model_is_keyed_by_its_own_fields():
 
         cache = larder.Cache("models", size="1M")
         count = cache.memoize(name="count")(lambda user: cache.incr("calls"))
-        users = [User(1, "ada", "a.png") for _ in range(3)] + [User(1, "alan", "a.png")]
+        users = [User(1, "ada", "a.png") for _ in range(4)] + [User(1, "alan", "a.png")]
         Profile(user=users[1]), users[1].photo
+        users[1].prefetched = [Profile()]
         users[2]._state.db = "other"
+        users[3].annotated = 5
         print(*map(count, [SimpleLazyObject(lambda: users[0]), *users]))
     """
-    assert run_python(program) == "1 1 1 2 3"
+    assert run_python(program) == "1 1 1 2 3 4"
 
 
 def test_key_chooses_what_identifies_a_call(cache):
@@ -226,6 +228,16 @@ def test_a_method_forgets_for_its_own_object(cache, monkeypatch):
     assert [small.area.forget(), small.area.forget(), Square.area.forget(large)] == [1, 0, 1]
     assert small.area == small.area != large.area
     assert not inspect.signature(small.area).parameters
+
+
+@pytest.mark.parametrize("kind", [classmethod, staticmethod])
+def test_class_and_static_methods_forget(cache, monkeypatch, kind):
+    def last(*arguments):
+        return len(arguments), arguments[-1]
+
+    monkeypatch.setattr(Square, "last", cache.memoize()(kind(last)), raising=False)
+    assert Square.last(3) == Square(1).last(3) == (1 + (kind is classmethod), 3)
+    assert [Square.last.forget(3), Square(1).last.forget(3)] == [True, False]
 
 
 def test_a_memoized_function_is_pickled_by_name(cache, monkeypatch):

@@ -3,6 +3,7 @@
 Each figure is the median of several rounds, and the contenders take turns within a round.
 """
 
+import asyncio
 import os
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ from django.utils.connection import ConnectionProxy
 
 import larder
 
+LOOP = asyncio.new_event_loop()
 ROUNDS = 9
 ROUND_SECONDS = 0.05
 KEYS = [f"page:{number:015}" for number in range(1000)]
@@ -46,6 +48,14 @@ def server(socket: str, *command: str) -> Iterator[None]:
 def get_all(cache: Any, value: object) -> None:
     for key in KEYS:
         cache.get(key)
+
+
+def aget_all(cache: Any, value: object) -> None:
+    async def run() -> None:
+        for key in KEYS:
+            await cache.aget(key)
+
+    LOOP.run_until_complete(run())
 
 
 def set_all(cache: Any, value: object) -> None:
@@ -125,6 +135,13 @@ def compare_django(name: str, memcached: str) -> None:
         for _ in range(ROUNDS)
     )
     print(f"Through the proxy, a get that took no time would reach {bound:.1f} x LocMemCache.")
+
+    ours = caches["default"]
+    cost = statistics.median(
+        one_round(aget_all, ours, None) / one_round(get_all, ours, None) for _ in range(ROUNDS)
+    )
+    verdict = "met" if cost <= 5 else "MISSED"
+    print(f"Django's aget takes {cost:.1f} x its get. The target is at most 5 x: {verdict}")
 
 
 def main() -> None:

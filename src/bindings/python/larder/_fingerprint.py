@@ -100,7 +100,8 @@ class _Functions(_Values):
     """Digests functions by their code and the values that they enclose, and not by name alone."""
 
     def _take_apart(self, value: Any) -> tuple[object, ...]:
-        if isinstance(value, FunctionType):
+        # Not isinstance(), which a proxy that wraps a function passes too.
+        if type(value) is FunctionType:
             enclosed = value.__closure__, value.__defaults__, value.__kwdefaults__
             return "function", _module_of(value), value.__code__, enclosed, vars(value)
         if isinstance(value, CodeType):
@@ -134,6 +135,7 @@ def _global_name(value: object) -> tuple[object, ...]:
 def _model_fields(model: Any) -> tuple[object, ...]:
     """Take a Django model apart, without the relations that it has loaded, and with no query."""
     from django.db import DEFAULT_DB_ALIAS
+    from django.db.models import Model
     from django.db.models.fields.files import FieldFile
 
     deferred = model.get_deferred_fields()
@@ -144,6 +146,12 @@ def _model_fields(model: Any) -> tuple[object, ...]:
             if isinstance(value, FieldFile):
                 value = value.name or ""
             fields[field.attname] = bytes(value) if isinstance(value, memoryview) else value
+    # An annotation is a field too. A cached_property is not, and nor is a Prefetch's to_attr.
+    for name, value in model.__dict__.items():
+        if not name.startswith("_") and not hasattr(model.__class__, name):
+            related = value if isinstance(value, list) else [value]
+            if value is not None and not all(isinstance(each, Model) for each in related):
+                fields[name] = value
     return "model", model._meta.label, model._state.db or DEFAULT_DB_ALIAS, fields
 
 

@@ -63,6 +63,16 @@ class _Wrapper(functools.partial[Any]):
         return self.__qualname__
 
 
+class _ClassMethod:
+    """Binds a wrapper to its class. From Python 3.13 on, classmethod would not bind forget()."""
+
+    def __init__(self, wrapper: Any) -> None:
+        self._wrapper = wrapper
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self._wrapper.__get__(owner or type(instance))
+
+
 def _needs_name(function: object) -> TypeError:
     return TypeError(
         f"{function!r} cannot be told from other functions, whose results it would then share: "
@@ -151,6 +161,10 @@ class Memoizing(Fetching):
         _native.check_ttl(ttl)
 
         def decorate(function: Callable[P, T]) -> Memoized[P, T]:
+            if isinstance(function, (classmethod, staticmethod)):
+                binder: Any = _ClassMethod if isinstance(function, classmethod) else staticmethod
+                return cast(Memoized[P, T], binder(decorate(function.__func__)))
+
             label, version = (name, "") if name else _identify(function, key)
             identify_call = key or _all_arguments(function)
             is_async = inspect.iscoroutinefunction(function)
