@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "api/handle.h"
-
 struct client source_open(enum source source, const struct larder_options *options)
 {
     return client_open(source == FROM_LAYOUT1 ? old_release() : &this_release, "test", options);

@@ -6,6 +6,7 @@
 
 #undef fail /* Check's. The library has its own. */
 #include "admin/copy.h"
+#include "api/handle.h"
 
 /* The two kinds of source. */
 enum source { FROM_LAYOUT1, FROM_ARENA, SOURCES };
