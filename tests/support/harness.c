@@ -12,6 +12,7 @@
 #define TIMEOUT_S 180 /* Only a hang should reach it, even on a loaded machine. */
 
 static Suite *suite;
+static SRunner *runner;
 static int *skipped; /* Shared with the tests' processes, which run one at a time. */
 static char root[] = "/dev/shm/larder-test.XXXXXX";
 
@@ -78,7 +79,7 @@ void harness_skip(const char *condition)
     _exit(EXIT_SUCCESS);
 }
 
-static bool report(SRunner *runner)
+static bool report(void)
 {
     int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);
 
@@ -98,9 +99,9 @@ int main(void)
     if (!mkdtemp(root) || chmod(root, 0755))
         err(2, "%s", root);
 
-    SRunner *runner = srunner_create(suite);
+    runner = srunner_create(suite);
     srunner_run_all(runner, CK_SILENT);
     empty_root();
     remove(root);
-    return report(runner) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return report() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
