@@ -148,7 +148,7 @@ enum {
 struct larder_options {
     uint64_t size;           /**< The ceiling in bytes, everything included. */
     const char *policy;      /**< A name from larder_policy_name(), in any letter case. */
-    uint64_t events_size;    /**< Bytes of the ceiling for the event ring: up to a quarter. */
+    uint64_t events_size;    /**< The event ring: up to a quarter of it. UINT64_MAX is none. */
     uint64_t compress_above; /**< Longer strings are stored with LZ4. UINT64_MAX turns it off. */
     /**
      * "USER", "USER:GROUP" or ":GROUP", by name or number: who gets a new file, and whose file to

@@ -31,12 +31,12 @@ struct larder_info {
     uint64_t events_size;
     uint64_t compress_above; /**< 0 if nothing is compressed. */
     uint64_t created;        /**< In seconds since 1970. */
-    uint64_t id;             /**< Random. It changes with the arena, and is 0 while there is none. */
+    uint64_t id; /**< Random. It changes with the arena, and is 0 while there is none. */
     uint32_t uid, gid, mode;
     uint32_t layout; /**< The arena's format version. */
     bool sampling;   /**< See larder_set_sampling(). */
     /** What has been declared and not yet applied, or 0 and NULL. See struct larder_options. */
-    uint64_t pending_size, pending_events_size;
+    uint64_t pending_size, pending_events_size; /**< The latter is UINT64_MAX for no ring. */
     const char *pending_policy;
     int64_t creator; /**< The id that the creating process had in its own container. */
     uint64_t reserve[4];

@@ -1,11 +1,8 @@
 #include "api/collection.h"
 
-enum larder_status call_finish(struct larder *cache, const struct job *job,
-                               const struct collection *it, enum larder_status status,
-                               uint64_t *answer)
+enum larder_status call_finish(const struct job *job, const struct collection *it,
+                               enum larder_status status, uint64_t *answer)
 {
-    if (job->access >= ACCESS_WRITE)
-        count_write(handle_arena(cache), status);
     if (answer && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *answer = it->answer;
     return job->members ? members_finish(job->members, status) : status;

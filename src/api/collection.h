@@ -15,25 +15,44 @@
         struct collection collection, *it = &collection;                                           \
         it->exists = false;                                                                        \
         it->answer = 0;                                                                            \
-        enum larder_status outcome = ON_KEY(cache, key, key_len, __extension__({                   \
-                                                COLLECTION_DO(it, arena, subject, &job, attempt);  \
-                                                call_count(it);                                    \
-                                            }));                                                   \
-        call_finish(cache, &job, it, outcome, result);                                             \
+        enum larder_status outcome = check_members_given(job.given, job.count);                    \
+        if (outcome == LARDER_OK)                                                                  \
+            outcome = WITH_INTENT(                                                                 \
+                cache, job.access == ACCESS_WRITE ? INTENT_WRITE : INTENT_READ,                    \
+                call_count_write(&job, arena, WITH_KEY(key, key_len, __extension__({               \
+                                                           COLLECTION_DO(it, arena, subject, &job, \
+                                                                         attempt);                 \
+                                                           call_count_read(it);                    \
+                                                       }))));                                      \
+        call_finish(&job, it, outcome, result);                                                    \
     })
 
 /* A read is a hit if the collection is there, whether or not the member is. */
-static inline enum larder_status call_count(const struct collection *it)
+static inline enum larder_status call_count_read(const struct collection *it)
 {
     if (it->job->access == ACCESS_READ && (it->status == LARDER_OK || it->status == LARDER_MISS))
         count_read(it->arena, it->key, it->exists ? LARDER_OK : LARDER_MISS);
     return it->status;
 }
 
-/* Counts a refusal, and hands over the call's results. */
-enum larder_status call_finish(struct larder *cache, const struct job *job,
-                               const struct collection *it, enum larder_status status,
-                               uint64_t *answer);
+static inline enum larder_status call_count_write(const struct job *job, struct arena *arena,
+                                                  enum larder_status status)
+{
+    return job->access >= ACCESS_WRITE ? count_write(arena, status) : status;
+}
+
+static inline enum larder_status check_members_given(const struct larder_member *given,
+                                                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (CHECK_RESERVE(member, &given[i]) != LARDER_OK)
+            return LARDER_INVALID;
+    return LARDER_OK;
+}
+
+/* Hands over the call's results. */
+enum larder_status call_finish(const struct job *job, const struct collection *it,
+                               enum larder_status status, uint64_t *answer);
 
 enum larder_status call_length(struct larder *cache, const void *key, size_t key_len,
                                enum larder_type type, enum access access, uint64_t *length);

@@ -22,8 +22,9 @@ static enum larder_status need_ring(const struct arena *arena)
 {
     if (ring_exists(arena))
         return LARDER_OK;
-    return fail(LARDER_INVALID, "the cache has no event ring; make it anew with `larder create "
-                                "--replace --events 1M`, or with the option events_size");
+    return fail(LARDER_INVALID, "the cache has no event ring; declare the option events_size, "
+                                "which takes effect at an open while nobody else is attached, or "
+                                "make it anew with `larder create --replace --events 1M`");
 }
 
 static enum larder_status start(struct listener *listener, const struct arena *arena,
@@ -41,17 +42,20 @@ enum larder_status larder_subscribe(struct larder *cache,
                                     struct larder_subscription **subscribed)
 {
     static const struct larder_subscribe_options plain;
-    struct larder_subscription *subscription = calloc(1, sizeof *subscription);
 
     *subscribed = NULL;
+    options = options ? options : &plain;
+    if (CHECK_RESERVE(subscribe_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+
+    struct larder_subscription *subscription = calloc(1, sizeof *subscription);
     if (!subscription)
         return fail(LARDER_NO_MEMORY, "cannot subscribe: the heap is exhausted");
-    options = options ? options : &plain;
     subscription->cache = cache;
     subscription->passive = options->passive || cache->request.read_only;
 
     enum larder_status status =
-        IN_ARENA(cache, start(&subscription->listener, arena, options->cursor));
+        WRITE_ARENA(cache, start(&subscription->listener, arena, options->cursor));
     if (status == LARDER_OK)
         *subscribed = subscription;
     else
@@ -90,7 +94,7 @@ enum larder_status larder_next_event(struct larder_subscription *subscription, u
 
     for (uint64_t pause = PAUSE_MIN;; pause = MIN(2 * pause, PAUSE_MAX)) {
         enum larder_status status =
-            IN_ARENA(subscription->cache, poll_once(subscription, arena, event));
+            WRITE_ARENA(subscription->cache, poll_once(subscription, arena, event));
 
         if (status != LARDER_MISS)
             return status;

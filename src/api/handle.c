@@ -1,131 +1,410 @@
+/*
+ * A handle that finds its arena retired or superseded moves to its stand-in first, so that it gives
+ * the old memory back before it asks for new. From there it attaches to whatever has the name.
+ * Threads may do all this at once: each move is one compare-and-swap, and nobody waits.
+ */
 #include "api/handle.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "api/options.h"
-#include "policy/steering.h"
-#include "store/recover.h"
+#include "admin/create.h"
+#include "admin/open.h"
+#include "admin/rebuild.h"
+#include "admin/succession.h"
+#include "arena/cancel.h"
+#include "arena/file.h"
 #include "store/resize.h"
-#include "types/shapes.h"
 
-static void format(struct arena *arena)
+#define WRITES_BETWEEN_TRIES 256 /* Of a declaration that waits for other handles to close. */
+
+static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, larder) handles;
+
+static struct attachment *attachment_new(void)
 {
-    log_format(arena);
-    policy_advance(arena);
+    struct attachment *at = calloc(1, sizeof *at);
+
+    if (!at)
+        error_set("cannot open the cache: the heap is exhausted");
+    return at;
 }
 
-static enum larder_status attach(const struct request *request, struct arena **arena)
+static void attachment_free(struct attachment *at)
 {
-    enum larder_status status = file_open(request, arena);
+    struct arena *arena = &at->arena;
 
-    if (status != LARDER_OK)
-        return status;
-    (*arena)->shapes = shapes;
-    /* A new worker often takes the place of a dead one. */
-    store_recover_all(*arena);
-    return LARDER_OK;
-}
-
-enum larder_status larder_open(const char *name, const struct larder_options *options,
-                               struct larder **opened)
-{
-    struct larder *cache = calloc(1, sizeof *cache);
-
-    *opened = NULL;
-    if (!cache)
-        return fail(LARDER_NO_MEMORY, "cannot open the cache: the heap is exhausted");
-    cache->request.format = format;
-
-    enum larder_status status = options_check(&cache->request, name, options);
-    if (status == LARDER_OK)
-        status = attach(&cache->request, &cache->arena);
-    if (status != LARDER_OK) {
-        free(cache);
-        return status;
+    if (arena->mapping.base && !arena->read_only && !arena->private) {
+        if (arena_retired(arena))
+            file_retire(presence_fd(&arena->presence, NULL));
+        else if (link_is_ours(arena))
+            link_resign(arena); /* A weak token would seem alive until the process ends. */
     }
-    if (cache->request.creation != LARDER_CREATE_NEVER)
-        cache->request.creation = LARDER_CREATE_IF_MISSING;
+    arena_unmap(arena);
+    legacy_close(&at->legacy);
+    free(at);
+}
 
-    status = cache->request.read_only ? LARDER_OK : handle_declare(cache);
-    if (status == LARDER_OK)
-        *opened = cache;
-    else
-        larder_close(cache);
+static bool try_lock(struct larder *cache)
+{
+    return uatomic_cmpxchg(&cache->busy, 0, 1) == 0;
+}
+
+static void unlock(struct larder *cache)
+{
+    __atomic_store_n(&cache->busy, 0, __ATOMIC_RELEASE);
+}
+
+static bool swap_arena(struct larder *cache, struct attachment *from, struct attachment *to)
+{
+    return uatomic_cmpxchg(&cache->arena, &from->arena, &to->arena) == &from->arena;
+}
+
+/* ---- Giving back what no call is using ---- */
+
+static void take_left(struct larder *cache)
+{
+    for (struct attachment *at = uatomic_xchg(&cache->left, NULL), *older; at; at = older) {
+        older = at->older;
+        at->generation = grace_advance(&cache->grace);
+        at->older = cache->waiting;
+        cache->waiting = at;
+    }
+}
+
+static void free_waiting(struct larder *cache, uint64_t oldest)
+{
+    for (struct attachment **link = &cache->waiting, *at; (at = *link);) {
+        if (at->generation > oldest) {
+            link = &at->older;
+            continue;
+        }
+        *link = at->older;
+        if (cache->stale.arena == &at->arena)
+            cache->stale.arena = NULL;
+        attachment_free(at);
+    }
+}
+
+static void unmap_stale(struct larder *cache, struct arena *arena)
+{
+    unsigned count = CMM_LOAD_SHARED(arena->mapping.stale_count);
+
+    if (count && cache->stale.arena != arena) {
+        cache->stale.arena = arena;
+        cache->stale.count = count;
+        cache->stale.generation = grace_advance(&cache->grace);
+    }
+    if (count && cache->stale.generation <= grace_oldest(&cache->grace)) {
+        mapping_unmap_stale(&arena->mapping, cache->stale.count);
+        cache->stale.arena = NULL;
+    }
+}
+
+/* Call it outside the arena. Only this frees an attachment, so it may use the present one. */
+static void collect(struct larder *cache)
+{
+    if (!try_lock(cache))
+        return;
+    take_left(cache);
+    if (cache->waiting)
+        free_waiting(cache, grace_oldest(&cache->grace));
+
+    struct arena *arena = &handle_attachment(cache)->arena;
+    if (arena_catch_up(arena) == LARDER_OK && arena_truncated(arena)) {
+        uint64_t generation = grace_advance(&cache->grace);
+
+        if (generation <= grace_oldest(&cache->grace))
+            CMM_STORE_SHARED(arena->truncated, false);
+    }
+    unmap_stale(cache, arena);
+    unlock(cache);
+}
+
+/* ---- Moving between arenas ---- */
+
+static enum larder_status make_stand_in(struct larder *cache)
+{
+    if (CMM_LOAD_SHARED(cache->stand_in))
+        return LARDER_OK;
+
+    struct attachment *at = attachment_new();
+    struct blueprint *blueprint = at ? blueprint_new() : NULL;
+    enum larder_status status = LARDER_NO_MEMORY;
+
+    if (blueprint) {
+        blueprint->settings[SETTING_SIZE] = LARDER_SIZE_MIN;
+        status = cache_create_private(blueprint, -1, NULL, &at->arena);
+    }
+    free(blueprint);
+    if (at && (status != LARDER_OK || uatomic_cmpxchg(&cache->stand_in, NULL, at)))
+        attachment_free(at);
     return status;
 }
 
-void larder_close(struct larder *cache)
+static enum larder_status detach(struct larder *cache, struct attachment *at)
 {
-    if (!cache)
-        return;
-    for (struct arena *arena = cache->arena, *older; arena; arena = older) {
-        older = arena->older;
-        arena_unmap(arena);
-    }
-    free(cache);
-}
-
-enum larder_status larder_remove(const char *text)
-{
-    struct name name;
-    enum larder_status status = name_parse(&name, text);
-
-    return status == LARDER_OK ? file_remove(&name) : status;
-}
-
-/* Threads may do this at once. One arena wins, and nobody waits. */
-static enum larder_status move_on(struct larder *cache, struct arena *old)
-{
-    struct arena *next;
-
     if (cache->request.name.form == NAME_ANONYMOUS)
         return fail_damaged("it is marked as removed");
 
-    enum larder_status status = attach(&cache->request, &next);
+    enum larder_status status = make_stand_in(cache);
+    if (status == LARDER_OK && swap_arena(cache, at, cache->stand_in))
+        do
+            at->older = CMM_LOAD_SHARED(cache->left);
+        while (uatomic_cmpxchg(&cache->left, at->older, at) != at->older);
+    return status;
+}
+
+static enum larder_status attach(const struct request *request, struct opening opening,
+                                 struct attachment **attached)
+{
+    struct attachment *at = attachment_new();
+    enum larder_status status =
+        at ? cache_open(request, opening, &at->arena, &at->legacy) : LARDER_NO_MEMORY;
+
+    if (status == LARDER_OK)
+        *attached = at;
+    else
+        free(at);
+    return status;
+}
+
+static bool may_create(const struct larder *cache)
+{
+    return cache->request.creation != LARDER_CREATE_NEVER;
+}
+
+/* Moves from the stand-in to the cache of that name. Gives LARDER_MISS if the stand-in will do. */
+static enum larder_status attach_again(struct larder *cache, enum intent intent)
+{
+    bool creates = may_create(cache) && intent == INTENT_WRITE;
+    bool may_be_absent = may_create(cache) && !creates;
+    struct attachment *at;
+    struct stat file;
+
+    /* Quicker than failing to open it, and it leaves the last error alone. */
+    if (may_be_absent && lstat(cache->request.name.path, &file) && errno == ENOENT)
+        return LARDER_MISS;
+
+    struct opening opening = {creates ? LARDER_CREATE_IF_MISSING : LARDER_CREATE_NEVER,
+                              .may_lower = creates && !CMM_LOAD_SHARED(cache->has_written),
+                              .with_keys = intent != INTENT_DESCRIBE};
+    enum larder_status status = attach(&cache->request, opening, &at);
+    if (status != LARDER_OK)
+        return status == LARDER_NO_CACHE && may_be_absent ? LARDER_MISS : status;
+
+    if (try_lock(cache)) {
+        cache->declarer.failed = 0;
+        cache->declared = 0;
+        declare(&at->arena, &cache->request, &cache->declarer, OCCASION_ATTACH);
+        unlock(cache);
+    }
+    if (!swap_arena(cache, cache->stand_in, at))
+        attachment_free(at);
+    return LARDER_OK;
+}
+
+/* ---- Timed work ---- */
+
+/* Returns false if the handle must leave this arena. */
+static bool look_at_name(struct larder *cache, struct attachment *at)
+{
+    struct arena *arena = &at->arena;
+
+    presence_repair(&arena->presence);
+    if (arena_retired(arena) || cache_superseded(&cache->request.name, arena) ||
+        (!(cache->request.flags & LARDER_OPEN_SNAPSHOT) && legacy_changed(&at->legacy)))
+        return false;
+    if (!arena_truncated(arena)) {
+        succession_tidy(&cache->request.name, arena);
+        resize_tend(arena);
+        samples_tend(arena);
+    }
+    return true;
+}
+
+/* Returns true if no write needs to come here again within this second. */
+static bool settle_declarations(struct larder *cache, struct arena *arena, time_t second)
+{
+    bool settled = false;
+
+    if (!try_lock(cache))
+        return false;
+    if (cache->declared != second || cache->writes_to_go-- == 0) {
+        enum urgency urgency = declare(arena, &cache->request, &cache->declarer, OCCASION_WRITE);
+
+        cache->declared = second;
+        cache->writes_to_go = urgency == URGENCY_SOON ? WRITES_BETWEEN_TRIES : 0;
+        settled = urgency == URGENCY_NEXT_SECOND;
+    }
+    unlock(cache);
+    return settled;
+}
+
+/*
+ * A handle that creates on writing may lower nothing until its first write. If that takes a
+ * rebuild, it opens the name again, once, provided that it still may.
+ */
+static bool reopens_to_rebuild(struct larder *cache, struct attachment *at)
+{
+    const char *path = cache->request.name.path;
+
+    return !uatomic_xchg(&cache->has_reopened, 1) &&
+           rebuild_wanted(&at->arena, &cache->request, true) &&
+           file_has_name(presence_fd(&at->arena.presence, NULL), path) &&
+           faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) == 0;
+}
+
+/* Gives AGAIN if the handle must leave this arena. */
+static enum larder_status prepare(struct larder *cache, struct attachment *at, enum intent intent,
+                                  time_t second)
+{
+    struct arena *arena = &at->arena;
+
+    if (CMM_LOAD_SHARED(at->checked[INTENT_DESCRIBE]) != second ? !look_at_name(cache, at)
+                                                                : arena_retired(arena))
+        return AGAIN;
+    if (arena_truncated(arena) || arena_catch_up(arena) != LARDER_OK)
+        return arena_refuse_truncated(arena);
+    CMM_STORE_SHARED(at->checked[INTENT_DESCRIBE], second);
+    if (at->legacy.file && !at->legacy.copied)
+        return intent == INTENT_DESCRIBE ? LARDER_OK : AGAIN;
+    CMM_STORE_SHARED(at->checked[INTENT_READ], second);
+    if (intent != INTENT_WRITE || arena->read_only)
+        return LARDER_OK;
+    if (!CMM_LOAD_SHARED(cache->has_written) && reopens_to_rebuild(cache, at))
+        return AGAIN;
+
+    enum larder_status status = cache_reserve(arena, cache->request.name.path);
     if (status != LARDER_OK)
         return status;
-    next->older = old;
-    if (__sync_bool_compare_and_swap(&cache->arena, old, next))
-        presence_close(&old->presence);
-    else
-        arena_unmap(next);
+    CMM_STORE_SHARED(cache->has_written, true);
+    if (settle_declarations(cache, arena, second))
+        CMM_STORE_SHARED(at->checked[INTENT_WRITE], second);
     return LARDER_OK;
 }
 
-enum larder_status handle_follow(struct larder *cache, struct arena **current)
+enum larder_status handle_follow(struct larder *cache, enum intent intent, struct section *section)
 {
+    DEFER_CANCELLATION();
     time_t second = time(NULL);
-    struct arena *arena = handle_arena(cache);
+    bool absent = false;
 
-    clock_calibrate();
-    if (arena_retired(arena) || file_superseded(&cache->request.name, arena)) {
-        enum larder_status status = move_on(cache, arena);
+    if (uatomic_xchg(&cache->tended, second) != second) {
+        clock_calibrate();
+        collect(cache);
+    }
+    for (;;) {
+        section->pass = grace_enter(&cache->grace);
 
+        struct attachment *at = handle_attachment(cache);
+        bool standing_in = handle_stands_in(cache, &at->arena);
+        enum larder_status status = !standing_in ? prepare(cache, at, intent, second)
+                                    : absent     ? LARDER_OK
+                                                 : AGAIN;
+        if (status == LARDER_OK) {
+            section->arena = &at->arena;
+            return LARDER_OK;
+        }
+        if (status == AGAIN)
+            status = standing_in ? LARDER_OK : detach(cache, at);
+        grace_leave(section->pass);
         if (status != LARDER_OK)
             return status;
-        arena = handle_arena(cache);
+
+        if (!standing_in)
+            collect(cache);
+        status = attach_again(cache, intent);
+        absent = status == LARDER_MISS;
+        if (status != LARDER_OK && !absent)
+            return status;
     }
-    resize_tend(arena);
-    samples_tend(arena);
-    __atomic_store_n(&cache->checked, second, __ATOMIC_RELEASE);
-    *current = arena;
+}
+
+enum larder_status handle_truncated(struct arena *arena)
+{
+    struct attachment *at = attachment_of(arena);
+
+    for (enum intent intent = 0; intent < INTENT_COUNT; intent++)
+        CMM_STORE_SHARED(at->checked[intent], 0);
+    return arena_refuse_truncated(arena);
+}
+
+/* ---- Starting and ending ---- */
+
+static void lock_handles(void)
+{
+    pthread_mutex_lock(&handles_lock);
+}
+
+static void unlock_handles(void)
+{
+    pthread_mutex_unlock(&handles_lock);
+}
+
+/* If another thread was freeing arenas at the fork, the rest of them are never freed. */
+static void start_child(void)
+{
+    struct larder *cache;
+
+    LIST_FOREACH (cache, &handles, link) {
+        grace_forget_others(&cache->grace);
+        if (cache->busy) {
+            cache->waiting = NULL;
+            cache->stale.arena = NULL;
+            cache->busy = 0;
+        }
+    }
+    unlock_handles();
+}
+
+static void guard_forks(void)
+{
+    pthread_atfork(lock_handles, unlock_handles, start_child);
+}
+
+enum larder_status handle_start(struct larder *cache)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const struct request *request = &cache->request;
+    bool lazy = request->creation == LARDER_CREATE_ON_WRITE;
+    struct attachment *at;
+    enum larder_status status = attach(
+        request,
+        (struct opening){lazy ? LARDER_CREATE_NEVER : request->creation, .may_lower = !lazy}, &at);
+
+    cache->grace.generation = 1;
+    cache->declarer = DECLARER_START;
+    cache->has_written = !lazy;
+    if (status == LARDER_OK) {
+        declare(&at->arena, request, &cache->declarer, lazy ? OCCASION_ATTACH : OCCASION_OPEN);
+    } else if (status == LARDER_NO_CACHE && lazy) {
+        status = make_stand_in(cache);
+        at = cache->stand_in;
+    }
+    if (status != LARDER_OK)
+        return status;
+    cache->arena = &at->arena;
+
+    pthread_once(&once, guard_forks);
+    lock_handles();
+    LIST_INSERT_HEAD(&handles, cache, link);
+    unlock_handles();
     return LARDER_OK;
 }
 
-enum larder_status refuse_key(size_t length)
+void handle_end(struct larder *cache)
 {
-    return fail(LARDER_TOO_BIG,
-                "a key of %zu bytes is over the limit of %d; shorten it, or hash it", length,
-                LARDER_KEY_MAX);
-}
+    struct attachment *at = handle_attachment(cache);
 
-enum larder_status count_refusal(struct arena *arena, enum larder_status status)
-{
-    if (status == LARDER_FULL)
-        count_shared(arena, LARDER_STAT_refused_full, 1);
-    else if (status == LARDER_BUSY)
-        count_shared(arena, LARDER_STAT_refused_busy, 1);
-    else if (status == LARDER_TOO_BIG)
-        count_shared(arena, LARDER_STAT_refused_too_big, 1);
-    return status;
+    lock_handles();
+    LIST_REMOVE(cache, link);
+    unlock_handles();
+
+    take_left(cache);
+    free_waiting(cache, UINT64_MAX);
+    if (!handle_stands_in(cache, &at->arena))
+        attachment_free(at);
+    if (cache->stand_in)
+        attachment_free(cache->stand_in);
 }

@@ -4,49 +4,164 @@
 
 #include <time.h>
 
-#include "arena/file.h"
+#include "admin/upgrade.h"
+#include "arena/grace.h"
 #include "policy/misses.h"
 #include "stats/counters.h"
 #include "stats/samples.h"
 #include "store/sight.h"
 
+/* What a call needs of the cache. */
+enum intent {
+    INTENT_DESCRIBE, /* Its settings or counters. */
+    INTENT_READ,     /* Its keys, to read or remove them. A missing cache counts as empty. */
+    INTENT_WRITE,    /* To store in it. A missing cache is created. */
+    INTENT_COUNT
+};
+
+/* An arena, and what the handle keeps about it. */
+struct attachment {
+    /* The second in which a call of each intent last found everything in order. */
+    time_t checked[INTENT_COUNT];
+    struct arena arena;
+    struct legacy legacy;
+
+    /* Once the handle has left it: */
+    struct attachment *older;
+    uint64_t generation; /* Of the grace period that it waits for, or 0 if none has begun. */
+};
+
 struct larder {
-    struct arena *arena; /* Those before it stay mapped, as other threads may be in them. */
-    time_t checked;      /* The second in which the name was last looked at. */
+    struct arena *arena; /* Of an attachment. Use it only between grace_enter() and leaving. */
+    struct grace grace;
+
+    /* An empty, private arena that the handle has while the name has no cache. Made when needed. */
+    struct attachment *stand_in;
+    struct attachment *left; /* Newest first. Calls may still be under way in these. */
+    bool has_written;        /* Or was opened in order to. */
+    int has_reopened;        /* Or has found no need to, at its first write. */
+    time_t tended;           /* The second in which it last gave memory back. */
+
+    /* One thread at a time sees to the rest, and the others do not wait for it. */
+    int busy;
+    struct attachment *waiting; /* Taken from `left`. */
+    struct {
+        const struct arena *arena;
+        uint64_t generation;
+        unsigned count;
+    } stale; /* The ranges that a grown arena has moved from. */
+    struct declarer declarer;
+    time_t declared;       /* The second in which it last tried. */
+    unsigned writes_to_go; /* Before it tries again within that second. */
+
+    LIST_ENTRY(larder) link;
     struct request request;
 };
 
-static inline struct arena *handle_arena(const struct larder *cache)
+static inline struct attachment *attachment_of(struct arena *arena)
 {
-    return __atomic_load_n(&cache->arena, __ATOMIC_ACQUIRE);
+    return caa_container_of(arena, struct attachment, arena);
+}
+
+static inline struct attachment *handle_attachment(const struct larder *cache)
+{
+    return attachment_of(__atomic_load_n(&cache->arena, __ATOMIC_ACQUIRE));
+}
+
+static inline bool handle_stands_in(const struct larder *cache, const struct arena *arena)
+{
+    const struct attachment *stand_in = CMM_LOAD_SHARED(cache->stand_in);
+
+    return stand_in && arena == &stand_in->arena;
 }
 
 /* The arena, or NULL if the name needs a look first. time() is the cheapest clock there is. */
-static ALWAYS_INLINE struct arena *handle_ready(const struct larder *cache)
+static ALWAYS_INLINE struct arena *handle_ready(const struct larder *cache, enum intent intent)
 {
-    if (caa_unlikely(time(NULL) != __atomic_load_n(&cache->checked, __ATOMIC_ACQUIRE)))
-        return NULL;
+    time_t second = time(NULL);
+    struct attachment *at = handle_attachment(cache);
 
-    struct arena *arena = handle_arena(cache);
-    return caa_unlikely(arena_gate(arena) & GATE_RETIRED) ? NULL : arena;
+    return caa_likely(second == CMM_ACCESS_ONCE(at->checked[intent]) &&
+                      !(arena_gate(&at->arena) & GATE_RETIRED))
+               ? &at->arena
+               : NULL;
 }
 
-/* Looks at the name, and moves to the arena that has it now. */
-enum larder_status handle_follow(struct larder *cache, struct arena **arena);
+/* A read-side critical section: the arena stays mapped until the call leaves it. */
+struct section {
+    struct arena *arena;
+    struct grace_pass pass;
+};
 
-static inline enum larder_status handle_enter(struct larder *cache, struct arena **arena)
+/* Looks at the name, moves to the arena that has it now, and does the handle's timed work. */
+enum larder_status handle_follow(struct larder *cache, enum intent intent, struct section *section);
+
+static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum intent intent,
+                                                     struct section *section)
 {
-    *arena = handle_ready(cache);
-    return caa_likely(*arena) ? LARDER_OK : handle_follow(cache, arena);
+    section->pass = grace_enter(&cache->grace);
+    section->arena = handle_ready(cache, intent);
+    if (caa_likely(section->arena))
+        return LARDER_OK;
+    grace_leave(section->pass);
+    return handle_follow(cache, intent, section);
 }
 
-/* Applies the options' declaration to the arena. */
-enum larder_status handle_declare(struct larder *cache);
+/* What a call that did not succeed gives if it could not see the whole arena. */
+enum larder_status handle_truncated(struct arena *arena);
+
+/* Gives AGAIN if the arena was retired meanwhile, since what was read there may be zeros. */
+static ALWAYS_INLINE enum larder_status handle_leave(const struct section *section,
+                                                     enum larder_status status)
+{
+    if (caa_unlikely(arena_retired(section->arena)))
+        status = AGAIN;
+    else if (status != LARDER_OK && arena_truncated(section->arena))
+        status = handle_truncated(section->arena);
+    grace_leave(section->pass);
+    return status;
+}
+
+/* ---- For opening and closing ---- */
+
+/* Gives a new handle its first arena, and applies its declarations. */
+enum larder_status handle_start(struct larder *cache);
+
+/* Unmaps every arena of a handle that no other thread is using. */
+void handle_end(struct larder *cache);
+
+/* ---- For the public calls ---- */
+
+static inline enum larder_status handle_writable(const struct larder *cache)
+{
+    return cache->request.read_only ? fail_read_only() : LARDER_OK;
+}
 
 enum larder_status refuse_key(size_t length);
+enum larder_status refuse_reserve(const char *structure);
+
+static inline bool all_zero(const uint64_t *words, size_t count)
+{
+    uint64_t bits = 0;
+
+    for (size_t i = 0; i < count; i++)
+        bits |= words[i];
+    return !bits;
+}
+
+/* Checks the reserve of a caller's struct larder_NAME. */
+#define CHECK_RESERVE(name, pointer)                                                               \
+    (caa_likely(all_zero((pointer)->reserve, sizeof(pointer)->reserve / sizeof(uint64_t)))         \
+         ? LARDER_OK                                                                               \
+         : refuse_reserve("larder_" #name))
 
 /* Counts a write's refusal by its cause, and passes the status on. */
 enum larder_status count_refusal(struct arena *arena, enum larder_status status);
+
+static inline enum larder_status count_write(struct arena *arena, enum larder_status status)
+{
+    return caa_likely(status < LARDER_FULL) ? status : count_refusal(arena, status);
+}
 
 /* Counts and samples a hit or a miss, and passes the status on. */
 static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const struct key *key,
@@ -62,37 +177,41 @@ static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const st
 
 /*
  * Each of these is the body of a public call. It evaluates an expression that may use `arena`, and
- * does so again in the next arena if that one was retired meanwhile, since what was read there may
- * be zeros.
+ * does so again in the next arena if that one was retired meanwhile.
  */
-#define IN_ARENA(cache, expression)                                                                \
+#define WITH_INTENT(cache, intent, expression)                                                     \
     __extension__({                                                                                \
         enum larder_status verdict;                                                                \
-        struct arena *arena;                                                                       \
-        while ((verdict = handle_enter(cache, &arena)) == LARDER_OK) {                             \
-            verdict = (expression);                                                                \
-            if (caa_likely(!arena_retired(arena)))                                                 \
+        struct section section;                                                                    \
+        do {                                                                                       \
+            if ((verdict = handle_enter(cache, intent, &section)) != LARDER_OK)                    \
                 break;                                                                             \
-        }                                                                                          \
+            struct arena *arena = section.arena;                                                   \
+            verdict = handle_leave(&section, expression);                                          \
+        } while (caa_unlikely(verdict == AGAIN));                                                  \
         verdict;                                                                                   \
     })
+
+#define IN_ARENA(cache, expression) WITH_INTENT(cache, INTENT_READ, expression)
+#define DESCRIBE_ARENA(cache, expression) WITH_INTENT(cache, INTENT_DESCRIBE, expression)
+#define WRITE_ARENA(cache, expression) WITH_INTENT(cache, INTENT_WRITE, expression)
 
 /* The expression may use `subject` too: the key, checked and hashed. */
 #define ON_KEY(cache, key, key_len, expression) IN_ARENA(cache, WITH_KEY(key, key_len, expression))
 
-/* The same for a write. */
+/* The same for a write that may store a new key, and for one that only changes what is there. */
 #define WRITE_KEY(cache, key, key_len, expression)                                                 \
-    IN_ARENA(cache, count_write(arena, WITH_KEY(key, key_len, expression)))
+    UPDATE_KEY(cache, INTENT_WRITE, key, key_len, expression)
+#define CHANGE_KEY(cache, key, key_len, expression)                                                \
+    UPDATE_KEY(cache, INTENT_READ, key, key_len, expression)
+
+#define UPDATE_KEY(cache, intent, key, key_len, expression)                                        \
+    WITH_INTENT(cache, intent, count_write(arena, WITH_KEY(key, key_len, expression)))
 
 #define WITH_KEY(key, key_len, expression)                                                         \
     ((key_len) > LARDER_KEY_MAX ? refuse_key(key_len) : __extension__({                            \
         const struct key hashed = key_make(arena, key, key_len), *subject = &hashed;               \
         expression;                                                                                \
     }))
-
-static inline enum larder_status count_write(struct arena *arena, enum larder_status status)
-{
-    return caa_likely(status < LARDER_FULL) ? status : count_refusal(arena, status);
-}
 
 #endif

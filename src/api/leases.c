@@ -16,9 +16,8 @@ static enum larder_status step(struct larder *cache, const void *key, size_t key
 {
     if (!options)
         options = &default_options;
-    if (options->reserve[0] | options->reserve[1] | options->reserve[2] | options->reserve[3])
-        return fail(LARDER_INVALID, "the reserve of larder_lease_options is not zero; zero the "
-                                    "struct, or upgrade the library");
+    if (CHECK_RESERVE(lease_options, options) != LARDER_OK)
+        return LARDER_INVALID;
     return WRITE_KEY(
         cache, key, key_len,
         count_read(arena, subject, lease_step(arena, subject, options, state, buffer)));
@@ -67,7 +66,7 @@ static uint64_t take_token(struct larder_fetch_state *state)
 static enum larder_status end_lease(struct larder *cache, const void *key, size_t key_len,
                                     uint64_t token, enum lease_ending ending)
 {
-    return WRITE_KEY(cache, key, key_len, lease_end(arena, subject, token, ending));
+    return CHANGE_KEY(cache, key, key_len, lease_end(arena, subject, token, ending));
 }
 
 static void end_fetch(struct larder *cache, const void *key, size_t key_len,
@@ -86,9 +85,8 @@ enum larder_status larder_fetch_step(struct larder *cache, const void *key, size
 {
     const struct buffer buffer = {buf, buf_size, item};
 
-    if (state->reserve[0] | state->reserve[1] | state->reserve[2] | state->reserve[3])
-        return fail(LARDER_INVALID, "the reserve of larder_fetch_state is not zero; zero the "
-                                    "struct, or upgrade the library");
+    if (CHECK_RESERVE(fetch_state, state) != LARDER_OK)
+        return LARDER_INVALID;
     if (state->internal.computing)
         return fail(LARDER_INVALID, "this fetch is computing, and would wait for itself; end it "
                                     "first, or give the step a state of its own");

@@ -27,26 +27,38 @@ enum larder_status larder_near_fill(struct larder *cache, const void *key, size_
                                     const void *value, size_t value_len, int64_t pttl,
                                     const struct larder_ticket *ticket)
 {
-    return WRITE_KEY(cache, key, key_len,
-                     near_fill(arena, subject, value, value_len, pttl, ticket));
+    if (CHECK_RESERVE(ticket, ticket) != LARDER_OK)
+        return LARDER_INVALID;
+    return CHANGE_KEY(cache, key, key_len,
+                      near_fill(arena, subject, value, value_len, pttl, ticket));
 }
 
 enum larder_status larder_invalidate(struct larder *cache, const void *key, size_t key_len)
 {
-    enum larder_status status = arena_writable(handle_arena(cache));
+    enum larder_status status = handle_writable(cache);
 
     if (status != LARDER_OK || key_len > LARDER_KEY_MAX)
         return status;
     return ON_KEY(cache, key, key_len, (near_invalidate(arena, subject), LARDER_OK));
 }
 
+static enum larder_status describe(struct arena *arena, struct larder_link *link)
+{
+    link_describe(arena, link);
+    if (attachment_of(arena)->legacy.file)
+        legacy_describe_link(&attachment_of(arena)->legacy, link);
+    return LARDER_OK;
+}
+
 enum larder_status larder_link(struct larder *cache, struct larder_link *link)
 {
-    return IN_ARENA(cache, (link_describe(arena, link), LARDER_OK));
+    return DESCRIBE_ARENA(cache, describe(arena, link));
 }
 
 static enum larder_status check_upstream(const struct larder_upstream *upstream)
 {
+    if (CHECK_RESERVE(upstream, upstream) != LARDER_OK)
+        return LARDER_INVALID;
     if (upstream->bound_ms < LARDER_BOUND_MS_MIN || upstream->bound_ms > LARDER_BOUND_MS_MAX)
         return fail(LARDER_INVALID, "a bound of %" PRIu64 " ms is out of range; give %d to %d ms",
                     upstream->bound_ms, LARDER_BOUND_MS_MIN, LARDER_BOUND_MS_MAX);
@@ -83,7 +95,7 @@ enum larder_status larder_follow(struct larder *cache, const struct larder_upstr
         complete.bound_ms = LARDER_BOUND_MS;
 
     enum larder_status status = check_upstream(&complete);
-    return status == LARDER_OK ? IN_ARENA(cache, follow(arena, &complete)) : status;
+    return status == LARDER_OK ? WRITE_ARENA(cache, follow(arena, &complete)) : status;
 }
 
 uint64_t larder_link_clock(void)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "api/handle.h"
 #include "policy/policy.h"
 
 enum larder_status options_policy(const char *name, unsigned *number)
@@ -33,17 +34,26 @@ static enum larder_status check_size(uint64_t size)
 static enum larder_status check_settings(struct request *request,
                                          const struct larder_options *options)
 {
-    enum larder_status status = options->size ? check_size(options->size) : LARDER_OK;
+    enum larder_status status = CHECK_RESERVE(options, options);
+    uint64_t most = (options->size ? options->size : LARDER_SIZE_MAX) / 4;
     unsigned policy = 0;
 
+    if (status == LARDER_OK && options->size)
+        status = check_size(options->size);
     if (status == LARDER_OK && options->policy)
         status = options_policy(options->policy, &policy);
     if (status != LARDER_OK)
         return status;
+    if (options->flags & ~(uint64_t)(LARDER_OPEN_NEVER_SHRINK | LARDER_OPEN_SNAPSHOT))
+        return refuse_reserve("larder_options");
+    if (setting_number(options->events_size) > most)
+        return fail(LARDER_INVALID,
+                    "an event ring of %s is over a quarter of the cache's %s; make it smaller",
+                    SIZE_TEXT(options->events_size), SIZE_TEXT(4 * most));
     if (options->mode > 0777)
         return fail(LARDER_INVALID, "%#o is not a file's permissions; give them in octal, as 0660",
                     options->mode);
-    if ((unsigned)options->creation > LARDER_CREATE_REPLACE)
+    if ((unsigned)options->creation > LARDER_CREATE_ON_WRITE)
         return fail(LARDER_INVALID, "%d is no way to create a cache; use an enum larder_creation",
                     (int)options->creation);
 
@@ -51,7 +61,8 @@ static enum larder_status check_settings(struct request *request,
     request->settings[SETTING_POLICY] = options->policy ? policy + 1 : 0;
     request->settings[SETTING_COMPRESS] = options->compress_above;
     request->settings[SETTING_MODE] = options->mode;
-    request->events_size = options->events_size;
+    request->settings[SETTING_EVENTS] = options->events_size;
+    request->flags = options->flags;
     request->read_only = options->read_only;
     request->creation = options->read_only ? LARDER_CREATE_NEVER : options->creation;
     return owner_parse(&request->owner, options->owner);
@@ -72,7 +83,7 @@ enum larder_status options_check(struct request *request, const char *name,
         return fail(LARDER_INVALID, "a NULL name makes a new cache, so it cannot be read-only or "
                                     "only attach; name the process that has one, as pid:1234");
     if (request->name.form == NAME_PROCESS) {
-        if (request->creation >= LARDER_CREATE_NEW)
+        if (request->creation == LARDER_CREATE_NEW || request->creation == LARDER_CREATE_REPLACE)
             return fail(LARDER_INVALID, "only its own process can create an anonymous cache; "
                                         "choose a name");
         request->creation = LARDER_CREATE_NEVER;

@@ -2,7 +2,7 @@
 #ifndef API_OPTIONS_H
 #define API_OPTIONS_H
 
-#include "arena/file.h"
+#include "admin/request.h"
 
 /* Takes what larder_open() does. */
 enum larder_status options_check(struct request *request, const char *name,

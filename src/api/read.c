@@ -25,14 +25,20 @@ static ALWAYS_INLINE enum larder_status read_quickly(struct larder *cache, const
                                                      size_t key_len, void *buf, size_t buf_size,
                                                      size_t *length, struct larder_item *item)
 {
-    struct arena *arena = handle_ready(cache);
+    if (caa_likely(key_len <= LARDER_KEY_MAX)) {
+        struct grace_pass pass = grace_enter(&cache->grace);
+        struct arena *arena = handle_ready(cache, INTENT_READ);
+        enum larder_status status = AGAIN;
 
-    if (caa_likely(arena && key_len <= LARDER_KEY_MAX)) {
-        struct key subject = key_make(arena, key, key_len);
-        enum larder_status status = string_get_plain(arena, &subject, buf, buf_size, length, item);
+        if (caa_likely(arena)) {
+            struct key subject = key_make(arena, key, key_len);
 
+            status = count_read(arena, &subject,
+                                string_get_plain(arena, &subject, buf, buf_size, length, item));
+        }
+        grace_leave(pass);
         if (caa_likely(status != AGAIN))
-            return count_read(arena, &subject, status);
+            return status;
     }
     return read_slowly(cache, key, key_len, buf, buf_size, length, item);
 }
@@ -54,8 +60,8 @@ enum larder_status larder_read_token(struct larder *cache, const void *key, size
 {
     const struct buffer buffer = {buf, buf_size, item};
 
-    return WRITE_KEY(cache, key, key_len,
-                     count_read(arena, subject, string_read_token(arena, subject, &buffer)));
+    return CHANGE_KEY(cache, key, key_len,
+                      count_read(arena, subject, string_read_token(arena, subject, &buffer)));
 }
 
 enum larder_status larder_peek(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -91,7 +97,8 @@ enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_
 /* Asks for every bucket, then for every record, and only then reads. */
 static void get_batch(struct larder *cache, struct larder_entry *entries, size_t count)
 {
-    struct arena *arena = handle_ready(cache);
+    struct grace_pass pass = grace_enter(&cache->grace);
+    struct arena *arena = handle_ready(cache, INTENT_READ);
     struct key keys[BATCH];
 
     for (size_t i = 0; arena && i < count; i++) {
@@ -104,8 +111,8 @@ static void get_batch(struct larder *cache, struct larder_entry *entries, size_t
         struct larder_entry *entry = &entries[i];
         struct larder_item item = {0};
 
-        entry->status = AGAIN;
-        if (arena && entry->key_len <= LARDER_KEY_MAX)
+        entry->status = CHECK_RESERVE(entry, entry) == LARDER_OK ? AGAIN : LARDER_INVALID;
+        if (entry->status == AGAIN && arena && entry->key_len <= LARDER_KEY_MAX)
             entry->status =
                 count_read(arena, &keys[i],
                            string_get_plain(arena, &keys[i], entry->value, entry->value_size,
@@ -115,6 +122,7 @@ static void get_batch(struct larder *cache, struct larder_entry *entries, size_t
                                         entry->value_size, &entry->value_len, &item);
         entry->flags = item.flags;
     }
+    grace_leave(pass);
 }
 
 enum larder_status larder_get_many(struct larder *cache, struct larder_entry *entries, size_t count)

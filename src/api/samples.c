@@ -60,7 +60,8 @@ enum larder_status larder_advise(struct larder *cache, struct larder_advice *adv
 
 enum larder_status larder_set_sampling(struct larder *cache, bool on)
 {
-    enum larder_status status = arena_writable(handle_arena(cache));
+    enum larder_status status = handle_writable(cache);
 
-    return status == LARDER_OK ? IN_ARENA(cache, (samples_switch(arena, on), LARDER_OK)) : status;
+    return status == LARDER_OK ? WRITE_ARENA(cache, (samples_switch(arena, on), LARDER_OK))
+                               : status;
 }

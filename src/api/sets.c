@@ -70,12 +70,12 @@ static enum larder_status mark(struct larder *cache, const void *key, size_t key
 static enum larder_status sift(struct larder *cache, const struct larder_member *keys, size_t count,
                                size_t base, bool has, struct larder_members *members)
 {
-    members_clear(members);
-    if (count == 0)
-        return LARDER_OK;
+    enum larder_status status = check_members_given(keys, count);
 
-    enum larder_status status =
-        larder_smembers(cache, keys[base].bytes, keys[base].length, members);
+    members_clear(members);
+    if (status != LARDER_OK || count == 0)
+        return status;
+    status = larder_smembers(cache, keys[base].bytes, keys[base].length, members);
     for (size_t i = 0; status == LARDER_OK && i < count; i++) {
         if (i == base)
             continue;
@@ -110,7 +110,7 @@ enum larder_status larder_sdiff(struct larder *cache, const struct larder_member
 enum larder_status larder_sunion(struct larder *cache, const struct larder_member *keys,
                                  size_t count, struct larder_members *members)
 {
-    enum larder_status status = LARDER_OK;
+    enum larder_status status = check_members_given(keys, count);
     struct larder_members part = {0};
 
     members_clear(members);

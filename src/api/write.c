@@ -8,8 +8,13 @@ enum larder_status larder_put(struct larder *cache, const void *key, size_t key_
 {
     static const struct larder_put_options plain;
 
-    return WRITE_KEY(cache, key, key_len,
-                     string_put(arena, subject, value, value_len, options ? options : &plain));
+    options = options ? options : &plain;
+    if (CHECK_RESERVE(put_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+
+    bool inserts = options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
+    return UPDATE_KEY(cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
+                      string_put(arena, subject, value, value_len, options));
 }
 
 enum larder_status larder_set(struct larder *cache, const void *key, size_t key_len,
@@ -44,10 +49,12 @@ enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_
 
 void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
 {
-    struct arena *arena = handle_arena(cache);
+    struct grace_pass pass = grace_enter(&cache->grace);
+    const struct arena *arena = &handle_attachment(cache)->arena;
 
     if (key_len <= LARDER_KEY_MAX)
         store_prefetch_for_write(arena, arena_hash(arena, key, key_len));
+    grace_leave(pass);
 }
 
 enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)
@@ -60,9 +67,11 @@ enum larder_status larder_set_many(struct larder *cache, struct larder_entry *en
 
         if (i + ahead < count)
             larder_prefetch(cache, entry[ahead].key, entry[ahead].key_len);
-        entry->status = larder_put(
-            cache, entry->key, entry->key_len, entry->value, entry->value_size,
-            &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+        entry->status = CHECK_RESERVE(entry, entry);
+        if (entry->status == LARDER_OK)
+            entry->status = larder_put(
+                cache, entry->key, entry->key_len, entry->value, entry->value_size,
+                &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
         if (entry->status != LARDER_OK)
             status = entry->status;
     }
@@ -87,9 +96,14 @@ enum larder_status larder_incr_with(struct larder *cache, const void *key, size_
 {
     static const struct larder_incr_options plain;
     int64_t sum = 0;
-    enum larder_status status = WRITE_KEY(
-        cache, key, key_len, string_incr(arena, subject, delta, options ? options : &plain, &sum));
 
+    options = options ? options : &plain;
+    if (CHECK_RESERVE(incr_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+
+    enum larder_status status =
+        UPDATE_KEY(cache, options->must_exist ? INTENT_READ : INTENT_WRITE, key, key_len,
+                   string_incr(arena, subject, delta, options, &sum));
     if (status == LARDER_OK && result)
         *result = sum;
     return status;
@@ -105,12 +119,12 @@ enum larder_status larder_incr(struct larder *cache, const void *key, size_t key
 enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t ttl_ms)
 {
-    return WRITE_KEY(cache, key, key_len, item_touch(arena, subject, ttl_ms));
+    return CHANGE_KEY(cache, key, key_len, item_touch(arena, subject, ttl_ms));
 }
 
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len)
 {
-    return WRITE_KEY(cache, key, key_len, item_del(arena, subject));
+    return CHANGE_KEY(cache, key, key_len, item_del(arena, subject));
 }
 
 enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -119,15 +133,15 @@ enum larder_status larder_take(struct larder *cache, const void *key, size_t key
     struct larder_item own;
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
 
-    return WRITE_KEY(cache, key, key_len,
-                     count_read(arena, subject, string_take(arena, subject, &buffer)));
+    return CHANGE_KEY(cache, key, key_len,
+                      count_read(arena, subject, string_take(arena, subject, &buffer)));
 }
 
 enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, size_t prefix_len,
                                      uint64_t *removed)
 {
     uint64_t count = 0;
-    enum larder_status status = arena_writable(handle_arena(cache));
+    enum larder_status status = handle_writable(cache);
 
     if (status == LARDER_OK)
         status =
@@ -139,7 +153,7 @@ enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, s
 
 enum larder_status larder_clear(struct larder *cache)
 {
-    enum larder_status status = arena_writable(handle_arena(cache));
+    enum larder_status status = handle_writable(cache);
 
     return status == LARDER_OK ? IN_ARENA(cache, (store_clear(arena), LARDER_OK)) : status;
 }

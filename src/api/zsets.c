@@ -24,9 +24,9 @@ static enum larder_status check_members(const struct larder_member *members, siz
     return LARDER_OK;
 }
 
-static bool has_nan(const struct larder_scores *scores)
+static enum larder_status check_scores(const struct larder_scores *scores)
 {
-    return isnan(scores->min) || isnan(scores->max);
+    return isnan(scores->min) || isnan(scores->max) ? refuse_nan() : CHECK_RESERVE(scores, scores);
 }
 
 enum larder_status larder_zadd(struct larder *cache, const void *key, size_t key_len,
@@ -88,10 +88,11 @@ enum larder_status larder_zcard(struct larder *cache, const void *key, size_t ke
 enum larder_status larder_zcount(struct larder *cache, const void *key, size_t key_len,
                                  const struct larder_scores *scores, uint64_t *count)
 {
-    return has_nan(scores) ? refuse_nan()
-                           : ON_COLLECTION(cache, key, key_len, count,
-                                           collection_answer(it, zset_scored(it, scores).count),
-                                           .type = LARDER_ZSET, .access = ACCESS_READ);
+    return check_scores(scores) != LARDER_OK
+               ? LARDER_INVALID
+               : ON_COLLECTION(cache, key, key_len, count,
+                               collection_answer(it, zset_scored(it, scores).count),
+                               .type = LARDER_ZSET, .access = ACCESS_READ);
 }
 
 static enum larder_status rank_from(struct larder *cache, const void *key, size_t key_len,
@@ -142,8 +143,8 @@ static enum larder_status range_by_score(struct larder *cache, const void *key, 
                                          int64_t offset, int64_t limit,
                                          struct larder_members *members)
 {
-    if (has_nan(scores))
-        return members_finish(members, refuse_nan());
+    if (check_scores(scores) != LARDER_OK)
+        return members_finish(members, LARDER_INVALID);
     return ON_COLLECTION(
         cache, key, key_len, NULL,
         zset_give(it, run_limit(zset_scored(it, scores), offset, limit, side), side),
@@ -175,10 +176,11 @@ enum larder_status larder_zremrangebyrank(struct larder *cache, const void *key,
 enum larder_status larder_zremrangebyscore(struct larder *cache, const void *key, size_t key_len,
                                            const struct larder_scores *scores, uint64_t *removed)
 {
-    return has_nan(scores) ? refuse_nan()
-                           : ON_COLLECTION(cache, key, key_len, removed,
-                                           zset_remove_run(it, zset_scored(it, scores)),
-                                           .type = LARDER_ZSET, .access = ACCESS_SHRINK);
+    return check_scores(scores) != LARDER_OK
+               ? LARDER_INVALID
+               : ON_COLLECTION(cache, key, key_len, removed,
+                               zset_remove_run(it, zset_scored(it, scores)), .type = LARDER_ZSET,
+                               .access = ACCESS_SHRINK);
 }
 
 static enum larder_status pop(struct larder *cache, const void *key, size_t key_len, enum side side,

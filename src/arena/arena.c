@@ -1,91 +1,127 @@
 #include "arena/arena.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
-#include "arena/memory.h"
-
-static size_t mapped_bytes(const struct arena *arena)
+/*
+ * How many blocks the header says that there are, if the file bears that out. With no descriptor to
+ * ask, the header is believed.
+ */
+static uint32_t blocks_in_file(const struct arena *arena, uint64_t claimed)
 {
-    return layout_bytes(&arena->layout, arena->layout.blocks_max);
+    const struct layout *layout = &arena->layout;
+    struct stat file;
+
+    /* Blocks in the hole have no entries in the segment table unless the file passes it. */
+    if (claimed <= layout->extension || claimed > layout->blocks_max || arena->private ||
+        (presence_fd(&arena->presence, &file) >= 0 &&
+         (uint64_t)file.st_size < layout_bytes(layout, claimed)))
+        return layout->created_blocks;
+    return (uint32_t)claimed;
+}
+
+/* Order: the acquire pairs with the resizer's release, which comes after the file has grown. */
+static bool map_growth(struct arena *arena)
+{
+    uint64_t claimed = __atomic_load_n(&arena_header(arena)->blocks, __ATOMIC_ACQUIRE);
+
+    return claimed <= arena_limit(arena) >> arena->layout.shift ||
+           mapping_extend(&arena->mapping, &arena->layout, blocks_in_file(arena, claimed));
 }
 
 uint64_t arena_measure(struct arena *arena)
 {
-    const struct layout *layout = &arena->layout;
-    uint64_t limit = CMM_LOAD_SHARED(arena->limit);
-    struct stat file;
-
-    if (!presence_stat(&arena->presence, &file))
-        return limit;
-
-    /* Blocks in the hole have no entries in the segment table unless the file passes it. */
-    uint64_t blocks = MIN((uint64_t)file.st_size >> layout->shift, layout->blocks_max);
-    if (blocks < layout->extension)
-        blocks = MIN(blocks, layout->created_blocks);
-    while (limit < layout_bytes(layout, blocks))
-        limit = uatomic_cmpxchg(&arena->limit, limit, layout_bytes(layout, blocks));
-    return limit;
+    if (!map_growth(arena))
+        CMM_STORE_SHARED(arena->truncated, true);
+    return arena_limit(arena);
 }
 
-static enum larder_status map(struct arena *arena, const char *path)
+enum larder_status arena_refuse_truncated(const struct arena *arena)
 {
-    const struct layout *layout = &arena->layout;
+    return fail(LARDER_NO_MEMORY,
+                "the cache has grown to %s, and this process has no addresses left to map that; "
+                "raise `ulimit -v`",
+                SIZE_TEXT(arena_size(arena)));
+}
 
-    if (arena_measure(arena) < layout_bytes(layout, layout->created_blocks))
-        return fail(LARDER_CORRUPT,
-                    "%s is damaged: it has been cut short; remove the cache with `larder rm`, or "
-                    "make it anew with `larder create --replace`",
-                    path);
+enum larder_status arena_catch_up(struct arena *arena)
+{
+    return map_growth(arena) ? LARDER_OK : arena_refuse_truncated(arena);
+}
 
-    arena->base = memory_map(arena->presence.fd, mapped_bytes(arena),
-                             PROT_READ | (arena->read_only ? 0 : PROT_WRITE));
-    if (!arena->base)
-        return fail_errno("cannot map %s with room to grow, %s of addresses: %m; raise `ulimit -v`",
-                          path, SIZE_TEXT(mapped_bytes(arena)));
-    for (enum region region = 0; region < REGION_COUNT; region++)
-        arena->region[region] = arena->base + layout->offset[region];
+enum larder_status arena_need_token(struct arena *arena)
+{
+    if (arena->read_only)
+        return fail_read_only();
+    if (!arena_token(arena))
+        presence_repair(&arena->presence);
+    if (arena_token(arena))
+        return LARDER_OK;
+    return fail(LARDER_SYSTEM,
+                "this process was forked into a new PID namespace with no descriptor of the cache, "
+                "so others could not tell whether it lives; leave the handle's descriptor open");
+}
+
+static void start(struct arena *arena, int fd, const char *path, const struct header *header)
+{
+    *arena = (struct arena){.layout = header->identity.layout};
+    memcpy(arena->secret, header->identity.secret, sizeof arena->secret);
+    presence_start(&arena->presence, fd, path);
+}
+
+static enum larder_status map(struct arena *arena, uint32_t blocks, int fd, bool writable)
+{
+    if (!mapping_start(&arena->mapping, &arena->layout, blocks, fd, writable))
+        return fail_errno("cannot map the cache's %s: %m; raise `ulimit -v`",
+                          SIZE_TEXT(layout_bytes(&arena->layout, blocks)));
+    arena->header = (struct header *)arena->mapping.first;
+    for (unsigned id = 0; id < REGIONS_MAX; id++)
+        arena->region[id] = arena->mapping.first + arena->layout.region[id].offset;
+    arena->read_only = !writable;
     return LARDER_OK;
 }
 
-enum larder_status arena_map(int fd, const char *path, const struct identity *identity,
-                             bool read_only, struct arena **mapped)
+enum larder_status arena_map(struct arena *arena, int fd, const char *path,
+                             const struct header *header, bool writable)
 {
-    struct arena *arena = calloc(1, sizeof *arena);
+    struct stat file;
 
-    if (!arena) {
-        presence_close_file(fd);
-        return fail(LARDER_NO_MEMORY, "cannot open %s: the heap is exhausted", path);
-    }
-    layout_plan(&arena->layout, identity->created_size, identity->events_size);
-    memcpy(arena->secret, identity->secret, sizeof arena->secret);
-    arena->read_only = read_only;
+    start(arena, fd, path, header);
+    if (fstat(fd, &file) ||
+        (uint64_t)file.st_size < layout_bytes(&arena->layout, arena->layout.created_blocks))
+        return fail(LARDER_CORRUPT,
+                    "%s is damaged: it has been cut short; remove the cache with `larder rm`, or "
+                    "make it anew with `larder create --replace`",
+                    path ? path : "the cache");
+    return map(arena, blocks_in_file(arena, header->blocks), fd, writable);
+}
 
-    enum larder_status status = presence_start(&arena->presence, fd, !read_only);
+enum larder_status arena_map_private(struct arena *arena, int fd, const char *path,
+                                     const struct header *header)
+{
+    start(arena, fd, path, header);
+    arena->private = true;
+    presence_join_privately(&arena->presence);
+
+    enum larder_status status = map(arena, arena->layout.created_blocks, -1, true);
     if (status == LARDER_OK)
-        status = map(arena, path);
-    if (status == LARDER_OK)
-        *mapped = arena;
-    else
-        arena_unmap(arena);
+        *arena->header = *header;
     return status;
 }
 
 void arena_unmap(struct arena *arena)
 {
-    if (arena->base)
-        munmap(arena->base, mapped_bytes(arena));
-    presence_end(&arena->presence);
-    free(arena);
+    mapping_end(&arena->mapping);
+    if (arena->presence.credentials)
+        presence_end(&arena->presence);
+    arena->presence.credentials = NULL;
 }
 
 enum larder_status arena_outdate(struct arena *arena)
 {
-    if (mmap(arena->base, sizeof(struct header), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
+    if (mmap(arena->header, sizeof *arena->header, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
              arena->presence.fd, 0) == MAP_FAILED)
         return fail_errno("cannot map the cache's header: %m");
-    arena_header(arena)->gate = (uint32_t)(arena_header(arena)->gate + INT32_MAX);
+    arena->header->gate = (uint32_t)(arena->header->gate + INT32_MAX);
     arena->outdated = true;
     return LARDER_OK;
 }

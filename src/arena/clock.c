@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +21,8 @@ static uint64_t namespace_offset;
 /* Added to the coarse clock, this gives a time that is surely still to come. */
 static uint64_t coarse_lead;
 
+static uint64_t booted; /* In seconds since 1970, as of the last calibration. */
+
 static void (*before_sleeping)(void);
 
 static uint64_t read_clock(clockid_t id)
@@ -32,7 +35,7 @@ static uint64_t read_clock(clockid_t id)
 
 uint64_t clock_now(void)
 {
-    return read_clock(CLOCK_BOOTTIME) - namespace_offset;
+    return read_clock(CLOCK_BOOTTIME) - CMM_LOAD_SHARED(namespace_offset);
 }
 
 uint64_t clock_after(uint64_t start, uint64_t ms)
@@ -60,24 +63,49 @@ bool clock_passed(uint64_t deadline)
     return deadline <= clock_now();
 }
 
+bool clock_is_shifted(void)
+{
+    return CMM_LOAD_SHARED(namespace_offset);
+}
+
+/* After unshare(), the file describes the namespace of this process's children, not its own. */
+static void read_namespace_offset(void)
+{
+    char text[128], *nanoseconds;
+    struct stat own, childrens;
+    const char *offset =
+        text_after(text_read("/proc/self/timens_offsets", text, sizeof text), "boottime");
+
+    if (!offset || stat("/proc/self/ns/time", &own) ||
+        stat("/proc/self/ns/time_for_children", &childrens) || own.st_ino != childrens.st_ino)
+        return;
+
+    uint64_t seconds = (uint64_t)strtoll(offset, &nanoseconds, 10);
+    CMM_STORE_SHARED(namespace_offset, seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000);
+}
+
+static uint64_t date_at_boot(void)
+{
+    return (uint64_t)time(NULL) - clock_now() / SECOND;
+}
+
 void clock_calibrate(void)
 {
+    /* Either the date has been set, or this process has entered another time namespace. */
+    if (date_at_boot() - CMM_LOAD_SHARED(booted) + 1 > 2) {
+        read_namespace_offset();
+        CMM_STORE_SHARED(booted, date_at_boot());
+    }
+
     /* Read in this order, a delay between the two only lengthens the lead. */
     uint64_t coarse = read_clock(CLOCK_MONOTONIC_COARSE);
-
     CMM_STORE_SHARED(coarse_lead, clock_now() - coarse + 2 * SECOND);
 }
 
 void clock_start(void)
 {
-    char text[128], *nanoseconds;
-    const char *offset =
-        text_after(text_read("/proc/self/timens_offsets", text, sizeof text), "boottime");
-
-    if (offset) {
-        uint64_t seconds = (uint64_t)strtoll(offset, &nanoseconds, 10);
-        namespace_offset = seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000;
-    }
+    read_namespace_offset();
+    booted = date_at_boot();
     clock_calibrate();
 }
 

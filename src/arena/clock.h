@@ -36,6 +36,9 @@ void clock_calibrate(void);
 /* Learns the time namespace's offset. Call it before any of the above, and after a fork. */
 void clock_start(void);
 
+/* Is this process in a time namespace that moves CLOCK_BOOTTIME? */
+bool clock_is_shifted(void);
+
 /* See larder_before_sleeping(). */
 void clock_before_sleeping(void (*hook)(void));
 

@@ -6,15 +6,11 @@
 
 #include "arena/error.h"
 #include "arena/hash.h"
-#include "arena/layout.h"
 #include "arena/random.h"
-#include "arena/text.h"
-
-#define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
 static const char magic[8] = "larder\0\n";
 
-_Static_assert(sizeof(struct header) <= MARK_OFFSET / 4, "the header fits its region");
+_Static_assert(sizeof(struct header) <= HEADER_BYTES, "the header fits its place");
 
 static uint64_t checksum(const struct identity *identity)
 {
@@ -26,26 +22,30 @@ uint64_t header_file_bytes(uint64_t size)
     return size - size % (uint64_t)getpagesize();
 }
 
-void header_format(unsigned char *base, const uint64_t *settings, uint64_t events_size)
+void header_format(struct header *header, const region_specs specs, uint64_t size,
+                   uint64_t events_size)
 {
-    struct header *header = (struct header *)base;
     struct identity *identity = &header->identity;
 
+    memset(header, 0, sizeof *header);
     memcpy(identity->magic, magic, sizeof magic);
-    memcpy(base + MARK_OFFSET, magic, sizeof magic);
-    identity->layout = LAYOUT_VERSION;
-    identity->created_size = header_file_bytes(settings[SETTING_SIZE]);
-    identity->events_size = events_size;
+    identity->version = LAYOUT_VERSION;
     identity->created = (uint64_t)time(NULL);
+    identity->creator = (uint64_t)getpid();
+    identity->events_size = events_size;
     random_fill(&identity->id, sizeof identity->id);
     random_fill(identity->secret, sizeof identity->secret);
+    layout_plan(&identity->layout, specs, header_file_bytes(size), events_size);
     identity->checksum = checksum(identity);
-    text_read(BOOT_ID, header->boot, sizeof header->boot);
+    boot_describe(&header->boot);
+    header->size = size;
+    header->blocks = identity->layout.created_blocks;
+}
 
-    header->size = settings[SETTING_SIZE];
-    header->policy = settings[SETTING_POLICY] ? settings[SETTING_POLICY] - 1 : 0;
-    if (settings[SETTING_COMPRESS] != UINT64_MAX)
-        header->compress_above = settings[SETTING_COMPRESS];
+bool header_write(int fd, const struct header *header)
+{
+    return pwrite(fd, header, sizeof *header, 0) == sizeof *header &&
+           pwrite(fd, magic, sizeof magic, MARK_OFFSET) == sizeof magic;
 }
 
 static bool magic_at(int fd, off_t offset)
@@ -61,9 +61,30 @@ bool header_recognise(int fd)
     return magic_at(fd, 0) || magic_at(fd, MARK_OFFSET);
 }
 
+uint64_t header_version(int fd)
+{
+    uint64_t version;
+
+    if (!magic_at(fd, 0) ||
+        pread(fd, &version, sizeof version, offsetof(struct identity, version)) != sizeof version)
+        return 0;
+    return version <= UINT16_MAX ? version : 0;
+}
+
+static enum larder_status refuse_damaged(const char *path)
+{
+    return fail(LARDER_CORRUPT,
+                "the header of %s is damaged; remove the cache with `larder rm`, or make it anew "
+                "with `larder create --replace`",
+                path);
+}
+
+#define OTHER_RELEASE                                                                              \
+    "; use the release that made it, or `larder dump` it with that one, then `larder rm` and "     \
+    "`larder restore`"
+
 enum larder_status header_read(int fd, const char *path, struct header *header)
 {
-    const struct identity *identity = &header->identity;
     ssize_t length = pread(fd, header, sizeof *header, 0);
 
     if (length < 0)
@@ -74,28 +95,30 @@ enum larder_status header_read(int fd, const char *path, struct header *header)
                     "remove it with `larder rm`",
                     path);
 
-    bool whole = length == sizeof *header && memcmp(identity->magic, magic, sizeof magic) == 0;
-    if (whole && identity->layout != LAYOUT_VERSION && identity->layout - 1 < UINT16_MAX)
+    uint64_t version = header_version(fd);
+    if (version && version != LAYOUT_VERSION)
         return fail(LARDER_INCOMPATIBLE,
-                    "%s has layout version %" PRIu64 ", and this larder reads version %d; `larder "
-                    "dump` it with the release that made it, then `larder rm` and `larder restore`",
-                    path, identity->layout, LAYOUT_VERSION);
-    if (!whole || identity->checksum != checksum(identity) ||
-        identity->created_size < LARDER_SIZE_MIN || identity->created_size > LARDER_SIZE_MAX ||
-        identity->events_size > identity->created_size / 3 || header->size < LARDER_SIZE_MIN ||
-        header->size > identity->created_size * GROWTH_MAX)
-        return fail(LARDER_CORRUPT,
-                    "the header of %s is damaged; remove the cache with `larder rm`, or make it "
-                    "anew with `larder create --replace`",
-                    path);
+                    "%s has layout version %" PRIu64 ", and this larder has %d" OTHER_RELEASE, path,
+                    version, LAYOUT_VERSION);
+    if (!version || length != sizeof *header ||
+        header->identity.checksum != checksum(&header->identity))
+        return refuse_damaged(path);
     return LARDER_OK;
 }
 
-/* A process that cannot see the boot id, as in a chroot, must not empty a cache in use. */
-bool header_of_this_boot(const struct header *header)
+enum larder_status header_accept(int fd, const char *path, const region_specs specs,
+                                 struct header *header)
 {
-    char boot[sizeof header->boot];
+    const struct layout *layout = &header->identity.layout;
+    enum larder_status status = header_read(fd, path, header);
 
-    text_read(BOOT_ID, boot, sizeof boot);
-    return !boot[0] || !header->boot[0] || strncmp(boot, header->boot, sizeof boot) == 0;
+    if (status != LARDER_OK)
+        return status;
+    status = layout_validate(layout, specs);
+    if (status == LARDER_INCOMPATIBLE)
+        return fail(status, "%s has regions of other versions than this larder's" OTHER_RELEASE,
+                    path);
+    if (status != LARDER_OK || header->size < LARDER_SIZE_MIN || header->size > layout->size_max)
+        return refuse_damaged(path);
+    return LARDER_OK;
 }

@@ -5,23 +5,24 @@
 #include <larder.h>
 #include <stdalign.h>
 
+#include "arena/boot.h"
+#include "arena/layout.h"
 #include "arena/shared.h"
 
-#define LAYOUT_VERSION 1
+#define LAYOUT_VERSION 2
 #define SECRET_BYTES 192
 
 /* Written once. Every layout starts with the magic and its version. */
 struct identity {
     char magic[8];
-    uint64_t layout;
-    uint64_t created_size, events_size;
+    uint64_t version;
     uint64_t created, id;
+    uint64_t creator; /* A process id. */
+    uint64_t events_size;
     unsigned char secret[SECRET_BYTES];
+    struct layout layout;
     uint64_t checksum;
 };
-
-/* What options can declare. 0 declares nothing, so a policy is its number plus one. */
-enum setting { SETTING_SIZE, SETTING_POLICY, SETTING_COMPRESS, SETTING_MODE, SETTING_COUNT };
 
 /*
  * The gate, which every read compares with its record's epoch:
@@ -38,9 +39,9 @@ enum setting { SETTING_SIZE, SETTING_POLICY, SETTING_COMPRESS, SETTING_MODE, SET
 
 struct header {
     struct identity identity;
-    char boot[40]; /* The boot whose clock and processes the contents refer to. */
+    struct boot boot; /* The boot whose clock and processes the contents refer to. */
 
-    alignas(CACHE_LINE) uint64_t gate;
+    alignas(2 * CACHE_LINE) uint64_t gate;
     uint64_t size;   /* The ceiling. */
     uint64_t blocks; /* How far the file reaches. */
     uint64_t policy;
@@ -49,23 +50,33 @@ struct header {
     uint64_t follower;            /* The token of the process that renews it, or 0. */
     uint32_t read_odds, key_odds; /* Of being sampled, out of 2^32. */
 
-    alignas(CACHE_LINE) uint64_t declared[SETTING_COUNT];
-    uint64_t resizer;    /* The token of the process that is resizing. */
-    uint64_t repunch_at; /* When to free again what late readers may have touched. */
+    alignas(CACHE_LINE) uint64_t resizer; /* The token of the process that is resizing. */
+    uint64_t repunch_at;                  /* When to free again what late readers touched. */
+    uint64_t unreserved;                  /* 1 until the first write has reserved the memory. */
+    uint64_t successor;                   /* The draft that is to replace this file, or 0. */
 };
 
 /* The file for a ceiling has whole pages only, or its last would pass that. */
 uint64_t header_file_bytes(uint64_t size);
 
-/* Fills in a new arena's header, and the mark that goes with it. */
-void header_format(unsigned char *base, const uint64_t *settings, uint64_t events_size);
+/* Plans a new arena, and fills in its identity, its boot and its size. */
+void header_format(struct header *header, const region_specs specs, uint64_t size,
+                   uint64_t events_size);
 
-/* Reads a file's header without mapping it, and gives LARDER_OK only if it can be relied on. */
+/* Writes a header to a new file, with the mark that goes with it. Returns false, with errno. */
+bool header_write(int fd, const struct header *header);
+
+/* The layout version of a file, or 0 if it does not start as a cache does. */
+uint64_t header_version(int fd);
+
+/* Reads a file's header without mapping it. Gives LARDER_OK if its checksum holds. */
 enum larder_status header_read(int fd, const char *path, struct header *header);
+
+/* The same, and gives LARDER_OK only if a build with these regions can rely on all of it. */
+enum larder_status header_accept(int fd, const char *path, const region_specs specs,
+                                 struct header *header);
 
 /* Does anything show that the file was ever a cache, of any layout? */
 bool header_recognise(int fd);
-
-bool header_of_this_boot(const struct header *header);
 
 #endif

@@ -1,11 +1,17 @@
 #include "arena/layout.h"
 
-#include <larder.h>
 #include <sys/param.h>
 
 #include "arena/shared.h"
 
-#define KIB UINT64_C(1024)
+#define SHIFT_MIN 13 /* Of the smallest arena, and the largest. */
+#define SHIFT_MAX 22
+#define TALLIES_MAX 256
+#define BUCKETS_MIN 256
+#define FILE_MAX (UINT64_C(1) << 40) /* A slot can name no location beyond it. */
+
+/* Processors fetch cache lines in pairs, so regions never share a pair. */
+#define REGION_ALIGN (2 * CACHE_LINE)
 
 static uint32_t within(uint32_t least, uint32_t value, uint32_t most)
 {
@@ -25,62 +31,149 @@ static uint32_t prime_below(uint64_t bound)
     }
 }
 
-static void size_regions(struct layout *layout, uint64_t size, uint64_t events_size)
+static uint64_t least_bytes(const struct layout *layout, const struct region_spec *spec)
 {
-    uint64_t *bytes = layout->bytes;
-
-    bytes[REGION_HEADER] = MARK_OFFSET - 4 * CONTROL_BYTES - HOLDS * CACHE_LINE;
-    bytes[REGION_INDEX_CONTROL] = bytes[REGION_LOG_CONTROL] = CONTROL_BYTES;
-    bytes[REGION_POLICY_CONTROL] = bytes[REGION_SWEEP_CONTROL] = CONTROL_BYTES;
-    bytes[REGION_HOLDS] = HOLDS * CACHE_LINE;
-    bytes[REGION_MARK] = 2 * CACHE_LINE;
-    bytes[REGION_LANES] = layout->lanes * LANE_BYTES;
-    bytes[REGION_COUNTERS] = (layout->lanes + 1) * COUNTER_BYTES;
-    bytes[REGION_TALLIES] = (layout->tallies + SHARED_TALLIES) * 2 * CACHE_LINE;
-    bytes[REGION_STAMPS] = layout->blocks_max * sizeof(uint64_t);
-    bytes[REGION_UPSTREAM] = sizeof(struct larder_upstream);
-    bytes[REGION_GHOSTS] = size / 128;
-    bytes[REGION_SAMPLES] = MIN(size / 64, 512 * KIB);
-    bytes[REGION_EVENTS] = events_size ? MAX(events_size, 16 * KIB) : 0;
-    bytes[REGION_INDEX] = size / 9;
+    return spec->fixed + (uint64_t)spec->per_lane * layout->lanes +
+           (uint64_t)spec->per_shard * layout->tallies +
+           (uint64_t)spec->per_block * layout->blocks_max;
 }
 
-void layout_plan(struct layout *layout, uint64_t size, uint64_t events_size)
+static uint64_t planned_bytes(const struct layout *layout, const struct region_spec *spec,
+                              uint64_t size, uint64_t optional_bytes)
+{
+    uint64_t bytes = spec->share ? size / spec->share : 0;
+
+    if (spec->optional && !optional_bytes)
+        return 0;
+    if (spec->optional)
+        bytes = optional_bytes;
+    if (spec->share_max)
+        bytes = MIN(bytes, spec->share_max);
+    return roundup(MAX(bytes, least_bytes(layout, spec)), REGION_ALIGN);
+}
+
+static bool covers_mark(uint64_t offset, uint64_t bytes)
+{
+    return offset < MARK_OFFSET + REGION_ALIGN && offset + bytes > MARK_OFFSET;
+}
+
+static void place_index(struct layout *layout, struct region *index)
+{
+    uint64_t end = index->offset + index->bytes;
+
+    layout->first_segment = (uint32_t)((end + layout_bytes(layout, 1) / 2) >> layout->shift);
+    index->bytes = layout_bytes(layout, layout->first_segment) - index->offset;
+    for (unsigned table = 0; table < INDEX_TABLES; table++) {
+        uint64_t bytes = index->bytes << (table ? table - 1 : 0);
+
+        layout->buckets[table] = prime_below(MIN(bytes, LARDER_SIZE_MAX / 4) / CACHE_LINE);
+    }
+}
+
+static void place_table(struct layout *layout, struct region *table, uint64_t entry_bytes)
+{
+    layout->table_block =
+        layout->created_blocks - layout_blocks(layout, layout->created_blocks * entry_bytes);
+    table->offset = layout_bytes(layout, layout->table_block);
+    layout->extension = layout->table_block + layout_blocks(layout, table->bytes);
+}
+
+void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
+                 uint64_t optional_bytes)
 {
     /*
      * Opening a segment reads the whole segment table. With blocks of about 8 * sqrt(size) bytes
      * the table is about one block long, so that costs the same per byte written at any size.
      */
     *layout = (struct layout){.shift = (69 - (unsigned)__builtin_clzll(size)) / 2};
-
-    uint32_t blocks = (uint32_t)(size >> layout->shift);
-    layout->created_blocks = blocks;
+    layout->created_blocks = (uint32_t)(size >> layout->shift);
     layout->size_max = MIN(size * GROWTH_MAX, LARDER_SIZE_MAX);
-    layout->lanes = within(8, blocks / 16, LANES_MAX);
-    layout->tallies = within(16, blocks / 8, 256);
+    layout->lanes = within(8, layout->created_blocks / 16, LANES_MAX);
+    layout->tallies = within(16, layout->created_blocks / 8, TALLIES_MAX);
 
-    /* The hole costs addresses, which this allows for. */
+    /* The hole takes block numbers too, which this allows for. */
     uint32_t grown = layout_blocks(layout, layout->size_max);
     layout->blocks_max = grown + grown / 32;
-    size_regions(layout, size, events_size);
 
-    uint64_t end = 0;
-    for (enum region region = 0; region <= REGION_INDEX; region++) {
-        layout->bytes[region] = roundup(layout->bytes[region], CACHE_LINE);
-        layout->offset[region] = end;
-        end += layout->bytes[region];
-    }
-    layout->first_segment = (uint32_t)((end + layout_bytes(layout, 1) / 2) >> layout->shift);
-    layout->bytes[REGION_INDEX] =
-        layout_bytes(layout, layout->first_segment) - layout->offset[REGION_INDEX];
-    for (unsigned table = 0; table < INDEX_TABLES; table++) {
-        uint64_t bytes = layout->bytes[REGION_INDEX] << (table ? table - 1 : 0);
-        layout->buckets[table] = prime_below(MIN(bytes, LARDER_SIZE_MAX / 4) / CACHE_LINE);
-    }
+    uint64_t end = HEADER_BYTES;
+    for (enum placement placement = 0; placement <= PLACE_TABLE; placement++) {
+        for (uint32_t id = 0; id < REGIONS_MAX; id++) {
+            if (!specs[id] || specs[id]->placement != placement)
+                continue;
 
-    layout->table_block = blocks - layout_blocks(layout, blocks * SEGMENT_ENTRY_BYTES);
-    layout->offset[REGION_SEGMENT_TABLE] = layout_bytes(layout, layout->table_block);
-    layout->bytes[REGION_SEGMENT_TABLE] = layout->blocks_max * SEGMENT_ENTRY_BYTES;
-    layout->extension =
-        layout->table_block + layout_blocks(layout, layout->bytes[REGION_SEGMENT_TABLE]);
+            uint64_t bytes = planned_bytes(layout, specs[id], size, optional_bytes);
+            if (covers_mark(end, bytes))
+                end = MARK_OFFSET + REGION_ALIGN;
+            layout->region[id] = (struct region){id, specs[id]->version, end, bytes};
+            end += bytes;
+            if (placement == PLACE_KEPT)
+                layout->kept_bytes = (uint32_t)end;
+            else if (placement == PLACE_INDEX)
+                place_index(layout, &layout->region[id]);
+            else if (placement == PLACE_TABLE)
+                place_table(layout, &layout->region[id], specs[id]->per_block);
+        }
+    }
+}
+
+static bool geometry_sound(const struct layout *layout)
+{
+    for (unsigned table = 0; table < INDEX_TABLES; table++)
+        if (layout->buckets[table] < BUCKETS_MIN)
+            return false;
+    return layout->shift >= SHIFT_MIN && layout->shift <= SHIFT_MAX && layout->lanes >= 2 &&
+           layout->lanes <= LANES_MAX && layout->tallies >= 1 && layout->tallies <= TALLIES_MAX &&
+           layout->first_segment < layout->table_block &&
+           layout->table_block < layout->created_blocks &&
+           layout->created_blocks <= layout->extension && layout->extension <= layout->blocks_max &&
+           layout_bytes(layout, layout->blocks_max) <= FILE_MAX &&
+           layout->size_max <= MIN(layout_bytes(layout, layout->blocks_max), LARDER_SIZE_MAX) &&
+           layout->kept_bytes >= HEADER_BYTES;
+}
+
+static bool region_sound(const struct layout *layout, const struct region *region,
+                         const struct region_spec *spec)
+{
+    uint64_t start = HEADER_BYTES, end = layout_bytes(layout, layout->first_segment);
+
+    if (spec->placement == PLACE_TABLE) {
+        start = layout_bytes(layout, layout->table_block);
+        end = layout_bytes(layout, layout->extension);
+        if (region->offset != start || start + (uint64_t)layout->created_blocks * spec->per_block >
+                                           layout_bytes(layout, layout->created_blocks))
+            return false;
+    }
+    if (spec->placement == PLACE_INDEX && layout->buckets[0] > region->bytes / CACHE_LINE)
+        return false;
+    return region->offset >= start && region->offset <= end &&
+           region->bytes <= end - region->offset &&
+           (region->offset | region->bytes) % REGION_ALIGN == 0 &&
+           !covers_mark(region->offset, region->bytes) &&
+           (region->bytes >= least_bytes(layout, spec) || (spec->optional && !region->bytes));
+}
+
+static bool overlap(const struct region *one, const struct region *other)
+{
+    return MAX(one->offset, other->offset) <
+           MIN(one->offset + one->bytes, other->offset + other->bytes);
+}
+
+enum larder_status layout_validate(const struct layout *layout, const region_specs specs)
+{
+    for (uint32_t id = 0; id < REGIONS_MAX; id++)
+        if (layout->region[id].version != (specs[id] ? specs[id]->version : 0) ||
+            layout->region[id].id != (specs[id] ? id : 0))
+            return LARDER_INCOMPATIBLE;
+    if (!geometry_sound(layout))
+        return LARDER_CORRUPT;
+    for (uint32_t id = 0; id < REGIONS_MAX; id++) {
+        const struct region *region = &layout->region[id];
+
+        if (specs[id] ? !region_sound(layout, region, specs[id]) : region->offset || region->bytes)
+            return LARDER_CORRUPT;
+        for (const struct region *earlier = layout->region; earlier < region; earlier++)
+            if (overlap(earlier, region))
+                return LARDER_CORRUPT;
+    }
+    return LARDER_OK;
 }

@@ -1,62 +1,74 @@
 /*
  * Where everything is. The file is an array of equal blocks:
  *
- *   | fixed regions, index | segments ... | segment table | hole | late segments and indexes ...
- *   0                      first_segment  table_block     ^      extension
- *                                                         the end of the file at creation
+ *   | header, regions, index | segments ... | segment table | hole | late segments and indexes ...
+ *   0                        first_segment  table_block     ^      extension
+ *                                                           the end of the file at creation
  *
- * The segment table has an entry per block, and grows into the hole as the file does. All of this
- * follows from two sizes that never change, so each process works it out for itself.
+ * The segment table has an entry per block, and grows into the hole as the file does.
+ *
+ * The creator plans the layout and stores it in the header. Everyone else validates a private copy
+ * of that, so builds that would plan a file differently can share one.
  */
 #ifndef ARENA_LAYOUT_H
 #define ARENA_LAYOUT_H
 
-#include <stdint.h>
+#include <larder.h>
 
-#define GROWTH_MAX 16     /* How many times its first size an arena can become. */
-#define INDEX_TABLES 5    /* Each after the first doubles the index. */
-#define LANES_MAX 128     /* A lane's number has seven bits. */
-#define LANE_BYTES 128    /* Each room asserts that its structures fit these. */
-#define COUNTER_BYTES 256 /* One row per lane, and one for those who hold none. */
-#define SEGMENT_ENTRY_BYTES 64
-#define CONTROL_BYTES 256
-#define HOLDS 32
-#define SHARED_TALLIES 16
+#define GROWTH_MAX 16  /* How many times its first size an arena can become. */
+#define INDEX_TABLES 5 /* Each after the first doubles the index. */
+#define LANES_MAX 128  /* A lane's number has seven bits. */
+#define REGIONS_MAX 20
 
-enum region {
-    REGION_HEADER,
-    REGION_INDEX_CONTROL,
-    REGION_LOG_CONTROL,
-    REGION_POLICY_CONTROL,
-    REGION_SWEEP_CONTROL,
-    REGION_HOLDS,
-    REGION_MARK, /* The magic again, to know a cache by when its first page is gone. */
-    REGION_LANES,
-    REGION_COUNTERS,
-    REGION_TALLIES,
-    REGION_STAMPS, /* Retiring an arena frees everything from here on. */
-    REGION_UPSTREAM,
-    REGION_GHOSTS,
-    REGION_SAMPLES,
-    REGION_EVENTS,
-    REGION_INDEX,
-    REGION_SEGMENT_TABLE,
-    REGION_COUNT
+#define HEADER_BYTES 1536
+#define MARK_OFFSET 4096 /* The magic again, to know a cache by when its first page is gone. */
+
+/* In the order in which regions are laid out. */
+enum placement {
+    PLACE_KEPT,  /* Keeps its memory when the arena is retired, for the calls still under way. */
+    PLACE_FIXED, /* Any other region before the segments. */
+    PLACE_INDEX, /* The last before the segments, which fills its final block. */
+    PLACE_TABLE, /* At table_block. */
 };
 
-#define MARK_OFFSET 4096
+/*
+ * How a module declares a region. Raise the version whenever the meaning of its bytes changes.
+ * A region has at least the sum of the first four sizes.
+ */
+struct region_spec {
+    uint32_t version;
+    enum placement placement;
+    uint32_t fixed, per_lane, per_shard, per_block;
+    uint32_t share;     /* If not 0, it gets this fraction of the arena: 1 / share. */
+    uint32_t share_max; /* If not 0, the most that it gets that way. */
+    bool optional;      /* It gets the bytes that the creator asks for, which may be none. */
+};
 
+/* The specs of a build, by region id. Unused ids are NULL. */
+typedef const struct region_spec *region_specs[REGIONS_MAX];
+
+/* Stored in the header as it is. */
 struct layout {
-    unsigned shift; /* A block, and so a segment, has 1 << shift bytes. */
+    uint32_t shift; /* A block, and so a segment, has 1 << shift bytes. */
     uint32_t lanes, tallies;
     uint32_t first_segment, table_block, created_blocks, extension, blocks_max;
     uint32_t buckets[INDEX_TABLES];
+    uint32_t kept_bytes; /* Where the last PLACE_KEPT region ends. */
     uint64_t size_max;
-    uint64_t offset[REGION_COUNT], bytes[REGION_COUNT];
+
+    /* The directory. An unused entry is all zero. */
+    struct region {
+        uint32_t id, version;
+        uint64_t offset, bytes;
+    } region[REGIONS_MAX];
 };
 
-/* The size is within larder.h's limits, and the ring takes at most a quarter of it. */
-void layout_plan(struct layout *layout, uint64_t size, uint64_t events_size);
+/* The size is within larder.h's limits, and the optional region takes at most a quarter of it. */
+void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
+                 uint64_t optional_bytes);
+
+/* Gives LARDER_INCOMPATIBLE for other regions or versions than the specs', or LARDER_CORRUPT. */
+enum larder_status layout_validate(const struct layout *layout, const region_specs specs);
 
 static inline uint64_t layout_bytes(const struct layout *layout, uint64_t blocks)
 {

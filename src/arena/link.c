@@ -2,6 +2,9 @@
 
 #include <sys/param.h>
 
+const struct region_spec upstream_region = {1, PLACE_FIXED,
+                                            .fixed = sizeof(struct larder_upstream)};
+
 static struct larder_upstream *upstream_of(const struct arena *arena)
 {
     return arena->region[REGION_UPSTREAM];
@@ -61,15 +64,8 @@ static bool alive(const struct arena *arena, uint64_t follower)
 }
 
 /* A follower may be writing the upstream, or have died doing so, so the copy is made safe. */
-void link_describe(const struct arena *arena, struct larder_link *link)
+void link_upstream(const struct arena *arena, struct larder_upstream *upstream)
 {
-    struct larder_upstream *upstream = &link->upstream;
-    uint64_t follower = shared_load(&arena_header(arena)->follower);
-
-    *link = (struct larder_link){.state = link_state(arena)};
-    if (link->state == LARDER_LINK_NONE)
-        return;
-    link->follower = alive(arena, follower) ? presence_pid(follower) : 0;
     shared_read(upstream, upstream_of(arena), sizeof *upstream);
     upstream->name[LARDER_UPSTREAM_MAX] = '\0';
     upstream->prefix_count = MIN(upstream->prefix_count, LARDER_PREFIXES_MAX);
@@ -77,16 +73,25 @@ void link_describe(const struct arena *arena, struct larder_link *link)
         upstream->prefixes[i][LARDER_PREFIX_MAX] = '\0';
 }
 
+void link_describe(const struct arena *arena, struct larder_link *link)
+{
+    uint64_t follower = shared_load(&arena_header(arena)->follower);
+
+    *link = (struct larder_link){.state = link_state(arena)};
+    if (link->state == LARDER_LINK_NONE)
+        return;
+    link->follower = alive(arena, follower) ? presence_pid(follower) : 0;
+    link_upstream(arena, &link->upstream);
+}
+
 /* Crash: a dead follower, whose heartbeat runs out and whose place the next one takes. */
 enum larder_status link_claim(struct arena *arena)
 {
     uint64_t *follower = &arena_header(arena)->follower, seen;
+    enum larder_status status = arena_need_token(arena);
 
-    if (arena->read_only)
-        return arena_writable(arena);
-    if (!arena_token(arena))
-        return fail(LARDER_SYSTEM, "this process holds no lock on the cache's file, so others "
-                                   "could not tell that it lives; open the cache again");
+    if (status != LARDER_OK)
+        return status;
     do {
         seen = shared_load(follower);
         if (seen != arena_token(arena) && alive(arena, seen))

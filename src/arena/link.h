@@ -19,6 +19,9 @@
 #include "arena/arena.h"
 #include "arena/clock.h"
 
+enum { REGION_UPSTREAM = 14 };
+extern const struct region_spec upstream_region;
+
 static inline bool gate_is_up(uint64_t gate)
 {
     return (gate & (GATE_FOLLOWED | GATE_LINK_DOWN)) == GATE_FOLLOWED;
@@ -47,6 +50,7 @@ enum larder_link_state link_state(const struct arena *arena);
 /* Is the key followed? True only if the gate is the same afterwards. */
 bool link_covers(const struct arena *arena, uint32_t database, const void *key, size_t length);
 
+void link_upstream(const struct arena *arena, struct larder_upstream *upstream);
 void link_describe(const struct arena *arena, struct larder_link *link);
 
 /* Becomes the follower, unless another is alive. */

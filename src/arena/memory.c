@@ -16,7 +16,6 @@
 #include "arena/text.h"
 
 #define MIB (UINT64_C(1) << 20)
-#define HUGE_PAGE (2 * MIB)
 #define HUGE_PAGES_MS 8000
 
 /* New in Linux 6.1, whose headers the build need not have. An older kernel refuses it. */
@@ -154,25 +153,18 @@ enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_
     return status == LARDER_OK ? check_machine(more) : status;
 }
 
-unsigned char *memory_map(int fd, uint64_t bytes, int protection)
+unsigned char *memory_addresses(uint64_t bytes)
 {
-    uint64_t span = roundup(bytes, (uint64_t)getpagesize());
     unsigned char *start =
-        mmap(NULL, span + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (start == MAP_FAILED)
         return NULL;
 
     uint64_t before = -(uintptr_t)start % HUGE_PAGE;
-    if (mmap(start + before, span, protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
-        munmap(start, span + HUGE_PAGE);
-        return NULL;
-    }
     if (before)
         munmap(start, before);
-    munmap(start + before + span, HUGE_PAGE - before);
-    /* A core dump would leak every worker's data, and fill the holes. */
-    madvise(start + before, span, MADV_DONTDUMP);
+    munmap(start + before + bytes, HUGE_PAGE - before);
     return start + before;
 }
 
@@ -184,16 +176,18 @@ unsigned char *memory_map(int fd, uint64_t bytes, int protection)
  */
 static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 {
-    unsigned char *base = memory_map(fd, end, PROT_READ);
+    unsigned char *window = memory_addresses(HUGE_PAGE);
     uint64_t give_up = clock_deadline(MIN(100 + 2 * (end - offset) / MIB, HUGE_PAGES_MS));
 
-    if (!base)
+    if (!window)
         return;
     for (uint64_t at = roundup(offset, HUGE_PAGE); at + HUGE_PAGE <= end; at += HUGE_PAGE)
         if (clock_now() > give_up || fallocate(fd, 0, (off_t)(at + HUGE_PAGE - 1), 1) ||
-            (madvise(base + at, HUGE_PAGE, MADV_COLLAPSE) && errno != EAGAIN))
+            mmap(window, HUGE_PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, fd, (off_t)at) ==
+                MAP_FAILED ||
+            (madvise(window, HUGE_PAGE, MADV_COLLAPSE) && errno != EAGAIN))
             break;
-    munmap(base, end);
+    munmap(window, HUGE_PAGE);
 }
 
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes)

@@ -4,14 +4,16 @@
 
 #include <larder.h>
 
+#define HUGE_PAGE (UINT64_C(2) << 20)
+
 /*
  * Is there room for so many more bytes in a file that will end at `end`? Ask first: allocating
  * past a cgroup's limit calls the OOM killer, and past the process's raises SIGXFSZ.
  */
 enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end);
 
-/* Maps the start of a file at an address where huge pages fit. Returns NULL on failure. */
-unsigned char *memory_map(int fd, uint64_t bytes, int protection);
+/* Reserves whole pages of addresses, starting where a huge page can. NULL on failure. */
+unsigned char *memory_addresses(uint64_t bytes);
 
 /* Allocates a range, so that touching it cannot raise SIGBUS. In huge pages, if there are any. */
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes);

@@ -10,6 +10,12 @@ struct name {
     char path[PATH_MAX]; /* Absolute, so that it outlasts a chdir(). Words, if it is anonymous. */
 };
 
+/* Is it a file that can be removed, replaced and opened again? */
+static inline bool name_is_in_folder(const struct name *name)
+{
+    return name->form == NAME_PLAIN || name->form == NAME_PATH;
+}
+
 const char *name_folder(void);
 
 /* Takes what larder_open() does. */

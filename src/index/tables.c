@@ -2,7 +2,10 @@
 
 #include <sys/param.h>
 
-_Static_assert(sizeof(struct index_control) <= CONTROL_BYTES, "it fits its region");
+const struct region_spec index_region = {1, PLACE_INDEX, .share = 9};
+const struct region_spec index_control_region = {1, PLACE_KEPT,
+                                                 .fixed = sizeof(struct index_control)};
+
 _Static_assert(sizeof(struct bucket) == CACHE_LINE, "a bucket is a cache line");
 
 uint32_t table_blocks(const struct arena *arena, unsigned number)
@@ -26,7 +29,7 @@ struct table table_at(struct arena *arena, unsigned number)
 
     if (!first)
         return table_first(arena);
-    return (struct table){(struct bucket *)(arena->base + layout_bytes(&arena->layout, first)),
+    return (struct table){(struct bucket *)arena_at(arena, layout_bytes(&arena->layout, first)),
                           arena->layout.buckets[number]};
 }
 

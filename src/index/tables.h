@@ -11,6 +11,9 @@
 #include "arena/arena.h"
 #include "index/bucket.h"
 
+enum { REGION_INDEX = 0, REGION_INDEX_CONTROL = 3 };
+extern const struct region_spec index_region, index_control_region;
+
 struct index_control {
     uint64_t counts;                    /* struct table_counts, a byte each, less one. */
     uint64_t first_block[INDEX_TABLES]; /* Set once: a table that returns has its old place. */

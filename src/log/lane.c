@@ -4,7 +4,9 @@
 
 #include "log/segment.h"
 
-_Static_assert(sizeof(struct lane) == LANE_BYTES, "lanes fill their region");
+const struct region_spec lanes_region = {1, PLACE_KEPT, .per_lane = sizeof(struct lane)};
+
+_Static_assert(sizeof(struct lane) % (2 * (size_t)CACHE_LINE) == 0, "lanes share no pair of lines");
 
 /*
  * Each lane in use keeps segments half empty. So writers start among a quarter of the lanes, by
@@ -51,6 +53,15 @@ uint64_t lanes_declared(const struct arena *arena)
         if (shared_load(&lane_at(arena, number)->owner))
             sum += shared_load(&lane_at(arena, number)->declared);
     return sum;
+}
+
+uint64_t lanes_minted(const struct arena *arena)
+{
+    uint64_t highest = 0;
+
+    for (unsigned number = 0; number < arena->layout.lanes; number++)
+        highest = MAX(highest, shared_load(&lane_at(arena, number)->minted));
+    return highest;
 }
 
 void pins_gather(const struct arena *arena, struct pins *pins)

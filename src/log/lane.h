@@ -10,6 +10,9 @@
 
 #define QUEUES 2 /* The policy says what each is for. */
 
+enum { REGION_LANES = 6 };
+extern const struct region_spec lanes_region;
+
 enum pin {
     PIN_KEY,   /* The record that the operation has looked at. */
     PIN_OTHER, /* A record that it removes along the way. */
@@ -104,6 +107,9 @@ uint64_t lanes_progress(const struct arena *arena, bool big_only);
 
 /* What the holders of all lanes have declared. */
 uint64_t lanes_declared(const struct arena *arena);
+
+/* The highest number that any lane has given out. */
+uint64_t lanes_minted(const struct arena *arena);
 
 struct pins {
     unsigned count;

@@ -112,7 +112,7 @@ static ALWAYS_INLINE bool record_decode(struct arena *arena, uint64_t location,
     if (!arena_holds(arena, location, 8))
         return false;
 
-    const uint64_t *word = (const uint64_t *)(arena->base + location);
+    const uint64_t *word = (const uint64_t *)arena_at(arena, location);
     uint64_t header = shared_load(word);
     unsigned options = HEADER_OPTIONS(header);
 

@@ -2,8 +2,12 @@
 
 #include "log/ripeness.h"
 
-_Static_assert(sizeof(struct segment) == SEGMENT_ENTRY_BYTES, "entries fill their region");
-_Static_assert(sizeof(struct log_control) <= CONTROL_BYTES, "it fits its region");
+const struct region_spec stamps_region = {1, PLACE_FIXED, .per_block = sizeof(uint64_t)};
+const struct region_spec log_control_region = {1, PLACE_KEPT, .fixed = sizeof(struct log_control)};
+const struct region_spec segment_table_region = {1, PLACE_TABLE,
+                                                 .per_block = sizeof(struct segment)};
+
+_Static_assert(sizeof(struct segment) == CACHE_LINE, "an entry is a cache line");
 
 static uint64_t state_make(enum phase phase, unsigned queue, unsigned lane, uint64_t sequence)
 {
@@ -119,7 +123,7 @@ bool segment_free(struct arena *arena, uint32_t segment)
 
     cmm_smp_mb();
     pins_gather(arena, &pins);
-    if (pins_have(&pins, segment)) {
+    if (pins_have(&pins, segment) || arena_truncated(arena)) {
         segment_put_back(arena, segment);
         return false;
     }
@@ -142,17 +146,15 @@ void segment_mark(struct arena *arena, uint32_t segment, uint64_t mark)
            !shared_cas(segment_mark, word, state, state | mark));
 }
 
-void log_format(struct arena *arena)
+void log_format(struct arena *arena, uint64_t minted)
 {
     const struct layout *layout = &arena->layout;
 
     for (uint32_t segment = layout->first_segment; segment < layout->table_block; segment++)
         segment_at(arena, segment)->state = PHASE_FREE;
     log_control(arena)->segments = layout->table_block - layout->first_segment;
-
-    /* A random start keeps a token of one arena from being valid in the next. */
     for (unsigned lane = 0; lane < layout->lanes; lane++)
-        lane_at(arena, lane)->minted = arena_header(arena)->identity.id >> 8;
+        lane_at(arena, lane)->minted = minted;
 }
 
 void segment_provide(struct arena *arena, uint32_t segment)

@@ -20,6 +20,9 @@
 
 #define NO_SEGMENT 0 /* That block is the header's. */
 
+enum { REGION_STAMPS = 1, REGION_LOG_CONTROL = 4, REGION_SEGMENT_TABLE = 5 };
+extern const struct region_spec stamps_region, log_control_region, segment_table_region;
+
 enum phase { PHASE_ABSENT, PHASE_FREE, PHASE_OPEN, PHASE_SEALED, PHASE_CLEANING, PHASE_COUNT };
 
 #define STATE_LOOSE (UINT64_C(1) << 9)
@@ -181,11 +184,12 @@ static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
     struct segment *entry = segment_at(arena, tail->segment);
     uint64_t location = layout_bytes(&arena->layout, tail->segment) + volume_bytes(tail->written);
     uint64_t deadline = draft->field[FIELD_DEADLINE];
+    unsigned char *start = arena_at(arena, location);
 
     /* The barrier that publishes a record waits for its lines. Ask for the next records' now. */
-    __builtin_prefetch(arena->base + location + draft->size + 3 * CACHE_LINE, 1);
-    __builtin_prefetch(arena->base + location + draft->size + 4 * CACHE_LINE, 1);
-    record_encode(draft, arena->base + location);
+    __builtin_prefetch(start + draft->size + 3 * CACHE_LINE, 1);
+    __builtin_prefetch(start + draft->size + 4 * CACHE_LINE, 1);
+    record_encode(draft, start);
     if (record_is_piece(draft))
         segment_mark(arena, tail->segment, STATE_PIECES);
     if (deadline && deadline - 1 < entry->ripe[0] - 1)
@@ -227,7 +231,8 @@ bool segment_free(struct arena *arena, uint32_t segment);
 
 /* ---- Resizing: the resizer ---- */
 
-void log_format(struct arena *arena);
+/* Starts a new arena's log. Its lanes give out numbers above `minted`. */
+void log_format(struct arena *arena, uint64_t minted);
 
 /* Makes an absent segment free. Its memory is reserved. */
 void segment_provide(struct arena *arena, uint32_t segment);

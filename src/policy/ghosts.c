@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+const struct region_spec ghosts_region = {1, PLACE_FIXED, .fixed = CACHE_LINE, .share = 128};
+
 bool ghost_take(struct arena *arena, uint64_t hash, struct haunting *found)
 {
     uint16_t *entry = ghost_entry(arena, hash), ghost = shared_load(entry);
@@ -25,7 +27,7 @@ void ghosts_fit(struct arena *arena, uint64_t items)
 {
     uint64_t *lines = &policy_control(arena)->ghost_lines, now = shared_load(lines);
     uint64_t wanted =
-        MIN(items / GHOSTS_PER_LINE + 1, arena->layout.bytes[REGION_GHOSTS] / CACHE_LINE);
+        MIN(items / GHOSTS_PER_LINE + 1, region_bytes(arena, REGION_GHOSTS) / CACHE_LINE);
 
     if (wanted > now + now / 4 || wanted < now - now / 4)
         shared_store(ghosts_fit, lines, wanted);

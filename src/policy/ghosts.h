@@ -9,6 +9,9 @@
 
 #include "policy/steering.h"
 
+enum { REGION_GHOSTS = 9 };
+extern const struct region_spec ghosts_region;
+
 #define GHOSTS_PER_LINE (CACHE_LINE / sizeof(uint16_t))
 
 /* A ghost, and its neighbours in that cache line: a sample of the whole table. */
@@ -19,7 +22,7 @@ struct haunting {
 
 static inline uint16_t *ghost_entry(const struct arena *arena, uint64_t hash)
 {
-    uint64_t most = arena->layout.bytes[REGION_GHOSTS] / CACHE_LINE;
+    uint64_t most = region_bytes(arena, REGION_GHOSTS) / CACHE_LINE;
     uint64_t lines = shared_load(&policy_control(arena)->ghost_lines);
     uint64_t entries = (lines < most ? lines : most) * GHOSTS_PER_LINE;
 

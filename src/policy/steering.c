@@ -6,7 +6,8 @@
 #include "arena/random.h"
 #include "policy/ghosts.h"
 
-_Static_assert(sizeof(struct policy_control) <= CONTROL_BYTES, "it fits its region");
+const struct region_spec policy_control_region = {1, PLACE_KEPT,
+                                                  .fixed = sizeof(struct policy_control)};
 
 static uint32_t segments_per_tick(const struct arena *arena)
 {

@@ -6,6 +6,9 @@
 #include "log/survey.h"
 #include "policy/policy.h"
 
+enum { REGION_POLICY_CONTROL = 2 };
+extern const struct region_spec policy_control_region;
+
 struct policy_control {
     uint64_t settled; /* The warmth that a hit leaves as it is, so that most hits write nothing. */
     uint64_t tick;

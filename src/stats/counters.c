@@ -4,10 +4,17 @@
 
 #include "arena/random.h"
 
-_Static_assert(LARDER_STAT_COUNT <= COUNTER_BYTES / 8, "a row has every counter");
-_Static_assert(sizeof(struct tally) == 2 * (size_t)CACHE_LINE, "tallies fill their region");
-
+#define SHARED_TALLIES 16
 #define OWNERS_ASKED 16 /* Asking whether one is alive takes system calls. */
+
+const struct region_spec counters_region = {1, PLACE_KEPT, .fixed = sizeof(struct counter_row),
+                                            .per_lane = sizeof(struct counter_row)};
+const struct region_spec tallies_region = {1, PLACE_KEPT,
+                                           .fixed = SHARED_TALLIES * sizeof(struct tally),
+                                           .per_shard = sizeof(struct tally)};
+
+_Static_assert(LARDER_STAT_COUNT <= COUNTERS_MAX, "a row has every counter");
+_Static_assert(sizeof(struct tally) == 2 * (size_t)CACHE_LINE, "tallies share no pair of lines");
 
 static struct counter_row *row_at(const struct arena *arena, unsigned row)
 {
@@ -57,6 +64,11 @@ uint64_t count_lookup_slowly(struct arena *arena, bool hit)
     }
     return shared_add(count_lookup_shared,
                       &tally_at(arena, arena->layout.tallies + shared)->lookups[hit], 1);
+}
+
+void counters_start(struct arena *arena, const struct larder_stats *stats)
+{
+    memcpy(row_at(arena, arena->layout.lanes), stats, LARDER_STAT_COUNT * sizeof(uint64_t));
 }
 
 void counters_sum(const struct arena *arena, struct larder_stats *stats)

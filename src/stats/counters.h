@@ -10,8 +10,14 @@
 
 #include "arena/arena.h"
 
+enum { REGION_COUNTERS = 7, REGION_TALLIES = 8 };
+extern const struct region_spec counters_region, tallies_region;
+
+#define COUNTERS_MAX 32
+
+/* One per lane, and one for those who hold none. */
 struct counter_row {
-    uint64_t value[COUNTER_BYTES / 8]; /* By enum larder_stat. */
+    uint64_t value[COUNTERS_MAX]; /* By enum larder_stat. */
 };
 
 /* Two cache lines, since processors fetch them in pairs. */
@@ -47,6 +53,9 @@ static ALWAYS_INLINE uint64_t count_lookup(struct arena *arena, bool hit)
     }
     return count_lookup_slowly(arena, hit);
 }
+
+/* Starts a new arena's counters where another's were. */
+void counters_start(struct arena *arena, const struct larder_stats *stats);
 
 /* Fills in the counters, and zeroes the gauges. */
 void counters_sum(const struct arena *arena, struct larder_stats *stats);

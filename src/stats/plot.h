@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-#include "arena/arena.h"
+#include "stats/samples.h"
 
 enum plot { PLOT_CONTROL, PLOT_STACK, PLOT_CURVE, PLOT_HOT, PLOT_REUSE };
 
@@ -13,7 +13,7 @@ enum plot { PLOT_CONTROL, PLOT_STACK, PLOT_CURVE, PLOT_HOT, PLOT_REUSE };
 
 static inline size_t plot_bytes(const struct arena *arena, enum plot plot)
 {
-    size_t all = arena->layout.bytes[REGION_SAMPLES];
+    size_t all = region_bytes(arena, REGION_SAMPLES);
     size_t hot = MIN(all / 4 / CACHE_LINE, 1024) * CACHE_LINE;
     const size_t bytes[] = {CACHE_LINE, STACK_BYTES, CURVE_BYTES, hot,
                             all - CACHE_LINE - STACK_BYTES - CURVE_BYTES - hot};

@@ -17,6 +17,8 @@ struct entry {
 #define KEY_LEN_SHIFT 6
 #define TYPE_SHIFT 3
 
+const struct region_spec events_region = {1, PLACE_FIXED, .fixed = 16 << 10, .optional = true};
+
 struct ring {
     struct ring_heads *heads;
     struct entry *entries;
@@ -27,7 +29,7 @@ struct ring {
 static struct ring ring_of(const struct arena *arena)
 {
     unsigned char *start = arena->region[REGION_EVENTS];
-    uint64_t bytes = arena->layout.bytes[REGION_EVENTS] - CACHE_LINE;
+    uint64_t bytes = region_bytes(arena, REGION_EVENTS) - CACHE_LINE;
     struct ring ring = {.heads = (struct ring_heads *)start,
                         .entries = (struct entry *)(start + CACHE_LINE),
                         .capacity = bytes / 3 / sizeof(struct entry)};

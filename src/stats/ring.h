@@ -14,6 +14,9 @@
 
 #include "arena/arena.h"
 
+enum { REGION_EVENTS = 11 };
+extern const struct region_spec events_region;
+
 #define EVENT_VOID 0 /* The kind of one whose writer lost the race for the key. */
 
 struct event {
@@ -31,7 +34,7 @@ struct ring_heads {
 
 static inline bool ring_exists(const struct arena *arena)
 {
-    return arena->layout.bytes[REGION_EVENTS];
+    return region_bytes(arena, REGION_EVENTS);
 }
 
 uint64_t ring_reserve(struct arena *arena);

@@ -19,6 +19,9 @@
 #define KEY_LEVEL_MAX 28
 #define KEY_LEVEL_SLACK 4 /* Following more keys means starting over, so it must be worth that. */
 
+const struct region_spec samples_region = {1, PLACE_FIXED, .fixed = 16 << 10, .share = 64,
+                                           .share_max = 512 << 10};
+
 struct control {
     uint64_t off;
     uint64_t writes; /* It fades along with the reads. */

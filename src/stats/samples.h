@@ -14,6 +14,9 @@
 
 #include "arena/arena.h"
 
+enum { REGION_SAMPLES = 10 };
+extern const struct region_spec samples_region;
+
 static inline bool sampled_key(const struct arena *arena, uint64_t hash)
 {
     return caa_unlikely((uint32_t)hash < shared_load(&arena_header(arena)->key_odds));

@@ -44,12 +44,10 @@ static bool wait_for_lanes(struct arena *arena, struct patience *patience, bool 
 static enum larder_status await_lane(struct arena *arena, struct lane **lane)
 {
     struct patience patience = {0};
+    enum larder_status status = arena_need_token(arena);
 
-    if (arena->read_only)
-        return arena_writable(arena);
-    if (!arena_token(arena))
-        return fail(LARDER_SYSTEM, "this process could not lock the cache's file when it was "
-                                   "forked; keep the handle's descriptor open, or open it again");
+    if (status != LARDER_OK)
+        return status;
     while (!(*lane = lane_try(arena)))
         if (!wait_for_lanes(arena, &patience, false))
             return fail(LARDER_BUSY,

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "index/tables.h"
+#include "log/segment.h"
 
 /* A table doubles the index, and comes once the arena is half as big again as that was for. */
 static uint64_t table_threshold(const struct arena *arena, unsigned number)
@@ -23,7 +24,7 @@ uint32_t budget_table_end(const struct arena *arena, uint32_t extent)
 {
     const struct layout *layout = &arena->layout;
 
-    return layout->table_block + layout_blocks(layout, (uint64_t)extent * SEGMENT_ENTRY_BYTES);
+    return layout->table_block + layout_blocks(layout, extent * sizeof(struct segment));
 }
 
 static uint32_t overhead_blocks(const struct arena *arena, unsigned tables, uint32_t extent)

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "arena/memory.h"
 #include "policy/steering.h"
 #include "store/pieces.h"
 
@@ -26,7 +27,8 @@ __attribute__((format(printf, 2, 3))) static void problem(struct checker *checke
     char line[256];
     va_list args;
 
-    if (arena_retired(checker->arena) || checker->problems++ >= PROBLEMS_MAX || !checker->report)
+    if (arena_retired(checker->arena) || arena_truncated(checker->arena) ||
+        checker->problems++ >= PROBLEMS_MAX || !checker->report)
         return;
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
@@ -39,11 +41,11 @@ static void check_header(struct checker *checker)
     struct arena *arena = checker->arena;
     const struct header *header = arena_header(arena);
     uint64_t blocks = shared_acquire(&header->blocks);
+    int fd = arena->private ? -1 : presence_fd(&arena->presence, NULL);
     struct header copy;
-    struct stat file;
 
-    if (presence_stat(&arena->presence, &file) &&
-        header_read(arena->presence.fd, "the file", &copy) != LARDER_OK)
+    if (fd >= 0 && (header_read(fd, "the file", &copy) != LARDER_OK ||
+                    copy.size < LARDER_SIZE_MIN || copy.size > arena->layout.size_max))
         problem(checker, "header: its magic, version, size or checksum is wrong");
     if (blocks < arena->layout.created_blocks || blocks > arena_blocks(arena))
         problem(checker, "header: it says that the file has %" PRIu64 " blocks", blocks);
@@ -136,6 +138,12 @@ static void check_segment(struct checker *checker, uint32_t segment)
         problem(checker, "segment %u: %s", segment, fault);
 }
 
+/* A slot has two addresses while the arena moves, which are equal modulo a huge page. */
+static bool same_place(const struct place *one, const struct place *other)
+{
+    return ((uintptr_t)one->slot - (uintptr_t)other->slot) % HUGE_PAGE == 0;
+}
+
 static const char *judge_slot(struct arena *arena, struct sight *sight)
 {
     const struct record *record = &sight->record;
@@ -159,7 +167,7 @@ static const char *judge_slot(struct arena *arena, struct sight *sight)
         return NULL;
     if (!sight_find(arena, &key, record_is_piece(record), &first))
         return "a lookup of its key does not reach it";
-    if (first.place.slot != sight->place.slot)
+    if (!same_place(&first.place, &sight->place))
         return "its key has two slots";
     if (record_is_piece(record))
         return NULL;
@@ -203,6 +211,8 @@ enum larder_status store_check(struct arena *arena, larder_problem_fn *report, v
     while (checker.problems < PROBLEMS_MAX && (slot = index_walk(arena, &position)))
         check_slot(&checker, slot, position - 1);
 
+    if (arena_truncated(arena))
+        return arena_refuse_truncated(arena);
     if (!checker.problems)
         return LARDER_OK;
     return fail(

@@ -87,14 +87,13 @@ static enum larder_status shed(struct cleaning *job, struct sight *lease, uint64
  * A write does not evict its own key while there is any other way. The policy is read again, as a
  * cleaner may have been stopped since before it changed to one that keeps this item.
  */
-static bool evictable(const struct cleaning *job, const struct sight *item)
+static bool evictable(const struct cleaning *job, const struct sight *item, uint64_t hash)
 {
     const struct write *write = job->write;
 
     return job->verdict.severity != EVICT_NONE && record_is_item(&item->record) &&
            policy_may_evict(policy_of(job->arena), item->record.field[FIELD_DEADLINE]) &&
-           (job->verdict.severity == EVICT_ALL || !write->occupied ||
-            write->found.place.slot != item->place.slot);
+           (job->verdict.severity == EVICT_ALL || !write->occupied || write->key.hash != hash);
 }
 
 static bool cold(const struct cleaning *job, const struct sight *item)
@@ -126,7 +125,7 @@ static enum larder_status clean_item(struct cleaning *job, struct sight *item, u
 
     if (due(item->record.field[FIELD_DEADLINE], job->now))
         return step(store_drop(job->write, item, hash, CAUSE_EXPIRED));
-    if (!evictable(job, item))
+    if (!evictable(job, item, hash))
         return must_shed(job, item) ? shed(job, item, hash) : move(job, item, warmth);
     if (cold(job, item) ||
         forced(job, record_is_head(&item->record) ? record_whole(&item->record).bytes : 0))
@@ -147,14 +146,14 @@ static bool much_newer(const struct cleaning *job, const struct sight *head)
 }
 
 /* Why a piece's head should go now, taking the piece along. */
-static enum cause judge_head(const struct cleaning *job, const struct sight *head,
+static enum cause judge_head(const struct cleaning *job, const struct sight *head, uint64_t hash,
                              const struct whole *whole)
 {
     if (due(head->record.field[FIELD_DEADLINE], job->now))
         return CAUSE_EXPIRED;
     if (must_shed(job, head))
         return CAUSE_EVICTED;
-    if (evictable(job, head) &&
+    if (evictable(job, head, hash) &&
         (forced(job, whole->bytes) || (cold(job, head) && !much_newer(job, head))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;
@@ -173,11 +172,11 @@ static enum larder_status clean_piece(struct cleaning *job, struct sight *piece,
                               !holds_keep(job->arena, &piece->record)))
         return step(piece_drop(write, piece, hash));
 
-    enum cause cause = need == NEED_HEAD ? judge_head(job, &head, &whole) : CAUSE_NONE;
+    uint64_t head_hash = piece->record.field[FIELD_OWNER_HASH];
+    enum cause cause = need == NEED_HEAD ? judge_head(job, &head, head_hash, &whole) : CAUSE_NONE;
     if (cause == CAUSE_NONE)
         return move(job, piece, 0);
 
-    uint64_t head_hash = piece->record.field[FIELD_OWNER_HASH];
     enum larder_status status = AGAIN;
     if (sight_pin(job->arena, write->lane, PIN_OTHER, &head)) {
         if (cause == CAUSE_EXPIRED)
@@ -227,7 +226,7 @@ static ALWAYS_INLINE struct errand scout(const struct cleaning *job, struct walk
         return (struct errand){0};
 
     uint64_t hash = arena_hash(job->arena, walk->record.key, walk->record.key_len);
-    const unsigned char *ahead = job->arena->base + walk->next + 16 * CACHE_LINE;
+    const unsigned char *ahead = arena_at(job->arena, walk->next + 16 * CACHE_LINE);
     __builtin_prefetch(ahead);
     /* A tree's nodes are too long for the processor to see a stream, and of no one length. */
     if (record_is_piece(&walk->record) && walk->record.size <= 20 * CACHE_LINE)

@@ -3,6 +3,7 @@
 #include "store/pieces.h"
 #include "store/sweep.h"
 
+#define HOLDS 32
 #define HOLD_TIME SECOND
 
 struct hold_entry {
@@ -12,7 +13,7 @@ struct hold_entry {
     struct whole whole;
 };
 
-_Static_assert(sizeof(struct hold_entry) == CACHE_LINE, "holds fill their region");
+const struct region_spec holds_region = {1, PLACE_KEPT, .fixed = HOLDS * sizeof(struct hold_entry)};
 
 static struct hold_entry *entry_at(const struct arena *arena, unsigned number)
 {

@@ -8,6 +8,9 @@
 
 #include "store/sight.h"
 
+enum { REGION_HOLDS = 12 };
+extern const struct region_spec holds_region;
+
 /* How often a reader starts over before it asks. */
 #define LOSSES_BEFORE_HOLD 2
 

@@ -18,7 +18,8 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
 
     for (probe_start(&probe, arena, write->key.hash); probe_next(&probe, arena);) {
         sight_aim(&twin, &probe);
-        while (twin.place.slot != own && sight_match(arena, &twin, &write->key, false)) {
+        while (shared_load(twin.place.slot) != claim &&
+               sight_match(arena, &twin, &write->key, false)) {
             /* One who is ousted leaves the other be, so that both seldom lose. */
             if (!(twin.word & SLOT_TENTATIVE) || shared_load(own) != claim)
                 return false;
@@ -28,7 +29,7 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
     }
     /* After a clear, to find no twin says nothing of the epoch that our record belongs to. */
     shared_read_fence();
-    return arena_epoch(arena) == write->epoch;
+    return arena_epoch(arena) == write->epoch && !arena_truncated(arena);
 }
 
 bool store_insert(struct write *write, uint64_t word, struct place *place)

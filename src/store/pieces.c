@@ -35,7 +35,7 @@ void pieces_abandon(struct write *write)
     if (!pieces_pending(write))
         return;
     /* Only damage leaves a mark that is further back than the arena has room for. */
-    if (names <= write->arena->limit / PIECE_OVERHEAD)
+    if (names <= arena_limit(write->arena) / PIECE_OVERHEAD)
         for (; names > 0; names--)
             piece_bury(write, lane->building + names * NAME_STEP);
     pieces_published(write);
@@ -67,6 +67,9 @@ enum larder_status piece_add(struct write *write, uint64_t id, const void *body,
     struct place place;
     struct tail tail;
 
+    /* Each page that a write touches in a retired arena is allocated again. */
+    if (arena_retired(arena))
+        return fail_removed();
     *name = store_mint(write);
     lane_beat(write->lane);
 
@@ -152,5 +155,5 @@ enum need piece_need(struct arena *arena, const struct record *piece, struct sig
             return arena->shapes[head->record.kind]->reaches(arena, whole, piece) ? NEED_HEAD
                                                                                   : NEED_NONE;
     }
-    return NEED_NONE;
+    return arena_truncated(arena) ? NEED_BUILDER : NEED_NONE;
 }

@@ -61,11 +61,11 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
     sight->place.slot = &bucket->slot[__builtin_ctz(matches)];
     sight->word = shared_acquire(sight->place.slot);
 
-    uint64_t location = slot_location(sight->word), limit = CMM_ACCESS_ONCE(arena->limit);
+    uint64_t location = slot_location(sight->word), limit = arena_limit(arena);
     if (caa_unlikely(!location || location >= limit || sight->word & SLOT_TENTATIVE))
         return AGAIN;
 
-    const uint64_t *start = (const uint64_t *)(arena->base + location);
+    const uint64_t *start = (const uint64_t *)arena_at(arena, location);
     const uint64_t *stamp = segment_stamp(arena, segment_of(arena, location));
     __builtin_prefetch((const char *)start + CACHE_LINE);
     sight->stamp = shared_acquire(stamp);

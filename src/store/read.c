@@ -61,12 +61,12 @@ static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint
 {
     const size_t distance = 2 * CACHE_LINE / sizeof *slot;
     const uint64_t *ahead = slot + distance;
-    uint64_t offset = (uint64_t)((const unsigned char *)ahead - arena->base);
 
-    if (offset >= arena->limit || offset % segment_bytes(arena) < distance * sizeof *slot)
+    /* Past the end of a page, there may be no more of the table. */
+    if ((uintptr_t)ahead % 4096 < distance * sizeof *slot)
         return;
     for (const uint64_t *at = ahead + 1 - MIN(passed, distance); at <= ahead; at++) {
-        const unsigned char *record = arena->base + slot_location(CMM_ACCESS_ONCE(*at));
+        const unsigned char *record = arena_at(arena, slot_location(CMM_ACCESS_ONCE(*at)));
 
         __builtin_prefetch(record);
         __builtin_prefetch(record + CACHE_LINE);

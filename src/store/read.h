@@ -42,7 +42,7 @@ static inline void store_prefetch_lines(const struct arena *arena, uint64_t hash
         uint64_t location = slot_location(shared_load(&bucket->slot[__builtin_ctz(matches)]));
 
         for (unsigned line = 0; line < lines; line++)
-            __builtin_prefetch(arena->base + location + line * CACHE_LINE);
+            __builtin_prefetch(arena_at(arena, location + line * CACHE_LINE));
     }
 }
 

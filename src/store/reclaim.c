@@ -144,7 +144,9 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
     struct survey survey;
 
     if (arena_retired(arena))
-        return fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again");
+        return fail_removed();
+    if (arena_truncated(arena))
+        return arena_refuse_truncated(arena);
     /* A value within the limit takes at most two thirds of the log. */
     if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7) {
         /*

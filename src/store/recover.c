@@ -86,6 +86,11 @@ static void recover(struct arena *arena, struct lane *lane)
         return;
     store_enter(&write, arena, lane, NULL);
     tidy(&write);
+    /* It has not seen every segment, so it leaves the lane as dead as it found it. */
+    if (arena_truncated(arena)) {
+        __atomic_store_n(&lane->owner, owner, __ATOMIC_RELEASE);
+        return;
+    }
     store_count(&write, LARDER_STAT_recoveries, 1);
     store_end(&write);
 }

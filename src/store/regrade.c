@@ -24,12 +24,12 @@ static void regrade(struct arena *arena, const struct meter *meter)
     }
 }
 
-void store_set_policy(struct arena *arena, unsigned number)
+void store_set_policy(struct arena *arena, unsigned number, bool reset_heat)
 {
     const struct meter *before = policy_of(arena)->meter;
 
     shared_store(policy_switch, &arena_header(arena)->policy, number);
     policy_advance(arena);
-    if (policies[number].meter != before)
+    if (reset_heat && policies[number].meter != before)
         regrade(arena, policies[number].meter);
 }

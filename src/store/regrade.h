@@ -4,6 +4,7 @@
 
 #include "arena/arena.h"
 
-void store_set_policy(struct arena *arena, unsigned number);
+/* Resetting the items' heat visits every one. Without that, they are misjudged for a while. */
+void store_set_policy(struct arena *arena, unsigned number, bool reset_heat);
 
 #endif

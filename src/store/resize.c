@@ -17,6 +17,8 @@
 #define LATE_READERS (20 * MILLISECOND)
 #define LATER_READERS (2 * SECOND)
 
+#define SLICE_SEGMENTS 2
+
 /* A value of a quarter of the cache must still fit. */
 uint64_t resize_least(struct arena *arena)
 {
@@ -24,6 +26,12 @@ uint64_t resize_least(struct arena *arena)
 
     return MIN(MAX(MAX(quarter, LARDER_SIZE_MIN), budget_overhead(arena, 1) / 5 * 8),
                arena_size(arena));
+}
+
+/* Asked for each use, as a descriptor that the program has closed may now be another file's. */
+static int fd_of(const struct arena *arena)
+{
+    return presence_fd(&arena->presence, NULL);
 }
 
 /* Which index table a block is a part of, or 0. */
@@ -70,7 +78,7 @@ static void release_needless(struct arena *arena)
         uint32_t end = block < extent ? block : layout->blocks_max;
         FAULT_POINT(resize_release);
         if (end > start)
-            memory_release(arena->presence.fd, layout_bytes(layout, start),
+            memory_release(fd_of(arena), layout_bytes(layout, start),
                            layout_bytes(layout, end - start));
         start = block + 1;
     }
@@ -80,7 +88,7 @@ static enum larder_status reserve(struct arena *arena, const char *path, uint32_
                                   uint32_t blocks)
 {
     FAULT_POINT(resize_reserve);
-    return memory_reserve(arena->presence.fd, path, layout_bytes(&arena->layout, first),
+    return memory_reserve(fd_of(arena), path, layout_bytes(&arena->layout, first),
                           layout_bytes(&arena->layout, blocks));
 }
 
@@ -160,10 +168,13 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
     enum larder_status status = LARDER_OK;
 
     if (size > arena_size(arena))
-        status = memory_check(arena->presence.fd, path, size - arena_size(arena),
+        status = memory_check(fd_of(arena), path, size - arena_size(arena),
                               layout_bytes(&arena->layout, budget.extent));
     if (status == LARDER_OK)
         status = reserve_missing(arena, path, &budget, missing);
+    if (status == LARDER_OK && !mapping_extend(&arena->mapping, &arena->layout, budget.extent))
+        status =
+            fail_errno("cannot map the %s of %s: %m; raise `ulimit -v`", SIZE_TEXT(size), path);
     if (status != LARDER_OK)
         return status;
 
@@ -181,33 +192,48 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
     return LARDER_OK;
 }
 
-static bool take_over(struct arena *arena)
+/* Becomes the resizer, and tells whether the last one died at its work. */
+static enum larder_status take_over(struct arena *arena, const char *path, bool *unfinished)
 {
     uint64_t *resizer = &arena_header(arena)->resizer, seen = shared_load(resizer);
+    enum larder_status status = arena_need_token(arena);
 
-    if (!arena_token(arena) || (seen && presence_alive(&arena->presence, seen)) ||
-        !presence_borrow(&arena->presence))
-        return false;
-    if (shared_cas(resize_begin, resizer, seen, arena_token(arena)))
-        return true;
-    presence_give_back(&arena->presence);
-    return false;
+    if (status != LARDER_OK)
+        return status;
+    if (fd_of(arena) < 0)
+        return presence_refuse_closed();
+    if ((seen && presence_alive(&arena->presence, seen)) ||
+        !shared_cas(resize_begin, resizer, seen, arena_token(arena)))
+        return fail(LARDER_BUSY,
+                    "another process is resizing %s; try again, or if it is stopped, resume or "
+                    "kill it",
+                    path);
+    *unfinished = seen;
+    return LARDER_OK;
+}
+
+/* The resizer must see every block: it would take those beyond its mapping for new ones. */
+static enum larder_status begin(struct arena *arena, const char *path, bool *unfinished)
+{
+    enum larder_status status = take_over(arena, path, unfinished);
+
+    if (status == LARDER_OK && (status = arena_catch_up(arena)) != LARDER_OK)
+        __atomic_store_n(&arena_header(arena)->resizer, *unfinished, __ATOMIC_RELEASE);
+    return status;
 }
 
 static void finish(struct arena *arena, uint64_t repunch_at)
 {
     struct header *header = arena_header(arena);
 
-    release_needless(arena);
     /* The cache may have been removed before we reserved its memory. */
     if (arena_retired(arena))
-        file_retire(arena->presence.fd);
+        file_retire(fd_of(arena));
     shared_store(resize_repunch, &header->repunch_at, repunch_at);
     shared_release(resize_end, &header->resizer, 0);
-    presence_give_back(&arena->presence);
 }
 
-enum larder_status resize_check(struct arena *arena, const char *path, uint64_t size)
+static enum larder_status resize_check(struct arena *arena, const char *path, uint64_t size)
 {
     if (size >= resize_least(arena) && size <= arena->layout.size_max)
         return LARDER_OK;
@@ -224,13 +250,10 @@ enum larder_status resize(struct arena *arena, const char *path, uint64_t size)
 
     if (status == LARDER_OK)
         status = resize_check(arena, path, size);
+    if (status == LARDER_OK)
+        status = begin(arena, path, &(bool){false});
     if (status != LARDER_OK)
         return status;
-    if (!take_over(arena))
-        return fail(LARDER_BUSY,
-                    "another process is resizing %s; try again, or if it is stopped, resume or "
-                    "kill it",
-                    path);
 
     bool shrinks = size < arena_size(arena);
     if (shrinks)
@@ -241,9 +264,65 @@ enum larder_status resize(struct arena *arena, const char *path, uint64_t size)
         provide(arena, path, arena_size(arena));
     if (shrinks && status == LARDER_OK)
         clock_sleep(LATE_READERS);
+    release_needless(arena);
     finish(arena,
            shrinks ? clock_now() + LATER_READERS : shared_load(&arena_header(arena)->repunch_at));
     return status;
+}
+
+/* Returns false if a writer has opened one of the others meanwhile. */
+static bool unprepare_tables(struct arena *arena, unsigned keep)
+{
+    if (tables_count(arena).prepared <= keep)
+        return true;
+    tables_close(arena, keep);
+    if (tables_count(arena).searched > keep)
+        return false;
+    release_needless(arena);
+    return true;
+}
+
+static enum larder_status lower_by_a_slice(struct arena *arena, uint64_t size, uint64_t next)
+{
+    unsigned wanted = budget_tables(arena, next);
+    unsigned tables = MAX(wanted, tables_count(arena).searched);
+
+    /* Dropping a table in use takes a walk of it, which is for a whole resize. */
+    if ((tables > wanted && budget_overhead(arena, tables) > next / 2) ||
+        !shrink_may_fit(arena, size, MAX(budget_tables(arena, size), tables_count(arena).searched)))
+        return LARDER_FULL;
+    if (!unprepare_tables(arena, tables))
+        return LARDER_BUSY;
+
+    enum larder_status status = shrink_log(arena, budget_for(arena, next, tables).segments, true);
+    if (status == LARDER_OK)
+        shared_release(resize_ceiling, &arena_header(arena)->size, next);
+    return status;
+}
+
+enum larder_status resize_slice(struct arena *arena, const char *path, uint64_t size)
+{
+    bool unfinished;
+    enum larder_status status = begin(arena, path, &unfinished);
+
+    if (status != LARDER_OK)
+        return status;
+
+    uint64_t now = arena_size(arena), slice = SLICE_SEGMENTS * segment_bytes(arena);
+    uint64_t next = now > size + slice ? now - slice : size;
+    if (unfinished)
+        provide(arena, path, now);
+
+    uint32_t segments = log_segments(arena);
+    struct table_counts tables = tables_count(arena);
+    status = now > size ? lower_by_a_slice(arena, size, next) : LARDER_OK;
+    if (status != LARDER_OK &&
+        (log_segments(arena) != segments || tables_count(arena).prepared != tables.prepared))
+        provide(arena, path, now);
+    finish(arena, arena_size(arena) != now || unfinished
+                      ? clock_now() + LATER_READERS
+                      : shared_load(&arena_header(arena)->repunch_at));
+    return status == LARDER_OK && arena_size(arena) != size ? AGAIN : status;
 }
 
 void resize_tend(struct arena *arena)
@@ -253,9 +332,11 @@ void resize_tend(struct arena *arena)
     uint64_t size = arena_size(arena);
 
     if ((!unfinished && !clock_passed(shared_load(&header->repunch_at))) ||
-        size > arena->layout.size_max || !take_over(arena))
+        size > arena->layout.size_max || arena->read_only ||
+        begin(arena, "the cache", &unfinished) != LARDER_OK)
         return;
     if (unfinished)
         provide(arena, "the cache", arena_size(arena));
+    release_needless(arena);
     finish(arena, unfinished ? clock_now() + LATER_READERS : 0);
 }

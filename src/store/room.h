@@ -10,6 +10,8 @@
 #include "policy/steering.h"
 #include "store/write.h"
 
+#define fail_removed() fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again")
+
 /* What one search for room has tried. Starts zeroed. */
 struct effort {
     size_t size;   /* Of the record that wants the room. */

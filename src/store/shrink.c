@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "arena/memory.h"
 #include "store/budget.h"
 #include "store/pieces.h"
 #include "store/read.h"
@@ -139,22 +140,45 @@ static unsigned tables_to_keep(struct arena *arena, uint64_t size)
     return MAX(keep, wanted);
 }
 
-static enum larder_status withdraw_segments(struct arena *arena, uint32_t segments)
+enum larder_status shrink_log(struct arena *arena, uint32_t segments, bool release)
 {
     enum larder_status status = LARDER_OK;
     struct write write;
 
     while (status == LARDER_OK && log_segments(arena) > segments) {
         struct effort effort = {.size = 1};
+        uint32_t segment = NO_SEGMENT;
 
         status = store_begin(&write, arena, NULL);
         while (status == LARDER_OK &&
-               log_withdraw(arena, room_reserve(arena, policy_of(arena), segments)) == NO_SEGMENT)
+               (segment = log_withdraw(arena, room_reserve(arena, policy_of(arena), segments))) ==
+                   NO_SEGMENT)
             status = room_reclaim(&write, &effort);
         store_end(&write);
         policy_advance(arena);
+        if (release && segment != NO_SEGMENT)
+            memory_release(presence_fd(&arena->presence, NULL),
+                           layout_bytes(&arena->layout, segment), segment_bytes(arena));
     }
     return status;
+}
+
+/* The bytes of items that so many segments hold. A sixteenth allows for their ends. */
+static uint64_t capacity_of(const struct arena *arena, uint32_t segments)
+{
+    uint32_t spare = room_reserve(arena, policy_of(arena), segments) + QUEUES;
+
+    return layout_bytes(&arena->layout, segments - MIN(spare, segments)) / 16 * 15;
+}
+
+bool shrink_may_fit(struct arena *arena, uint64_t size, unsigned tables)
+{
+    struct usage usage;
+
+    if (policy_of(arena)->scope != SCOPE_NONE)
+        return true;
+    log_usage(arena, &usage);
+    return usage.live <= capacity_of(arena, budget_for(arena, size, tables).segments);
 }
 
 enum larder_status shrink(struct arena *arena, uint64_t size)
@@ -162,11 +186,10 @@ enum larder_status shrink(struct arena *arena, uint64_t size)
     const struct policy *policy = policy_of(arena);
     unsigned tables = tables_to_keep(arena, size);
     uint32_t segments = budget_for(arena, size, tables).segments;
-    uint32_t spare = room_reserve(arena, policy, segments) + QUEUES;
 
-    /* Refuse before anything is evicted. A sixteenth allows for the ends of segments. */
+    /* Refuse before anything is evicted. */
     uint64_t staying = bytes_staying(arena, policy, 0);
-    if (staying > layout_bytes(&arena->layout, segments - MIN(spare, segments)) / 16 * 15)
+    if (staying > capacity_of(arena, segments))
         return fail(LARDER_FULL,
                     "the policy %s may not evict %s of items, which do not fit in %s; delete keys, "
                     "choose a greater size, or choose a policy that evicts any key",
@@ -181,5 +204,5 @@ enum larder_status shrink(struct arena *arena, uint64_t size)
 
     log_recount(arena);
     enum larder_status status = drop_tables(arena, tables);
-    return status == LARDER_OK ? withdraw_segments(arena, segments) : status;
+    return status == LARDER_OK ? shrink_log(arena, segments, false) : status;
 }

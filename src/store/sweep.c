@@ -11,6 +11,9 @@ struct sweep_control {
     uint64_t doubts; /* How often anything has been owed since a thorough pass began. */
 };
 
+const struct region_spec sweep_control_region = {1, PLACE_KEPT,
+                                                 .fixed = sizeof(struct sweep_control)};
+
 /*
  * A pass ends once it has found as much as was owed. But it also finds pieces that a slow deleter
  * is about to bury, and then stops short of those that were meant. A thorough one goes to the end.
@@ -24,7 +27,7 @@ static struct sweep_control *control_of(const struct arena *arena)
 
 void sweep_owe(struct arena *arena, uint64_t bytes)
 {
-    shared_add(sweep_owe, &control_of(arena)->owed, MIN(bytes, arena->limit));
+    shared_add(sweep_owe, &control_of(arena)->owed, MIN(bytes, arena_limit(arena)));
     shared_add(sweep_owe, &control_of(arena)->doubts, 1);
 }
 

@@ -8,6 +8,9 @@
 
 #include "store/write.h"
 
+enum { REGION_SWEEP_CONTROL = 13 };
+extern const struct region_spec sweep_control_region;
+
 void sweep_owe(struct arena *arena, uint64_t bytes);
 
 /* Says that so many of those bytes have been found. */

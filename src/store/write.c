@@ -110,7 +110,7 @@ enum larder_status store_put(struct write *write, struct record *draft)
     uint64_t location = log_append(write->arena, &tail, draft);
     if (!publish(write, draft, location, &vacancy)) {
         log_credit(write->arena, location, draft);
-        return AGAIN;
+        return arena_truncated(write->arena) ? arena_refuse_truncated(write->arena) : AGAIN;
     }
     if (record_is_head(draft))
         pieces_published(write);

@@ -29,8 +29,9 @@ struct node *tree_child(struct tree *tree, const struct node *parent, unsigned a
     uint64_t hinted = (uint64_t)node_child_hint(parent, at) * CACHE_LINE;
 
     /* So the child and its bucket load together, and not one after the other. */
-    for (size_t line = 0; hinted && hinted < arena->limit && line < NODE_MAX; line += CACHE_LINE)
-        __builtin_prefetch(arena->base + hinted + line);
+    for (size_t line = 0; hinted && hinted < arena_limit(arena) && line < NODE_MAX;
+         line += CACHE_LINE)
+        __builtin_prefetch(arena_at(arena, hinted + line));
 
     struct node *child = node_named(tree, node_child(parent, at));
 

@@ -210,7 +210,7 @@ static bool chain_reaches(struct arena *arena, const struct whole *whole,
 /* This takes a small part of the time that writing the chain did. */
 static bool chain_bury(struct write *write, const struct whole *whole)
 {
-    if (whole->root[0] > write->arena->limit / PIECE_OVERHEAD)
+    if (whole->root[0] > arena_limit(write->arena) / PIECE_OVERHEAD)
         return false;
     for (uint64_t ordinal = 0; ordinal < whole->root[0]; ordinal++)
         piece_bury(write, name_of(whole, ordinal));

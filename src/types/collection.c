@@ -140,6 +140,8 @@ static enum larder_status look(struct collection *it)
     bool live = writes(it) ? store_look(&it->write)
                            : store_read(it->arena, it->key, job->access == ACCESS_LOOK, found);
 
+    if (!live && arena_truncated(it->arena))
+        return arena_refuse_truncated(it->arena);
     if (live && found->record.kind != job->type)
         return refuse_type(job->type);
     if (live && writes(it) && caa_unlikely(found->record.field[FIELD_TURN] | it->turn.losses)) {

@@ -90,5 +90,5 @@ enum larder_status item_del_prefix(struct arena *arena, const void *prefix, size
             return status;
         *removed += status == LARDER_OK;
     }
-    return LARDER_OK;
+    return arena_truncated(arena) ? arena_refuse_truncated(arena) : LARDER_OK;
 }

@@ -109,8 +109,8 @@ OPERATION(get_without_lane, 0)
     struct arena *arena = act->cache->arena;
     uint64_t token = arena_token(arena);
 
-    arena->presence.own.token = 0;
+    arena->presence.credentials->token = 0;
     enum larder_status status = operation_named("get")->run(act);
-    arena->presence.own.token = token;
+    arena->presence.credentials->token = token;
     return status;
 }

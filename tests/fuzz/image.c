@@ -54,6 +54,16 @@ static void aim(struct image *image, unsigned target, uint64_t offset, uint64_t 
         image->targets[target].word[image->targets[target].count++] = (uint32_t)word;
 }
 
+/* The first index table is in the first mapping, and later ones in the present mapping. */
+static uint64_t offset_of(const struct arena *arena, const void *address)
+{
+    uint64_t offset = (uintptr_t)address - (uintptr_t)arena->mapping.first;
+
+    return offset < layout_bytes(&arena->layout, arena->layout.first_segment)
+               ? offset
+               : (uintptr_t)address - (uintptr_t)arena_at(arena, 0);
+}
+
 static void find_targets(struct image *image, struct arena *arena)
 {
     const struct layout *layout = &arena->layout;
@@ -61,15 +71,14 @@ static void find_targets(struct image *image, struct arena *arena)
 
     for (unsigned target = 0; target < TARGET_COUNT; target++)
         REQUIRE((image->targets[target].word = calloc(image->count, sizeof(uint32_t))));
-    for (enum region region = 0; region < REGION_COUNT; region++) {
-        uint64_t bytes = layout->bytes[region];
+    aim(image, TARGET_HEADER, 0, sizeof(struct header));
+    for (unsigned region = 0; region < REGIONS_MAX; region++) {
+        uint64_t bytes = region_bytes(arena, region);
 
         /* The rest of these is unused. */
-        if (region == REGION_HEADER)
-            bytes = sizeof(struct header);
-        else if (region == REGION_SEGMENT_TABLE || region == REGION_STAMPS)
+        if (region == REGION_SEGMENT_TABLE || region == REGION_STAMPS)
             bytes = bytes / layout->blocks_max * arena_blocks(arena);
-        aim(image, region, layout->offset[region], bytes);
+        aim(image, region, layout->region[region].offset, bytes);
     }
     while ((slot = index_walk(arena, &position))) {
         struct sight sight = {.place.slot = slot};
@@ -77,7 +86,7 @@ static void find_targets(struct image *image, struct arena *arena)
         REQUIRE(sight_take(arena, &sight));
         if (sight.record.key_len == ITEM_KEY_LEN && world_below(16))
             continue;
-        aim(image, TARGET_SLOT, (uint64_t)((unsigned char *)slot - arena->base), 8);
+        aim(image, TARGET_SLOT, offset_of(arena, slot), 8);
         aim(image, TARGET_RECORD, slot_location(sight.word),
             MIN(sight.record.size, 8 * RECORD_WORDS));
     }
@@ -99,7 +108,7 @@ void image_make(struct image *image, const char *policy, bool grown)
 
     *image = (struct image){.count = layout_bytes(&arena->layout, arena_blocks(arena)) / 8};
     REQUIRE(image->count <= IMAGE_WORDS_MAX && (image->words = malloc(image->count * 8)));
-    memcpy(image->words, arena->base, image->count * 8);
+    memcpy(image->words, arena_at(arena, 0), image->count * 8);
     find_targets(image, arena);
     larder_close(cache);
 }
@@ -109,7 +118,7 @@ static size_t choose_word(const struct image *image, struct input *input)
     uint64_t target = input_take(input, 1) % (TARGET_COUNT + 8), which = input_take(input, 3);
 
     if (target >= TARGET_COUNT)
-        target = TARGET_COUNT - 1 - target % 3;
+        target = target % 3 ? TARGET_COUNT - target % 3 : REGION_SEGMENT_TABLE;
     if (!image->targets[target].count)
         return which % image->count;
     return image->targets[target].word[which % image->targets[target].count];

@@ -16,7 +16,7 @@ struct input {
 uint64_t input_take(struct input *input, size_t size);
 
 /* Most of a file is payload, so damage is aimed at one kind of word that means something. */
-enum target { TARGET_SLOT = REGION_COUNT, TARGET_RECORD, TARGET_COUNT };
+enum target { TARGET_HEADER = REGIONS_MAX, TARGET_SLOT, TARGET_RECORD, TARGET_COUNT };
 
 struct image {
     uint64_t *words;

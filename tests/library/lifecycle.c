@@ -114,9 +114,10 @@ TEST(removing_frees_the_memory_and_users_go_on_in_a_new_cache)
     OK(larder_remove("test"));
     ck_assert(fstat(fd, &file) == 0 && (size_t)file.st_blocks * 512 < 200 * KIB);
     EXPECT(LARDER_NO_CACHE, item_set(guest, 1, 10, 0));
+    ck_assert(!item_get(creator, 1));
     ck_assert_uint_eq(files_in_folder(), 0);
 
-    ck_assert(!item_get(creator, 1));
+    OK(item_set(creator, 2, 10, 0));
     OK(item_set(guest, 1, 10, 0));
     ck_assert(item_get(creator, 1));
     ck_assert(info_of(guest).size == 8 * MIB && strcmp(info_of(guest).policy, "clock") == 0);

@@ -98,52 +98,12 @@ TEST_EACH(a_shrink_that_the_policy_forbids_changes_nothing, 2)
 
 TEST(a_size_out_of_reach_is_refused_with_the_range)
 {
-    struct larder *cache = cache_new(8 * MIB, NULL), *other;
+    struct larder *cache = cache_new(8 * MIB, NULL);
 
     EXPECT(LARDER_INVALID, larder_resize(cache, 2 * MIB - 1));
     EXPECT(LARDER_INVALID, larder_resize(cache, 129 * MIB));
     SAYS("from 2 MiB to 128 MiB");
     SAYS("create --replace");
-    EXPECT(LARDER_INVALID,
-           larder_open("test", &(struct larder_options){.size = 256 * MIB, .policy = "clock"},
-                       &other));
-    ck_assert_str_eq(info_of(cache).policy, "adaptive");
-    assert_takes(cache, 8 * MIB);
-}
-
-TEST(options_apply_when_they_differ_from_the_last_declared)
-{
-    struct larder *old = cache_new(4 * MIB, "clock");
-
-    OK(item_set(old, 1, 10, 0));
-    OK(larder_resize(old, 6 * MIB));
-    OK(larder_set_policy(old, "noeviction"));
-    cache_new(4 * MIB, "clock");
-    cache_new(0, NULL);
-    ck_assert(info_of(old).size == 6 * MIB && strcmp(info_of(old).policy, "noeviction") == 0);
-
-    struct larder *reloaded = cache_new(20 * MIB, NULL);
-    ck_assert(info_of(old).size == 20 * MIB && strcmp(info_of(old).policy, "noeviction") == 0);
-    items_set(reloaded, 2, 100000, 100, 0);
-    ck_assert_uint_eq(items_get(old, 1, 100000), 99999);
-
-    cache_new(3 * MIB, "allkeys-lru");
-    assert_takes(old, 3 * MIB);
-}
-
-static void declare_a_new_size(struct larder *unused, unsigned number)
-{
-    struct larder *cache = cache_new(8 * MIB, NULL);
-
-    (void)unused;
-    OK(item_set(cache, number, 2 * MIB, 0));
-}
-
-TEST(many_workers_declare_a_new_size_at_once)
-{
-    struct larder *cache = cache_new(MIB, NULL);
-
-    workers_run(16, declare_a_new_size, NULL);
     assert_takes(cache, 8 * MIB);
 }
 

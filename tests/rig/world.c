@@ -135,6 +135,8 @@ long world_syscall(long number, ...)
 
         return pass((uint64_t)span->tv_sec * SECOND + (uint64_t)span->tv_nsec / 1000);
     }
+    if (number == SYS_membarrier)
+        return 0; /* The rig has one thread. */
     if (number != SYS_getrandom)
         errx(2, "the rig has no stand-in for system call %ld", number);
     for (size_t i = 0; i < size; i++)

@@ -1,0 +1,91 @@
+#include "admin/blueprint.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "arena/link.h"
+#include "policy/steering.h"
+#include "stats/counters.h"
+#include "stats/samples.h"
+
+struct blueprint *blueprint_new(void)
+{
+    struct blueprint *blueprint = calloc(1, sizeof *blueprint);
+
+    if (!blueprint) {
+        error_set("cannot create the cache: the heap is exhausted");
+        return NULL;
+    }
+    blueprint->settings[SETTING_SIZE] = LARDER_SIZE_DEFAULT;
+    blueprint->settings[SETTING_POLICY] = 1;
+    blueprint->settings[SETTING_EVENTS] = blueprint->settings[SETTING_COMPRESS] = SETTING_OFF;
+    blueprint->settings[SETTING_MODE] = 0600;
+    blueprint->owner = (struct owner){.user = NO_ID, .group = NO_ID};
+    blueprint->sampling = true;
+    return blueprint;
+}
+
+void blueprint_inherit(struct blueprint *blueprint, const struct arena *arena)
+{
+    for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++)
+        blueprint->settings[setting] = setting_in_force(arena, setting);
+    blueprint->settings[SETTING_COMPRESS] =
+        setting_from(shared_load(&arena_header(arena)->compress_above));
+    shared_read(&blueprint->declarations, declarations_of(arena), sizeof blueprint->declarations);
+    blueprint->sampling = samples_on(arena);
+    blueprint->followed = link_state(arena) != LARDER_LINK_NONE;
+    link_upstream(arena, &blueprint->upstream);
+    blueprint->minted = lanes_minted(arena);
+}
+
+bool blueprint_inherit_access(struct blueprint *blueprint, const struct stat *file)
+{
+    bool root = geteuid() == 0;
+    bool user = root || file->st_uid == geteuid();
+    bool group = root || file->st_gid == getegid() || group_member(file->st_gid);
+
+    if (user)
+        blueprint->owner.user = file->st_uid;
+    if (group)
+        blueprint->owner.group = file->st_gid;
+    /* What was allowed to one group must not pass to another. */
+    blueprint->settings[SETTING_MODE] = file->st_mode & (group ? ACCESSPERMS : ~S_IRWXG & 0777);
+    return user && group;
+}
+
+void blueprint_amend(struct blueprint *blueprint, const struct request *request, bool declared)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (!request->settings[setting])
+            continue;
+        blueprint->settings[setting] = request->settings[setting];
+        if (declared)
+            blueprint->declarations.applied[setting] = request->settings[setting];
+        else
+            declarations_override(&blueprint->declarations, setting);
+    }
+    if (request->owner.user != NO_ID)
+        blueprint->owner.user = request->owner.user;
+    if (request->owner.group != NO_ID)
+        blueprint->owner.group = request->owner.group;
+}
+
+void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
+{
+    struct header *header = arena_header(arena);
+
+    header->policy = blueprint->settings[SETTING_POLICY] - 1;
+    header->compress_above = setting_number(blueprint->settings[SETTING_COMPRESS]);
+    *declarations_of(arena) = blueprint->declarations;
+
+    /* A random start keeps a token of one arena from being valid in an unrelated one. */
+    log_format(arena, blueprint->minted ? blueprint->minted : header->identity.id >> 8);
+    policy_advance(arena);
+    counters_start(arena, &blueprint->counters);
+    if (!blueprint->sampling)
+        samples_switch(arena, false);
+    if (blueprint->followed) {
+        link_lower(arena);
+        link_configure(arena, &blueprint->upstream);
+    }
+}

@@ -1,0 +1,269 @@
+#include "admin/declare.h"
+
+#include "admin/create.h"
+#include "arena/clock.h"
+#include "arena/locks.h"
+#include "policy/steering.h"
+#include "store/regrade.h"
+#include "store/resize.h"
+
+/* The settings before this one are ranked. Of the others, the last declared holds. */
+#define RANKED SETTING_COMPRESS
+
+const struct region_spec declarations_region = {1, PLACE_KEPT,
+                                                .fixed = sizeof(struct declarations)};
+
+void declarations_note(struct declarations *declarations, enum setting setting, uint64_t value)
+{
+    shared_store(declare_note, &declarations->applied[setting], value);
+    shared_store(declare_note, &declarations->overridden[setting], 0);
+    (void)shared_cas(declare_note, &declarations->pending[setting], value, 0);
+}
+
+void declarations_override(struct declarations *declarations, enum setting setting)
+{
+    uint64_t pending = shared_load(&declarations->pending[setting]);
+
+    if (!pending)
+        return;
+    shared_store(declare_override, &declarations->overridden[setting], pending);
+    shared_store(declare_override, &declarations->pending[setting], 0);
+}
+
+uint64_t declare_news(const struct arena *arena, const struct request *request,
+                      enum setting setting)
+{
+    const struct declarations *declarations = declarations_of(arena);
+    uint64_t value = request_declares(request) ? request->settings[setting] : 0;
+
+    if (!value || value == shared_load(&declarations->applied[setting]) ||
+        value == shared_load(&declarations->overridden[setting]))
+        return 0;
+    return value;
+}
+
+uint64_t setting_in_force(const struct arena *arena, enum setting setting)
+{
+    if (setting == SETTING_SIZE)
+        return arena_size(arena);
+    if (setting == SETTING_POLICY)
+        return (uint64_t)(policy_of(arena) - policies) + 1;
+    return setting_from(arena_header(arena)->identity.events_size);
+}
+
+/* The more that a policy protects, the higher it ranks. */
+static uint64_t rank_of(enum setting setting, uint64_t value)
+{
+    if (setting != SETTING_POLICY)
+        return setting_number(value) % LOCK_VALUE_END;
+    return value - 1 < POLICY_COUNT ? policies[value - 1].scope : 0;
+}
+
+_Static_assert(SCOPE_ALL < SCOPE_TIMED && SCOPE_TIMED < SCOPE_NONE, "scopes are ranks");
+
+bool setting_lowers(const struct arena *arena, enum setting setting, uint64_t value)
+{
+    return rank_of(setting, value) < rank_of(setting, setting_in_force(arena, setting));
+}
+
+void declare_post(const struct arena *arena, const struct request *request)
+{
+    for (enum setting setting = 0; request_declares(request) && setting < RANKED; setting++)
+        if (request->settings[setting])
+            lock_post(arena->presence.fd, LOCK_DECLARED + setting,
+                      rank_of(setting, request->settings[setting]));
+}
+
+/* One declaration being applied. */
+struct change {
+    struct arena *arena;
+    const struct request *request;
+    struct declarations *declarations;
+    enum occasion occasion;
+    enum setting setting;
+    uint64_t value;
+    int fd;
+};
+
+static bool outranked(const struct change *change)
+{
+    return change->setting < RANKED &&
+           lock_find(change->fd, LOCK_DECLARED + change->setting,
+                     rank_of(change->setting, change->value) + 1, LOCK_VALUE_END, NULL);
+}
+
+static bool posted_by_another(const struct change *change, uint64_t value)
+{
+    uint64_t rank = rank_of(change->setting, value);
+
+    return lock_find(change->fd, LOCK_DECLARED + change->setting, rank, rank + 1, NULL);
+}
+
+/* Of several that are pending, the one to show is the one that will hold. */
+static void note_pending(const struct change *change)
+{
+    uint64_t *word = &change->declarations->pending[change->setting], other = shared_load(word);
+
+    if (other != change->value &&
+        (rank_of(change->setting, other) <= rank_of(change->setting, change->value) ||
+         !posted_by_another(change, other)))
+        shared_store(declare_pending, word, change->value);
+}
+
+/* An edit has been taken back if the old value is declared again, and the new one by nobody. */
+static void drop_abandoned(const struct change *change)
+{
+    uint64_t *word = &change->declarations->pending[change->setting], pending = shared_load(word);
+
+    if (pending && !posted_by_another(change, pending))
+        shared_store(declare_pending, word, 0);
+}
+
+/* Many workers may declare one size at once. */
+static enum larder_status resize_patiently(struct arena *arena, const char *path, uint64_t size)
+{
+    struct patience patience = {0};
+    enum larder_status status;
+
+    do
+        status = size == arena_size(arena) ? LARDER_OK : resize(arena, path, size);
+    while (status == LARDER_BUSY && shared_load(&arena_header(arena)->resizer) &&
+           patience_wait(&patience, log_segments(arena)));
+    return status;
+}
+
+/* Gives AGAIN after a slice, and LARDER_INVALID once it has come as near as it can. */
+static enum larder_status move_size(const struct change *change)
+{
+    struct arena *arena = change->arena;
+    const char *path = change->request->name.path;
+    uint64_t size = MIN(MAX(change->value, resize_least(arena)), arena->layout.size_max);
+    enum larder_status status = cache_reserve(arena, path);
+
+    if (status == LARDER_OK && size != arena_size(arena)) {
+        if (change->occasion != OCCASION_WRITE)
+            status = resize_patiently(arena, path, size);
+        else
+            status = (size < arena_size(arena) ? resize_slice : resize)(arena, path, size);
+    }
+    return status == LARDER_OK && size != change->value ? LARDER_INVALID : status;
+}
+
+/*
+ * The old value stops counting as applied before the size moves. Otherwise, if the edit were taken
+ * back halfway, nobody would move it back.
+ *
+ * Crash: the old value is declared again by the next open, which undoes an administrator's change.
+ */
+static enum larder_status apply_size(const struct change *change)
+{
+    uint64_t *applied = &change->declarations->applied[SETTING_SIZE];
+    uint64_t before = arena_size(change->arena), old = shared_swap(declare_begin, applied, 0);
+    enum larder_status status = move_size(change);
+
+    if (status != LARDER_OK && arena_size(change->arena) == before)
+        (void)shared_cas(declare_begin, applied, 0, old);
+    return status;
+}
+
+static enum larder_status apply(const struct change *change)
+{
+    struct arena *arena = change->arena;
+
+    switch (change->setting) {
+    case SETTING_SIZE:
+        return apply_size(change);
+    case SETTING_POLICY:
+        store_set_policy(arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
+        return LARDER_OK;
+    case SETTING_EVENTS:
+        return change->value == setting_in_force(arena, SETTING_EVENTS) ? LARDER_OK
+                                                                        : LARDER_INVALID;
+    case SETTING_COMPRESS:
+        shared_store(declare_compress, &arena_header(arena)->compress_above,
+                     setting_number(change->value));
+        return LARDER_OK;
+    default:
+        return fchmod(change->fd, (mode_t)change->value) ? LARDER_DENIED : LARDER_OK;
+    }
+}
+
+/* Is the setting lower than this handle declares, and not because an administrator said so? */
+static bool needs_raising(const struct change *change)
+{
+    uint64_t rank = rank_of(change->setting, change->value);
+    uint64_t applied = shared_load(&change->declarations->applied[change->setting]);
+
+    return change->setting < RANKED && rank > rank_of(change->setting, applied) &&
+           rank > rank_of(change->setting, setting_in_force(change->arena, change->setting));
+}
+
+static enum urgency settle(const struct change *change, struct declarer *declarer)
+{
+    unsigned bit = 1U << change->setting;
+    bool ranked = change->setting < RANKED;
+    bool lowers = ranked && setting_lowers(change->arena, change->setting, change->value);
+
+    declarer->waiting |= bit;
+    if (lowers &&
+        (change->occasion == OCCASION_ATTACH || change->request->flags & LARDER_OPEN_NEVER_SHRINK))
+        return URGENCY_NEXT_SECOND;
+    if (outranked(change)) {
+        note_pending(change);
+        return URGENCY_SOON;
+    }
+
+    enum larder_status status = apply(change);
+    if (status == LARDER_OK)
+        declarations_note(change->declarations, change->setting, change->value);
+    else if (ranked)
+        note_pending(change);
+    if (status == AGAIN)
+        return URGENCY_NEXT_WRITE;
+    /* Stopped writers may go on, and items that may not be evicted may be deleted. */
+    if (status != LARDER_BUSY && status != LARDER_FULL)
+        declarer->waiting &= ~bit;
+    if (status != LARDER_OK && !(declarer->waiting & bit))
+        declarer->failed |= bit;
+    return URGENCY_NEXT_SECOND;
+}
+
+static enum urgency consider(struct change *change, struct declarer *declarer, enum setting setting)
+{
+    unsigned bit = 1U << setting;
+
+    change->setting = setting;
+    change->value = declare_news(change->arena, change->request, setting);
+    if (!change->value) {
+        if (declarer->waiting & bit && change->request->settings[setting] && setting < RANKED)
+            drop_abandoned(change);
+        declarer->waiting &= ~bit;
+        return URGENCY_NEXT_SECOND;
+    }
+
+    /* As when the cache has been made again by a handle that declares nothing. */
+    bool undeclared = change->occasion == OCCASION_ATTACH &&
+                      !shared_load(&change->declarations->applied[setting]);
+    if (declarer->failed & bit || !(declarer->waiting & bit || undeclared || needs_raising(change)))
+        return URGENCY_NEXT_SECOND;
+    return settle(change, declarer);
+}
+
+enum urgency declare(struct arena *arena, const struct request *request, struct declarer *declarer,
+                     enum occasion occasion)
+{
+    struct change change = {arena, request, declarations_of(arena), occasion,
+                            .fd = presence_fd(&arena->presence, NULL)};
+    enum urgency urgency = URGENCY_NEXT_SECOND;
+
+    /* With no descriptor, there is no telling what others declare. */
+    if (!request_declares(request) || change.fd < 0)
+        return urgency;
+    /* A policy that evicts more may be what allows the size. */
+    if (request->settings[SETTING_POLICY] &&
+        setting_lowers(arena, SETTING_POLICY, request->settings[SETTING_POLICY]))
+        consider(&change, declarer, SETTING_POLICY);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        urgency = MAX(urgency, consider(&change, declarer, setting));
+    return urgency;
+}

@@ -1,0 +1,70 @@
+/*
+ * Options are declarations: each takes effect when it differs from the one that did last. None ever
+ * makes an open fail. What cannot be applied yet is pending.
+ *
+ * Each handle posts the rank of its size, policy and ring as a lock (arena/locks.h), and gives way
+ * to any higher one that is posted. Raising a setting loses nothing, so any handle does that at
+ * once. Lowering one loses items, so it is for a handle that has written, and is done only once.
+ */
+#ifndef ADMIN_DECLARE_H
+#define ADMIN_DECLARE_H
+
+#include "admin/request.h"
+#include "arena/arena.h"
+
+enum { REGION_DECLARATIONS = 15 };
+extern const struct region_spec declarations_region;
+
+/* Advisory: a race between declarers leaves one of their values, and a later look mends it. */
+struct declarations {
+    uint64_t applied[SETTING_COUNT];    /* Or 0 while the setting is on its way to another value. */
+    uint64_t pending[SETTING_COUNT];    /* Or 0. */
+    uint64_t overridden[SETTING_COUNT]; /* What was pending when an administrator chose a value. */
+};
+
+static inline struct declarations *declarations_of(const struct arena *arena)
+{
+    return arena->region[REGION_DECLARATIONS];
+}
+
+/* Notes that a value has taken effect. */
+void declarations_note(struct declarations *declarations, enum setting setting, uint64_t value);
+
+/* Notes an administrator's change, which no declaration made so far may undo. */
+void declarations_override(struct declarations *declarations, enum setting setting);
+
+/* The value that the request declares, if that has yet to take effect, or else 0. */
+uint64_t declare_news(const struct arena *arena, const struct request *request,
+                      enum setting setting);
+
+/* The value in force of the size, the policy or the ring. */
+uint64_t setting_in_force(const struct arena *arena, enum setting setting);
+
+/* Would this value of one of those three hold fewer items or events, or protect fewer? */
+bool setting_lowers(const struct arena *arena, enum setting setting, uint64_t value);
+
+/* Posts a writer's declarations, for as long as it has the arena mapped. */
+void declare_post(const struct arena *arena, const struct request *request);
+
+/* A handle's progress. Each mask has a bit per setting. */
+struct declarer {
+    unsigned waiting; /* Still to be applied. */
+    unsigned failed;  /* Not to be tried again in this arena. */
+};
+
+#define DECLARER_START ((struct declarer){(1U << SETTING_COUNT) - 1, 0})
+
+enum occasion {
+    OCCASION_ATTACH, /* By a handle that may have only read. Lowers nothing. */
+    OCCASION_OPEN,   /* Lowers the size all the way. */
+    OCCASION_WRITE,  /* Lowers it by a slice. */
+};
+
+/* When to call again, from the least urgent to the most. */
+enum urgency { URGENCY_NEXT_SECOND, URGENCY_SOON, URGENCY_NEXT_WRITE };
+
+/* Applies what it can of a request's declarations. */
+enum urgency declare(struct arena *arena, const struct request *request, struct declarer *declarer,
+                     enum occasion occasion);
+
+#endif

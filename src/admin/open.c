@@ -1,0 +1,249 @@
+#include "admin/open.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "admin/create.h"
+#include "admin/rebuild.h"
+#include "admin/regions.h"
+#include "admin/remove.h"
+#include "admin/succession.h"
+#include "arena/clock.h"
+#include "arena/file.h"
+#include "store/recover.h"
+#include "types/shapes.h"
+
+/* How often a name may change hands under one call. */
+#define ATTEMPTS 64
+
+/* How often to stand for rebuilder against other openers, before leaving it to them. */
+#define ELECTIONS 16
+
+struct attempt {
+    const struct request *request;
+    struct opening opening;
+    struct arena *arena;
+    struct legacy *legacy;
+    unsigned elections, upgrades; /* How many it has stood in, and tried. */
+};
+
+/* Returns false if the arena is still the name's. What cannot be done is left pending. */
+static bool try_rebuilding(struct attempt *attempt)
+{
+    bool may_lower = attempt->opening.may_lower;
+
+    if (attempt->elections >= ELECTIONS ||
+        !rebuild_wanted(attempt->arena, attempt->request, may_lower))
+        return false;
+
+    enum larder_status status = rebuild(attempt->arena, attempt->request, may_lower);
+    if (status == AGAIN)
+        clock_back_off(4 + attempt->elections++);
+    else
+        attempt->elections = ELECTIONS;
+    return status == LARDER_OK || status == AGAIN || status == LARDER_CHANGED;
+}
+
+/* Becomes a writer of a mapped arena, unless a rebuild comes in between. */
+static enum larder_status join(struct attempt *attempt)
+{
+    const struct request *request = attempt->request;
+    struct arena *arena = attempt->arena;
+
+    if (!name_is_in_folder(&request->name))
+        return presence_join(&arena->presence);
+
+    enum waiting waited = succession_await(&request->name, arena->presence.fd);
+    if (waited == WAITED_OUT || (waited == WAITED_NOT && try_rebuilding(attempt)))
+        return AGAIN;
+
+    enum larder_status status = presence_join(&arena->presence);
+    return status == LARDER_OK ? succession_admit(&request->name, arena, waited) : status;
+}
+
+/* Takes over fd. */
+static enum larder_status attach_file(struct attempt *attempt, int fd)
+{
+    const struct request *request = attempt->request;
+    const struct name *name = &request->name;
+    struct arena *arena = attempt->arena;
+    struct header header;
+    enum larder_status status = header_accept(fd, name->path, regions, &header);
+    bool outdated = status == LARDER_OK && !boot_is_current(&header.boot, fd);
+
+    if (status != LARDER_OK || (outdated && !request->read_only)) {
+        close(fd);
+        return outdated ? OUTDATED : status;
+    }
+    status = arena_map(arena, fd, name_is_in_folder(name) ? name->path : NULL, &header,
+                       !request->read_only);
+    arena->shapes = shapes;
+    if (status == LARDER_OK && arena_retired(arena))
+        status = AGAIN;
+    else if (status == LARDER_OK && outdated)
+        status = arena_outdate(arena);
+    else if (status == LARDER_OK && !request->read_only)
+        status = join(attempt);
+    if (status != LARDER_OK)
+        arena_unmap(arena);
+    return status;
+}
+
+/* Takes over fd. */
+static enum larder_status attach_old_layout(struct attempt *attempt, int fd)
+{
+    const struct request *request = attempt->request;
+    enum larder_status status;
+
+    if (request->read_only) {
+        status =
+            legacy_open(attempt->legacy, request, fd, attempt->opening.with_keys, attempt->arena);
+        if (status != LARDER_OK) {
+            arena_unmap(attempt->arena);
+            legacy_close(attempt->legacy);
+        }
+        return status;
+    }
+    status =
+        name_is_in_folder(&request->name)
+            ? upgrade(&request->name, fd)
+            : fail(LARDER_INCOMPATIBLE, "that process has larder 0.1.0, whose cache this release "
+                                        "can only read; restart it");
+    close(fd);
+    if (status == AGAIN)
+        clock_back_off(attempt->upgrades++);
+    return status;
+}
+
+static enum larder_status attach(struct attempt *attempt)
+{
+    const struct request *request = attempt->request;
+    struct stat file;
+    int fd;
+    enum larder_status status =
+        file_find(&request->name, request->read_only ? O_RDONLY : O_RDWR, &fd, &file);
+
+    if (status != LARDER_OK)
+        return status;
+    status = owner_accept(&request->owner, fd, &file, request->name.path);
+    if (status == LARDER_OK)
+        return (header_version(fd) == LAYOUT_OLD ? attach_old_layout : attach_file)(attempt, fd);
+    close(fd);
+    return status;
+}
+
+/* Gives LARDER_EXISTS if a rival's file took the name first, and perhaps the room as well. */
+static enum larder_status create(const struct request *request)
+{
+    struct stat file;
+
+    if (lstat(request->name.path, &file) == 0)
+        return LARDER_EXISTS;
+
+    struct blueprint *blueprint = blueprint_new();
+    if (!blueprint)
+        return LARDER_NO_MEMORY;
+    blueprint_amend(blueprint, request, true);
+
+    enum larder_status status = cache_create(&request->name, blueprint);
+    free(blueprint);
+    return status == LARDER_NO_MEMORY && lstat(request->name.path, &file) == 0 ? LARDER_EXISTS
+                                                                               : status;
+}
+
+/* Whoever had the turn before may have done what was needed. */
+static enum larder_status attach_in_turn(struct attempt *attempt)
+{
+    enum larder_creation *creation = &attempt->opening.creation;
+    enum larder_status status;
+
+    if (*creation == LARDER_CREATE_REPLACE)
+        status = cache_replace(attempt->request);
+    else if (*creation == LARDER_CREATE_NEW)
+        status = create(attempt->request);
+    else if ((status = attach(attempt)) == OUTDATED)
+        status = cache_replace(attempt->request);
+    else if (status == LARDER_NO_CACHE && *creation == LARDER_CREATE_IF_MISSING)
+        status = create(attempt->request);
+    else
+        return status;
+
+    if (status == LARDER_EXISTS && *creation == LARDER_CREATE_NEW)
+        return fail(LARDER_EXISTS,
+                    "%s exists already; change it with `larder config`, or make it anew with "
+                    "`larder create --replace`",
+                    attempt->request->name.path);
+    if (status == LARDER_OK && *creation != LARDER_CREATE_NEVER)
+        *creation = LARDER_CREATE_IF_MISSING;
+    return status == LARDER_OK || status == LARDER_EXISTS ? AGAIN : status;
+}
+
+static enum larder_status open_once(struct attempt *attempt)
+{
+    enum larder_creation creation = attempt->opening.creation;
+
+    if (creation == LARDER_CREATE_IF_MISSING || creation == LARDER_CREATE_NEVER) {
+        enum larder_status status = attach(attempt);
+
+        if (status != OUTDATED && (status != LARDER_NO_CACHE || creation == LARDER_CREATE_NEVER))
+            return status;
+    }
+
+    int turn = creation_take_turn(attempt->request);
+    enum larder_status status = attach_in_turn(attempt);
+    creation_end_turn(turn);
+    return status;
+}
+
+static enum larder_status open_named(struct attempt *attempt)
+{
+    for (unsigned round = 0; round < ATTEMPTS; round++) {
+        enum larder_status status = open_once(attempt);
+
+        if (status != AGAIN)
+            return status;
+    }
+    return fail(LARDER_CORRUPT,
+                "%s is damaged: it is marked as removed; remove it with `larder rm`, or make it "
+                "anew with `larder create --replace`",
+                attempt->request->name.path);
+}
+
+enum larder_status cache_open(const struct request *request, struct opening opening,
+                              struct arena *arena, struct legacy *legacy)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    enum larder_status status;
+
+    pthread_once(&once, clock_start);
+    *arena = (struct arena){0};
+    if (request->name.form != NAME_ANONYMOUS)
+        status = open_named(&(struct attempt){request, opening, arena, .legacy = legacy});
+    else if ((status = cache_create_anonymous(request, arena)) != LARDER_OK)
+        arena_unmap(arena);
+    if (status == LARDER_OK && !arena->read_only) {
+        declare_post(arena, request);
+        /* A new worker often takes the place of a dead one. */
+        store_recover_all(arena);
+    }
+    return status;
+}
+
+bool cache_superseded(const struct name *name, struct arena *arena)
+{
+    struct stat ours, named;
+
+    if (!name_is_in_folder(name))
+        return false;
+
+    int fd = presence_fd(&arena->presence, &ours);
+    if (fd >= 0 && ours.st_nlink == 0) {
+        if (!arena->read_only)
+            file_retire(fd);
+        return true;
+    }
+    /* Not to find the name proves nothing: this process may have entered a chroot. */
+    return lstat(name->path, &named) == 0 &&
+           (named.st_dev != arena->presence.device || named.st_ino != arena->presence.inode);
+}

@@ -1,0 +1,27 @@
+/* Finding the arena that has a name, or putting one there. */
+#ifndef ADMIN_OPEN_H
+#define ADMIN_OPEN_H
+
+#include "admin/upgrade.h"
+
+/* What this one open may do, of all that its request allows. */
+struct opening {
+    enum larder_creation creation; /* Any but LARDER_CREATE_ON_WRITE. */
+    bool may_lower;                /* It may rebuild the cache with a lower size or ring. */
+    bool with_keys; /* A reader of an older layout needs its keys, not only a description. */
+};
+
+/*
+ * As larder_open(), but applies only the declarations that take a rebuild. The request must outlast
+ * the arena. On failure, nothing is mapped.
+ */
+enum larder_status cache_open(const struct request *request, struct opening opening,
+                              struct arena *arena, struct legacy *legacy);
+
+/*
+ * Should a handle open its name again? Retires the arena if the file has been removed behind the
+ * library's back, so that every other handle knows at once.
+ */
+bool cache_superseded(const struct name *name, struct arena *arena);
+
+#endif

@@ -1,0 +1,151 @@
+#include "admin/rebuild.h"
+
+#include <stdlib.h>
+
+#include "admin/create.h"
+#include "admin/remove.h"
+#include "admin/succession.h"
+#include "arena/locks.h"
+#include "policy/steering.h"
+#include "stats/counters.h"
+#include "store/resize.h"
+
+static bool go_on(void *draft)
+{
+    FAULT_POINT(rebuild_progress);
+    return draft_touch(draft);
+}
+
+enum larder_status rebuilding_begin(struct rebuilding *job, const struct name *name, int old)
+{
+    *job = (struct rebuilding){name, old, .blueprint = blueprint_new()};
+    job->copy = (struct copy){&job->arena, .progress = go_on, .arg = &job->draft};
+
+    enum larder_status status = draft_start(&job->draft, name, true);
+    if (status == LARDER_OK && !job->blueprint)
+        return LARDER_NO_MEMORY;
+    return status == LARDER_OK ? succession_begin(&job->draft, old) : status;
+}
+
+enum larder_status rebuilding_build(struct rebuilding *job)
+{
+    struct stat file;
+
+    if (fstat(job->old, &file) || !blueprint_inherit_access(job->blueprint, &file))
+        return fail(LARDER_DENIED, "this user could not give a new file the same owner and group");
+    return cache_build(&job->draft, job->name, job->blueprint, &job->arena);
+}
+
+enum larder_status rebuilding_end(struct rebuilding *job, enum larder_status status)
+{
+    /* Cancelling zeroes the draft under the copy, which may then fail in any way. */
+    if (status != AGAIN && job->draft.fd >= 0 && !draft_touch(&job->draft))
+        status = LARDER_CHANGED;
+    arena_unmap(&job->arena);
+    if (status == LARDER_OK)
+        status = succession_commit(&job->draft, job->name, job->old);
+    if (status == LARDER_OK)
+        cache_retire(job->old);
+    succession_end(&job->draft, job->old);
+    draft_end(&job->draft);
+    free(job->blueprint);
+    return status;
+}
+
+/*
+ * The new value of the size or the ring, or 0. A handle that has only read lowers neither, unless a
+ * writer has asked for the same and got no further.
+ */
+static uint64_t new_value(const struct arena *arena, const struct request *request,
+                          enum setting setting, bool may_lower)
+{
+    uint64_t value = declare_news(arena, request, setting);
+
+    if (!value || value == setting_in_force(arena, setting))
+        return 0;
+    if (!setting_lowers(arena, setting, value))
+        return value;
+    if (request->flags & LARDER_OPEN_NEVER_SHRINK)
+        return 0;
+    return may_lower || value == shared_load(&declarations_of(arena)->pending[setting]) ? value : 0;
+}
+
+/* A file that has grown cannot get shorter in place, and would keep its addresses and its index. */
+static bool out_of_reach(struct arena *arena, uint64_t size)
+{
+    return size > arena->layout.size_max || size < resize_least(arena) ||
+           (size < arena_size(arena) && arena_blocks(arena) > arena->layout.created_blocks);
+}
+
+bool rebuild_wanted(struct arena *arena, const struct request *request, bool may_lower)
+{
+    uint64_t size = new_value(arena, request, SETTING_SIZE, may_lower);
+
+    if (!name_is_in_folder(&request->name) ||
+        !((size && out_of_reach(arena, size)) ||
+          new_value(arena, request, SETTING_EVENTS, may_lower)))
+        return false;
+
+    int fd = presence_fd(&arena->presence, NULL);
+    return fd >= 0 && !lock_posted(fd, LOCK_ATTACHED);
+}
+
+/* A policy that protects more must do so during the copy, and one that protects less may help. */
+static void choose_settings(struct blueprint *blueprint, const struct arena *arena,
+                            const struct request *request, bool may_lower)
+{
+    for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++) {
+        uint64_t value = new_value(arena, request, setting, may_lower);
+
+        if (value &&
+            (setting != SETTING_POLICY || policies[value - 1].scope != policy_of(arena)->scope)) {
+            blueprint->settings[setting] = value;
+            declarations_note(&blueprint->declarations, setting, value);
+        }
+    }
+}
+
+static uint64_t bytes_for_items(uint64_t size, uint64_t events)
+{
+    return size - MIN(setting_number(events), size / 4);
+}
+
+/* Spares a copy that is sure to fail, which every lone opener would otherwise try again. */
+static bool too_small(struct arena *arena, const struct blueprint *blueprint, uint64_t bytes)
+{
+    struct usage usage;
+
+    log_usage(arena, &usage);
+    return policies[blueprint->settings[SETTING_POLICY] - 1].scope == SCOPE_NONE &&
+           usage.payload > bytes;
+}
+
+static enum larder_status prepare(struct rebuilding *job, struct arena *arena,
+                                  const struct request *request, bool may_lower)
+{
+    const uint64_t *settings = job->blueprint->settings;
+
+    blueprint_inherit(job->blueprint, arena);
+    counters_sum(arena, &job->blueprint->counters);
+
+    uint64_t before = bytes_for_items(settings[SETTING_SIZE], settings[SETTING_EVENTS]);
+    choose_settings(job->blueprint, arena, request, may_lower);
+
+    uint64_t after = bytes_for_items(settings[SETTING_SIZE], settings[SETTING_EVENTS]);
+    job->copy.may_evict = after < before;
+    return too_small(arena, job->blueprint, after) ? LARDER_FULL : rebuilding_build(job);
+}
+
+enum larder_status rebuild(struct arena *arena, const struct request *request, bool may_lower)
+{
+    struct rebuilding job;
+    enum larder_status status = rebuilding_begin(&job, &request->name, arena->presence.fd);
+
+    if (status == LARDER_OK)
+        status = arena_catch_up(arena);
+    if (status == LARDER_OK)
+        status = prepare(&job, arena, request, may_lower);
+    if (status == LARDER_OK)
+        status = copy_from_arena(arena, &job.copy);
+    return rebuilding_end(&job, status);
+}

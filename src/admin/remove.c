@@ -1,0 +1,203 @@
+/*
+ * The name goes first, and then the old file is retired.
+ *
+ * Crash: in between, the file is as `rm` leaves it, which handles notice within a second.
+ */
+#include "admin/remove.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "admin/create.h"
+#include "admin/layout1/layout1.h"
+#include "admin/regions.h"
+#include "admin/succession.h"
+#include "admin/upgrade.h"
+#include "arena/clock.h"
+#include "arena/file.h"
+#include "arena/memory.h"
+
+void cache_retire(int fd)
+{
+    (header_version(fd) == LAYOUT_OLD ? layout1_retire : file_retire)(fd);
+}
+
+/* A path may be a slip for some other file. */
+static bool surely_a_cache(const struct name *name, int fd)
+{
+    const char *base = strrchr(name->path, '/') + 1;
+
+    return strncmp(base, LARDER_FILE_PREFIX, strlen(LARDER_FILE_PREFIX)) == 0 ||
+           header_recognise(fd);
+}
+
+/* Gives LARDER_OK if whatever has the name may lose it, and in *old its descriptor, or -1. */
+static enum larder_status open_old(const struct name *name, int *old)
+{
+    struct stat file;
+    enum larder_status status = file_find(name, O_RDWR, old, &file);
+
+    if (status == LARDER_NO_CACHE || (status != LARDER_OK && !surely_a_cache(name, -1)))
+        return status;
+    if (!surely_a_cache(name, *old))
+        return fail(LARDER_CORRUPT,
+                    "%s is not a larder cache, so it is left alone; check the path, or remove it "
+                    "with `rm`",
+                    name->path);
+    succession_forbid(name, *old);
+    return LARDER_OK;
+}
+
+/* Does nothing to a file that still has a name. */
+static void close_old(int old)
+{
+    if (old < 0)
+        return;
+    cache_retire(old);
+    succession_allow(old);
+    close(old);
+}
+
+static enum larder_status unlink_name(const struct name *name)
+{
+    FAULT_POINT(file_unlink);
+    if (unlink(name->path) && errno != ENOENT)
+        return fail_errno("cannot remove %s: %m%s", name->path,
+                          errno == EPERM || errno == EACCES ? "; run as its owner, or as root"
+                                                            : "");
+    return LARDER_OK;
+}
+
+enum larder_status cache_remove(const struct name *name)
+{
+    int old;
+
+    if (!name_is_in_folder(name))
+        return fail(LARDER_INVALID, "an anonymous cache cannot be removed, and ends with its "
+                                    "processes; `larder clear` empties it");
+
+    enum larder_status status = open_old(name, &old);
+    if (status == LARDER_OK)
+        status = unlink_name(name);
+    close_old(old);
+    return status;
+}
+
+/* Returns false if the file is too damaged to tell its settings. */
+static bool inherit_settings(struct blueprint *blueprint, int old)
+{
+    struct header header;
+    struct arena arena;
+
+    if (header_version(old) == LAYOUT_OLD)
+        return upgrade_inherit(blueprint, old);
+    if (header_accept(old, "", regions, &header) != LARDER_OK)
+        return false;
+
+    bool mapped = arena_map(&arena, fcntl(old, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), NULL, &header,
+                            false) == LARDER_OK;
+    if (mapped) {
+        blueprint_inherit(blueprint, &arena);
+        blueprint->settings[SETTING_SIZE] = header.size;
+    }
+    arena_unmap(&arena);
+    return mapped;
+}
+
+/* A stranger who put the old file there must not get the new one, unless the request names them. */
+static void inherit(struct blueprint *blueprint, const struct request *request, int old)
+{
+    bool readable = old >= 0 && inherit_settings(blueprint, old);
+    struct stat file;
+
+    if (readable && fstat(old, &file) == 0 &&
+        owner_accept(&request->owner, old, &file, "") == LARDER_OK)
+        blueprint_inherit_access(blueprint, &file);
+    blueprint_amend(blueprint, request, !readable);
+}
+
+static enum larder_status build_beside(const struct name *name, const struct blueprint *blueprint,
+                                       int old)
+{
+    struct draft draft;
+    struct arena arena;
+    enum larder_status status = draft_start(&draft, name, false);
+
+    if (status == LARDER_OK) {
+        status = cache_build(&draft, name, blueprint, &arena);
+        arena_unmap(&arena);
+    }
+    if (status == LARDER_OK)
+        status = succession_replace(&draft, name, old);
+    draft_end(&draft);
+    return status;
+}
+
+/* The memory that the old file has, if the new one would fit with that, or else 0. */
+static uint64_t room_in_its_place(const struct name *name, uint64_t size, int old)
+{
+    struct stat file;
+
+    if (fstat(old, &file))
+        return 0;
+
+    uint64_t held = (uint64_t)file.st_blocks * 512;
+    return memory_check(old, name->path, size - MIN(held, size), size) == LARDER_OK ? held : 0;
+}
+
+/* Calls that were under way in the old file take a moment to give back the pages they touched. */
+static enum larder_status create_when_room(const struct name *name,
+                                           const struct blueprint *blueprint)
+{
+    uint64_t give_up = clock_deadline(LARDER_BUSY_MS / 2);
+    enum larder_status status;
+
+    for (unsigned round = 0;
+         (status = cache_create(name, blueprint)) == LARDER_NO_MEMORY && clock_now() < give_up;
+         round++)
+        clock_back_off(round);
+    return status;
+}
+
+/* Something else has taken the room. Rather than leave no cache, makes the largest that fits. */
+static enum larder_status salvage(const struct name *name, struct blueprint *blueprint,
+                                  uint64_t held)
+{
+    uint64_t wanted = blueprint->settings[SETTING_SIZE];
+
+    for (uint64_t size = MIN(held, wanted); size >= LARDER_SIZE_MIN; size -= size / 4) {
+        blueprint->settings[SETTING_SIZE] = size;
+        if (cache_create(name, blueprint) != LARDER_NO_MEMORY)
+            return fail(LARDER_NO_MEMORY,
+                        "the room for %s was taken while it was being replaced, so it is empty and "
+                        "has %s, not %s; make room, and raise it with `larder config`",
+                        name->path, SIZE_TEXT(size), SIZE_TEXT(wanted));
+    }
+    return LARDER_NO_MEMORY;
+}
+
+enum larder_status cache_replace(const struct request *request)
+{
+    const struct name *name = &request->name;
+    struct blueprint *blueprint = blueprint_new();
+    uint64_t held = 0;
+    int old = -1;
+    enum larder_status status = blueprint ? open_old(name, &old) : LARDER_NO_MEMORY;
+
+    if (status == LARDER_OK || status == LARDER_NO_CACHE) {
+        inherit(blueprint, request, old);
+        status = build_beside(name, blueprint, old);
+        if (status == LARDER_NO_MEMORY)
+            held = room_in_its_place(name, blueprint->settings[SETTING_SIZE], old);
+    }
+    if (held)
+        status = unlink_name(name);
+    close_old(old);
+    if (held && status == LARDER_OK) {
+        status = create_when_room(name, blueprint);
+        if (status == LARDER_NO_MEMORY)
+            status = salvage(name, blueprint, held);
+    }
+    free(blueprint);
+    return status == LARDER_EXISTS ? AGAIN : status;
+}

@@ -1,0 +1,49 @@
+/* A name and its options, checked. A handle keeps this in order to follow the name. */
+#ifndef ADMIN_REQUEST_H
+#define ADMIN_REQUEST_H
+
+#include "arena/name.h"
+#include "arena/owner.h"
+
+/*
+ * What options can declare. 0 declares nothing, so a policy is its number plus one, and SETTING_OFF
+ * stands for no ring and for no compression. The numbers are a part of the layout.
+ */
+enum setting {
+    SETTING_SIZE,
+    SETTING_POLICY,
+    SETTING_EVENTS,
+    SETTING_COMPRESS,
+    SETTING_MODE,
+    SETTING_COUNT
+};
+
+#define SETTING_OFF UINT64_MAX
+
+/* Between a setting that may be off, and the number that is 0 if it is. */
+static inline uint64_t setting_from(uint64_t number)
+{
+    return number ? number : SETTING_OFF;
+}
+
+static inline uint64_t setting_number(uint64_t setting)
+{
+    return setting == SETTING_OFF ? 0 : setting;
+}
+
+struct request {
+    enum larder_creation creation;
+    bool read_only;
+    uint64_t flags;
+    uint64_t settings[SETTING_COUNT];
+    struct owner owner;
+    struct name name;
+};
+
+/* A replacement's options are an administrator's change, as larder_resize() is. */
+static inline bool request_declares(const struct request *request)
+{
+    return !request->read_only && request->creation != LARDER_CREATE_REPLACE;
+}
+
+#endif

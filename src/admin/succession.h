@@ -1,0 +1,65 @@
+/*
+ * How a draft takes the name of a cache that it is a copy of, with no write lost and nobody waiting
+ * for a stopped process.
+ *
+ *   The rebuilder                              An opener that may write
+ *   1. lists a draft, posts LOCK_REBUILD       a. waits while a posted draft makes progress
+ *   2. gives up if anyone is attached          b. removes the draft if it makes none for a second
+ *   3. copies the items                        c. posts LOCK_ATTACHED
+ *   4. renames the draft over the name         d. starts again if a draft is posted and listed,
+ *   5. retires the old file                       or if its file has lost the name
+ *
+ * Each posts before it looks, so one sees the other: nobody writes between 2 and 4. A rebuilder
+ * that resumes after b finds nothing to rename, so the folder decides between 4 and b.
+ *
+ * In a sticky folder, only the owner and root can do b. Any other opener attaches and clears the
+ * header's `successor`, and the rebuilder posts LOCK_SWITCHING and checks that word before 4.
+ *
+ * Crash: before 4, the old file whole, and a draft that `successor` has the next process remove.
+ * After 4, the new file whole, and the old one as `rm` leaves it.
+ */
+#ifndef ADMIN_SUCCESSION_H
+#define ADMIN_SUCCESSION_H
+
+#include "arena/arena.h"
+#include "arena/draft.h"
+
+/* ---- The rebuilder. `old` is its descriptor of the file that has the name. ---- */
+
+/* Steps 1 and 2, for a listed draft. Gives AGAIN if another rebuilder or an opener came first. */
+enum larder_status succession_begin(const struct draft *draft, int old);
+
+/* Step 4. Gives LARDER_CHANGED if it has been cancelled. */
+enum larder_status succession_commit(struct draft *draft, const struct name *name, int old);
+
+/* Takes down what was posted, whatever came of it. */
+void succession_end(const struct draft *draft, int old);
+
+/* ---- Whoever removes or replaces the cache, whatever its items ---- */
+
+/* Cancels any rebuild, and keeps others from starting until succession_allow(). */
+void succession_forbid(const struct name *name, int old);
+void succession_allow(int old);
+
+/* Step 4 alone, for an empty cache. `old` may be -1. */
+enum larder_status succession_replace(struct draft *draft, const struct name *name, int old);
+
+/* ---- Openers ---- */
+
+enum waiting {
+    WAITED_NOT,     /* There is no rebuild. */
+    WAITED_OUT,     /* There was, so open the name again. */
+    WAITED_IN_VAIN, /* It has stalled, and this user may not remove its draft. */
+};
+
+/* Steps a and b. */
+enum waiting succession_await(const struct name *name, int fd);
+
+/* Step d, after the given outcome of a. Gives LARDER_OK, AGAIN, or LARDER_BUSY. */
+enum larder_status succession_admit(const struct name *name, struct arena *arena,
+                                    enum waiting waited);
+
+/* Removes the draft of a process that died on its way to replacing this arena. */
+void succession_tidy(const struct name *name, struct arena *arena);
+
+#endif

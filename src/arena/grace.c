@@ -1,0 +1,74 @@
+#include "arena/grace.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PROBES 8
+
+struct grace_pass grace_enter_slowly(struct grace *grace)
+{
+    void *thread = __builtin_thread_pointer();
+    unsigned home = grace_home(thread);
+
+    for (unsigned probe = 0; probe < PROBES; probe++) {
+        struct grace_slot *slot = &grace->slots[(home + probe) % GRACE_SLOTS];
+
+        if (!CMM_LOAD_SHARED(slot->thread) && !uatomic_cmpxchg(&slot->thread, NULL, thread))
+            cmm_smp_mb();
+        if (CMM_LOAD_SHARED(slot->thread) != thread)
+            continue;
+        if (!slot->generation)
+            return grace_occupy(grace, slot);
+        break;
+    }
+    word_add(&grace->slots[home].guests, 1);
+    return (struct grace_pass){&grace->slots[home].guests, true};
+}
+
+/* Makes every running thread of this process execute a full barrier. */
+static bool barrier_in_all_threads(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+           syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+/* A thread that has no slot yet passes a barrier of its own in taking one. */
+static bool others_have_slots(const struct grace *grace)
+{
+    for (const struct grace_slot *slot = grace->slots; slot < grace->slots + GRACE_SLOTS; slot++) {
+        void *thread = CMM_LOAD_SHARED(slot->thread);
+
+        if (thread && thread != __builtin_thread_pointer())
+            return true;
+    }
+    return false;
+}
+
+uint64_t grace_oldest(struct grace *grace)
+{
+    uint64_t oldest = CMM_LOAD_SHARED(grace->generation);
+
+    cmm_smp_mb();
+    if (others_have_slots(grace) && !barrier_in_all_threads())
+        return 0;
+    for (const struct grace_slot *slot = grace->slots; slot < grace->slots + GRACE_SLOTS; slot++) {
+        uint64_t generation = CMM_LOAD_SHARED(slot->generation);
+
+        if (CMM_LOAD_SHARED(slot->guests))
+            return 0;
+        if (generation)
+            oldest = MIN(oldest, generation);
+    }
+    cmm_smp_mb();
+    return oldest;
+}
+
+void grace_forget_others(struct grace *grace)
+{
+    for (struct grace_slot *slot = grace->slots; slot < grace->slots + GRACE_SLOTS; slot++) {
+        if (slot->thread != __builtin_thread_pointer())
+            *slot = (struct grace_slot){0};
+        slot->guests = 0;
+    }
+}

@@ -1,0 +1,44 @@
+/*
+ * One process's addresses for a file that may grow. It maps no more than the file has.
+ *
+ * When the file has grown, all of it is mapped again elsewhere, and `base` moves there, even in the
+ * middle of a call. Both mappings show the same pages, so pointers into the old one stay good until
+ * the handle unmaps it after a grace period. Only the header and the regions never move: they stay
+ * in the first mapping. So never compare pointers to records, or to slots of a late index table.
+ */
+#ifndef ARENA_MAPPING_H
+#define ARENA_MAPPING_H
+
+#include "arena/layout.h"
+
+#define STALE_MAX 16 /* Ranges beyond these are never unmapped. */
+
+struct range {
+    unsigned char *start;
+    uint64_t bytes;
+};
+
+struct mapping {
+    unsigned char *base;
+    uint64_t limit; /* Every offset below this is in the file, and mapped. It only rises. */
+    uint64_t bytes; /* What is mapped at base. */
+    unsigned char *first;
+
+    struct range fixed[2];         /* What stays of the first mapping, once base has moved. */
+    struct range stale[STALE_MAX]; /* What base has left behind, oldest first. */
+    unsigned stale_count;
+};
+
+/* Maps so many blocks of a file, or private zeros if fd is -1. Returns false, with errno. */
+bool mapping_start(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd,
+                   bool writable);
+
+/* Raises the limit to so many blocks, which the file has. Needs no descriptor. Any thread may. */
+bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks);
+
+/* Unmaps the oldest so many stale ranges, which no call can be using. */
+void mapping_unmap_stale(struct mapping *mapping, unsigned count);
+
+void mapping_end(struct mapping *mapping);
+
+#endif

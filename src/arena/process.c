@@ -1,0 +1,99 @@
+#include "arena/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "arena/cancel.h"
+#include "arena/clock.h"
+#include "arena/random.h"
+#include "arena/text.h"
+
+/* The top bit of a domain or a digest says that the rest was read from the kernel. */
+#define DOMAIN_KNOWN (UINT32_C(1) << (DOMAIN_BITS - 1))
+#define START_KNOWN (UINT32_C(1) << (START_BITS - 1))
+
+/* The kernel numbers namespaces densely, so those that exist at once differ in the low bits. */
+uint32_t process_domain(void)
+{
+    struct stat namespace;
+
+    if (stat("/proc/self/ns/pid", &namespace))
+        return 0;
+    return DOMAIN_KNOWN | (uint32_t)(namespace.st_ino % DOMAIN_KNOWN);
+}
+
+static uint32_t random_under(uint32_t bound)
+{
+    uint32_t number;
+
+    random_fill(&number, sizeof number);
+    return 1 + number % (bound - 1);
+}
+
+uint32_t process_invent_domain(void)
+{
+    return random_under(DOMAIN_KNOWN);
+}
+
+struct facts {
+    bool ended;     /* It is a zombie, and none of its threads still runs. */
+    uint32_t start; /* A digest, or 0. */
+};
+
+/* The field of a stat file with this number in proc(5). The name before them may hold anything. */
+static const char *stat_field(const char *text, unsigned number)
+{
+    const char *at = strrchr(text, ')');
+
+    for (unsigned field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : NULL;
+}
+
+static struct facts facts_in(const char *path)
+{
+    char text[1024];
+    const char *state = stat_field(text_read(path, text, sizeof text), 3);
+    const char *threads = stat_field(text, 20), *start = stat_field(text, 22);
+
+    if (!state || !threads || !start)
+        return (struct facts){0};
+    /* A time namespace shifts the start times that its processes are shown. */
+    return (struct facts){
+        .ended = *state == 'Z' && strtol(threads, NULL, 10) == 1,
+        .start = clock_is_shifted() ? 0 : START_KNOWN | strtoull(start, NULL, 10) % START_KNOWN};
+}
+
+uint32_t process_start(void)
+{
+    uint32_t start = facts_in("/proc/self/stat").start;
+
+    return start ? start : random_under(START_KNOWN);
+}
+
+/* The /proc of an outer namespace lists more than one id for us. */
+static bool proc_shows_our_ids(void)
+{
+    char text[4096];
+    const char *ids = text_after(text_read("/proc/self/status", text, sizeof text), "NSpid:\t");
+
+    return ids && ids[strspn(ids, "0123456789")] == '\n';
+}
+
+bool process_ended(pid_t pid, uint32_t start)
+{
+    DEFER_CANCELLATION();
+    char path[32];
+
+    if (kill(pid, 0) && errno == ESRCH)
+        return true;
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+
+    struct facts facts = facts_in(path);
+    return (facts.ended || (facts.start & start & START_KNOWN && facts.start != start)) &&
+           proc_shows_our_ids();
+}
