@@ -210,8 +210,8 @@ static enum larder_status open_named(struct attempt *attempt)
                 attempt->request->name.path);
 }
 
-enum larder_status cache_open(const struct request *request, struct opening opening,
-                              struct arena *arena, struct legacy *legacy)
+enum larder_status cache_attach(const struct request *request, struct opening opening,
+                                struct arena *arena, struct legacy *legacy)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     enum larder_status status;

@@ -15,8 +15,8 @@ struct opening {
  * As larder_open(), but applies only the declarations that take a rebuild. The request must outlast
  * the arena. On failure, nothing is mapped.
  */
-enum larder_status cache_open(const struct request *request, struct opening opening,
-                              struct arena *arena, struct legacy *legacy);
+enum larder_status cache_attach(const struct request *request, struct opening opening,
+                                struct arena *arena, struct legacy *legacy);
 
 /*
  * Should a handle open its name again? Retires the arena if the file has been removed behind the

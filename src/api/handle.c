@@ -160,7 +160,7 @@ static enum larder_status attach(const struct request *request, struct opening o
 {
     struct attachment *at = attachment_new();
     enum larder_status status =
-        at ? cache_open(request, opening, &at->arena, &at->legacy) : LARDER_NO_MEMORY;
+        at ? cache_attach(request, opening, &at->arena, &at->legacy) : LARDER_NO_MEMORY;
 
     if (status == LARDER_OK)
         *attached = at;
