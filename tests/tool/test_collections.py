@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from dumpfile import HASH, LIST, SET, VOID, ZSET, Item, contents, decode, encode, store
-from harness import AWKWARD_KEYS, SANITIZED, larder, larder_json, run, shell
+from harness import AWKWARD_KEYS, larder, larder_json, run, shell
 
 TYPES = {"hash": HASH, "list": LIST, "set": SET, "zset": ZSET}
 each_type = pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
@@ -217,7 +217,7 @@ def test_a_queue_in_use_is_read_once(roomy):
     assert [name for name, _ in dumped.value] == names + [b"last"]
 
 
-@pytest.mark.skipif(SANITIZED, reason="ASan needs more than the limit")
+@pytest.mark.unsanitized  # ASan needs more than the limit.
 @two_types
 def test_memory_is_constant(kind):
     small = dict(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (10 << 20, 10 << 20)))

@@ -191,7 +191,7 @@ def test_a_dump_goes_onto_neither_a_cache_nor_a_terminal(pages):
     assert larder("check", "pages") == "ok\n"
 
 
-@pytest.mark.skipif(SANITIZED, reason="ASan needs more than the limit")
+@pytest.mark.unsanitized  # ASan needs more than the limit.
 def test_memory_is_constant(worker):
     small = limit(resource.RLIMIT_DATA, 4 << 20)
     worker.fill("k", 80_000)
