@@ -1,17 +1,24 @@
-# make [all]   the libraries and the tool      make test    every test suite
-# make deps    Debian's packages for all this  make lint    format and static checks
-# make demo    a preforked server under load   make bench   larder beside its peers
+# make [all]   the libraries and the tool      make check   the tests that matter most, quickly
+# make demo    a preforked server under load   make test    every test suite
+# make bench   larder beside its peers         make lint    format and static checks
 # make install PREFIX=/usr/local [DESTDIR=...]
 #
+# `deps` before any goals installs the Debian packages that they need, as in `make deps demo`.
+# `make deps GOALS='test lint'` only installs. V=1 shows the commands.
+#
 # Each part's rules.mk adds to these lists:
-#   PACKAGES  Debian packages           PROGRAMS  what `make` builds
-#   INSTALLS  targets of `make install` SUITES    targets of `make test`
-#   LINTS     targets of `make lint`    SANITIZED suites that run again under ASan and UBSan
+#   PROGRAMS  what `make` builds        INSTALLS  targets of `make install`
+#   SUITES    targets of `make test`    SANITIZED suites that run again under ASan and UBSan
+#   CHECKS    targets of `make check`   LINTS     targets of `make lint`
+#   PACKAGES.GOAL  the Debian packages that a goal needs beyond PACKAGES.all
+#   PACKAGES       those that any test may need
+#   HEADER_PACKAGES  those whose headers the part's C includes, which clang-tidy reads
 
 VERSION := $(shell sed -n 's/^\#define LARDER_VERSION "\(.*\)"/\1/p' include/larder.h)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 BUILD ?= build
+GOALS := $(MAKECMDGOALS)
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
@@ -28,9 +35,18 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 built = $(BUILD)/obj/$(1)/% $(BUILD)/tidy/$(1)/%
 files = $(sort $(shell find $(wildcard include src tools tests docs) $(1)))
 
-PACKAGES := build-essential pkg-config clang-format clang-tidy shellcheck
+# Reports progress in a recipe, except under `make --silent`.
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '$(1)')
 
-.PHONY: all deps install test suites test-sanitized lint lint-format lint-tidy lint-shell format clean
+ifneq ($(V),1)
+.SILENT:
+MAKEFLAGS += --no-print-directory
+endif
+
+PACKAGES.all := gcc libc6-dev pkg-config
+
+.PHONY: all deps install check test suites test-sanitized
+.PHONY: lint lint-format lint-tidy lint-shell format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
@@ -40,11 +56,16 @@ include $(sort $(wildcard src/bindings/*/rules.mk tools/*/rules.mk tests/*/rules
 all: $(PROGRAMS)
 
 install: $(INSTALLS)
+	$(call say,Installed under $(DESTDIR)$(PREFIX))
 
 # On every core, unless -j says otherwise.
+IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(shell nproc)) --output-sync=target
+
+check:
+	$(MAKE) $(IN_PARALLEL) $(CHECKS)
+
 test:
-	$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(shell nproc)) --output-sync=target \
-		--no-print-directory suites
+	$(MAKE) $(IN_PARALLEL) suites
 
 suites: $(SUITES) test-sanitized
 
@@ -52,12 +73,20 @@ test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 		VARIANT='-fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
 
+packages = $(foreach goal,$(1),$(PACKAGES.$(goal)))
+PACKAGES.check = $(PACKAGES) $(call packages,$(CHECKS))
+PACKAGES.test = $(PACKAGES) $(call packages,$(SUITES))
+PACKAGES.format = clang-format
+PACKAGES.lint = $(PACKAGES.format) clang-tidy shellcheck $(PACKAGES) $(HEADER_PACKAGES) \
+	$(call packages,$(LINTS))
+
 # Goals after `deps` must not start before it ends.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 deps:
-	$(if $(filter 0,$(shell id -u)),,sudo) tools/deps.sh $(sort $(PACKAGES))
+	$(if $(filter 0,$(shell id -u)),,sudo) tools/deps.sh $(if $(filter 1,$(V)),--verbose )$(sort \
+		$(call packages,all $(GOALS)) $(if $(filter test-%,$(GOALS)),$(PACKAGES)))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -78,7 +107,7 @@ lint-format:
 lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call files,-name '*.c'))
 
 lint-shell:
-	shellcheck .ci/run $(call files,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
+	shellcheck .ci/run $(call files,-name '*.sh' -o -name '*.bash')
 
 format:
 	clang-format -i $(call files,-name '*.[ch]')

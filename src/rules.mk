@@ -1,6 +1,6 @@
 # The library. Programs in this tree link $(LIB_STATIC), and $(LINK) adds what that needs.
 
-PACKAGES += liburcu-dev libbsd-dev libxxhash-dev liblz4-dev
+PACKAGES.all += liburcu-dev libbsd-dev libxxhash-dev liblz4-dev
 
 LIB_SOURCES := $(filter-out src/bindings/%,$(wildcard src/*/*.c src/admin/*/*.c))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -24,11 +24,13 @@ $(BUILD)/lib/larder.o: $(LIB_OBJECTS)
 
 $(LIB_STATIC): $(BUILD)/lib/larder.o
 	$(AR) rcs $@ $<
+	$(call say,Built $@)
 
 # Never unloaded, as its fork handlers stay registered.
 $(LIB_SHARED): $(BUILD)/lib/larder.o src/exports.map
 	$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,--version-script=src/exports.map
 	ln -sf $(@F) $(@D)/$(SONAME)
+	$(call say,Built $@)
 
 .PHONY: install-library
 install-library: $(LIB_STATIC) $(LIB_SHARED)

@@ -1,11 +1,14 @@
-# What the C tests share. A folder of Check suites becomes one program, $(BUILD)/tests/FOLDER, with
+# What the tests share. A folder of Check suites becomes one program, $(BUILD)/tests/FOLDER, with
 #
 #   $(eval $(call check_program,FOLDER))
 #
 # and `make test-FOLDER` runs it. CK_RUN_CASE=file picks one file's tests. A second and a third
 # argument give what to link in place of the library, and more flags.
 
-PACKAGES += check
+PACKAGES += check python3-pytest procps
+
+# Takes folders or files. PYTEST_FLAGS='-k dump' chooses among their tests.
+PYTEST = BUILD=$(abspath $(BUILD)) $(RUN_PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 $(call built,tests/support): PKGS = check

@@ -4,9 +4,9 @@
 #
 # Then list its functions in src/exports.map, and move the wildcard there to the next version.
 
-PACKAGES += clang python3-pytest
+PACKAGES.test-abi = clang
 SUITES += test-abi
 
 .PHONY: test-abi
 test-abi: $(LIB_SHARED)
-	BUILD=$(abspath $(BUILD)) /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/abi
+	$(PYTEST) tests/abi

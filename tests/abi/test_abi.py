@@ -1,15 +1,14 @@
 """Programs that were built against a release run with this library."""
 
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 from describe import describe, exports, output
+from programs import BUILD, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
-LIB = Path(os.environ["BUILD"]) / "lib"
+LIB = BUILD / "lib"
 RELEASES = {path.stem: set(path.read_text().splitlines())
             for path in Path(__file__).parent.glob("*.abi")}
 

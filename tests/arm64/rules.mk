@@ -2,9 +2,9 @@
 # code, but with the host's memory ordering, so barriers.c checks the instructions themselves.
 
 ifeq ($(shell uname -m),x86_64)
-PACKAGES += gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+PACKAGES.test-arm64 = gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 SUITES += test-arm64
-deps: $(BUILD)/arm64/sysroot/usr
+deps: $(if $(filter test test-arm64,$(GOALS)),$(BUILD)/arm64/sysroot/usr)
 endif
 
 ARM64 := $(BUILD)/arm64

@@ -1,9 +1,9 @@
 # The Debian packages, each unpacked outside the checkout.
 
-PACKAGES += bats
+PACKAGES.test-deb = $(PACKAGES.deb)
 
 SUITES += test-deb
 
 .PHONY: test-deb
 test-deb: deb
-	DEB=$(abspath $(DEB)) CC='$(CC)' bats tests/deb
+	CC='$(CC)' $(PYTEST) tests/deb

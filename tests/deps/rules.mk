@@ -1,9 +1,8 @@
-# What `make deps` does about services, with stand-ins for apt, dpkg and systemctl.
-
-PACKAGES += bats
+# Which packages `make deps` asks for, and what it does about services, with stand-ins for apt,
+# dpkg and systemctl.
 
 SUITES += test-deps
 
 .PHONY: test-deps
 test-deps:
-	bats tests/deps
+	$(PYTEST) tests/deps

@@ -2,4 +2,5 @@
 
 $(eval $(call check_program,events))
 SUITES += test-events
+CHECKS += test-events
 SANITIZED += test-events

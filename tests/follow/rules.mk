@@ -1,7 +1,8 @@
 # The near cache: the library's link with no server, then `larder follow` with real ones.
 #   make test-follow-servers [REDIS_SERVER=valkey-server] [PYTEST_FLAGS='-k cluster']
 
-PACKAGES += redis-server python3-pytest python3-redis python3-django systemd
+PACKAGES.test-follow-servers = $(PACKAGES.python) redis-server python3-redis python3-hiredis \
+	python3-django systemd
 
 $(eval $(call check_program,follow))
 SUITES += test-follow test-follow-servers
@@ -17,5 +18,4 @@ $(NEAR_EXAMPLE): $(call objects,docs/examples/near.c) $(LIB_STATIC)
 
 .PHONY: test-follow-servers
 test-follow-servers: python $(BUILD)/bin/larder $(NEAR_EXAMPLE)
-	BUILD=$(abspath $(BUILD)) REDIS_SERVER=$(REDIS_SERVER) \
-		$(RUN_PYTHON) -m pytest -q -p no:cacheprovider tests/follow $(PYTEST_FLAGS)
+	REDIS_SERVER=$(REDIS_SERVER) $(PYTEST) tests/follow

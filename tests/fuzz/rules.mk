@@ -6,7 +6,8 @@
 
 include tests/rig/rig.mk
 
-PACKAGES += clang libclang-rt-dev
+PACKAGES.fuzz = $(PACKAGES) clang libclang-rt-dev
+PACKAGES.test-fuzz = $(PACKAGES.fuzz)
 SUITES += test-fuzz
 
 FUZZ := $(BUILD)/fuzz

@@ -2,4 +2,5 @@
 
 $(eval $(call check_program,library))
 SUITES += test-library
+CHECKS += test-library
 SANITIZED += test-library

@@ -2,7 +2,7 @@
 #
 #   make mutants [MUTANTS='pin twin']    those whose names have any of these words
 
-PACKAGES += rsync
+PACKAGES.mutants = $(PACKAGES) rsync
 
 .PHONY: mutants
 mutants:

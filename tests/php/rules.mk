@@ -1,7 +1,7 @@
 # The PHP extension: beside Debian's APCu, on its own, under Symfony and under PHP-FPM.
 
-PACKAGES += python3-pytest php-cli php-fpm php-apcu php-igbinary php-symfony-cache libfcgi-bin \
-	valgrind
+PACKAGES.test-php = $(PACKAGES.php) php-cli php-fpm php-apcu php-igbinary php-symfony-cache \
+	libfcgi-bin valgrind
 
 SUITES += test-php
 

@@ -1,12 +1,12 @@
-# The project as a whole: its layers, what it installs, and the README.
+# The project as a whole: its layers, what it installs, what it builds on, and the README.
 
-PACKAGES += bats
+PACKAGES.test-project = $(PACKAGES.python) $(PACKAGES.php) g++
 SUITES += test-project
 LINTS += lint-layers
 
 .PHONY: test-project lint-layers
-test-project: all python
-	BUILD=$(abspath $(BUILD)) bats tests/project
+test-project: all python php
+	$(PYTEST) tests/project
 
 lint-layers:
 	tests/project/layers.sh

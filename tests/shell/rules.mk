@@ -1,7 +1,8 @@
 # The shell's tests. For more of the differential one:
 # SHELL_SEEDS=200 make test-shell PYTEST_FLAGS='-k random'
 
-PACKAGES += python3-pytest redis-server redis-tools tmux clang libclang-rt-dev
+PACKAGES.test-shell = redis-server redis-tools tmux
+PACKAGES.fuzz-shell = python3 clang libclang-rt-dev
 
 SUITES += test-shell fuzz-shell
 SANITIZED += test-shell

@@ -1,7 +1,7 @@
 # The tool's tests run it as an operator would. PYTEST_FLAGS='-k dump' chooses some.
 
-PACKAGES += python3-pytest python3-xxhash prometheus tmux mandoc bash-completion clang \
-	libclang-rt-dev systemd
+PACKAGES.test-tool = python3-xxhash prometheus tmux mandoc bash-completion systemd
+PACKAGES.fuzz-dump = clang libclang-rt-dev
 
 SUITES += test-tool fuzz-dump
 SANITIZED += test-tool

@@ -6,6 +6,7 @@ FAULTS ?= 100000
 
 $(eval $(call check_program,torture))
 SUITES += test-torture
+PACKAGES.torture = $(PACKAGES)
 
 .PHONY: torture
 torture: $(BUILD)/tests/torture

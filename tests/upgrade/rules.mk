@@ -1,7 +1,7 @@
 # Rebuilding a cache, and upgrading one of release 0.1.0, which is built from the repository's
 # history. In a checkout without that commit, the tests that need it are skipped.
 
-PACKAGES += git
+PACKAGES.test-upgrade = git
 
 OLD_COMMIT := 9b5cd29
 export OLD_RELEASE ?= $(abspath $(BUILD))/0.1.0

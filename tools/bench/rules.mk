@@ -2,11 +2,14 @@
 #   make bench [TRACES=folder] [BENCH_FLAGS='--markdown gets']
 #   make figures [TRACES=folder]   does the same, into docs/performance.md and its chart
 
-PACKAGES += liblmdb-dev libhiredis-dev libmemcached-dev redis-server memcached bats zstd \
-	nginx libnginx-mod-http-lua libcache-fastmmap-perl php-cli php-apcu
+BENCH_LIBRARIES := liblmdb-dev libmemcached-dev
+HEADER_PACKAGES += $(BENCH_LIBRARIES)
+PACKAGES.test-bench = $(BENCH_LIBRARIES) redis-server memcached zstd nginx libnginx-mod-http-lua \
+	libcache-fastmmap-perl php-cli php-apcu
+PACKAGES.bench = $(PACKAGES.test-bench) $(call packages,$(BENCHES))
+PACKAGES.figures = $(PACKAGES.bench)
 
 BENCH := $(BUILD)/bin/larder-bench
-PROGRAMS += $(BENCH)
 SUITES += test-bench
 
 $(BENCH) $(call built,tools/bench): private PKGS = \
@@ -37,4 +40,4 @@ figures: $(BENCH)
 	cp $(BUILD)/performance.md $(BUILD)/performance.svg docs
 
 test-bench: $(BENCH)
-	PATH=$(abspath $(BUILD)/bin):$$PATH bats tests/bench
+	$(PYTEST) tests/bench

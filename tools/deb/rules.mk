@@ -1,7 +1,7 @@
 # make deb   Debian packages of the library, the tool and both bindings, in $(BUILD)/deb.
 # debhelper splits up what the install targets leave in a staging folder.
 
-PACKAGES += debhelper dh-php dh-python
+PACKAGES.deb = $(PACKAGES.python) $(PACKAGES.php) build-essential debhelper dh-php dh-python
 
 DEB := $(BUILD)/deb
 DEB_SOURCE := $(DEB)/source

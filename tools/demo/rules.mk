@@ -1,9 +1,10 @@
 # make demo: a preforked HTTP server under load, without a cache and with one.
 
-PACKAGES += libevent-dev wrk curl jq procps bats
+PACKAGES.demo = libevent-dev wrk curl jq procps
+PACKAGES.test-demo = $(PACKAGES.demo)
+HEADER_PACKAGES += libevent-dev
 
 DEMO := $(BUILD)/bin/larder-demo
-PROGRAMS += $(DEMO)
 SUITES += test-demo
 
 $(DEMO) $(call built,tools/demo): private PKGS = libevent
@@ -16,4 +17,4 @@ demo: $(DEMO) $(BUILD)/bin/larder
 	@tools/demo/demo.sh $(BUILD)/bin
 
 test-demo: $(DEMO) $(BUILD)/bin/larder
-	PATH=$(abspath $(BUILD)/bin):$$PATH bats tests/demo
+	$(PYTEST) tests/demo

@@ -1,6 +1,6 @@
 # The command line tool, with its manual pages, bash completion and benchmark.
 
-PACKAGES += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev libhiredis-dev \
+PACKAGES.all += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev libhiredis-dev \
 	liburiparser-dev
 
 TOOL := $(BUILD)/bin/larder
@@ -13,9 +13,11 @@ TOOL_BENCH := $(BUILD)/bin/larder-tool-bench
 TOOL_BENCH_ITEMS ?= 1000000 10000000
 MAN_PAGES := $(BUILD)/man/larder.1 $(BUILD)/man/larder.3
 
-PROGRAMS += $(TOOL) $(MAN_PAGES) $(TOOL_BENCH)
+PROGRAMS += $(TOOL) $(MAN_PAGES)
 INSTALLS += install-tool
 BENCHES += bench-tool
+# No test runs it, but it must build.
+suites: $(TOOL_BENCH)
 
 $(call built,tools/larder): LOCAL_FLAGS = -Itools/larder -Wno-missing-field-initializers
 $(call built,tools/larder): PKGS = $(TOOL_PKGS)
@@ -27,6 +29,7 @@ $(TOOL) $(TOOL_MANUAL) $(TOOL_BENCH): private PKGS = $(TOOL_PKGS)
 $(TOOL) $(TOOL_MANUAL) $(TOOL_BENCH): $(LIB_STATIC)
 	@mkdir -p $(@D)
 	$(LINK) -lm
+	$(if $(filter $(TOOL),$@),$(call say,Built $@))
 
 $(BUILD)/man/%: tools/larder/manual/%.in $(TOOL_MANUAL)
 	@mkdir -p $(@D)

@@ -2,7 +2,8 @@
 #   make bench-near      its rows of `make bench`
 #   make bench-scaling   the tables of docs/scaling.md
 
-PACKAGES += redis-server redis-tools python3-redis python3-hiredis
+PACKAGES.bench-near = $(PACKAGES.python) redis-server redis-tools python3-redis python3-hiredis
+PACKAGES.bench-scaling = $(PACKAGES.bench-near)
 BENCHES += bench-near
 
 .PHONY: bench-near bench-scaling

@@ -2,7 +2,11 @@
 # make install-php [DESTDIR=...]   installs it as larder.so, beside any apcu.so of APCu's
 # PHP_CONFIG chooses the PHP.
 
-PACKAGES += php-dev php-cli php-apcu php-codesniffer
+PACKAGES.php = php-dev
+PACKAGES.install-php = $(PACKAGES.php)
+PACKAGES.lint-php = php-codesniffer
+PACKAGES.bench-php = $(PACKAGES.php) php-cli php-apcu
+HEADER_PACKAGES += $(PACKAGES.php)
 
 PHP_CONFIG ?= php-config
 PHP_ROOT := src/bindings/php

@@ -1,7 +1,13 @@
 # The Python package. `make python` leaves it in $(BUILD)/python; pip builds it by pyproject.toml.
 
-PACKAGES += python3-dev flake8 mypy python3-django python3-flask-caching python3-setuptools \
-	python3-redis python3-hiredis python3-pymemcache redis-server memcached
+PACKAGES.python = python3-dev
+PACKAGES.install-python = $(PACKAGES.python)
+PACKAGES.lint-flake8 = flake8
+PACKAGES.lint-mypy = mypy python3-django python3-flask-caching python3-setuptools python3-redis \
+	python3-pymemcache
+PACKAGES.bench-python = $(PACKAGES.python) python3-django python3-flask-caching python3-redis \
+	python3-hiredis python3-pymemcache redis-server memcached
+HEADER_PACKAGES += $(PACKAGES.python)
 
 PYTHON ?= /usr/bin/python3
 PYTHON_ROOT := src/bindings/python

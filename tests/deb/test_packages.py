@@ -1,0 +1,93 @@
+"""Each test unpacks the packages that it names, and no others, into an empty root."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from programs import BUILD, ROOT, run
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+def archive(package):
+    [path] = (BUILD / "deb").glob(f"{package}_*.deb")
+    return path
+
+
+def root():
+    return Path("root").resolve()
+
+
+def unpack(*packages):
+    for package in packages:
+        run("dpkg-deb", "--extract", archive(package), root())
+
+
+def field(package, name):
+    return run("dpkg-deb", "--field", archive(package), name).strip()
+
+
+def larder(*words):
+    return run(root() / "usr/bin/larder", *words).strip()
+
+
+def python(code):
+    return run("/usr/bin/python3", "-c", f"import larder; {code}",
+               PYTHONPATH=root() / "usr/lib/python3/dist-packages").strip()
+
+
+def php(code):
+    [ini] = root().glob("etc/php/*/mods-available/apcu.ini")
+    extensions = run("php-config", "--extension-dir").strip()
+    return run("php", "-c", ini, "-d", f"extension_dir={root()}{extensions}", "-d",
+               "apc.enable_cli=1", "-d", "larder.name=pages", "-r", code, PHP_INI_SCAN_DIR="")
+
+
+def test_a_c_program_builds_with_pkg_config_and_runs_with_the_librarys_package_alone():
+    unpack("liblarder0", "liblarder-dev")
+    libdir = root() / "usr/lib" / run("dpkg-architecture", "-qDEB_HOST_MULTIARCH").strip()
+    flags = run("pkg-config", "--cflags", "--libs", "larder", PKG_CONFIG_SYSROOT_DIR=root(),
+                PKG_CONFIG_LIBDIR=libdir / "pkgconfig")
+    run(*os.environ.get("CC", "cc").split(), "-o", "client", ROOT / "tests/deb/client.c",
+        *flags.split())
+    shutil.rmtree(root())
+    unpack("liblarder0")
+    assert f"=> {libdir}/liblarder.so.0" in run("ldd", "client", LD_LIBRARY_PATH=libdir)
+    assert run("./client", LD_LIBRARY_PATH=libdir).strip() == "from C"
+
+
+def test_the_tool_works_and_has_its_manual():
+    unpack("larder")
+    larder("create", "pages", "--size", "4M")
+    larder("set", "pages", "k", "hello")
+    assert larder("get", "pages", "k") == "hello"
+    assert (root() / "usr/share/man/man1/larder.1.gz").stat().st_size
+
+
+def test_the_python_package_works():
+    unpack("python3-larder")
+    assert python("print(larder.__file__)").startswith(f"{root()}/")
+    assert python('print(larder.Cache("pages").fetch("k", lambda: [1]))') == "[1]"
+
+
+def test_the_php_package_works_by_its_own_ini_file():
+    unpack("php-larder")
+    php('apcu_store("k", [1]);')
+    assert php('echo json_encode(apcu_fetch("k"));') == "[1]"
+
+
+def test_the_php_package_takes_the_place_of_apcu():
+    assert "php-apcu (= 5.1." in field("php-larder", "Provides")
+    assert re.fullmatch(r"php\d.*-apcu", field("php-larder", "Conflicts"))
+    assert f"phpapi-{run('php-config', '--phpapi').strip()}" in field("php-larder", "Depends")
+    assert "enmod" in run("dpkg-deb", "--info", archive("php-larder"), "postinst")
+
+
+def test_the_tool_python_and_php_share_one_cache():
+    unpack("larder", "python3-larder", "php-larder")
+    python('larder.Cache("pages").set("visits", 1)')
+    assert php('echo apcu_inc("visits");') == "2"
+    assert larder("incr", "pages", "visits") == "3"
+    assert python('print(larder.Cache("pages").get("visits") + 1)') == "4"
