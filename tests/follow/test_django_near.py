@@ -102,6 +102,15 @@ def test_aget_needs_a_thread_only_to_ask_the_server(machine, backend):
         backend.aget("k").send(None)
 
 
+def test_with_no_follower_no_local_cache_is_created(server):
+    backend = make(server.url, "unfollowed")
+    backend.set("k", 1)
+    assert backend.get("k") == 1 and backend.delete("k")
+    backend.clear()
+    with pytest.raises(larder.NoCacheError):
+        larder.Cache("unfollowed", read_only=True)
+
+
 def test_bad_settings(server):
     with pytest.raises(ImproperlyConfigured, match="upstream"):
         LarderNearCache(server.url, {})

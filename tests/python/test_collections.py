@@ -2,10 +2,10 @@
 import enum
 import inspect
 import math
-import multiprocessing
 import sys
 
 import pytest
+from support import forking
 
 import larder
 
@@ -136,7 +136,7 @@ def test_workers_lose_no_update(cache):
             cache.hincrby("h", "count")
             cache.rpush("l", f"{name}:{number}")
 
-    workers = [multiprocessing.Process(target=work, args=(name,)) for name in "abc"]
+    workers = [forking.Process(target=work, args=(name,)) for name in "abc"]
     for worker in workers:
         worker.start()
     for worker in workers:

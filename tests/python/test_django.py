@@ -14,8 +14,9 @@ from asgiref.sync import sync_to_async
 from django.core.cache.backends.base import CacheKeyWarning
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.asyncio import async_unsafe
-from support import PATIENCE, fill_up, in_processes, mapped_bytes
+from support import PATIENCE, fill_up, in_processes, mapped_bytes, run_python
 
+import larder
 from larder.django import LarderCache
 
 
@@ -271,9 +272,50 @@ def test_backends_that_come_and_go_share_one_mapping(folder):
     assert make().get("k") == 40
 
 
-def test_making_a_backend_creates_no_cache(folder, backend):
+def test_only_a_write_creates_the_cache(folder, backend):
+    assert (backend.get("k"), backend.get_many(["k"]), backend.has_key("k")) == (None, {}, False)
+    assert not backend.delete("k") and not backend.touch("k")
+    backend.clear()
     backend.close()
     assert list(folder.iterdir()) == []
+    assert backend.get_or_set("k", lambda: 1) == 1 == make().get("k")
+    assert backend.larder.info()["size"] == 1 << 20
+
+
+def test_a_backend_that_has_only_read_does_not_shrink_the_cache():
+    with larder.Cache("django", size="8M") as cache:
+        cache.set(":1:k", 1)
+    backend = make(OPTIONS={"size": "4M"})
+    assert backend.get("k") == 1
+    assert backend.larder.info()["size"] == 8 << 20
+
+
+def test_a_size_holds_after_its_backend_has_gone():
+    backend = make(OPTIONS={"size": "8M"})
+    backend.set("k", 1)
+    backend.larder.close()
+    del backend
+    smaller = "import larder; print(larder.Cache('django', '4M').info()['size'] >> 20)"
+    assert run_python(smaller) == "8"
+
+
+def test_an_alias_does_not_shrink_the_cache_of_one_that_is_not_used_yet(folder):
+    larder.Cache("django", size="8M", policy="noeviction").close()
+    program = f"""if True:
+        from django.conf import settings
+        def alias(location, **options):
+            return dict(BACKEND="larder.django.LarderCache", LOCATION=location, OPTIONS=options)
+        settings.configure(CACHES=dict(
+            default=alias("django", size="4M", policy="allkeys-lru"),
+            large=alias("{folder}/larder.django", size="8M", policy="NoEviction"),
+            elsewhere=alias("other", size="16M"),
+            broken=dict(BACKEND="absent.Backend"),
+        ))
+        from django.core.cache import cache
+        cache.set_many(dict.fromkeys(range(1000)))
+        print(cache.larder.info()["size"] >> 20, cache.larder.info()["policy"])
+    """
+    assert run_python(program) == "8 noeviction"
 
 
 @pytest.mark.parametrize("location", ["", None, ["one", "two"]])

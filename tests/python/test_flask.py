@@ -101,6 +101,20 @@ def test_an_anonymous_cache_is_shared_with_forked_workers():
     assert backend.get("k") == 2
 
 
+def test_only_a_write_creates_the_cache(folder):
+    extension = make()[1]
+    assert extension.get("k") is None and not extension.delete("k") and extension.clear()
+    assert list(folder.iterdir()) == []
+    assert extension.cache.inc("k") == 1 == extension.get("k")
+
+
+def test_backends_that_name_one_cache_get_the_largest_size(backend):
+    larger = LarderCache("flask", size="2M")
+    backend.set("k", 1)
+    assert backend.larder.info()["size"] == 2 << 20
+    assert larger.get("k") == 1
+
+
 def test_settings_reach_the_cache(cache):
     options = {"NAME": "test"}
     make(CACHE_OPTIONS=options, CACHE_KEY_PREFIX="p:", CACHE_DEFAULT_TIMEOUT=900)[1].set("k", 1)

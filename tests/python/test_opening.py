@@ -107,6 +107,28 @@ def test_a_new_size_applies_to_the_live_cache(cache):
         assert (cache.info()["size"], larger.get("k")) == (8 << 20, 1)
 
 
+def test_a_lower_size_is_pending_while_a_larger_one_is_open(cache):
+    assert cache.info()["pending_size"] is None
+    with larder.Cache("test", size="2M") as smaller:
+        assert (smaller.info()["size"], smaller.info()["pending_size"]) == (4 << 20, 2 << 20)
+    cache.close()
+    with larder.Cache("test", size="2M") as smaller:
+        assert (smaller.info()["size"], smaller.info()["pending_size"]) == (2 << 20, None)
+
+
+def test_a_policy_and_an_event_ring_may_be_pending():
+    with larder.Cache("test", "4M", policy="noeviction", events_size="64K"):
+        with larder.Cache("test", policy="allkeys-lru", events_size="128K") as other:
+            info = other.info()
+    assert (info["policy"], info["pending_policy"]) == ("noeviction", "allkeys-lru")
+    assert (info["events_size"], info["pending_events_size"]) == (64 << 10, 128 << 10)
+
+
+def test_a_dropped_cache_does_not_hold_its_size_against_a_new_one():
+    larder.Cache("test", size="4M")
+    assert larder.Cache("test", size="2M").info()["size"] == 2 << 20
+
+
 def test_closing_under_a_busy_thread_is_safe():
     for _ in range(20):
         cache, busy = larder.Cache("closing", size="4M"), threading.Event()

@@ -23,7 +23,7 @@ class BackendCache(Cache):
     Its first write creates the cache, so a command that only reads leaves nothing behind.
     """
 
-    _creation = _native.CREATE_IF_MISSING
+    _creation = _native.CREATE_ON_WRITE
 
     def close(self) -> None:
         """Do nothing. Others use it, and the settings that it declares hold while it is open."""
