@@ -10,7 +10,8 @@ Test = namedtuple("Test", "program settings")
 
 ORDERS = Test("orders", ())
 TRAPS = Test("faults", (("CK_RUN_CASE", "traps"),))
-FETCHES = Test("library", (("CK_RUN_CASE", "fetches"),))
+# Some of these tests fail by deadlocking, so they get less time.
+FETCHES = Test("library", (("CK_RUN_CASE", "fetches"), ("CK_TIMEOUT_MULTIPLIER", "0.05")))
 
 
 def steps(scenario):
