@@ -110,15 +110,14 @@ TEST(a_failure_after_a_takeover_frees_the_waiters)
 
 TEST_EACH(waiters_sit_through_two_computations_that_leave_no_value, 2)
 {
-    fetch first = {0}, second = {0}, crowd[CROWD] = {0};
-    fetch *holders[] = {&first, &second};
+    fetch holders[2] = {0}, crowd[CROWD] = {0};
 
     cache = cache_new(MIB, NULL);
     for (size_t i = 0; i < COUNT(holders); i++) {
-        EXPECT(LARDER_MISS, step(holders[i]));
+        EXPECT(LARDER_MISS, step(&holders[i]));
         ck_assert_uint_eq(step_all(crowd), 0);
         if (_i)
-            larder_fetch_cancel(cache, S("k"), holders[i]);
+            larder_fetch_cancel(cache, S("k"), &holders[i]);
         else
             EXPECT(LARDER_MISS, larder_del(cache, S("k")));
     }
@@ -372,7 +371,7 @@ static void join_ring(struct larder *unused, unsigned place)
 
 TEST_EACH(workers_that_nest_keys_in_a_cycle_across_caches_finish, 3)
 {
-    for (size_t i = 0; i < COUNT(caches); i++)
+    for (size_t i = 0; i < 2; i++)
         caches[i] = cache_open(NULL, &(struct larder_options){.size = MIB});
     arrived = shared_memory(sizeof *arrived);
     ring_size = 2 + (unsigned)_i;
