@@ -1,5 +1,6 @@
 """Several interpreters in one process, as under mod_wsgi, and threads with no GIL."""
 
+import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,17 +46,22 @@ def test_each_interpreter_has_its_own_pickle_and_exceptions():
     assert run_python(program) == "4"
 
 
-def test_an_interpreter_may_have_its_own_gil():
-    interpreters = pytest.importorskip("concurrent.interpreters")
-    interpreter = interpreters.create()
-    interpreter.exec(f"NAME = 'isolated'\n{APPLICATION}")
-    interpreter.close()
-    assert larder.Cache("shared").get("uses") == 1
+# These two have no meaning on other versions of Python, so they are no skips there.
+if sys.version_info >= (3, 14):
+
+    def test_an_interpreter_may_have_its_own_gil():
+        from concurrent import interpreters
+
+        interpreter = interpreters.create()
+        interpreter.exec(f"NAME = 'isolated'\n{APPLICATION}")
+        interpreter.close()
+        assert larder.Cache("shared").get("uses") == 1
 
 
-@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="there is a GIL")
-def test_importing_leaves_the_gil_off():
-    assert run_python("import larder, sys; print(sys._is_gil_enabled())") == "False"
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+
+    def test_importing_leaves_the_gil_off():
+        assert run_python("import larder, sys; print(sys._is_gil_enabled())") == "False"
 
 
 def test_threads_go_on_while_their_handle_is_replaced():
