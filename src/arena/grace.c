@@ -8,7 +8,7 @@
 
 struct grace_pass grace_enter_slowly(struct grace *grace)
 {
-    void *thread = __builtin_thread_pointer();
+    void *thread = thread_pointer();
     unsigned home = grace_home(thread);
 
     for (unsigned probe = 0; probe < PROBES; probe++) {
@@ -39,7 +39,7 @@ static bool others_have_slots(const struct grace *grace)
     for (const struct grace_slot *slot = grace->slots; slot < grace->slots + GRACE_SLOTS; slot++) {
         void *thread = CMM_LOAD_SHARED(slot->thread);
 
-        if (thread && thread != __builtin_thread_pointer())
+        if (thread && thread != thread_pointer())
             return true;
     }
     return false;
@@ -67,7 +67,7 @@ uint64_t grace_oldest(struct grace *grace)
 void grace_forget_others(struct grace *grace)
 {
     for (struct grace_slot *slot = grace->slots; slot < grace->slots + GRACE_SLOTS; slot++) {
-        if (slot->thread != __builtin_thread_pointer())
+        if (slot->thread != thread_pointer())
             *slot = (struct grace_slot){0};
         slot->guests = 0;
     }

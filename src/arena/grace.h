@@ -14,6 +14,7 @@
 #include <stdalign.h>
 
 #include "arena/shared.h"
+#include "arena/thread.h"
 
 #define GRACE_SLOT_BITS 6
 #define GRACE_SLOTS (1U << GRACE_SLOT_BITS)
@@ -55,7 +56,7 @@ static ALWAYS_INLINE struct grace_pass grace_occupy(struct grace *grace, struct 
 /* The calling thread's slot, if it has one at the first place to look and that is idle. */
 static ALWAYS_INLINE struct grace_slot *grace_own_slot(struct grace *grace)
 {
-    void *thread = __builtin_thread_pointer();
+    void *thread = thread_pointer();
     struct grace_slot *slot = &grace->slots[grace_home(thread)];
 
     return caa_likely(CMM_ACCESS_ONCE(slot->thread) == thread && !slot->generation) ? slot : NULL;

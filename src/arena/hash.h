@@ -7,4 +7,9 @@
 #endif
 #include <xxhash.h>
 
+/* Earlier releases give other hashes, so two builds would not find each other's keys. */
+#if XXH_VERSION_NUMBER < 800
+#error "larder needs xxHash 0.8.0 or later"
+#endif
+
 #endif

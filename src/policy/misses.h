@@ -11,6 +11,7 @@
 #define POLICY_MISSES_H
 
 #include "arena/shared.h"
+#include "arena/thread.h"
 
 #define MISS_TABLES 64
 #define MISSES_PER_TABLE 256
@@ -20,7 +21,7 @@ extern __attribute__((visibility("hidden"))) uint16_t recent_misses[MISS_TABLES]
 /* Threads' addresses differ in their middle bits, which the golden ratio spreads to the top. */
 static ALWAYS_INLINE uint32_t miss_thread(void)
 {
-    return (uint32_t)((uintptr_t)__builtin_thread_pointer() >> 12) * 0x9e3779b9U;
+    return (uint32_t)((uintptr_t)thread_pointer() >> 12) * 0x9e3779b9U;
 }
 
 /* Each arena hashes with its own secret, so one table serves them all. */

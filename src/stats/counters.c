@@ -60,7 +60,7 @@ uint64_t count_lookup_slowly(struct arena *arena, bool hit)
         __sync_bool_compare_and_swap(&own->reading_thread, NULL, arena)) {
         own->tally = take_tally(arena);
         if (own->tally)
-            CMM_STORE_SHARED(own->reading_thread, __builtin_thread_pointer());
+            CMM_STORE_SHARED(own->reading_thread, thread_pointer());
     }
     return shared_add(count_lookup_shared,
                       &tally_at(arena, arena->layout.tallies + shared)->lookups[hit], 1);

@@ -9,6 +9,7 @@
 #define STATS_COUNTERS_H
 
 #include "arena/arena.h"
+#include "arena/thread.h"
 
 enum { REGION_COUNTERS = 7, REGION_TALLIES = 8 };
 extern const struct region_spec counters_region, tallies_region;
@@ -45,7 +46,7 @@ static ALWAYS_INLINE uint64_t count_lookup(struct arena *arena, bool hit)
 {
     const struct own *own = &arena->presence.own;
 
-    if (caa_likely(CMM_ACCESS_ONCE(own->reading_thread) == __builtin_thread_pointer())) {
+    if (caa_likely(CMM_ACCESS_ONCE(own->reading_thread) == thread_pointer())) {
         uint64_t *value = &((struct tally *)own->tally)->lookups[hit], count = *value + 1;
 
         shared_store(count_lookup, value, count);
