@@ -4,22 +4,26 @@
 PACKAGES.test-upgrade = git
 
 OLD_COMMIT := 9b5cd29
+
+# The sanitized run inherits these two: a program of 0.1.0 could not load a sanitized library.
 export OLD_RELEASE ?= $(abspath $(BUILD))/0.1.0
+export NEW_RELEASE ?= $(abspath $(BUILD))
 
 $(eval $(call check_program,upgrade,$(LIB_OBJECTS),-Isrc))
 SUITES += test-upgrade
 SANITIZED += test-upgrade
 
-test-upgrade: export NEW_BUILD = $(abspath $(BUILD))
-test-upgrade: $(BUILD)/bin/larder $(LIB_SHARED)
-test-upgrade test-sanitized: $(OLD_RELEASE)/built
+UPGRADE_NEEDS := $(OLD_RELEASE)/built $(BUILD)/bin/larder $(LIB_SHARED)
+test-sanitized: $(UPGRADE_NEEDS)
+test-upgrade: $(if $(VARIANT),,$(UPGRADE_NEEDS))
 
-# It has none of this build's variables, and git's own message says if the commit is missing.
+# Its tool is linked with its shared library, so that it can also be run on this one.
 $(OLD_RELEASE)/built:
 	@mkdir -p $(@D)
 	if git cat-file -e $(OLD_COMMIT); then \
 		git archive $(OLD_COMMIT) | tar -x -C $(@D) && \
-		env -i PATH="$$PATH" make --silent -C $(@D) CFLAGS=-O1 \
-			build/lib/liblarder.so build/bin/larder && \
+		env -i PATH="$$PATH" make --silent -C $(@D) CFLAGS=-O1 build/lib/liblarder.so && \
+		env -i PATH="$$PATH" make --silent -C $(@D) CFLAGS=-O0 build/bin/larder \
+			LIB_STATIC=build/lib/unused LDLIBS='-Lbuild/lib -llarder' -o build/lib/unused && \
 		touch $@; \
 	fi
