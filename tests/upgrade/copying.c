@@ -29,9 +29,9 @@ enum larder_status copy_into(struct larder *to, struct client from, struct copy 
 {
     struct layout1 *old;
 
-    how.to = handle_arena(to);
+    how.to = to->arena;
     if (from.calls == &this_release)
-        return copy_from_arena(handle_arena(from.cache), &how);
+        return copy_from_arena(from.cache->arena, &how);
 
     enum larder_status status = reader_open(&old);
     if (status == LARDER_OK)

@@ -126,7 +126,7 @@ TEST(the_version_changes_with_each_write_and_with_no_read)
 TEST(retiring_frees_the_memory_and_sends_users_on_but_only_once_the_name_is_gone)
 {
     struct client from = old_cache(8 * MIB, NULL);
-    struct copy copy = {.to = handle_arena(destination(MIB, NULL, 0))};
+    struct copy copy = {.to = destination(MIB, NULL, 0)->arena};
     int fd = open(cache_path("test"), O_RDWR);
     struct layout1 *old;
     struct stat file;
@@ -152,9 +152,8 @@ TEST(a_file_that_grows_past_the_mapping_must_be_opened_again)
     OK(reader_open(&old));
     OK(CALL(from, resize, 8 * MIB));
     fill_with_everything(from);
-    EXPECT(
-        LARDER_CHANGED,
-        copy_from_layout1(old, &(struct copy){.to = handle_arena(destination(4 * MIB, NULL, 0))}));
+    EXPECT(LARDER_CHANGED,
+           copy_from_layout1(old, &(struct copy){.to = destination(4 * MIB, NULL, 0)->arena}));
     layout1_close(old);
 }
 
