@@ -3,11 +3,12 @@
 #   make record-layout                  after raising the version of each part that changed
 #   make record-layout SAME_VERSION=1   if only names changed, or no release has had these versions
 
-PACKAGES += python3-pytest python3-pyelftools
+PACKAGES.test-layout = python3-pyelftools
+PACKAGES.record-layout = $(PACKAGES.test-layout)
 SUITES += test-layout
 
 ENCODINGS := $(BUILD)/tests/encodings
-RUN_LAYOUT = CC='$(CC)' ENCODINGS=$(abspath $(ENCODINGS)) /usr/bin/python3 -B
+LAYOUT_SETTINGS = CC='$(CC)' ENCODINGS=$(abspath $(ENCODINGS))
 
 $(call built,tests/layout): LOCAL_FLAGS = -Isrc
 $(ENCODINGS): $(call objects,tests/layout/encodings.c) $(LIB_OBJECTS)
@@ -16,7 +17,7 @@ $(ENCODINGS): $(call objects,tests/layout/encodings.c) $(LIB_OBJECTS)
 
 .PHONY: test-layout record-layout
 test-layout: $(ENCODINGS)
-	$(RUN_LAYOUT) -m pytest -q -p no:cacheprovider tests/layout
+	$(LAYOUT_SETTINGS) $(PYTEST) tests/layout
 
 record-layout: $(ENCODINGS)
-	$(RUN_LAYOUT) tests/layout/layout.py $(if $(SAME_VERSION),--same-version)
+	$(LAYOUT_SETTINGS) $(RUN_PYTHON) tests/layout/layout.py $(if $(SAME_VERSION),--same-version)
