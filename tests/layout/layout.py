@@ -37,9 +37,9 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "counters": {"stats/counters.h": ["counter_row"]},
     "tallies": {"stats/counters.h": ["tally"]},
     "ghosts": {},
-    "samples": {"stats/samples.c": ["control", "plot"], "stats/stack.c": ["stack"],
-                "stats/curve.c": ["curve"], "stats/hot.c": ["hot", "hot_counter"],
-                "stats/reuse.c": ["table", "note"]},
+    "samples": {"stats/samples.c": ["control"], "stats/plot.h": ["plot"],
+                "stats/stack.c": ["stack"], "stats/curve.c": ["curve"],
+                "stats/hot.c": ["hot", "hot_counter"], "stats/reuse.c": ["table", "note"]},
     "events": {"stats/ring.c": ["ring_heads", "entry"]},
     "holds": {"store/holds.c": ["hold_entry"]},
     "sweep_control": {"store/sweep.c": ["sweep_control"]},
@@ -52,7 +52,8 @@ KINDS = {"DW_TAG_structure_type": "struct", "DW_TAG_union_type": "union",
 
 
 def name_of(die: DIE) -> str:
-    return str(die.attributes["DW_AT_name"].value.decode()) if "DW_AT_name" in die.attributes else ""
+    found = die.attributes.get("DW_AT_name")
+    return str(found.value.decode()) if found else ""
 
 
 def number(die: DIE, attribute: str, default: int = 0) -> int:
@@ -60,12 +61,13 @@ def number(die: DIE, attribute: str, default: int = 0) -> int:
     return int(found.value) if found else default
 
 
-def types_in(source: Path, root: Path, folder: str) -> list[DIE]:
-    """Compile a source, and return its structs, unions and enums."""
-    compiled = Path(folder, f"{source.parent.name}-{source.name}.o")
+def types_in(sources: list[str], root: Path, folder: str, *flags: str) -> list[DIE]:
+    """Compile some sources as one, and return their structs, unions and enums."""
+    compiled = Path(folder, "types.o")
     subprocess.run([*shlex.split(os.environ["CC"]), "-std=gnu11", "-D_GNU_SOURCE", "-w", "-g",
-                    "-fno-eliminate-unused-debug-types", f"-I{root}/include", f"-I{root}/src",
-                    "-c", "-o", compiled, "-xc", source], check=True)
+                    *flags, f"-I{root}/include", f"-I{root}/src", "-c", "-o", compiled, "-xc", "-"],
+                   input="".join(f'#include "{source}"\n' for source in sources),
+                   text=True, check=True)
     with compiled.open("rb") as file:
         unit = next(ELFFile(file).get_dwarf_info().iter_CUs())
     return [die for die in unit.get_top_DIE().iter_children() if die.tag in KINDS]
@@ -111,11 +113,14 @@ def facts_of(die: DIE, name: str) -> Iterator[str]:
 
 
 def describe(root: Path = ROOT) -> Layout:
-    sources = {"admin/regions.c"}.union(*SHARED.values())
+    sources = sorted(set().union(*SHARED.values()))
     with tempfile.TemporaryDirectory() as folder:
-        types = {source: types_in(root / "src" / source, root, folder) for source in sources}
+        public = types_in(["admin/regions.c", *(each for each in sources if each.endswith(".h"))],
+                          root, folder, "-fno-eliminate-unused-debug-types")
+        types = {source: public if source.endswith(".h") else types_in([source], root, folder)
+                 for source in sources}
     parts = {str(number(constant, "const_value")): name_of(constant).removeprefix("REGION_").lower()
-             for die in types["admin/regions.c"] for constant in die.iter_children()
+             for die in public if KINDS[die.tag] == "enum" for constant in die.iter_children()
              if name_of(constant).startswith("REGION_")}
 
     layout: Layout = {}

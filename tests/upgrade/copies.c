@@ -1,4 +1,5 @@
 /* What a copy keeps, from either kind of source. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "support/workers.h"
@@ -302,3 +303,41 @@ TEST_EACH(one_huge_item_shows_progress_and_can_be_cancelled, SOURCES * 3)
         ck_assert_int_eq(left, 0);
     }
 }
+
+/* A sanitizer's frames are several times as large. */
+#ifndef __SANITIZE_ADDRESS__
+struct measured {
+    struct client from;
+    struct larder *to;
+    struct copy how;
+    const char *top; /* Of the stack, where the copy starts. */
+};
+
+static void *copy_in_thread(void *arg)
+{
+    struct measured *job = arg;
+
+    job->top = __builtin_frame_address(0);
+    OK(copy_into(job->to, job->from, job->how));
+    return NULL;
+}
+
+TEST_EACH(a_copy_takes_at_most_40_kib_of_stack, SOURCES * 2)
+{
+    static _Alignas(4096) char stack[256 * KIB];
+    bool evicts = _i >= SOURCES;
+    struct measured job = {
+        source_open(_i % SOURCES, &(struct larder_options){.size = 8 * MIB, .compress_above = 64}),
+        destination(evicts ? MIB : 4 * MIB, NULL, 16 * KIB), evicts ? may_evict : keep_all, NULL};
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    fill_with_everything(job.from);
+    memset(stack, '.', sizeof stack);
+    REQUIRE(pthread_attr_init(&attributes) == 0 &&
+            pthread_attr_setstack(&attributes, stack, sizeof stack) == 0);
+    REQUIRE(pthread_create(&thread, &attributes, copy_in_thread, &job) == 0 &&
+            pthread_join(thread, NULL) == 0);
+    ck_assert_int_le(job.top - (stack + strspn(stack, ".")), 40 * KIB);
+}
+#endif

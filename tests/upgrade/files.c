@@ -57,16 +57,16 @@ const char *run_tool(enum tool tool, int status, const char *arguments)
 {
     static const char *const programs[] = {
         [OLD_TOOL] = "LD_LIBRARY_PATH=$OLD_RELEASE/build/lib \"$OLD_RELEASE/build/bin/larder\"",
-        [OLD_TOOL_ON_NEW_LIBRARY] = "LD_LIBRARY_PATH=$NEW_RELEASE/lib LD_BIND_NOW=1 "
-                                    "\"$OLD_RELEASE/build/bin/larder\"",
+        [OLD_TOOL_ON_NEW_LIBRARY] =
+            "LD_LIBRARY_PATH=$NEW_RELEASE/lib \"$OLD_RELEASE/build/bin/larder\"",
         [NEW_TOOL] = "\"$NEW_RELEASE/bin/larder\"",
     };
     static char output[16384];
     char command[512];
 
     old_release();
-    snprintf(command, sizeof command, "cd \"$LARDER_DIR/..\" && %s %s 2>&1", programs[tool],
-             arguments);
+    snprintf(command, sizeof command, "cd \"$LARDER_DIR/..\" && LD_BIND_NOW=1 %s %s 2>&1",
+             programs[tool], arguments);
 
     FILE *pipe = popen(command, "r");
     REQUIRE(pipe);

@@ -32,7 +32,7 @@ const struct release *old_release(void)
 struct client client_open(const struct release *calls, const char *name,
                           const struct larder_options *options)
 {
-    static struct larder *volatile handles[64]; /* So that one left open is no leak. */
+    static void *volatile handles[64]; /* So that one left open is no leak. */
     static unsigned count;
     struct client client = {calls, NULL};
 
