@@ -31,8 +31,8 @@ def start():
     """Starts workers, which end with the test."""
     workers = []
 
-    def start_one(name="pages"):
-        workers.append(Worker(name))
+    def start_one(name="pages", *settings):
+        workers.append(Worker(name, *settings))
         return workers[-1]
 
     yield start_one

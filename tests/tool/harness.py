@@ -88,8 +88,8 @@ def eventually(look):
 class Worker:
     """worker.c, attached to a cache."""
 
-    def __init__(self, name):
-        self.process = subprocess.Popen([BUILD / "tests/tool/worker", name], text=True, bufsize=1,
+    def __init__(self, *words):
+        self.process = subprocess.Popen([BUILD / "tests/tool/worker", *words], text=True, bufsize=1,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.pid = self.process.pid
         assert self.process.stdout.readline() == "ready\n"

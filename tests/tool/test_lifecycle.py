@@ -99,9 +99,9 @@ def test_ls_shows_a_cache_and_its_processes(worker, start):
         sorted([(worker.pid, "worker"), (other.pid, "worker")])
 
 
-def test_ls_shows_a_cache_whose_application_is_gone(worker):
+def test_ls_shows_a_cache_that_nobody_is_attached_to(worker):
     worker.kill()
-    assert (listed()["pages"]["state"], listed()["pages"]["attached"]) == ("orphaned", 0)
+    assert (listed()["pages"]["state"], listed()["pages"]["attached"]) == ("idle", 0)
 
 
 def test_ls_columns(pages):
@@ -114,7 +114,7 @@ def test_an_anonymous_cache_is_listed_and_reached(start):
     worker = start("-")
     worker.fill("k", 1, size=3)
     name = f"pid:{worker.pid}"
-    assert listed()[name]["state"] == "anonymous"
+    assert (listed()[name]["state"], listed()[name]["command"]) == ("anonymous", "worker")
     assert larder("get", name, "k0") == "aaa"
     assert [p["pid"] for p in larder_json("ls", name)["processes"]] == [worker.pid]
 

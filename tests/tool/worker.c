@@ -1,6 +1,6 @@
 /*
- * An application for the tool to look at. Usage: worker NAME, or - for an anonymous cache.
- * It reads orders, one a line, and answers each with a number:
+ * An application for the tool to look at. Usage: worker NAME [SIZE POLICY EVENTS_SIZE].
+ * A NAME of - is an anonymous cache. It reads orders, one a line, and answers each with a number:
  *
  *   fill PREFIX COUNT SIZE TTL_MS   stores PREFIX0, PREFIX1 and so on; gives how many it could
  *   read PREFIX COUNT               gets those keys; gives the hits
@@ -70,12 +70,15 @@ static void obey(char *line)
 
 int main(int argc, char **argv)
 {
+    struct larder_options options = {.policy = argc == 5 ? argv[3] : NULL};
     char line[200];
 
-    if (argc != 2)
+    if (argc != 2 && argc != 5)
         errx(1, "name a cache");
-    if (larder_open(strcmp(argv[1], "-") == 0 ? NULL : argv[1], &(struct larder_options){0},
-                    &cache) != LARDER_OK)
+    if (argc == 5 && (larder_parse_size(argv[2], &options.size) != LARDER_OK ||
+                      larder_parse_size(argv[4], &options.events_size) != LARDER_OK))
+        errx(1, "%s", larder_last_error());
+    if (larder_open(strcmp(argv[1], "-") == 0 ? NULL : argv[1], &options, &cache) != LARDER_OK)
         errx(1, "%s", larder_last_error());
     setlinebuf(stdout);
     puts("ready");

@@ -32,13 +32,18 @@ void must_reach(const char *name, enum larder_status status)
 
 enum larder_status try_to_look(const char *name, struct larder **cache)
 {
-    return larder_open(name, &(struct larder_options){.read_only = true, .owner = "*"}, cache);
+    struct larder_options options = {
+        .read_only = true, .owner = "*", .flags = LARDER_OPEN_SNAPSHOT};
+
+    return larder_open(name, &options, cache);
 }
 
 static struct larder *open_existing(const char *name, const char *owner, bool read_only)
 {
-    struct larder_options options = {
-        .creation = LARDER_CREATE_NEVER, .owner = owner, .read_only = read_only};
+    struct larder_options options = {.creation = LARDER_CREATE_NEVER,
+                                     .owner = owner,
+                                     .read_only = read_only,
+                                     .flags = read_only ? LARDER_OPEN_SNAPSHOT : 0};
     struct larder *cache;
     struct stat file;
 
@@ -86,9 +91,9 @@ static uint64_t parse_mode(const char *text)
 struct larder_options creation_options(const struct args *args, struct larder_options options)
 {
     options.size = args_number(args, "size", parse_ceiling, options.size);
-    options.events_size = args_number(args, "events", parse_size, options.events_size);
+    options.events_size = args_number(args, "events", parse_size_or_off, options.events_size);
     options.compress_above =
-        args_number(args, "compress-above", parse_size, options.compress_above);
+        args_number(args, "compress-above", parse_size_or_off, options.compress_above);
     options.mode = (uint32_t)args_number(args, "mode", parse_mode, options.mode);
     options.owner = args_text(args, "owner");
     if (args_text(args, "policy"))

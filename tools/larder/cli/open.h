@@ -10,13 +10,13 @@
 #define CREATION_FLAGS                                                             \
     {"size", "SIZE", "The ceiling, such as 64M or 1.5G."},                         \
     {"policy", "POLICY", "What to evict. 'larder --help' lists the policies."},    \
-    {"events", "SIZE", "Room for a ring of expiries and evictions."},              \
-    {"compress-above", "SIZE", "Compress longer strings with LZ4."},               \
+    {"events", "SIZE", "Room for a ring of expiries and evictions, or off."},      \
+    {"compress-above", "SIZE", "Compress longer strings with LZ4, or off."},       \
     {"owner", "USER[:GROUP]", "Who owns the cache. The default is you."},          \
     {"mode", "MODE", "Its permissions, in octal. The default is 0600."}
 /* clang-format on */
 
-/* Anyone's cache, read-only. */
+/* Anyone's cache, read-only. It may be of an older layout. */
 enum larder_status try_to_look(const char *name, struct larder **cache);
 struct larder *open_to_look(const char *name);
 

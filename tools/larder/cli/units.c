@@ -42,6 +42,24 @@ uint64_t parse_ceiling(const char *text)
     return bytes;
 }
 
+uint64_t parse_size_or_off(const char *text)
+{
+    uint64_t bytes = strcasecmp(text, "off") == 0 ? 0 : parse_size(text);
+
+    return bytes ? bytes : UINT64_MAX;
+}
+
+uid_t parse_user(const char *text)
+{
+    const struct passwd *user = getpwnam(text);
+    int error;
+    uid_t number = (uid_t)strtou(text, NULL, 10, 0, UINT32_MAX, &error);
+
+    if (!user && error)
+        fail("there is no user '%s'; give the name or the number of the pool's user", text);
+    return user ? user->pw_uid : number;
+}
+
 static int64_t parse_from(const char *text, int64_t least)
 {
     int error;

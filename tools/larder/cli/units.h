@@ -12,6 +12,12 @@ int64_t parse_integer(const char *text);
 /* A size for a cache, which is never 0: the library would take that for "no change". */
 uint64_t parse_ceiling(const char *text);
 
+/* The size of something optional. "off" and 0 give UINT64_MAX, as the library spells that. */
+uint64_t parse_size_or_off(const char *text);
+
+/* A user's name or number. */
+uid_t parse_user(const char *text);
+
 /* "30", "30s", "500ms", "1.5 hours" or "1h30m", in milliseconds, rounded up. */
 uint64_t parse_duration(const char *text);
 

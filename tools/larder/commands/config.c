@@ -1,6 +1,8 @@
+#include <stdlib.h>
+
 #include "cli/open.h"
 #include "cli/units.h"
-#include "output/table.h"
+#include "inspect/pending.h"
 
 static enum larder_status set_maxmemory(struct larder *cache, const char *text)
 {
@@ -69,6 +71,16 @@ static void show(const struct setting *settings, size_t count, struct style styl
     }
 }
 
+static void tell_pending(const struct larder_info *info)
+{
+    char *pending = pending_summary(info);
+
+    flush_output();
+    if (pending)
+        notice("pending: %s", pending);
+    free(pending);
+}
+
 static enum exit_status run(const struct args *args)
 {
     const char *name = args->operands[0];
@@ -87,6 +99,8 @@ static enum exit_status run(const struct args *args)
     describe(&info, settings);
     if (!words[0]) {
         show(settings, SETTINGS, style_of(args));
+        if (!args_text(args, "json"))
+            tell_pending(&info);
     } else {
         const struct setting *setting = find(settings, words[0]);
 

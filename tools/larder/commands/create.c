@@ -60,11 +60,13 @@ const struct command create_command = {
     .summary = "Make a cache.",
     .details = "All its memory is reserved at once. The default size is 32M, and the default\n"
                "policy is adaptive. Every unit of size is a power of 1,024.\n"
-               "Without --owner, a replacement keeps the old cache's owner, group and mode.",
+               "A replacement keeps every setting of the old cache that is not given: size,\n"
+               "policy, events and compression and, without --owner, the owner, group and mode.",
     .flags = {CREATION_FLAGS,
               {"replace", NULL, "Replace any cache of that name. Its workers move over."}},
     .examples = {"larder create pages --size 32M",
                  "larder create sessions --size 8M --policy volatile-lru --mode 0660",
-                 "larder create pages --size 16M --replace"},
+                 "larder create pages --size 16M --replace",
+                 "larder create pages --replace --events off --compress-above 1K"},
     .run = run,
 };

@@ -7,15 +7,18 @@
 #include "cli/open.h"
 #include "inspect/glob.h"
 
-static uint64_t remove_matching(struct larder *cache, const char *pattern)
+static uint64_t remove_matching(struct larder *cache, const char *prefix, const char *pattern)
 {
     size_t pattern_len = strlen(pattern), key_len;
     uint64_t removed = 0, cursor = 0;
-    char key[LARDER_KEY_MAX];
+    char bytes[LARDER_KEY_MAX];
 
-    while (found(larder_scan_with_leases(cache, &cursor, key, &key_len, NULL, NULL)))
-        if (glob_matches(pattern, pattern_len, key, key_len))
-            removed += found(larder_del(cache, key, key_len));
+    while (found(larder_scan_with_leases(cache, &cursor, bytes, &key_len, NULL, NULL))) {
+        struct key key = {bytes, key_len};
+
+        if (key_strip(&key, prefix) && glob_matches(pattern, pattern_len, key.bytes, key.length))
+            removed += found(larder_del(cache, bytes, key_len));
+    }
     return removed;
 }
 
@@ -31,10 +34,13 @@ static enum exit_status run(const struct args *args)
     for (int i = 1; i < args->count; i++) {
         struct key key = key_operand(args, i);
 
-        removed += found(larder_del(cache, key.bytes, key.length));
+        if (found(larder_del(cache, key.bytes, key.length)))
+            removed++;
+        else
+            key_explain_miss(args, cache, key);
     }
     if (pattern) {
-        removed = remove_matching(cache, pattern);
+        removed = remove_matching(cache, key_prefix(args).text, pattern);
         printf("%" PRIu64 "\n", removed);
     }
     larder_close(cache);
@@ -49,7 +55,7 @@ const struct command del_command = {
     .summary = "Remove keys, by name or by pattern.",
     .details = "With --match, it prints how many it removed. 'larder scan' shows beforehand what\n"
                "a pattern matches. Exits with 1 if there was nothing to remove.",
-    .flags = {{"match", "PATTERN", "Remove every key that matches."}, ESCAPED_FLAG},
+    .flags = {{"match", "PATTERN", "Remove every key that matches."}, ESCAPED_FLAG, USER_FLAG},
     .examples = {"larder del pages greeting", "larder del pages --match 'user:*'"},
     .run = run,
 };

@@ -19,6 +19,8 @@ static enum exit_status run(const struct args *args)
         putchar('\n');
     } else if (hit) {
         fwrite(value.bytes, 1, item.length, stdout);
+    } else {
+        key_explain_miss(args, cache, key);
     }
     free(value.bytes);
     larder_close(cache);
@@ -33,7 +35,7 @@ const struct command get_command = {
     .summary = "Print a key's value.",
     .details = "A pipe or a file gets exactly its bytes, and a terminal gets them escaped.\n"
                "It counts as neither a hit nor a miss. Exits with 1 if the key is absent.",
-    .flags = {ESCAPED_FLAG, OWNER_FLAG},
+    .flags = {ESCAPED_FLAG, USER_FLAG, OWNER_FLAG},
     .examples = {"larder get pages greeting", "larder get pages greeting > greeting.txt"},
     .run = run,
 };

@@ -25,7 +25,10 @@ const struct command incr_command = {
     .most = 3,
     .summary = "Add to a number, and print the result.",
     .details = "DELTA is 1 unless given, and may be negative. A missing key counts as 0.",
-    .flags = {{"ttl", "TIME", "The key's lifetime, if this creates it."}, ESCAPED_FLAG, OWNER_FLAG},
+    .flags = {{"ttl", "TIME", "The key's lifetime, if this creates it."},
+              ESCAPED_FLAG,
+              USER_FLAG,
+              OWNER_FLAG},
     .examples = {"larder incr pages visits", "larder incr pages quota -5 --ttl 1m"},
     .run = run,
 };

@@ -5,6 +5,8 @@
 #include "cli/units.h"
 #include "inspect/caches.h"
 #include "inspect/link.h"
+#include "inspect/pending.h"
+#include "inspect/process.h"
 #include "output/table.h"
 
 enum {
@@ -20,27 +22,59 @@ enum {
     ATTACHED,
     STATE,
     LINK,
+    COMMAND,
+    PENDING,
     PATH,
-    WIDTH
+    LAYOUT,
+    PENDING_FIRST, /* One for each enum pending_setting. */
+    WIDTH = PENDING_FIRST + PENDING_SETTINGS
 };
 
 static const struct column cache_columns[WIDTH] = {
-    [NAME] = {"name", "NAME"},       [OWNER] = {"owner", "OWNER"},
-    [GROUP] = {"group", "GROUP"},    [MODE] = {"mode", "MODE"},
-    [SIZE] = {"size_bytes", "SIZE"}, [USED] = {"used_bytes", "USED"},
-    [USE] = {"use", "USE%"},         [ITEMS] = {"items", "ITEMS"},
-    [POLICY] = {"policy", "POLICY"}, [ATTACHED] = {"attached", "ATTACHED"},
-    [STATE] = {"state", "STATE"},    [LINK] = {"link", "LINK"},
+    [NAME] = {"name", "NAME"},
+    [OWNER] = {"owner", "OWNER"},
+    [GROUP] = {"group", "GROUP"},
+    [MODE] = {"mode", "MODE"},
+    [SIZE] = {"size_bytes", "SIZE"},
+    [USED] = {"used_bytes", "USED"},
+    [USE] = {"use", "USE%"},
+    [ITEMS] = {"items", "ITEMS"},
+    [POLICY] = {"policy", "POLICY"},
+    [ATTACHED] = {"attached", "ATTACHED"},
+    [STATE] = {"state", "STATE"},
+    [LINK] = {"link", "LINK"},
+    [COMMAND] = {"command", "COMMAND"},
+    [PENDING] = {"pending", "PENDING"},
     [PATH] = {"path", "PATH"},
+    [LAYOUT] = {"layout", "LAYOUT"},
+    [PENDING_FIRST + PENDING_SIZE] = {"pending_size_bytes", "PENDING_SIZE"},
+    [PENDING_FIRST + PENDING_POLICY] = {"pending_policy", "PENDING_POLICY"},
+    [PENDING_FIRST + PENDING_EVENTS] = {"pending_events_bytes", "PENDING_EVENTS"},
 };
 
-#define USUAL_COLUMNS "name,owner,mode,size,used,use,items,policy,attached,state,link"
+#define USUAL_COLUMNS                                                                              \
+    "name,owner,mode,size,used,use,items,policy,attached,state,link,command,pending"
+#define JSON_COLUMNS USUAL_COLUMNS ",group,path,layout,pending_size,pending_policy,pending_events"
 
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
 
+/*
+ * Nothing shows that an application has gone for good. A pool opens its cache at its first request,
+ * and may have no workers between requests.
+ */
+static const char *state_of(const struct larder_info *info, size_t attached)
+{
+    if (awaits_upgrade(info))
+        return "outdated";
+    if (!info->path)
+        return "anonymous";
+    return attached ? "live" : "idle";
+}
+
 /* Fills in what only an open cache tells, and gives its file's owner and mode. */
-static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file)
+static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file,
+                                   char **pending)
 {
     struct larder_info info = {0};
     struct larder_stats stats = {0};
@@ -62,9 +96,14 @@ static enum larder_status describe(struct larder *cache, struct cell row[WIDTH],
     row[ITEMS] = COUNT_CELL(stats.items);
     row[POLICY] = text_cell(info.policy);
     row[ATTACHED] = COUNT_CELL(attached);
-    row[STATE] = text_cell(!info.path ? "anonymous" : attached ? "live" : "orphaned");
+    row[STATE] = text_cell(state_of(&info, attached));
     row[LINK] = link_cell(&link);
     row[PATH] = text_cell(info.path);
+    row[LAYOUT] = COUNT_CELL(info.layout);
+    *pending = pending_summary(&info);
+    row[PENDING] = text_cell(*pending);
+    for (enum pending_setting i = 0; i < PENDING_SETTINGS; i++)
+        row[PENDING_FIRST + i] = pending_cell(&info, i);
     return LARDER_OK;
 }
 
@@ -82,11 +121,16 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
 {
     struct cell row[WIDTH] = {[NAME] = text_cell(name)}, shown[CHOSEN_MAX];
     struct larder *cache;
+    struct process process;
+    char *pending = NULL;
     struct stat file;
+
+    if (process_describe(cache_process(name), &process))
+        row[COMMAND] = text_cell(process.command);
 
     enum larder_status status = try_to_look(name, &cache);
     if (status == LARDER_OK)
-        status = describe(cache, row, &file);
+        status = describe(cache, row, &file, &pending);
     bool exists = status == LARDER_OK || cache_file(name, &file);
     if (exists) {
         struct label owner = user_label(file.st_uid), group = group_label(file.st_gid);
@@ -104,6 +148,7 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
             shown[i] = row[chosen[i]];
         table_add(caches, shown);
     }
+    free(pending);
     larder_close(cache);
     return exists;
 }
@@ -113,19 +158,14 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
 static void add_process(struct table *processes, int pid, const struct stat *file)
 {
     struct cell row[] = {COUNT_CELL((uint64_t)pid), NO_CELL, NO_CELL};
-    FILE *comm = process_holds(pid, file) ? fopen(label("/proc/%d/comm", pid).text, "re") : NULL;
-    char command[64];
+    struct process process;
     struct label user;
-    struct stat process;
 
-    if (comm && fgets(command, sizeof command, comm) &&
-        stat(label("/proc/%d", pid).text, &process) == 0) {
-        user = user_label(process.st_uid);
+    if (process_holds(pid, file) && process_describe(pid, &process)) {
+        user = user_label(process.uid);
         row[1] = text_cell(user.text);
-        row[2] = BYTES_CELL(command, strcspn(command, "\n"));
+        row[2] = text_cell(process.command);
     }
-    if (comm)
-        fclose(comm);
     table_add(processes, row);
 }
 
@@ -161,7 +201,7 @@ static enum exit_status run(const struct args *args)
     size_t chosen[CHOSEN_MAX];
 
     if (!list)
-        list = style.format == STYLE_JSON ? USUAL_COLUMNS ",group,path" : USUAL_COLUMNS;
+        list = style.format == STYLE_JSON ? JSON_COLUMNS : USUAL_COLUMNS;
     size_t width = columns_choose(cache_columns, WIDTH, list, chosen);
     for (size_t i = 0; i < width; i++)
         columns[i] = cache_columns[chosen[i]];
@@ -191,11 +231,15 @@ const struct command ls_command = {
     .operands = "[NAME]",
     .most = 1,
     .summary = "List the caches, or one cache and the processes attached to it.",
-    .details = "The state is live, orphaned (no process is attached), anonymous, damaged,\n"
-               "incompatible (another layout version), denied (no permission) or unreadable.\n"
+    .details = "The state is live, idle (no process is attached just now), anonymous, outdated\n"
+               "(an older release's layout, which the next writer upgrades), incompatible (a\n"
+               "newer one), damaged, denied (no permission) or unreadable.\n"
                "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
-               "attached, state, link and path. What is used is the payload and its overhead.\n"
-               "The link of a followed cache is up, or down while it serves nothing.",
+               "attached, state, link, command, pending, path, layout, pending_size,\n"
+               "pending_policy and pending_events. What is used is the payload and its overhead.\n"
+               "The link of a followed cache is up, or down while it serves nothing. The command\n"
+               "tells whose an anonymous cache is. A setting is pending if an application has\n"
+               "declared it, and it cannot be applied until other processes have gone.",
     .flags = {{"output", "LIST", "Print only these columns, with commas between.", 'o'},
               JSON_FLAG,
               BYTES_FLAG,

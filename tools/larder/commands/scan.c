@@ -1,3 +1,4 @@
+#include "cli/key.h"
 #include "inspect/glob.h"
 #include "inspect/source.h"
 #include "output/table.h"
@@ -23,21 +24,49 @@ static const char *wanted_columns(const struct args *args)
     return ttl ? "key,ttl" : "key";
 }
 
+struct filter {
+    const char *pattern; /* NULL for every key. */
+    struct label prefix;
+    bool explain; /* Users' prefixes, once, if a key would match without its own. */
+};
+
+static bool matches(const struct filter *filter, struct key key)
+{
+    return !filter->pattern ||
+           glob_matches(filter->pattern, strlen(filter->pattern), key.bytes, key.length);
+}
+
+/* Takes the prefix off a key that passes. */
+static bool passes(struct filter *filter, struct key *key)
+{
+    struct key bare = *key;
+    uid_t user;
+
+    if (filter->explain && key_strip_user(&bare, &user) && matches(filter, bare)) {
+        key_suggest_user(user);
+        filter->explain = false;
+    }
+    return key_strip(key, filter->prefix.text) && matches(filter, *key);
+}
+
 static enum exit_status run(const struct args *args)
 {
-    const char *pattern = args->count == 2 ? args->operands[1] : NULL;
-    size_t pattern_len = pattern ? strlen(pattern) : 0, chosen[CHOSEN_MAX];
+    struct filter filter = {
+        .pattern = args->operands[1], .prefix = key_prefix(args), .explain = key_lacks_user(args)};
+    size_t chosen[CHOSEN_MAX];
     size_t width = columns_choose(key_columns, WIDTH, wanted_columns(args), chosen);
     struct style style = style_of(args);
     struct source *source = source_open(args->operands[0]);
     struct column columns[CHOSEN_MAX];
     struct larder_item item = {0};
-    struct dump_bytes key;
+    struct dump_bytes stored;
 
     for (size_t i = 0; i < width; i++)
         columns[i] = key_columns[chosen[i]];
-    while (!ferror(stdout) && source_next(source, &key, &item)) {
-        if (pattern && !glob_matches(pattern, pattern_len, key.bytes, key.length))
+    while (!ferror(stdout) && source_next(source, &stored, &item)) {
+        struct key key = {stored.bytes, stored.length};
+
+        if (!passes(&filter, &key))
             continue;
 
         struct cell shown[CHOSEN_MAX];
@@ -74,7 +103,8 @@ const struct command scan_command = {
               {"long", NULL, "Print every column.", 'l'},
               {"output", "LIST", "Print only these columns, with commas between.", 'o'},
               {"json", NULL, "Print a JSON object on each line."},
-              BYTES_FLAG},
+              BYTES_FLAG,
+              USER_FLAG},
     .examples = {"larder scan pages 'user:*' --size --ttl", "larder scan pages.dump --json"},
     .run = run,
 };

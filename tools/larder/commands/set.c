@@ -54,6 +54,7 @@ const struct command set_command = {
     .details = "A VALUE of - is read from standard input.",
     .flags = {{"ttl", "TIME", "Expire after this long, such as 30s or 1h30m."},
               ESCAPED_FLAG,
+              USER_FLAG,
               OWNER_FLAG},
     .examples = {"larder set pages greeting hello --ttl 30s", "date | larder set pages today -"},
     .run = run,

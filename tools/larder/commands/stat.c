@@ -7,6 +7,7 @@
 #include "cli/units.h"
 #include "inspect/caches.h"
 #include "inspect/link.h"
+#include "inspect/pending.h"
 #include "inspect/statistics.h"
 #include "output/prometheus.h"
 
@@ -26,6 +27,7 @@ static json_t *totals_json(const struct meter *meter)
         cell_put_json(object, statistics[i].name, statistic_cell(&meter->total, i));
     json_put(object, "hit_ratio", json_measure(hit_ratio(&meter->total)));
     json_put(object, "link", link_json(&meter->link));
+    pending_put_json(object, &meter->info);
     return object;
 }
 
@@ -41,6 +43,7 @@ static void print_totals(const struct meter *meter, struct style style)
                                       text_cell("Hits, as a share of all lookups.")});
     table_add(&table, (struct cell[]){text_cell("policy"), text_cell(meter->info.policy),
                                       text_cell("What decides which items are evicted.")});
+    pending_add_rows(&table, &meter->info);
     link_add_rows(&table, &meter->link);
     table_print_text(&table, style, stdout);
     table_free(&table);
@@ -123,9 +126,11 @@ static void watch(const struct args *args, struct larder *cache, struct style st
 
 static struct exposed_cache expose(struct larder *cache, const char *name)
 {
-    struct exposed_cache exposed = {.name = name, .stats = stats_of(cache)};
+    struct larder_info info = info_of(cache);
+    struct exposed_cache exposed = {
+        .name = name, .pending = pending_count(&info), .stats = stats_of(cache)};
 
-    snprintf(exposed.policy, sizeof exposed.policy, "%s", info_of(cache).policy);
+    snprintf(exposed.policy, sizeof exposed.policy, "%s", info.policy);
     return exposed;
 }
 

@@ -7,8 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/fail.h"
+#include "cli/buffer.h"
+#include "cli/open.h"
 #include "cli/units.h"
+#include "inspect/process.h"
 
 static int is_numbered(const struct dirent *entry)
 {
@@ -45,27 +47,111 @@ static bool is_anonymous_cache(const char *descriptor)
            strcmp(target, LARDER_ANONYMOUS_LINK) == 0;
 }
 
-/* Adds a process's anonymous caches, unless one of its elders has given them a name already. */
-static void add_anonymous(StringList *names, StringList *inodes, const char *pid)
+/* A process's descriptor of an anonymous cache. */
+struct holder {
+    ino_t inode;
+    struct label name;
+    uint64_t started;
+    int own_id;
+    bool inherited; /* Its parent has the same file at the same descriptor. */
+};
+
+struct holders {
+    struct buffer memory;
+    size_t count;
+};
+
+static bool anonymous_file(int pid, const char *fd, struct stat *file)
 {
-    StringList *fds = entries_of(label("/proc/%s/fd", pid).text, is_numbered);
+    struct label path = label("/proc/%d/fd/%s", pid, fd);
+
+    return is_anonymous_cache(path.text) && stat(path.text, file) == 0;
+}
+
+static void add_holders(struct holders *holders, int pid)
+{
+    StringList *fds = entries_of(label("/proc/%d/fd", pid).text, is_numbered);
     bool first = true;
 
     for (size_t i = 0; i < fds->sl_cur; i++) {
-        struct label path = label("/proc/%s/fd/%s", pid, fds->sl_str[i]);
-        struct stat file;
+        const char *fd = fds->sl_str[i];
+        struct stat file, parents;
+        struct process process;
 
-        if (!is_anonymous_cache(path.text) || stat(path.text, &file) != 0)
+        if (!anonymous_file(pid, fd, &file) || !process_describe(pid, &process))
             continue;
-        struct label inode = label("%ju", (uintmax_t)file.st_ino);
-        if (!sl_find(inodes, inode.text)) {
-            sl_add(inodes, allocated(strdup(inode.text)));
-            sl_add(names,
-                   first ? formatted("pid:%s", pid) : formatted("pid:%s:%s", pid, fds->sl_str[i]));
-        }
+        buffer_reserve(&holders->memory, (holders->count + 1) * sizeof(struct holder));
+        ((struct holder *)holders->memory.bytes)[holders->count++] = (struct holder){
+            .inode = file.st_ino,
+            .name = first ? label("pid:%d", pid) : label("pid:%d:%s", pid, fd),
+            .started = process.started,
+            .own_id = process.own_id,
+            .inherited = anonymous_file(process.parent, fd, &parents) && same_file(&parents, &file),
+        };
         first = false;
     }
     sl_free(fds, true);
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* By cache, and within one the eldest first. Ids say nothing of age, since they wrap. */
+static int compare_holders(const void *left, const void *right)
+{
+    const struct holder *a = left, *b = right;
+
+    if (a->inode != b->inode)
+        return ORDER(a->inode, b->inode);
+    if (a->inherited != b->inherited)
+        return ORDER(a->inherited, b->inherited);
+    if (a->started != b->started)
+        return ORDER(a->started, b->started);
+    return strverscmp(a->name.text, b->name.text);
+}
+
+static int64_t creator_of(const char *name)
+{
+    struct larder_info info = {0};
+    struct larder *cache;
+
+    if (try_to_look(name, &cache) == LARDER_OK)
+        larder_info(cache, &info);
+    larder_close(cache);
+    return info.creator;
+}
+
+/*
+ * A cache goes by its creator, or else by its eldest holder: a master that daemonizes leaves the
+ * cache to a child. A worker may then get the creator's id, so one that inherited does not count.
+ */
+static const struct holder *namesake(const struct holder *eldest, const struct holder *end)
+{
+    int64_t creator = creator_of(eldest->name.text);
+
+    for (const struct holder *holder = eldest; holder < end; holder++)
+        if (!holder->inherited && holder->own_id == creator)
+            return holder;
+    return eldest;
+}
+
+static void add_anonymous(StringList *names)
+{
+    StringList *pids = entries_of("/proc", is_numbered);
+    struct holders holders = {0};
+
+    buffer_reserve(&holders.memory, sizeof(struct holder));
+    for (size_t i = 0; i < pids->sl_cur; i++)
+        add_holders(&holders, (int)strtol(pids->sl_str[i], NULL, 10));
+    sl_free(pids, true);
+
+    struct holder *all = (struct holder *)holders.memory.bytes, *end = all + holders.count;
+    qsort(all, holders.count, sizeof *all, compare_holders);
+    for (const struct holder *eldest = all, *next = all; eldest < end; eldest = next) {
+        while (next < end && next->inode == eldest->inode)
+            next++;
+        sl_add(names, formatted("%s", namesake(eldest, next)->name.text));
+    }
+    free(all);
 }
 
 StringList *cache_names(void)
@@ -80,13 +166,15 @@ StringList *cache_names(void)
 
         memmove(names->sl_str[i], name, strlen(name) + 1);
     }
-
-    StringList *pids = entries_of("/proc", is_numbered), *inodes = allocated(sl_init());
-    for (size_t i = 0; i < pids->sl_cur; i++)
-        add_anonymous(names, inodes, pids->sl_str[i]);
-    sl_free(pids, true);
-    sl_free(inodes, true);
+    add_anonymous(names);
     return names;
+}
+
+int cache_process(const char *name)
+{
+    if (strncmp(name, "pid:", strlen("pid:")) != 0 || strchr(name, '/'))
+        return 0;
+    return (int)strtol(name + strlen("pid:"), NULL, 10);
 }
 
 bool cache_file(const char *name, struct stat *file)

@@ -1,4 +1,4 @@
-/* Finding the caches of this machine, and their files, without opening any. */
+/* Finding the caches of this machine, and their files. */
 #ifndef INSPECT_CACHES_H
 #define INSPECT_CACHES_H
 
@@ -8,9 +8,12 @@
 
 /*
  * The names in larder_folder(), sorted, and then one name for each anonymous cache that the caller
- * may see. Free it with sl_free(names, true).
+ * may see, after the process that made it. Free it with sl_free(names, true).
  */
 StringList *cache_names(void);
+
+/* The process id in a name such as "pid:1234", or 0 for any other name. */
+int cache_process(const char *name);
 
 /* Describes the file behind a name that need not open, or gives false. */
 bool cache_file(const char *name, struct stat *file);

@@ -7,6 +7,7 @@
 struct exposed_cache {
     const char *name; /* For the label "cache", or NULL for no label. */
     char policy[32];
+    unsigned pending; /* How many of its settings. */
     struct larder_stats stats;
 };
 

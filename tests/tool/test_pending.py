@@ -1,0 +1,47 @@
+"""Settings that await, and those that a replacement keeps."""
+from harness import larder, larder_json, run, stats
+
+M = 1 << 20
+NOTHING = dict(pending_size_bytes=None, pending_policy=None, pending_events_bytes=None)
+
+
+def listed():
+    return larder_json("ls", "pages")["caches"][0]
+
+
+def test_nothing_is_pending_in_a_new_cache(pages):
+    assert stats().items() >= NOTHING.items()
+    assert listed().items() >= dict(NOTHING, pending=None).items()
+    assert "pending" not in larder("stat", "pages")
+    assert "larder_pending_settings 0\n" in larder("stat", "pages", "--prometheus")
+    assert run("larder", "config", "pages").stderr == b""
+
+
+def test_every_view_shows_what_an_older_worker_holds_up(start):
+    start("pages", "8M", "noeviction", "0")
+    start("pages", "4M", "allkeys-lru", "64K").fill("k", 1)
+
+    expected = dict(size_bytes=8 * M, policy="noeviction", pending_size_bytes=4 * M,
+                    pending_policy="allkeys-lru", pending_events_bytes=65536)
+    assert stats().items() >= expected.items() and listed().items() >= expected.items()
+    summary = "size=4M,policy=allkeys-lru,events=64K"
+    assert summary in larder("ls")
+    assert summary in run("larder", "config", "pages").stderr.decode()
+    assert [line.split()[:2] for line in larder("stat", "pages").splitlines()[-3:]] == [
+        ["pending_size_bytes", "4M"], ["pending_policy", "allkeys-lru"],
+        ["pending_events_bytes", "64K"]]
+    assert "larder_pending_settings 3\n" in larder("stat", "pages", "--prometheus")
+
+
+def test_a_replacement_keeps_what_it_is_not_given():
+    def after(*words):
+        larder("create", "pages", "--replace", *words)
+        shown = larder_json("config", "pages")
+        return [shown[name] for name in ("maxmemory", "maxmemory-policy", "events",
+                                         "compress-above")]
+
+    assert after("--size", "4M", "--policy", "noeviction", "--events", "64K",
+                 "--compress-above", "1K") == after() == [4 * M, "noeviction", 65536, 1024]
+    assert after("--size", "2M") == [2 * M, "noeviction", 65536, 1024]
+    assert after("--events", "Off") == [2 * M, "noeviction", 0, 1024]
+    assert after("--compress-above", "0") == [2 * M, "noeviction", 0, 0]
