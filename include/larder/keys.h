@@ -71,6 +71,13 @@ enum larder_status larder_read_token(struct larder *cache, const void *key, size
 enum larder_status larder_peek(struct larder *cache, const void *key, size_t key_len, void *buf,
                                size_t buf_size, struct larder_item *item);
 
+/**
+ * As larder_read(), and a use of the item for the policy, but counts as neither hit nor miss. It
+ * suits a key that a scan has just given, whose value the application needs.
+ */
+enum larder_status larder_read_uncounted(struct larder *cache, const void *key, size_t key_len,
+                                         void *buf, size_t buf_size, struct larder_item *item);
+
 /** Gives LARDER_OK if the key holds anything, else LARDER_MISS. It counts as neither. */
 enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len);
 

@@ -32,7 +32,8 @@
     X(followed,        GAUGE,   "1 if the cache holds copies of a server's keys, or else 0.")     \
     X(link_up,         GAUGE,   "1 while a follower vouches for those copies, or else 0.")        \
     X(link_starts,     COUNTER, "Times that the link came up, which empties the cache.")          \
-    X(invalidations,   COUNTER, "Keys reported as changed on the server, cached here or not.")
+    X(invalidations,   COUNTER, "Keys reported as changed on the server, cached here or not.")  \
+    X(item_bytes,      GAUGE,   "The payload, with each item's header, padding and slot.")
 /* clang-format on */
 
 #define LARDER_STAT_FIELD(name, kind, help) uint64_t name;
@@ -48,5 +49,14 @@ struct larder_stats {
 
 /** Sums the statistics of every process, past and present. Disturbs nothing. */
 enum larder_status larder_stats(struct larder *cache, struct larder_stats *stats);
+
+/**
+ * As larder_stats(), with each counter starting from 0 at the last larder_clear().
+ *
+ * @param since  Receives the time of that clear, or else of the cache's creation, in seconds since
+ *               1970.
+ */
+enum larder_status larder_stats_since_clear(struct larder *cache, struct larder_stats *stats,
+                                            uint64_t *since);
 
 #endif

@@ -82,6 +82,7 @@ void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
     log_format(arena, blueprint->minted ? blueprint->minted : header->identity.id >> 8);
     policy_advance(arena);
     counters_start(arena, &blueprint->counters);
+    baseline_write(arena, &blueprint->baseline);
     if (!blueprint->sampling)
         samples_switch(arena, false);
     if (blueprint->followed) {

@@ -3,6 +3,7 @@
 #define ADMIN_BLUEPRINT_H
 
 #include "admin/declare.h"
+#include "stats/counters.h"
 
 struct blueprint {
     uint64_t settings[SETTING_COUNT]; /* None is 0. */
@@ -11,6 +12,7 @@ struct blueprint {
     bool sampling, followed;
     uint64_t minted; /* Tokens are given out from above this, or from anywhere if it is 0. */
     struct larder_stats counters;
+    struct baseline baseline;
     struct larder_upstream upstream;
 };
 

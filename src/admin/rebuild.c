@@ -127,6 +127,7 @@ static enum larder_status prepare(struct rebuilding *job, struct arena *arena,
 
     blueprint_inherit(job->blueprint, arena);
     counters_sum(arena, &job->blueprint->counters);
+    baseline_read(arena, &job->blueprint->baseline);
 
     uint64_t before = bytes_for_items(settings[SETTING_SIZE], settings[SETTING_EVENTS]);
     choose_settings(job->blueprint, arena, request, may_lower);

@@ -186,3 +186,18 @@ enum larder_status larder_stats(struct larder *cache, struct larder_stats *stats
 {
     return DESCRIBE_ARENA(cache, sum_up(cache, arena, stats));
 }
+
+static enum larder_status sum_since_clear(struct larder *cache, struct arena *arena,
+                                          struct larder_stats *stats, uint64_t *since)
+{
+    enum larder_status status = sum_up(cache, arena, stats);
+
+    *since = baseline_subtract(arena, stats);
+    return status;
+}
+
+enum larder_status larder_stats_since_clear(struct larder *cache, struct larder_stats *stats,
+                                            uint64_t *since)
+{
+    return DESCRIBE_ARENA(cache, sum_since_clear(cache, arena, stats, since));
+}

@@ -75,6 +75,15 @@ enum larder_status larder_peek(struct larder *cache, const void *key, size_t key
                       : item_find(arena, subject, true, buffer.item));
 }
 
+enum larder_status larder_read_uncounted(struct larder *cache, const void *key, size_t key_len,
+                                         void *buf, size_t buf_size, struct larder_item *item)
+{
+    struct larder_item own;
+    const struct buffer buffer = {buf, buf_size, item ? item : &own};
+
+    return ON_KEY(cache, key, key_len, string_get(arena, subject, false, &buffer));
+}
+
 enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len)
 {
     uint64_t ttl_ms;

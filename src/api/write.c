@@ -155,5 +155,7 @@ enum larder_status larder_clear(struct larder *cache)
 {
     enum larder_status status = handle_writable(cache);
 
-    return status == LARDER_OK ? IN_ARENA(cache, (store_clear(arena), LARDER_OK)) : status;
+    if (status != LARDER_OK)
+        return status;
+    return IN_ARENA(cache, (store_clear(arena), baseline_restart(arena), LARDER_OK));
 }

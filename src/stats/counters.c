@@ -1,14 +1,17 @@
 #include "stats/counters.h"
 
 #include <sched.h>
+#include <sys/param.h>
+#include <time.h>
 
 #include "arena/random.h"
 
 #define SHARED_TALLIES 16
 #define OWNERS_ASKED 16 /* Asking whether one is alive takes system calls. */
 
-const struct region_spec counters_region = {1, PLACE_KEPT, .fixed = sizeof(struct counter_row),
-                                            .per_lane = sizeof(struct counter_row)};
+const struct region_spec counters_region = {
+    1, PLACE_KEPT, .fixed = sizeof(struct counter_row) + sizeof(struct baseline),
+    .per_lane = sizeof(struct counter_row)};
 const struct region_spec tallies_region = {1, PLACE_KEPT,
                                            .fixed = SHARED_TALLIES * sizeof(struct tally),
                                            .per_shard = sizeof(struct tally)};
@@ -83,4 +86,51 @@ void counters_sum(const struct arena *arena, struct larder_stats *stats)
         stats->misses += shared_load(&tally_at(arena, number)->lookups[false]);
         stats->hits += shared_load(&tally_at(arena, number)->lookups[true]);
     }
+}
+
+/* It follows the last row. */
+static struct baseline *baseline_of(const struct arena *arena)
+{
+    return (struct baseline *)row_at(arena, arena->layout.lanes + 1);
+}
+
+void baseline_read(const struct arena *arena, struct baseline *baseline)
+{
+    shared_read(baseline, baseline_of(arena), sizeof *baseline);
+    if (!baseline->since)
+        baseline->since = arena_header(arena)->identity.created;
+}
+
+/* Crash: some counters keep their earlier baseline, so they read high until the next clear. */
+void baseline_write(const struct arena *arena, const struct baseline *baseline)
+{
+    struct baseline *shared = baseline_of(arena);
+
+    for (enum larder_stat stat = 0; stat < LARDER_STAT_COUNT; stat++)
+        shared_store(baseline_value, &shared->value[stat], baseline->value[stat]);
+    shared_store(baseline_since, &shared->since, baseline->since);
+}
+
+void baseline_restart(const struct arena *arena)
+{
+    struct baseline now = {.since = (uint64_t)time(NULL)};
+    struct larder_stats stats;
+
+    counters_sum(arena, &stats);
+    memcpy(now.value, &stats, sizeof now.value);
+    baseline_write(arena, &now);
+}
+
+/* A clear may have come since the counters were summed, so they stop at 0. */
+#define SUBTRACT_COUNTER(name) stats->name -= MIN(stats->name, baseline.value[LARDER_STAT_##name]);
+#define SUBTRACT_GAUGE(name)
+#define SUBTRACT(name, kind, help) SUBTRACT_##kind(name)
+
+uint64_t baseline_subtract(const struct arena *arena, struct larder_stats *stats)
+{
+    struct baseline baseline;
+
+    baseline_read(arena, &baseline);
+    LARDER_STATS(SUBTRACT)
+    return baseline.since;
 }

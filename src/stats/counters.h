@@ -21,6 +21,12 @@ struct counter_row {
     uint64_t value[COUNTERS_MAX]; /* By enum larder_stat. */
 };
 
+/* The counters as of the last clear. They only rise, so whoever wants them from 0 subtracts it. */
+struct baseline {
+    uint64_t since; /* In seconds since 1970: the time of that clear, or of the cache's creation. */
+    uint64_t value[COUNTERS_MAX];
+};
+
 /* Two cache lines, since processors fetch them in pairs. */
 struct tally {
     uint64_t lookups[2]; /* Misses and hits. */
@@ -60,5 +66,14 @@ void counters_start(struct arena *arena, const struct larder_stats *stats);
 
 /* Fills in the counters, and zeroes the gauges. */
 void counters_sum(const struct arena *arena, struct larder_stats *stats);
+
+void baseline_read(const struct arena *arena, struct baseline *baseline);
+void baseline_write(const struct arena *arena, const struct baseline *baseline);
+
+/* Makes the counters' present values the baseline. */
+void baseline_restart(const struct arena *arena);
+
+/* Subtracts the baseline from each counter, and returns its time. Gauges stay as they are. */
+uint64_t baseline_subtract(const struct arena *arena, struct larder_stats *stats);
 
 #endif

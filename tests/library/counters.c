@@ -17,9 +17,31 @@ TEST(a_short_story_is_counted_exactly)
     ck_assert(stats.writes == 12 && stats.deletes == 1 && stats.items == 10);
     ck_assert(stats.hits == 2 && stats.misses == 3);
     ck_assert_uint_eq(stats.payload_bytes, 10 * ITEM_KEY_LEN + 8 * 100 + 30 + 50000);
+    ck_assert(stats.item_bytes > stats.payload_bytes &&
+              stats.item_bytes < stats.payload_bytes + 1000);
     ck_assert_uint_eq(stats.dead_bytes, 2 * 128);
     ck_assert_uint_gt(stats.free_bytes, MIB * 7 / 10);
     assert_sound(cache);
+}
+
+TEST(counters_can_be_read_since_the_last_clear)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+    struct larder_stats recent;
+    uint64_t created, cleared;
+
+    items_set(cache, 0, 10, 100, 0);
+    items_get(cache, 0, 12);
+    OK(larder_stats_since_clear(cache, &recent, &created));
+    ck_assert(recent.writes == 10 && recent.hits == 10 && recent.misses == 2);
+
+    OK(larder_clear(cache));
+    items_set(cache, 0, 3, 100, 0);
+    items_get(cache, 2, 4);
+    OK(larder_stats_since_clear(cache, &recent, &cleared));
+    ck_assert(recent.writes == 3 && recent.hits == 1 && recent.misses == 1 && recent.items == 3);
+    ck_assert(created > 0 && cleared >= created);
+    ck_assert_uint_eq(stats_of(cache).hits, 11);
 }
 
 TEST(every_item_that_left_has_a_cause)

@@ -149,6 +149,7 @@ void layout1_stats(const struct layout1 *old, struct larder_stats *stats)
     sum_counters(old, stats);
     stats->size_bytes = left;
     stats->items = usage.items;
+    stats->item_bytes = usage.live - orphans + usage.items * sizeof(uint64_t);
     stats->payload_bytes = portion(&left, less(usage.payload, orphans));
     stats->dead_bytes = portion(&left, usage.dead + orphans);
     stats->free_bytes = portion(&left, usage.free);
