@@ -54,5 +54,38 @@ function purge(): bool
     return apcu_delete(new APCUIterator('/./'));
 }
 
+/** Starts what must outlast the traffic: sessions, a lock and a metric. */
+function open_shop(int $users): bool
+{
+    foreach (range(1, $users) as $user) {
+        apcu_store("session:$user", ['user' => $user], 1800);
+    }
+    return apcu_add('lock', true, 600) && apcu_store('metric:about', 'visits served');
+}
+
+/** One request of a busy site, which renders pages that nobody has asked for yet. Lists its faults. */
+function visit(int $number, int $users): array
+{
+    $faults = [];
+    $render = fn (string $key) => str_repeat(md5($key), 125);
+    foreach (['home', ...range(10 * $number, 10 * $number + 9)] as $page) {
+        if (apcu_entry("page:$page", $render, 3600) !== $render("page:$page")) {
+            $faults[] = "page $page is wrong";
+        }
+    }
+    $user = $number % $users + 1;
+    if (apcu_fetch("session:$user") !== ['user' => $user]) {
+        $faults[] = "user $user is logged out";
+    }
+    if (apcu_add('lock', true, 600)) {
+        $faults[] = 'the lock was taken twice';
+    }
+    apcu_inc('metric:visits');
+    if (count(rows(new APCUIterator('/^metric:/'))) !== 2) {
+        $faults[] = 'a metric is gone';
+    }
+    return $faults;
+}
+
 [$action, $arguments] = json_decode(rawurldecode($_SERVER['QUERY_STRING']), true);
 echo json_encode($action(...$arguments));

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fpm import WWW, Fpm
+
 
 @pytest.fixture(autouse=True)
 def folder(monkeypatch):
@@ -13,3 +15,18 @@ def folder(monkeypatch):
     monkeypatch.setenv("LARDER_DIR", str(path))
     yield path
     shutil.rmtree(path)
+
+
+@pytest.fixture
+def serve(folder):
+    """Starts PHP-FPM with these lines of php.ini, and with these pools besides www."""
+    servers = []
+
+    def start(*settings, **pools):
+        servers.append(Fpm(folder, {"www": WWW, **pools}, settings))
+        servers[-1].await_start()
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()

@@ -8,10 +8,16 @@ import subprocess
 import time
 from urllib.parse import quote
 
+import pytest
+
 from interpreter import HERE, LARDER, TIMEOUT, output
 
 VERSION = output("php", "-n", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;")
 WORKERS = 4
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root runs pools as other users")
+# As on a real server, the workers leave root behind if they can.
+WWW = ["user=www-data"] if os.geteuid() == 0 else []
 
 
 def until(condition):
@@ -38,25 +44,32 @@ class Fpm:
             lines += [f"[{name}]", f"listen={folder}/{name}.sock", "pm=static",
                       f"pm.max_children={WORKERS}", f"env[LARDER_DIR]={folder}", *own]
         (folder / "fpm.conf").write_text("\n".join(lines))
-        (folder / "php.ini").write_text(
-            "\n".join([f"extension={LARDER}", "html_errors=0", "log_errors=0", *settings])
-        )
+        self.edit(*settings)
+        self.starts = 0
         self.master = subprocess.Popen(
             [f"/usr/sbin/php-fpm{VERSION}", "--allow-to-run-as-root", "-y", folder / "fpm.conf",
              "-c", folder / "php.ini"],
             env={**os.environ, "PHP_INI_SCAN_DIR": ""},
         )
 
-    def await_start(self, number):
+    def edit(self, *settings):
+        """Write php.ini anew."""
+        (self.folder / "php.ini").write_text(
+            "\n".join([f"extension={LARDER}", "html_errors=0", "log_errors=0", *settings])
+        )
+
+    def await_start(self):
+        self.starts += 1
+
         def started():
             assert self.master.poll() is None, self.log.read_text()
-            return self.log.read_text().count("ready to handle connections") == number
+            return self.log.read_text().count("ready to handle connections") == self.starts
 
         until(started)
 
     def reload(self):
         self.master.send_signal(signal.SIGUSR2)
-        self.await_start(2)
+        self.await_start()
 
     def stop(self):
         self.master.terminate()

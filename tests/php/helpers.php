@@ -72,3 +72,10 @@ function computing(string $key, callable $then): int
     await('begun');
     return $pid;
 }
+
+/** Stores pages that have a TTL, and returns how many it could. */
+function fill(int $count, int $size = 4000): int
+{
+    $store = fn (int $number) => apcu_store("filler:$number", str_repeat('x', $size), 3600);
+    return count(array_filter(range(1, $count), $store));
+}

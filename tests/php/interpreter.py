@@ -8,6 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 BUILD = Path(os.environ["BUILD"])
 LARDER = BUILD / "php/apcu.so"
+TOOL = BUILD / "bin/larder"
 APCU = "apcu"
 TIMEOUT = 60
 
@@ -39,3 +40,8 @@ def php(code, *settings):
         return json.loads(text)
     except ValueError:
         raise AssertionError(text) from None
+
+
+def tool(*words):
+    """Return what the larder tool prints as JSON."""
+    return json.loads(output(TOOL, *words, "--json"))

@@ -81,3 +81,16 @@ def test_iterating_counts_no_hits():
         apcu_store('k', 1);
         return [count(rows(new APCUIterator())), apcu_cache_info(true)['num_hits']];
     """) == [1, 0]
+
+
+@pytest.mark.parametrize("wanted, kept", [("APC_ITER_VALUE", True), ("APC_ITER_KEY", False)])
+def test_an_iterator_uses_the_items_whose_values_it_gives(wanted, kept):
+    assert php(f"""
+        apcu_store('about', 'requests served', 3600);
+        for ($i = 0; $i < 3000; $i++) {{
+            apcu_store("page:$i", str_repeat('x', 4000), 3600);
+            if ($i % 50 == 0)
+                rows(new APCUIterator('/^about/', {wanted}));
+        }}
+        return apcu_exists('about');
+    """, "apc.shm_size=2M", "larder.policy=clock") == kept

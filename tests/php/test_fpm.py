@@ -6,28 +6,11 @@ import signal
 
 import pytest
 
-from fpm import WORKERS, Fpm, body, until
-from interpreter import BUILD, output, php
+from fpm import WORKERS, WWW, as_root, body, until
+from interpreter import php
 
 NAMED = "larder.name=pages"
 either_cache = pytest.mark.parametrize("settings", [[], [NAMED]], ids=["anonymous", "named"])
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root runs pools as other users")
-# As on a real server, the workers leave root behind if they can.
-WWW = ["user=www-data"] if os.geteuid() == 0 else []
-
-
-@pytest.fixture
-def serve(folder):
-    servers = []
-
-    def start(*settings, **pools):
-        servers.append(Fpm(folder, {"www": WWW, **pools}, settings))
-        servers[-1].await_start(1)
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.stop()
 
 
 def meet(fpm, label):
@@ -91,13 +74,6 @@ def test_the_command_line_shares_a_pools_named_cache(serve):
     assert php("return apcu_inc('visits');", NAMED, *owner) == 2
 
 
-def test_the_tool_reaches_the_masters_cache(serve):
-    fpm = serve()
-    assert fpm.call("apcu_store", "k", "v")
-    key = f"{pwd.getpwnam('www-data').pw_uid if WWW else os.geteuid()}:k"
-    assert output(BUILD / "bin/larder", "get", f"pid:{fpm.master.pid}", key).split() == ["v"]
-
-
 @as_root
 def test_pools_of_different_users_see_only_their_own_keys(serve):
     fpm = serve(other=["user=nobody", "group=nogroup"], twin=WWW)
@@ -114,6 +90,27 @@ def test_pools_of_different_users_see_only_their_own_keys(serve):
 
     assert fpm.call("survey", pool="twin") == [["secret"], ["secret"], 1]
     assert fpm.call("apcu_fetch", "secret") == 1
+
+
+@as_root
+def test_each_user_has_its_own_figures(serve):
+    fpm = serve(other=["user=nobody", "group=nogroup"])
+
+    def figures(pool):
+        info = fpm.call("apcu_cache_info", True, pool=pool)
+        return info["num_entries"], info["mem_size"], info["num_hits"]
+
+    assert fpm.call("apcu_store", "k", 1) and fpm.call("apcu_fetch", "k")
+    own = figures("www")
+    assert own[::2] == (1, 1) and figures("other")[:2] == (0, 0)
+    assert fpm.call("apcu_clear_cache", pool="other")
+    assert (figures("www"), figures("other")) == (own, (0, 0, 0))
+
+    # Past a sample's worth of keys, each user's share is an estimate.
+    fpm.call("fill", 30000, 10)
+    assert figures("other")[:2] == (0, 0)
+    fpm.call("fill", 10000, 10, pool="other")
+    assert figures("other")[0] == pytest.approx(10000, rel=0.4)
 
 
 @as_root

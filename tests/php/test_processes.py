@@ -2,7 +2,7 @@
 
 import pytest
 
-from interpreter import php
+from interpreter import TOOL, php
 
 # So long that a test fails if anyone waits for a lease to run out.
 PATIENT = "larder.lease_time=1000"
@@ -61,6 +61,10 @@ def test_a_computation_blocks_one_key_alone():
     ("apcu_delete('k')", False),
     ("apcu_delete(['k'])", False),
     ("apcu_clear_cache()", False),
+    ("apcu_delete(new APCUIterator('/^k/'))", False),
+    ("apcu_delete(new APCUIterator(['k']))", False),
+    (f"exec('{TOOL} del pid:' . getmypid() . ' --match [0-9]*:k')", False),
+    ("apcu_delete(new APCUIterator('/^other/'))", "late"),
 ])
 def test_a_write_wins_over_a_late_result(write, left):
     assert php(f"""
@@ -98,6 +102,62 @@ def test_a_hung_holder_is_replaced_when_its_lease_ends():
         apcu_store('go', 1);
         return [$ours, reap($pid), apcu_fetch('k')];
     """, "larder.lease_time=1") == ["ours", 0, "ours"]
+
+
+def test_a_result_that_outlasts_its_lease_is_stored():
+    """The second caller takes over, and is still computing when the first has finished."""
+    assert php("""
+        $pid = computing('k', fn () => 'slow');
+        $ours = apcu_entry('k', fn () => [apcu_store('go', 1), reap($pid), apcu_fetch('k')]);
+        return [$ours, apcu_fetch('k')];
+    """, "larder.lease_time=1") == [[True, 0, "slow"], "slow"]
+
+
+@pytest.mark.parametrize("outcome", [
+    "throw new Exception()", "str_repeat('x', 1 << 20)", "fn () => 'no closure can be stored'"])
+def test_waiters_compute_side_by_side_when_nothing_can_be_stored(outcome):
+    """Each waiter's callback ends only once all three are in theirs."""
+    assert php(f"""
+        $first = computing('k', fn () => {outcome});
+        $waiters = array_map(fn () => spawn(function () {{
+            apcu_store('ready ' . getmypid(), 1);
+            apcu_entry('k', function () {{
+                if (apcu_inc('inside') === 3)
+                    apcu_store('all inside', 1);
+                await('all inside');
+            }});
+        }}), range(1, 3));
+        foreach ($waiters as $pid) {{
+            await("ready $pid");
+            while (!str_contains(file_get_contents("/proc/$pid/stat"), ') S '))
+                usleep(1000);
+        }}
+        apcu_store('go', 1);
+        array_map('reap', [$first, ...$waiters]);
+        return apcu_fetch('inside');
+    """, PATIENT, "apc.shm_size=2M", "display_errors=0") == 3
+
+
+def test_keys_may_nest_in_opposite_orders():
+    assert php("""
+        $nest = fn ($outer, $inner) => spawn(fn () => apcu_entry($outer, fn () => [
+            apcu_store("in $outer", 1), await("in $inner"), apcu_entry($inner, fn () => 1)][2]));
+        return [array_map('reap', [$nest('a', 'b'), $nest('b', 'a')]), apcu_fetch(['a', 'b'])];
+    """, PATIENT) == [[0, 0], {"a": 1, "b": 1}]
+
+
+def test_fibers_may_finish_in_any_order():
+    assert php("""
+        foreach (['a', 'b', 'c'] as $key) {
+            $fibers[$key] = new Fiber(fn () => apcu_entry($key, fn () => Fiber::suspend()));
+            $fibers[$key]->start();
+        }
+        foreach (['b', 'a', 'c'] as $key) {
+            $fibers[$key]->resume($key);
+            apcu_entry("after $key", fn () => 1);
+        }
+        return [apcu_fetch(['a', 'b', 'c']), apcu_cache_info(true)['num_entries']];
+    """, PATIENT) == [{"a": "a", "b": "b", "c": "c"}, 6]
 
 
 def test_a_signal_handler_ends_a_wait():

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from interpreter import command, php, printed
+from interpreter import command, output, php, printed, tool
 
 SIZE = "return apcu_sma_info(true)['seg_size'] / 2 ** 20;"
 NAMED = "larder.name=pages"
@@ -25,6 +25,9 @@ def test_a_small_number_is_megabytes_as_in_apcu():
     "apc.preload_path=/srv/data",
     "larder.mode=rw",
     "larder.mode=1777",
+    "larder.compress_above=on",
+    "larder.compress_above=lz4",
+    "larder.events_size=some",
     "larder.lease_time=0",
     "larder.lease_time=5m",
 ])
@@ -47,6 +50,75 @@ def test_a_policy_applies():
         for ($i = 0; $i < 10000 && apcu_store("k$i", str_repeat('x', 1000)); $i++);
         return [$i < 10000, apcu_exists('k0')];
     """, "apc.shm_size=2M", "larder.policy=NoEviction") == [True, True]
+
+
+@pytest.mark.parametrize("settings", [[], [NAMED]], ids=["anonymous", "named"])
+def test_long_values_are_compressed_on_request(settings):
+    assert php("""
+        apcu_store('k', $long = str_repeat('x', 100000));
+        return [apcu_cache_info(true)['mem_size'] < 2000, apcu_fetch('k') === $long];
+    """, *settings, "larder.compress_above=1kb") == [True, True]
+
+
+@pytest.mark.parametrize("off", ["off", "Off", '"OFF"', "0", "none"])
+def test_compression_lasts_until_it_is_turned_off(off):
+    def after(*settings):
+        php("apcu_store('k', 1);", NAMED, *settings)
+        return tool("config", "pages")["compress-above"]
+
+    assert after("larder.compress_above=1K") == after() == 1024
+    assert after(f"larder.compress_above={off}") == 0
+
+
+def test_a_pool_turns_the_ring_on_and_off(serve):
+    fpm = serve(NAMED, "larder.events_size=64K")
+    assert fpm.call("apcu_store", "kept", 1) and tool("config", "pages")["events"] == 65536
+    fpm.edit(NAMED, "larder.events_size=off")
+    fpm.reload()
+    assert fpm.call("apcu_store", "k", 1) and tool("config", "pages")["events"] == 0
+    assert fpm.call("apcu_fetch", "kept") == 1
+
+
+def test_a_script_never_shrinks_a_cache_or_relaxes_its_policy():
+    assert php("return fill(2000);", NAMED, "apc.shm_size=16M", "larder.policy=noeviction") == 2000
+    assert php("""
+        for ($i = 0; $i < 2000; $i++)
+            apcu_inc('runs');
+        return apcu_cache_info(true)['num_entries'];
+    """, NAMED, "apc.shm_size=4M", "larder.policy=allkeys-lru") == 2001
+    assert tool("stat", "pages").items() >= {"size_bytes": 16 << 20, "policy": "noeviction"}.items()
+
+
+def test_only_a_write_creates_a_named_cache(folder):
+    assert php("""
+        return [apcu_enabled(), apcu_fetch('k'), apcu_exists('k'), apcu_key_info('k'),
+                apcu_cas('k', 1, 2), apcu_delete('k'), apcu_delete(new APCUIterator()),
+                apcu_clear_cache(), rows(new APCUIterator()), apcu_cache_info()['num_entries'],
+                apcu_sma_info()['seg_size'] >> 20, apcu_sma_info()['avail_mem'] > 4 << 20];
+    """, NAMED, "apc.shm_size=8M") == [
+        True, False, False, None, False, False, True, True, [], 0, 8, True]
+    assert not list(folder.iterdir())
+    assert php("return apcu_entry('k', fn () => 1);", NAMED) == 1
+    assert (folder / "larder.pages").exists()
+
+
+def test_a_script_reserves_its_cache_at_the_first_write_of_any_child():
+    before, after, value = php("""
+        $is_memfd = fn ($fd) => str_contains(@readlink($fd), 'memfd:');
+        $memfds = array_filter(glob('/proc/self/fd/*'), $is_memfd);
+        $taken = fn () => [clearstatcache(), stat(current($memfds))['blocks'] * 512 >> 20][1];
+        apcu_fetch('k');
+        $before = $taken();
+        together(1, fn () => apcu_store('k', 'shared'));
+        return [$before, $taken(), apcu_fetch('k')];
+    """, "apc.shm_size=64M")
+    assert before < 4 and after >= 60 and value == "shared"
+
+
+@pytest.mark.parametrize("settings", [[], [NAMED]], ids=["anonymous", "named"])
+def test_128m_fits_a_gigabyte_of_addresses(settings):
+    limited = ["prlimit", f"--as={1 << 30}", *command("apc.shm_size=128M", *settings)]
+    assert output(*limited, "-r", "apcu_store('k', 'fits'); echo apcu_fetch('k');") == "fits"
 
 
 def test_an_anonymous_cache_ends_with_php(folder):

@@ -41,7 +41,7 @@ class Cache:
 
 @pytest.fixture
 def cache():
-    assert php("return apcu_enabled();", NAMED)
+    assert php("return apcu_store('k', 1) && apcu_delete('k');", NAMED)
     cache = Cache()
     yield cache
     cache.library.larder_close(cache.handle)

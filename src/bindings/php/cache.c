@@ -16,41 +16,67 @@ static const char *unless_empty(const char *setting)
     return *setting ? setting : NULL;
 }
 
+static struct larder_options declared(void)
+{
+    return (struct larder_options){
+        .size = APCU_G(size),
+        .policy = unless_empty(APCU_G(policy)),
+        .events_size = APCU_G(events_size),
+        .compress_above = APCU_G(compress_above),
+    };
+}
+
 void cache_startup(void)
 {
-    struct larder_options options = {.size = APCU_G(size), .policy = unless_empty(APCU_G(policy))};
+    struct larder_options options = declared();
 
     if (!settings_enabled() || *APCU_G(name))
         return;
+    /* Most scripts never store. A server had better learn at once that it lacks the memory. */
+    if (settings_of_script())
+        options.creation = LARDER_CREATE_ON_WRITE;
     if (larder_open(NULL, &options, &anonymous) != LARDER_OK)
         zend_error(E_CORE_ERROR, "apcu: cannot make the cache of apc.shm_size=%s: %s",
                    INI_STR("apc.shm_size"), larder_last_error());
+    if (!users_startup())
+        zend_error(E_CORE_ERROR, "apcu: cannot map the table of users: %s", strerror(errno));
 }
 
 void cache_shutdown(void)
 {
+    users_shutdown();
     larder_close(anonymous);
     anonymous = NULL;
+}
+
+/* One warning a request is enough: every later call is likely to fail in the same way. */
+static void warn_of_fault(enum larder_status status)
+{
+    if (APCU_G(warned))
+        return;
+    APCU_G(warned) = true;
+    php_error_docref(NULL, E_WARNING, "Cannot use the cache%s: %s%s",
+                     *APCU_G(name) ? " that larder.name names" : "", larder_last_error(),
+                     status == LARDER_DENIED ? " (see larder.owner and larder.mode)" : "");
 }
 
 static struct larder *open_named(const char *name)
 {
     struct larder *cache = zend_hash_str_find_ptr(&APCU_G(named), name, strlen(name));
-    struct larder_options options = {
-        .size = APCU_G(size),
-        .policy = unless_empty(APCU_G(policy)),
-        .owner = unless_empty(APCU_G(owner)),
-        .mode = APCU_G(mode),
-    };
 
     if (cache)
         return cache;
+
+    struct larder_options options = declared();
+    options.owner = unless_empty(APCU_G(owner));
+    options.mode = APCU_G(mode);
+    options.creation = LARDER_CREATE_ON_WRITE;
+    options.flags = settings_of_script() ? LARDER_OPEN_NEVER_SHRINK : 0;
+
     enum larder_status status = larder_open(name, &options, &cache);
     if (status == LARDER_OK)
         return zend_hash_str_add_new_ptr(&APCU_G(named), name, strlen(name), cache);
-    php_error_docref(NULL, E_WARNING, "Cannot open the cache that larder.name names: %s%s",
-                     larder_last_error(),
-                     status == LARDER_DENIED ? " (see larder.owner and larder.mode)" : "");
+    warn_of_fault(status);
     return NULL;
 }
 
@@ -61,10 +87,15 @@ struct larder *cache_choose(void)
     APCU_G(looked) = true;
     if (*APCU_G(name))
         return APCU_G(cache) = open_named(APCU_G(name));
-    if (!anonymous)
+    if (!anonymous) {
         php_error_docref(NULL, E_WARNING,
                          "PHP started without a cache of its own: set larder.name for this pool");
-    APCU_G(prefix_len) = snprintf(APCU_G(prefix), sizeof APCU_G(prefix), "%u:", geteuid());
+        return NULL;
+    }
+
+    uid_t uid = geteuid();
+    APCU_G(user) = user_find(uid, APCU_G(user));
+    APCU_G(prefix_len) = snprintf(APCU_G(prefix), sizeof APCU_G(prefix), "%u:", uid);
     return APCU_G(cache) = anonymous;
 }
 
@@ -72,6 +103,7 @@ void cache_end_request(void)
 {
     APCU_G(cache) = NULL;
     APCU_G(looked) = false;
+    APCU_G(warned) = false;
     APCU_G(prefix_len) = 0;
 }
 
@@ -92,7 +124,7 @@ bool succeeded(enum larder_status status)
     case LARDER_BUSY:
         return false;
     default:
-        php_error_docref(NULL, E_WARNING, "%s", larder_last_error());
+        warn_of_fault(status);
         return false;
     }
 }
@@ -107,12 +139,14 @@ bool key_make_to_write(struct key *key, const zend_string *name)
     return false;
 }
 
-bool key_next(uint64_t *cursor, struct key *key, struct larder_item *item)
+bool key_next(uint64_t *cursor, enum key_scope scope, struct key *key, struct larder_item *item)
 {
+    bool leased;
+
     key->cache = cache_get();
-    while (key->cache && succeeded(larder_scan(key->cache, cursor, key->bytes, &key->len, item)))
-        if (item->type == LARDER_STRING && key->len >= APCU_G(prefix_len) &&
-            memcmp(key->bytes, APCU_G(prefix), APCU_G(prefix_len)) == 0)
+    while (key->cache && succeeded(larder_scan_with_leases(key->cache, cursor, key->bytes,
+                                                           &key->len, item, &leased)))
+        if ((leased ? scope == KEYS_AND_LEASES : item->type == LARDER_STRING) && key_is_own(key))
             return true;
     return false;
 }

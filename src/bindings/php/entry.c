@@ -1,18 +1,67 @@
-/* apcu_entry(): one worker computes a missing key under a lease, and the others wait for it. */
+/* apcu_entry(). The library decides who computes and who waits, and PHP does the sleeping. */
 #include "extension.h"
 
-#define PAUSE_MIN_US 50
-#define PAUSE_MAX_US 5000
+/*
+ * A fetch whose callback is running or is in a suspended fiber. Either kind stands still while this
+ * request waits, so they form one chain, newest first, through state.outer. It is on the heap,
+ * since a fiber's stack may go without being unwound.
+ */
+struct fetch {
+    struct larder_fetch_state state; /* First, so that a link is also a struct fetch. */
+    size_t key_len;
+    char key[];
+};
 
-static enum larder_status try_lease(struct larder *cache, const void *key, size_t key_len,
-                                    void *buf, size_t buf_size, struct larder_item *item)
+static struct fetch *outer_of(const struct fetch *fetch)
 {
-    struct larder_lease_options options = {
-        .lease_ms = lifetime_ms(APCU_G(lease_time)),
-        .no_wait = true,
-    };
+    return (struct fetch *)fetch->state.outer;
+}
 
-    return larder_lease(cache, key, key_len, buf, buf_size, &options, item);
+static struct fetch *fetch_begin(const struct key *key, const struct larder_fetch_state *state)
+{
+    struct fetch *fetch = pemalloc(sizeof *fetch + key->len, true);
+
+    *fetch = (struct fetch){*state, key->len};
+    memcpy(fetch->key, key->bytes, key->len);
+    return APCU_G(fetches) = fetch;
+}
+
+/* Unless its result has been stored, the fetch has failed. Fibers may end in any order. */
+static void fetch_end(struct fetch *fetch)
+{
+    larder_fetch_fail(APCU_G(cache), fetch->key, fetch->key_len, &fetch->state);
+    if (APCU_G(fetches) == fetch)
+        APCU_G(fetches) = outer_of(fetch);
+    for (struct fetch *inner = APCU_G(fetches); inner; inner = outer_of(inner))
+        if (outer_of(inner) == fetch)
+            inner->state.outer = fetch->state.outer;
+    pefree(fetch, true);
+}
+
+/* As in APCu, when a key's callback asks for that key, the inner result is the one kept. */
+static struct larder_fetch_state *lease_holder(struct fetch *fetch)
+{
+    struct fetch *holder = fetch;
+
+    for (struct fetch *outer = outer_of(fetch); outer; outer = outer_of(outer))
+        if (outer->key_len == fetch->key_len && memcmp(outer->key, fetch->key, fetch->key_len) == 0)
+            holder = outer;
+    return &holder->state;
+}
+
+struct lookup {
+    struct larder_item item; /* First, so that step() can get from it to the state. */
+    struct larder_fetch_state state;
+};
+
+static enum larder_status step(struct larder *cache, const void *key, size_t key_len, void *buf,
+                               size_t buf_size, struct larder_item *item)
+{
+    struct larder_lease_options options = {.lease_ms = lifetime_ms(APCU_G(lease_time))};
+    struct larder_fetch_state *state = &((struct lookup *)item)->state;
+
+    state->outer = (struct larder_fetch_state *)APCU_G(fetches);
+    return larder_fetch_step(cache, key, key_len, buf, buf_size, &options, state, item);
 }
 
 /* Does what the engine does between two instructions: a time limit, or a signal handler. */
@@ -26,23 +75,19 @@ static void serve_interrupts(void)
         zend_interrupt_function(EG(current_execute_data));
 }
 
-/*
- * Waits here rather than in the library, which no error may jump out of. Gives LARDER_EXISTS if
- * the lease is this request's own, held by an outer call or a suspended fiber: no wait would end.
- */
-static enum larder_status read_or_lease(const struct key *key, struct larder_item *item,
-                                        zval *value)
+/* Sleeps here rather than in the library, which no error may jump out of. */
+static enum larder_status look_up(const struct key *key, struct lookup *lookup, zval *value)
 {
-    for (useconds_t pause = PAUSE_MIN_US;; pause = MIN(2 * pause, PAUSE_MAX_US)) {
-        enum larder_status status = value_read(key, try_lease, item, value);
+    for (;;) {
+        enum larder_status status = value_read(key, step, &lookup->item, value);
 
-        /* A value that PHP cannot read would have every caller compute, for as long as it lasts. */
-        if (status == LARDER_WRONG_TYPE && !EG(exception) &&
-            larder_del(key->cache, key->bytes, key->len) == LARDER_OK)
-            continue;
-        if (status != LARDER_EXISTS || zend_hash_str_exists(&APCU_G(leases), key->bytes, key->len))
+        if (EG(exception) || (status != LARDER_EXISTS && status != LARDER_WRONG_TYPE))
             return status;
-        usleep(pause);
+        /* A value that PHP cannot read would have every caller compute, for as long as it lasts. */
+        if (status == LARDER_WRONG_TYPE)
+            larder_fetch_reject(&lookup->state);
+        else
+            usleep((useconds_t)lookup->state.pause_us);
         serve_interrupts();
         if (EG(exception))
             return status;
@@ -70,47 +115,33 @@ static bool compute(struct computation *computation, zval *value)
     return !EG(exception);
 }
 
-struct lease {
-    uint64_t token;
-    pid_t holder; /* A child that is forked in the callback must not give up its parent's. */
-};
-
-static void release(const char *key, size_t key_len, const struct lease *lease)
+static bool store_result(const struct key *key, const char *bytes, size_t len,
+                         struct larder_put_options *options, void *fetch)
 {
-    if (lease->holder == getpid())
-        larder_release(APCU_G(cache), key, key_len, lease->token);
-}
-
-static void end_lease(const struct key *key, const struct lease *lease, bool filled)
-{
-    zend_hash_str_del(&APCU_G(leases), key->bytes, key->len);
-    if (!filled)
-        release(key->bytes, key->len, lease);
+    return succeeded(larder_fetch_store(key->cache, key->bytes, key->len, bytes, len, options,
+                                        lease_holder(fetch)));
 }
 
 /* An exception or exit() returns from the callback. A fatal error or a time limit jumps out. */
-static void compute_leased(struct computation *computation, const struct key *key, uint64_t token,
-                           zval *value)
+static void compute_and_store(struct computation *computation, const struct key *key,
+                              struct fetch *fetch, zval *value)
 {
-    struct larder_put_options options = {.when = LARDER_IF_LEASED, .token = token};
-    struct lease lease = {token, getpid()};
-
-    zend_hash_str_update_mem(&APCU_G(leases), key->bytes, key->len, &lease, sizeof lease);
     /* clang-format off */
     zend_try {
-        end_lease(key, &lease,
-                  compute(computation, value) && value_write(key, value, computation->ttl, &options));
+        if (compute(computation, value) && computation->ttl >= 0)
+            value_write(key, value, computation->ttl, store_result, fetch);
     } zend_catch {
-        end_lease(key, &lease, false);
+        fetch_end(fetch);
         zend_bailout();
     } zend_end_try();
     /* clang-format on */
+    fetch_end(fetch);
 }
 
 PHP_FUNCTION(apcu_entry)
 {
     struct computation computation = {0};
-    struct larder_item item;
+    struct lookup lookup = {0};
     struct key key;
 
     ZEND_PARSE_PARAMETERS_START(2, 3)
@@ -127,24 +158,16 @@ PHP_FUNCTION(apcu_entry)
         return;
     }
 
-    enum larder_status status = read_or_lease(&key, &item, return_value);
+    enum larder_status status = look_up(&key, &lookup, return_value);
     if (status == LARDER_MISS)
-        compute_leased(&computation, &key, item.token, return_value);
-    else if (!succeeded(status) && !EG(exception) && compute(&computation, return_value))
-        value_write(&key, return_value, computation.ttl,
-                    &(struct larder_put_options){.when = LARDER_IF_ABSENT});
+        compute_and_store(&computation, &key, fetch_begin(&key, &lookup.state), return_value);
+    else if (!succeeded(status) && !EG(exception))
+        compute(&computation, return_value);
 }
 
 /* After a fatal error, fibers that were suspended in a callback never run again. */
 void entry_end_request(void)
 {
-    struct lease *lease;
-    zend_string *key;
-
-    ZEND_HASH_FOREACH_STR_KEY_PTR(&APCU_G(leases), key, lease)
-    {
-        release(ZSTR_VAL(key), ZSTR_LEN(key), lease);
-    }
-    ZEND_HASH_FOREACH_END();
-    zend_hash_clean(&APCU_G(leases));
+    while (APCU_G(fetches))
+        fetch_end(APCU_G(fetches));
 }

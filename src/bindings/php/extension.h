@@ -12,18 +12,21 @@ ZEND_BEGIN_MODULE_GLOBALS(apcu)
     /* Settings. */
     bool enabled, enable_cli;
     uint64_t size; /* 0 unless apc.shm_size was given. */
+    uint64_t compress_above, events_size; /* As in struct larder_options. */
     zend_long idle_ttl, lease_time;
     char *serializer, *name, *owner, *policy;
     uint32_t mode;
 
     HashTable named; /* Open caches by name: a worker may serve hosts with different settings. */
+    struct user *user; /* Who last used the default cache here. */
 
     /* Of the request. */
     struct larder *cache;
     bool looked; /* cache is settled, even if it is NULL. */
+    bool warned; /* Of a fault. */
     char prefix[sizeof "4294967295:"];
     size_t prefix_len;
-    HashTable leases; /* By key: those under which apcu_entry() is computing. */
+    struct fetch *fetches; /* Those for which apcu_entry() is computing. */
 ZEND_END_MODULE_GLOBALS(apcu)
 /* clang-format on */
 
@@ -36,6 +39,9 @@ void settings_register(int type, int module_number);
 
 /* Whether the settings ask for a cache. */
 bool settings_enabled(void);
+
+/* Whether this is command-line PHP, whose php.ini is seldom the server's. */
+bool settings_of_script(void);
 
 /* ---- cache.c: which cache a request uses, and which of its keys ---------------------------- */
 
@@ -50,7 +56,7 @@ static inline struct larder *cache_get(void)
     return EXPECTED(APCU_G(cache)) ? APCU_G(cache) : cache_choose();
 }
 
-/* Warns of a status that is a fault rather than an answer. Returns whether it is LARDER_OK. */
+/* Returns whether a status is LARDER_OK. Warns of the request's first that is a fault. */
 bool succeeded(enum larder_status status);
 
 /* A script's key as the cache knows it. */
@@ -75,8 +81,18 @@ static inline bool key_make(struct key *key, const zend_string *name)
 /* As key_make(), and warns of a name that is too long, since the write will be lost. */
 bool key_make_to_write(struct key *key, const zend_string *name);
 
+/* Whether a key of the cache is one that the script could name. */
+static inline bool key_is_own(const struct key *key)
+{
+    return key->len >= APCU_G(prefix_len) &&
+           memcmp(key->bytes, APCU_G(prefix), APCU_G(prefix_len)) == 0;
+}
+
+/* A deletion must also find the keys that apcu_entry() is computing, and cancel their leases. */
+enum key_scope { KEYS_STORED, KEYS_AND_LEASES };
+
 /* Steps to the next key that the script may see. The cursor starts at 0. */
-bool key_next(uint64_t *cursor, struct key *key, struct larder_item *item);
+bool key_next(uint64_t *cursor, enum key_scope scope, struct key *key, struct larder_item *item);
 
 /* The script's name for a key, within key->bytes. */
 static inline const char *key_name(const struct key *key, size_t *len)
@@ -84,6 +100,43 @@ static inline const char *key_name(const struct key *key, size_t *len)
     *len = key->len - APCU_G(prefix_len);
     return key->bytes + APCU_G(prefix_len);
 }
+
+/* ---- figures.c: what apcu_cache_info() counts ---------------------------------------------- */
+
+enum activity_count {
+    ACTIVITY_HITS,
+    ACTIVITY_MISSES,
+    ACTIVITY_INSERTS,
+    ACTIVITY_EXPUNGES,
+    ACTIVITY_COUNTS,
+};
+
+struct activity {
+    uint64_t count[ACTIVITY_COUNTS];
+    uint64_t since; /* The last clear, or the cache's creation, in seconds since 1970. */
+};
+
+struct contents {
+    uint64_t entries, bytes;
+};
+
+bool figures_read(struct larder *cache, struct activity *activity, struct contents *contents);
+
+/* Restarts this user's activity in the default cache. */
+void figures_restart(struct larder *cache);
+
+/* ---- users.c: who shares the default cache ------------------------------------------------- */
+
+bool users_startup(void);
+void users_shutdown(void);
+bool users_are_several(void);
+
+/* Adds the user if need be. likely may be NULL, and saves a search if it is right. */
+struct user *user_find(uid_t uid, struct user *likely);
+
+/* Sets the user's baseline, and takes it off the cache's totals. */
+void user_restart(struct user *user, const struct activity *total);
+void user_deduct(const struct user *user, struct activity *activity);
 
 /* ---- lifetime.c: APCu's seconds and the cache's milliseconds ------------------------------- */
 
@@ -109,9 +162,12 @@ typedef enum larder_status read_fn(struct larder *cache, const void *key, size_t
 enum larder_status value_read(const struct key *key, read_fn *read, struct larder_item *item,
                               zval *value);
 
-/* Stores a value, given options->when and options->token. A negative ttl has run out already. */
-bool value_write(const struct key *key, zval *value, zend_long ttl,
-                 struct larder_put_options *options);
+/* Stores a value's bytes. The options hold its flags, TTL and note. */
+typedef bool store_fn(const struct key *key, const char *bytes, size_t len,
+                      struct larder_put_options *options, void *arg);
+
+/* Encodes a value, which may run the script's code, and passes it and arg to store. */
+bool value_write(const struct key *key, zval *value, zend_long ttl, store_fn *store, void *arg);
 
 /* ---- packed.c: arrays of plain data -------------------------------------------------------- */
 

@@ -34,13 +34,11 @@ PHP_FUNCTION(apcu_key_info)
 }
 
 /* Gives NULL, and a warning, if there is nothing to describe. */
-static struct larder *read_stats(struct larder_stats *stats)
+static struct larder *cache_to_describe(void)
 {
-    struct larder *cache = cache_get();
-
     if (!settings_enabled())
         php_error_docref(NULL, E_WARNING, "The cache is off: see apc.enabled and apc.enable_cli");
-    return cache && succeeded(larder_stats(cache, stats)) ? cache : NULL;
+    return cache_get();
 }
 
 static void list_item(zval *list, const struct key *key, const struct larder_item *item)
@@ -63,46 +61,50 @@ static void list_item(zval *list, const struct key *key, const struct larder_ite
     add_next_index_zval(list, &row);
 }
 
+static struct contents list_items(zval *list)
+{
+    struct contents listed = {0};
+    struct larder_item item;
+    uint64_t cursor = 0;
+    struct key key;
+
+    array_init(list);
+    for (; key_next(&cursor, KEYS_STORED, &key, &item); listed.entries++) {
+        listed.bytes += item.footprint;
+        list_item(list, &key, &item);
+    }
+    return listed;
+}
+
 PHP_FUNCTION(apcu_cache_info)
 {
-    uint64_t cursor = 0, entries = 0, bytes = 0;
-    struct larder_stats stats;
-    struct larder_info info;
-    struct larder_item item;
+    struct activity activity;
+    struct contents contents;
     bool limited = false;
-    struct key key;
     zval list, none;
 
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "|b", &limited) == FAILURE)
         RETURN_THROWS();
-    struct larder *cache = read_stats(&stats);
-    if (!cache || !succeeded(larder_info(cache, &info)))
+    struct larder *cache = cache_to_describe();
+    if (!cache || !figures_read(cache, &activity, &contents))
         RETURN_FALSE;
-
-    /* The gauges would count other users' items too. */
-    array_init(&list);
-    for (; key_next(&cursor, &key, &item); entries++) {
-        bytes += item.footprint;
-        if (!limited)
-            list_item(&list, &key, &item);
-    }
+    if (!limited)
+        contents = list_items(&list);
 
     array_init(return_value);
     /* The index has no fixed number of chains. Dashboards divide by this, so it is never 0. */
-    add_assoc_long(return_value, "num_slots", (zend_long)MAX(entries, 1));
+    add_assoc_long(return_value, "num_slots", (zend_long)MAX(contents.entries, 1));
     add_assoc_long(return_value, "ttl", APCU_G(idle_ttl));
-    add_assoc_double(return_value, "num_hits", (double)stats.hits);
-    add_assoc_double(return_value, "num_misses", (double)stats.misses);
-    add_assoc_double(return_value, "num_inserts", (double)stats.writes);
-    add_assoc_long(return_value, "num_entries", (zend_long)entries);
-    add_assoc_double(return_value, "expunges", 0); /* How often the cache emptied itself. */
-    add_assoc_long(return_value, "start_time", (zend_long)info.created);
-    add_assoc_double(return_value, "mem_size", (double)bytes);
+    add_assoc_double(return_value, "num_hits", (double)activity.count[ACTIVITY_HITS]);
+    add_assoc_double(return_value, "num_misses", (double)activity.count[ACTIVITY_MISSES]);
+    add_assoc_double(return_value, "num_inserts", (double)activity.count[ACTIVITY_INSERTS]);
+    add_assoc_long(return_value, "num_entries", (zend_long)contents.entries);
+    add_assoc_double(return_value, "expunges", (double)activity.count[ACTIVITY_EXPUNGES]);
+    add_assoc_long(return_value, "start_time", (zend_long)activity.since);
+    add_assoc_double(return_value, "mem_size", (double)contents.bytes);
     add_assoc_string(return_value, "memory_type", "mmap");
-    if (limited) {
-        zval_ptr_dtor(&list);
+    if (limited)
         return;
-    }
     ZVAL_EMPTY_ARRAY(&none);
     add_assoc_zval(return_value, "cache_list", &list);
     add_assoc_zval(return_value, "deleted_list", &none);
@@ -117,7 +119,8 @@ PHP_FUNCTION(apcu_sma_info)
 
     if (zend_parse_parameters(ZEND_NUM_ARGS(), "|b", &limited) == FAILURE)
         RETURN_THROWS();
-    if (!read_stats(&stats))
+    struct larder *cache = cache_to_describe();
+    if (!cache || !succeeded(larder_stats(cache, &stats)))
         RETURN_FALSE;
 
     uint64_t available = stats.free_bytes + stats.dead_bytes;

@@ -9,12 +9,35 @@ static void warn_of_key(const zval *given, const char *wanted)
 
 /* ---- Storing ------------------------------------------------------------------------------- */
 
+static bool put(const struct key *key, const char *bytes, size_t len,
+                struct larder_put_options *options, void *when)
+{
+    options->when = *(enum larder_when *)when;
+    if (succeeded(larder_put(key->cache, key->bytes, key->len, bytes, len, options)))
+        return true;
+
+    /* Few scripts check apcu_store(), and the value that it was to replace is out of date. */
+    if (options->when == LARDER_ALWAYS)
+        larder_del(key->cache, key->bytes, key->len);
+    return false;
+}
+
+/* A negative TTL has run out already. */
+static bool put_expired(const struct key *key, const char *bytes, size_t len,
+                        struct larder_put_options *options, void *when)
+{
+    if (*(enum larder_when *)when == LARDER_IF_ABSENT)
+        return larder_exists(key->cache, key->bytes, key->len) == LARDER_MISS;
+    succeeded(larder_del(key->cache, key->bytes, key->len));
+    return true;
+}
+
 static bool store_one(const zend_string *name, zval *value, zend_long ttl, enum larder_when when)
 {
     struct key key;
 
     return key_make_to_write(&key, name) &&
-           value_write(&key, value, ttl, &(struct larder_put_options){.when = when});
+           value_write(&key, value, ttl, ttl < 0 ? put_expired : put, &when);
 }
 
 static void store_many(HashTable *values, zend_long ttl, enum larder_when when, zval *failed)
@@ -202,7 +225,10 @@ PHP_FUNCTION(apcu_clear_cache)
     struct larder *cache = cache_get();
     if (!cache)
         RETURN_BOOL(!settings_enabled());
-    if (APCU_G(prefix_len))
-        RETURN_BOOL(succeeded(larder_del_prefix(cache, APCU_G(prefix), APCU_G(prefix_len), NULL)));
-    RETURN_BOOL(succeeded(larder_clear(cache)));
+    if (!APCU_G(prefix_len))
+        RETURN_BOOL(succeeded(larder_clear(cache)));
+    if (!succeeded(larder_del_prefix(cache, APCU_G(prefix), APCU_G(prefix_len), NULL)))
+        RETURN_FALSE;
+    figures_restart(cache);
+    RETURN_TRUE;
 }

@@ -55,13 +55,13 @@ static bool matches_pattern(zend_string *pattern, const char *name, size_t len)
     return result >= 0;
 }
 
-static bool next_match(struct iterator *iterator, uint64_t *cursor, struct key *key,
-                       struct larder_item *item)
+static bool next_match(struct iterator *iterator, uint64_t *cursor, enum key_scope scope,
+                       struct key *key, struct larder_item *item)
 {
     zval *search = &iterator->search;
 
     /* No reader keeps a deleted item alive here, so that list is always empty. */
-    while (iterator->list == LIST_ACTIVE && key_next(cursor, key, item)) {
+    while (iterator->list == LIST_ACTIVE && key_next(cursor, scope, key, item)) {
         size_t len;
         const char *name = key_name(key, &len);
 
@@ -133,10 +133,10 @@ static void advance(struct iterator *iterator)
     drop_row(iterator);
     ZVAL_NULL(&value);
     do { /* A key may go between the scan and the read. */
-        if (EG(exception) || !next_match(iterator, &iterator->cursor, &key, &item))
+        if (EG(exception) || !next_match(iterator, &iterator->cursor, KEYS_STORED, &key, &item))
             return;
     } while (wants(iterator, FIELD_VALUE) &&
-             !succeeded(value_read(&key, larder_peek, &item, &value)));
+             !succeeded(value_read(&key, larder_read_uncounted, &item, &value)));
 
     size_t len;
     const char *name = key_name(&key, &len);
@@ -161,7 +161,7 @@ bool iterator_delete(zend_object *object)
     bool deleted = iterator != NULL;
     struct key key;
 
-    while (deleted && next_match(iterator, &cursor, &key, &item)) {
+    while (deleted && next_match(iterator, &cursor, KEYS_AND_LEASES, &key, &item)) {
         enum larder_status status = larder_del(key.cache, key.bytes, key.len);
         deleted = status == LARDER_MISS || succeeded(status);
     }
@@ -296,7 +296,7 @@ static struct iterator *this_totalled(zend_execute_data *execute_data)
 
     if (!iterator || iterator->totalled)
         return iterator;
-    while (next_match(iterator, &cursor, &key, &item)) {
+    while (next_match(iterator, &cursor, KEYS_STORED, &key, &item)) {
         iterator->total_count++;
         iterator->total_size += (zend_long)item.footprint;
     }

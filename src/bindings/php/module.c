@@ -78,17 +78,11 @@ static void close_named(zval *cache)
     larder_close(Z_PTR_P(cache));
 }
 
-static void free_lease(zval *lease)
-{
-    free(Z_PTR_P(lease));
-}
-
 static void make_globals(void *memory)
 {
     zend_apcu_globals *globals = memset(memory, 0, sizeof *globals);
 
     zend_hash_init(&globals->named, 0, NULL, close_named, true);
-    zend_hash_init(&globals->leases, 0, NULL, free_lease, true);
 }
 
 static void free_globals(void *memory)
@@ -96,7 +90,6 @@ static void free_globals(void *memory)
     zend_apcu_globals *globals = memory;
 
     zend_hash_destroy(&globals->named);
-    zend_hash_destroy(&globals->leases);
 }
 
 static PHP_MINIT_FUNCTION(apcu)

@@ -28,6 +28,29 @@ static PHP_INI_MH(on_size)
     return SUCCESS;
 }
 
+/* The size of something optional. php.ini turns off, no and none into the empty string. */
+static PHP_INI_MH(on_size_or_off)
+{
+    uint64_t *setting = (uint64_t *)ZEND_INI_GET_ADDR(), size = 0;
+
+    if (!new_value) {
+        *setting = 0;
+        return SUCCESS;
+    }
+    if (ZSTR_LEN(new_value) && !zend_string_equals_literal_ci(new_value, "off") &&
+        larder_parse_size(ZSTR_VAL(new_value), &size) != LARDER_OK) {
+        zend_error(E_WARNING, "%s is ignored: %s", ZSTR_VAL(entry->name), larder_last_error());
+        return FAILURE;
+    }
+    if (size == 1) { /* What php.ini makes of on, yes and true. */
+        zend_error(E_WARNING, "%s is ignored: give a size, such as 64K, or off",
+                   ZSTR_VAL(entry->name));
+        return FAILURE;
+    }
+    *setting = size ? size : UINT64_MAX;
+    return SUCCESS;
+}
+
 static PHP_INI_MH(on_mode)
 {
     unsigned long mode = strtoul(ZSTR_VAL(new_value), NULL, 8);
@@ -75,6 +98,8 @@ PHP_INI_BEGIN()
     SETTING("larder.name", "", OnUpdateString, name)
     SETTING("larder.owner", "", OnUpdateString, owner)
     SETTING("larder.policy", "", OnUpdateString, policy)
+    SETTING("larder.compress_above", NULL, on_size_or_off, compress_above)
+    SETTING("larder.events_size", NULL, on_size_or_off, events_size)
     PHP_INI_ENTRY("larder.mode", "", PHP_INI_SYSTEM, on_mode)
     PHP_INI_ENTRY("larder.lease_time", "30", PHP_INI_ALL, on_lease_time)
 
@@ -94,6 +119,11 @@ PHP_INI_END()
 void settings_register(int type, int module_number)
 {
     REGISTER_INI_ENTRIES();
+}
+
+bool settings_of_script(void)
+{
+    return strcmp(sapi_module.name, "cli") == 0 || strcmp(sapi_module.name, "phpdbg") == 0;
 }
 
 bool settings_enabled(void)

@@ -151,36 +151,18 @@ static bool encode(zval *value, struct encoded *out)
     }
 }
 
-static bool put(const struct key *key, const struct encoded *encoded, zend_long ttl,
-                struct larder_put_options *options)
-{
-    if (ttl < 0) {
-        if (options->when == LARDER_ALWAYS)
-            succeeded(larder_del(key->cache, key->bytes, key->len));
-        return options->when == LARDER_ALWAYS ||
-               (options->when == LARDER_IF_ABSENT &&
-                larder_exists(key->cache, key->bytes, key->len) == LARDER_MISS);
-    }
-    options->flags = encoded->flags;
-    options->ttl_ms = lifetime_ms(ttl);
-    options->note = lifetime_note(ttl);
-    if (succeeded(
-            larder_put(key->cache, key->bytes, key->len, encoded->bytes, encoded->len, options)))
-        return true;
-
-    /* Few scripts check apcu_store(), and the value that it was to replace is out of date. */
-    if (options->when == LARDER_ALWAYS)
-        larder_del(key->cache, key->bytes, key->len);
-    return false;
-}
-
-bool value_write(const struct key *key, zval *value, zend_long ttl,
-                 struct larder_put_options *options)
+bool value_write(const struct key *key, zval *value, zend_long ttl, store_fn *store, void *arg)
 {
     struct encoded encoded = {.bytes = ""};
+    bool stored = false;
 
     ZVAL_DEREF(value);
-    bool stored = encode(value, &encoded) && put(key, &encoded, ttl, options);
+    if (encode(value, &encoded)) {
+        struct larder_put_options options = {
+            .flags = encoded.flags, .ttl_ms = lifetime_ms(ttl), .note = lifetime_note(ttl)};
+
+        stored = store(key, encoded.bytes, encoded.len, &options, arg);
+    }
     smart_str_free(&encoded.heap);
     return stored;
 }

@@ -1,0 +1,84 @@
+"""What the larder tool makes of PHP's caches."""
+
+import json
+import os
+import pwd
+import subprocess
+
+import pytest
+
+from fpm import WWW, as_root
+from interpreter import HERE, TIMEOUT, TOOL, command, output, tool
+
+USER = pwd.getpwnam("www-data") if WWW else pwd.getpwuid(os.geteuid())
+
+
+def attempt(*words):
+    done = subprocess.run([TOOL, *words], capture_output=True, text=True, timeout=TIMEOUT)
+    return done.returncode, done.stdout, done.stderr
+
+
+@pytest.fixture
+def name(serve):
+    """The name of a master's cache, in which a pool has stored a key."""
+    fpm = serve()
+    assert fpm.call("apcu_store", "greeting", "hello")
+    return f"pid:{fpm.master.pid}"
+
+
+def test_ls_says_whose_the_default_cache_is(name):
+    [shown] = [cache for cache in tool("ls")["caches"] if cache["name"] == name]
+    assert shown["command"].startswith("php-fpm") and shown["items"] == 1
+
+
+def test_commands_take_a_user(name):
+    assert attempt("get", name, f"{USER.pw_uid}:greeting") == (0, "hello", "")
+    for user in USER.pw_name, str(USER.pw_uid):
+        assert attempt("get", name, "greeting", "--user", user) == (0, "hello", "")
+        assert attempt("scan", name, "greet*", "--user", user) == (0, "greeting\n", "")
+    assert attempt("scan", name, "--user", "54321") == (0, "", "")
+    assert attempt("del", name, "--match", "*", "--user", "54321") == (1, "0\n", "")
+    assert "no user 'no one'" in attempt("scan", name, "--user", "no one")[2]
+
+    assert attempt("set", name, "count", "1", "--user", USER.pw_name) == (0, "", "")
+    assert attempt("incr", name, "count", "--user", USER.pw_name) == (0, "2\n", "")
+    assert attempt("del", name, "greeting", "--user", USER.pw_name) == (0, "", "")
+    assert attempt("scan", name)[1] == f"{USER.pw_uid}:count\n"
+
+
+@pytest.mark.parametrize("verb, operand", [
+    ("get", "greeting"), ("del", "greeting"), ("scan", "greet*")])
+def test_a_key_without_its_prefix_is_explained(name, verb, operand):
+    _, shown, said = attempt(verb, name, operand)
+    assert shown == "" and f"--user {USER.pw_name}" in said
+    assert attempt(verb, name, "absent")[1:] == ("", "")
+
+
+def test_a_pool_that_has_had_no_request_since_a_reload_is_idle(serve):
+    fpm = serve(www=[*WWW, "pm=ondemand", "php_admin_value[larder.name]=pages"])
+    assert fpm.call("apcu_store", "k", 1)
+    fpm.reload()
+    assert tool("ls", "pages")["caches"][0]["state"] == "idle"
+
+
+@as_root
+@pytest.mark.parametrize("daemonizes", [False, True])
+def test_the_name_stays_the_masters_when_ids_wrap(daemonizes):
+    """In a PID namespace of its own. One worker gets a low id, and one the creator's, if free."""
+    code = f"""
+        require '{HERE}/helpers.php';
+        $creator = getmypid();
+        if ({int(daemonizes)} && pcntl_fork())
+            exit;
+        while (getmypid() !== $creator && file_exists("/proc/$creator"))
+            usleep(1000);
+        foreach ([100, $creator - 1] as $last) {{
+            file_put_contents('/proc/sys/kernel/ns_last_pid', $last);
+            spawn(function () {{ fclose(STDOUT); sleep(100); }});
+        }}
+        echo json_encode([getmypid(), json_decode(shell_exec('{TOOL} ls --json'))->caches]);
+    """
+    script = 'echo 5000 > /proc/sys/kernel/ns_last_pid; "$@" | cat'
+    contained = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, "-"]
+    master, caches = json.loads(output(*contained, *command(), "-r", code))
+    assert [cache["name"] for cache in caches] == [f"pid:{master}"]
