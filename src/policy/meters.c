@@ -29,7 +29,7 @@ static uint64_t worth_its_heat(unsigned heat, unsigned tick, uint64_t deadline)
     return heat;
 }
 
-/* ---- A counter to 3, which a copy lowers, or resets on leaving probation ---- */
+/* ---- A counter to 3, which a copy lowers: on leaving probation, to at most 1 ---- */
 
 #define COUNTER_MAX 3
 
@@ -48,7 +48,9 @@ static unsigned counter_hit(unsigned heat, struct moment moment)
 
 static unsigned counter_spared(unsigned heat, bool on_probation)
 {
-    return on_probation ? 0 : one_less(heat < COUNTER_MAX ? heat : COUNTER_MAX, false);
+    unsigned most = on_probation ? 2 : COUNTER_MAX;
+
+    return one_less(heat < most ? heat : most, false);
 }
 
 const struct meter meter_counter = {cold,           counter_hit,    counter_settled,

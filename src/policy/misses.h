@@ -32,7 +32,7 @@ static ALWAYS_INLINE uint16_t *miss_entry(uint64_t hash)
 
 static ALWAYS_INLINE uint16_t miss_fingerprint(uint64_t hash)
 {
-    return (uint16_t)((hash >> 48) + miss_thread());
+    return (uint16_t)((hash >> 48) + miss_thread()) | 1; /* 0 is an empty entry. */
 }
 
 static ALWAYS_INLINE void miss_note(uint64_t hash)

@@ -12,7 +12,7 @@ enum scope { SCOPE_ALL, SCOPE_TIMED, SCOPE_NONE };
 
 enum order {
     ORDER_OLDEST,
-    ORDER_TWO_QUEUES, /* Probation's oldest if that queue is over its target, or else main's. */
+    ORDER_TWO_QUEUES, /* Probation's oldest if that queue is over its target, or else the oldest. */
     ORDER_RANDOM,
     ORDER_SOONEST, /* The one with the earliest deadline. */
 };

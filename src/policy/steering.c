@@ -65,13 +65,12 @@ static uint64_t target_within(const struct arena *arena, int64_t change)
  * A key that returns was evicted too soon, so the queue that it left should be longer. As in ARC,
  * the rarer that queue's ghosts are, the more one of them weighs.
  */
-unsigned policy_admit(struct arena *arena, const struct policy *policy, uint64_t hash, bool timed,
-                      uint64_t bytes)
+unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes)
 {
     struct haunting found;
 
-    if (policy->order != ORDER_TWO_QUEUES || !ghost_take(arena, hash, &found))
-        return policy_requeue(policy, QUEUE_PROBATION, timed);
+    if (!ghost_take(arena, hash, &found))
+        return QUEUE_PROBATION;
 
     int64_t change = (int64_t)(4 * bytes * found.others / found.alike);
     uint64_t target = target_within(arena, found.queue == QUEUE_PROBATION ? change : -change);
@@ -109,9 +108,10 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
         return survey->soonest;
     case ORDER_TWO_QUEUES:
         ghosts_fit(arena, survey->items);
-        if (oldest[0].segment != NO_SEGMENT && oldest[1].segment != NO_SEGMENT)
-            return oldest[probation_over_target(arena, survey->sealed) ? QUEUE_PROBATION
-                                                                       : QUEUE_MAIN];
+        /* Otherwise age decides, so that what is in main lasts for a whole turn of the log. */
+        if (oldest[QUEUE_PROBATION].segment != NO_SEGMENT &&
+            probation_over_target(arena, survey->sealed))
+            return oldest[QUEUE_PROBATION];
         break;
     case ORDER_OLDEST:
         break;

@@ -14,6 +14,7 @@ struct policy_control {
     uint64_t tick;
     uint64_t ghost_lines;                    /* How much of the ghost table is in use. */
     alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
+    uint64_t census, spares;                 /* As census.h has them. */
 };
 
 static inline struct policy_control *policy_control(const struct arena *arena)
@@ -50,11 +51,10 @@ void policy_set_tick(struct arena *arena, unsigned tick);
 /* The heat of an item after a use, given the state of its segment. */
 unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state);
 
-/* The queue for a key that the cache does not hold, with a value of about so many bytes. */
-unsigned policy_admit(struct arena *arena, const struct policy *policy, uint64_t hash, bool timed,
-                      uint64_t bytes);
+/* Probation or main, for a copy of about so many bytes under a key that the cache does not hold. */
+unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes);
 
-/* The queue for a key that is written again, or copied, from the given one. */
+/* The queue that a policy uses for a record that ORDER_TWO_QUEUES would put in the given one. */
 unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed);
 
 /* The segment to evict from, or NO_SEGMENT. */

@@ -12,6 +12,12 @@
 
 #define LOOKAHEAD 16 /* Records between asking for a bucket and needing it. */
 #define SMALL_SEGMENTS 16
+#define HOLDERS 32 /* Processes whose liveness one cleaning remembers. */
+
+struct holder {
+    uint64_t token;
+    bool alive;
+};
 
 struct cleaning {
     struct write *write;
@@ -20,6 +26,7 @@ struct cleaning {
     uint64_t state, stamp, now, moved;
     unsigned tick, queue;
     bool cleared, haunts;
+    struct holder holders[HOLDERS]; /* By process id, as neighbours mostly have different ones. */
 };
 
 /* A step gives LARDER_OK, AGAIN if the slot changed under it, or LARDER_FULL. */
@@ -61,6 +68,17 @@ static enum larder_status move(struct cleaning *job, struct sight *old, unsigned
     return LARDER_OK;
 }
 
+/* Asking takes system calls, so it is done once for a holder and not for each of its leases. */
+static bool holder_alive(struct cleaning *job, const struct sight *lease)
+{
+    uint64_t token = lease->record.field[FIELD_HOLDER];
+    struct holder *holder = &job->holders[(uint32_t)presence_pid(token) % HOLDERS];
+
+    if (holder->token != token)
+        *holder = (struct holder){token, presence_alive(&job->arena->presence, token)};
+    return holder->alive;
+}
+
 /* A lease is never evicted, but the stale values that leases carry could fill the log. */
 static bool must_shed(const struct cleaning *job, const struct sight *lease)
 {
@@ -83,6 +101,16 @@ static enum larder_status shed(struct cleaning *job, struct sight *lease, uint64
     return AGAIN;
 }
 
+/* A dead holder's stale value stays for the next holder's waiters, until the room is needed. */
+static enum larder_status clean_lease(struct cleaning *job, struct sight *lease, uint64_t hash)
+{
+    bool sheds = must_shed(job, lease);
+
+    if ((sheds || !record_has_stale_value(&lease->record)) && !holder_alive(job, lease))
+        return step(store_drop(job->write, lease, hash, CAUSE_NONE));
+    return sheds ? shed(job, lease, hash) : move(job, lease, slot_warmth(lease->word));
+}
+
 /*
  * A write does not evict its own key while there is any other way. The policy is read again, as a
  * cleaner may have been stopped since before it changed to one that keeps this item.
@@ -94,6 +122,11 @@ static bool evictable(const struct cleaning *job, const struct sight *item, uint
     return job->verdict.severity != EVICT_NONE && record_is_item(&item->record) &&
            policy_may_evict(policy_of(job->arena), item->record.field[FIELD_DEADLINE]) &&
            (job->verdict.severity == EVICT_ALL || !write->occupied || write->key.hash != hash);
+}
+
+static bool exempt(const struct cleaning *job, const struct sight *item)
+{
+    return job->verdict.spares & SPARE_UNTIMED && !item->record.field[FIELD_DEADLINE];
 }
 
 static bool cold(const struct cleaning *job, const struct sight *item)
@@ -125,13 +158,18 @@ static enum larder_status clean_item(struct cleaning *job, struct sight *item, u
 
     if (due(item->record.field[FIELD_DEADLINE], job->now))
         return step(store_drop(job->write, item, hash, CAUSE_EXPIRED));
+    if (record_is_lease(&item->record))
+        return clean_lease(job, item, hash);
     if (!evictable(job, item, hash))
-        return must_shed(job, item) ? shed(job, item, hash) : move(job, item, warmth);
-    if (cold(job, item) ||
-        forced(job, record_is_head(&item->record) ? record_whole(&item->record).bytes : 0))
+        return move(job, item, warmth);
+    if (!exempt(job, item) &&
+        (cold(job, item) ||
+         forced(job, record_is_head(&item->record) ? record_whole(&item->record).bytes : 0)))
         return step(evict(job, item, hash));
 
     bool on_probation = job->haunts && state_queue(job->state) == QUEUE_PROBATION;
+    if (!on_probation && job->verdict.spares & SPARE_HEAT)
+        return move(job, item, warmth);
     return move(job, item,
                 (warmth & WARMTH_READ) |
                     job->verdict.policy->meter->spared(warmth & WARMTH_HEAT, on_probation));
@@ -153,7 +191,7 @@ static enum cause judge_head(const struct cleaning *job, const struct sight *hea
         return CAUSE_EXPIRED;
     if (must_shed(job, head))
         return CAUSE_EVICTED;
-    if (evictable(job, head, hash) &&
+    if (evictable(job, head, hash) && !exempt(job, head) &&
         (forced(job, whole->bytes) || (cold(job, head) && !much_newer(job, head))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;

@@ -2,10 +2,10 @@
 #ifndef STORE_CLEAN_H
 #define STORE_CLEAN_H
 
-#include "policy/steering.h"
+#include "policy/census.h"
 #include "store/write.h"
 
-/* Which live items go, of those that the policy may evict. A lease only loses its stale value. */
+/* Which live items go, of those that the policy may evict. A living holder's lease stays. */
 enum severity {
     EVICT_NONE,
     EVICT_COLD,  /* Those worth no more than the cut. */
@@ -17,6 +17,7 @@ struct verdict {
     const struct policy *policy;
     enum severity severity;
     uint64_t cut;
+    unsigned spares; /* The bits of enum spare. */
 };
 
 /*
@@ -25,8 +26,5 @@ struct verdict {
  * victim back, if there was none.
  */
 bool store_clean(struct write *write, uint32_t victim, const struct verdict *verdict);
-
-/* The worth that a quarter of the evictable items do not pass, judged from a sample. */
-uint64_t store_quartile(struct arena *arena, const struct policy *policy);
 
 #endif

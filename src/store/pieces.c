@@ -138,6 +138,19 @@ static bool head_of(struct arena *arena, uint64_t id, struct sight *head, struct
     return false;
 }
 
+bool piece_head(struct arena *arena, const struct record *piece, struct sight *head,
+                struct whole *whole)
+{
+    struct probe probe;
+
+    for (probe_start(&probe, arena, piece->field[FIELD_OWNER_HASH]); probe_next(&probe, arena);) {
+        head->place = probe.place;
+        if (head_of(arena, piece->field[FIELD_OWNER_ID], head, whole))
+            return true;
+    }
+    return false;
+}
+
 /*
  * If the builder has finished, its head is there to be found, or never will be. And a piece that
  * the present head does not reach, no later head will.
@@ -145,15 +158,9 @@ static bool head_of(struct arena *arena, uint64_t id, struct sight *head, struct
 enum need piece_need(struct arena *arena, const struct record *piece, struct sight *head,
                      struct whole *whole)
 {
-    struct probe probe;
-
     if (lanes_building(arena, piece_name(piece)))
         return NEED_BUILDER;
-    for (probe_start(&probe, arena, piece->field[FIELD_OWNER_HASH]); probe_next(&probe, arena);) {
-        head->place = probe.place;
-        if (head_of(arena, piece->field[FIELD_OWNER_ID], head, whole))
-            return arena->shapes[head->record.kind]->reaches(arena, whole, piece) ? NEED_HEAD
-                                                                                  : NEED_NONE;
-    }
-    return arena_truncated(arena) ? NEED_BUILDER : NEED_NONE;
+    if (!piece_head(arena, piece, head, whole))
+        return arena_truncated(arena) ? NEED_BUILDER : NEED_NONE;
+    return arena->shapes[head->record.kind]->reaches(arena, whole, piece) ? NEED_HEAD : NEED_NONE;
 }

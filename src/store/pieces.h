@@ -92,6 +92,10 @@ bool piece_doom(struct write *write, struct sight *piece);
 /* Takes such a piece out of the index, on the same terms. */
 bool piece_drop(struct write *write, struct sight *piece, uint64_t hash);
 
+/* Finds the head that has a piece's id, whether or not it still reaches the piece. */
+bool piece_head(struct arena *arena, const struct record *piece, struct sight *head,
+                struct whole *whole);
+
 enum need { NEED_NONE, NEED_BUILDER, NEED_HEAD };
 
 /* Who but readers needs a piece whose segment is owned or pinned? With NEED_HEAD, gives that. */

@@ -2,10 +2,14 @@
 #include "store/clean.h"
 #include "store/recover.h"
 #include "store/room.h"
+#include "store/sample.h"
 #include "store/sweep.h"
 
 /* A write that has cleaned so many segments without getting room stops sparing warm items. */
 #define EVICTIONS_BEFORE_FORCE 64
+
+/* After so many, it stops sparing those with no TTL too. */
+#define EVICTIONS_BEFORE_UNTIMED (2 * EVICTIONS_BEFORE_FORCE)
 
 /* How often to wait for another's cleaning or pin before answering LARDER_FULL. */
 #define RETRIES_BEFORE_FULL 6
@@ -57,10 +61,29 @@ static enum larder_status stall(struct write *write, struct effort *effort, bool
                 LARDER_BUSY_MS);
 }
 
+/* The bits of enum spare for a write's next eviction. Sparing takes room for survivors. */
+static unsigned spares(struct arena *arena, const struct policy *policy,
+                       const struct effort *effort)
+{
+    if (policy->order != ORDER_TWO_QUEUES ||
+        effort->evictions >= (effort->starved ? EVICTIONS_BEFORE_FORCE : EVICTIONS_BEFORE_UNTIMED))
+        return 0;
+    store_advance_census(arena);
+    return census_spares(arena);
+}
+
+/* A long run of items with no TTL has come up. The search goes round it, to others that have. */
+static bool skips_untimed(struct arena *arena, const struct policy *policy,
+                          const struct effort *effort)
+{
+    return effort->evictions >= EVICTIONS_BEFORE_FORCE &&
+           spares(arena, policy, effort) & SPARE_UNTIMED;
+}
+
 static struct verdict judge(struct arena *arena, const struct policy *policy,
                             const struct candidate *victim, struct effort *effort)
 {
-    struct verdict verdict = {policy, EVICT_COLD, 0};
+    struct verdict verdict = {policy, EVICT_COLD, .spares = spares(arena, policy, effort)};
     unsigned round = effort->evictions++;
 
     if (round >= EVICTIONS_BEFORE_FORCE + log_segments(arena))
@@ -128,6 +151,11 @@ static enum larder_status last_resort(struct write *write, const struct policy *
         return stall(write, effort, false);
     }
 
+    /* These policies have no cause to clean a segment of leases until their deadlines. */
+    struct candidate leases = store_find_dead_leases(write->arena);
+    if (leases.segment != NO_SEGMENT && !beyond_reason(write->arena, effort))
+        return clean(write, &leases, &(struct verdict){.policy = policy}, effort);
+
     /* Another's cleaning may have ended between our search for a free segment and the survey. */
     bool freed = survey->free > room_reserve(write->arena, policy, log_segments(write->arena));
     if (!(survey->obstructed || (freed && effort->size)) || effort->retries == RETRIES_BEFORE_FULL)
@@ -140,7 +168,7 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
 {
     struct arena *arena = write->arena;
     const struct policy *policy = policy_of(arena);
-    struct verdict verdict = {policy, EVICT_NONE, 0};
+    struct verdict verdict = {.policy = policy, .severity = EVICT_NONE};
     struct survey survey;
 
     if (arena_retired(arena))
@@ -164,7 +192,9 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
     if (beyond_reason(arena, effort) && stall(write, effort, true) != LARDER_OK)
         return LARDER_BUSY;
     lane_unpin(write->lane, PIN_OTHER);
-    log_survey(arena, policy->scope == SCOPE_TIMED, &survey);
+
+    bool skips = skips_untimed(arena, policy, effort);
+    log_survey(arena, skips || policy->scope == SCOPE_TIMED, &survey);
 
     struct candidate victim = choose_victim(arena, policy, &survey, effort);
     if (survey.rich && !(victim.segment != NO_SEGMENT && evicts_first(policy, effort)))
@@ -174,6 +204,10 @@ enum larder_status room_reclaim(struct write *write, struct effort *effort)
     if (victim.segment != NO_SEGMENT) {
         verdict = judge(arena, policy, &victim, effort);
         return clean(write, &victim, &verdict, effort);
+    }
+    if (skips) {
+        effort->evictions = EVICTIONS_BEFORE_UNTIMED;
+        return LARDER_OK;
     }
     if (survey.richest.segment != NO_SEGMENT && !effort->gentle)
         return clean(write, &survey.richest, &verdict, effort);

@@ -20,7 +20,7 @@ static bool lane_has(const struct write *write, uint64_t segment, enum phase pha
 
 static void compact(struct write *write, uint32_t victim)
 {
-    store_clean(write, victim, &(struct verdict){policy_of(write->arena), EVICT_NONE, 0});
+    store_clean(write, victim, &(struct verdict){.policy = policy_of(write->arena)});
 }
 
 /*

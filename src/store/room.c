@@ -65,6 +65,21 @@ static enum larder_status make_do(struct write *write, size_t size, struct tail 
     return LARDER_FULL;
 }
 
+/*
+ * A lane that has stopped writing copies would keep its last ones open, and so from the cleaner,
+ * for good. Other writers seal the old segments of idle lanes only.
+ */
+static void seal_old_probation(struct write *write)
+{
+    struct arena *arena = write->arena;
+    uint64_t segment = shared_load(&write->lane->open[QUEUE_PROBATION]);
+
+    if (policy_of(arena)->order == ORDER_TWO_QUEUES && segment_exists(arena, segment) &&
+        log_sequence(arena) - state_sequence(segment_state(arena, (uint32_t)segment)) >
+            log_segments(arena) / 4)
+        log_seal(arena, write->lane, QUEUE_PROBATION, false);
+}
+
 static enum larder_status find_tail(struct write *write, size_t size, struct tail *tail)
 {
     struct arena *arena = write->arena;
@@ -78,6 +93,7 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
             if (!in_debt(write, effort.rounds > 0))
                 return LARDER_OK;
         } else if (log_open(arena, write->lane, write->queue, write->epoch, reserve_of(arena))) {
+            seal_old_probation(write);
             continue;
         }
         status = room_reclaim(write, &effort);

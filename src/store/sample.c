@@ -1,8 +1,26 @@
-/* Slots are in the order of a hash, so any run of them is a random sample. */
-#include "store/clean.h"
+#include "store/sample.h"
+
+#include "arena/random.h"
+#include "policy/census.h"
+#include "store/pieces.h"
 
 #define SAMPLE 64
 #define SLOTS_TRIED 1024 /* Most may be pieces, or items that the policy must keep. */
+#define LEASE_SLOTS 32
+
+/*
+ * Slots are in the order of a hash, so any run of them is a random sample. Goes to the next that
+ * is in use, and returns false if the index is empty.
+ */
+static bool next_slot(struct arena *arena, uint64_t *position, struct sight *sight)
+{
+    sight->place.slot = index_walk(arena, position);
+    if (!sight->place.slot) {
+        *position = 0;
+        sight->place.slot = index_walk(arena, position);
+    }
+    return sight->place.slot;
+}
 
 uint64_t store_quartile(struct arena *arena, const struct policy *policy)
 {
@@ -10,14 +28,8 @@ uint64_t store_quartile(struct arena *arena, const struct policy *policy)
     unsigned count = 0, tick = policy_tick(arena);
     struct sight item;
 
-    for (unsigned tried = 0; count < SAMPLE && tried < SLOTS_TRIED; tried++) {
-        item.place.slot = index_walk(arena, &position);
-        if (!item.place.slot) {
-            position = 0;
-            item.place.slot = index_walk(arena, &position);
-        }
-        if (!item.place.slot)
-            break;
+    for (unsigned tried = 0;
+         count < SAMPLE && tried < SLOTS_TRIED && next_slot(arena, &position, &item); tried++) {
         if (!sight_take(arena, &item) || !record_is_item(&item.record) ||
             sight_cleared(arena, &item))
             continue;
@@ -34,4 +46,87 @@ uint64_t store_quartile(struct arena *arena, const struct policy *policy)
         worths[at] = worth;
     }
     return count ? worths[count / 4] : UINT64_MAX;
+}
+
+struct candidate store_find_dead_leases(struct arena *arena)
+{
+    uint64_t position = index_random_position(arena), living = arena_token(arena);
+    struct sight lease;
+
+    for (unsigned tried = 0; tried < LEASE_SLOTS && next_slot(arena, &position, &lease); tried++) {
+        if (!sight_take(arena, &lease) || !record_is_lease(&lease.record) ||
+            record_has_stale_value(&lease.record) || lease.record.field[FIELD_HOLDER] == living)
+            continue;
+
+        uint32_t segment = sight_segment(arena, &lease);
+        uint64_t state = segment_state(arena, segment);
+        if (state_phase(state) != PHASE_SEALED)
+            continue;
+        if (!presence_alive(&arena->presence, lease.record.field[FIELD_HOLDER]))
+            return (struct candidate){segment, state, 0};
+        living = lease.record.field[FIELD_HOLDER];
+    }
+    return (struct candidate){NO_SEGMENT, 0, 0};
+}
+
+/*
+ * Finds the item that owns a random byte of a segment. The start alone would be no fair sample, as
+ * that is where the cleaner puts its survivors. The segment may be reused meanwhile: what is read
+ * is then bounds-checked, and at worst one sample is wrong.
+ */
+static bool sample_segment(struct arena *arena, uint32_t segment, struct sight *item)
+{
+    struct walk walk;
+    struct whole whole;
+
+    walk_start(&walk, arena, segment);
+
+    uint64_t byte = walk.next + random_below((uint32_t)segment_bytes(arena));
+    do {
+        if (!walk_next(&walk, arena))
+            return false;
+    } while (walk.next <= byte);
+
+    item->record = walk.record;
+    if (!sight_locate(arena, arena_hash(arena, walk.record.key, walk.record.key_len), walk.location,
+                      item) ||
+        item->word & SLOT_DOOMED)
+        return false;
+    return (!record_is_piece(&walk.record) || piece_head(arena, &walk.record, item, &whole)) &&
+           record_is_item(&item->record);
+}
+
+/* Each sample is from its own stretch of the log, which makes the error smaller. */
+static void add_sample(struct arena *arena, struct census *census)
+{
+    uint32_t first = arena->layout.first_segment, span = arena_blocks(arena) - first;
+    uint64_t stretch = census->tried++;
+    uint32_t segment = first + (uint32_t)((stretch * span + random_below(span)) / CENSUS_SAMPLES);
+    uint64_t state = segment_state(arena, segment);
+    struct sight item;
+
+    if (state_phase(state) != PHASE_SEALED)
+        return;
+    census->sampled++;
+    if (!sample_segment(arena, segment, &item))
+        return;
+
+    bool timed = item.record.field[FIELD_DEADLINE];
+    bool unused = state_queue(state) == QUEUE_MAIN && !slot_warmth(item.word);
+    census->untimed += !timed;
+    census->unused_timed += unused && timed;
+    census->unused_untimed += unused && !timed;
+}
+
+/* The policy's limits are in bytes, so this samples the log: a slot may stand for any number. */
+void store_advance_census(struct arena *arena)
+{
+    struct census census;
+    unsigned samples = census_resume(arena, &census);
+
+    if (samples == 0)
+        return;
+    while (samples-- && census.tried < CENSUS_SAMPLES)
+        add_sample(arena, &census);
+    census_save(arena, &census);
 }

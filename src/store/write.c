@@ -1,5 +1,6 @@
 #include "store/write.h"
 
+#include "policy/misses.h"
 #include "policy/steering.h"
 #include "stats/samples.h"
 #include "store/pieces.h"
@@ -48,16 +49,30 @@ static uint64_t found_state(const struct write *write)
     return segment_state(write->arena, sight_segment(write->arena, &write->found));
 }
 
+/* Any write that creates the key uses up the miss, which then says nothing of later ones. */
+static bool writes_copy(const struct write *write)
+{
+    bool creates = !write->occupied || write->standing != STANDING_LIVE;
+    bool missed = creates && miss_take(write->key.hash);
+
+    return write->origin == ORIGIN_COPY || (write->origin == ORIGIN_SET && missed);
+}
+
+/* A copy takes over the queue of the lease or the expired value that it replaces. */
+static unsigned first_queue(const struct write *write, const struct policy *policy, uint64_t bytes)
+{
+    if (policy->order != ORDER_TWO_QUEUES || !(write->uncounted || writes_copy(write)))
+        return QUEUE_MAIN;
+    return write->occupied ? state_queue(found_state(write))
+                           : policy_admit(write->arena, write->key.hash, bytes);
+}
+
 void store_choose_queue(struct write *write, bool timed, uint64_t bytes)
 {
     const struct policy *policy = policy_of(write->arena);
 
-    if (write->queued)
-        write->queue = policy_requeue(policy, write->queue, timed);
-    else if (write->occupied)
-        write->queue = policy_requeue(policy, state_queue(found_state(write)), timed);
-    else
-        write->queue = policy_admit(write->arena, policy, write->key.hash, timed, bytes);
+    write->queue = policy_requeue(
+        policy, write->queued ? write->queue : first_queue(write, policy, bytes), timed);
     write->queued = true;
 }
 
@@ -99,6 +114,8 @@ enum larder_status store_put(struct write *write, struct record *draft)
 
     draft->key = write->key.bytes;
     draft->key_len = write->key.length;
+    if (record_is_lease(draft))
+        write->origin = ORIGIN_COPY;
     store_choose_queue(write, draft->field[FIELD_DEADLINE], record_measure(draft));
     if (!write->occupied)
         status = room_in_index(write, write->key.hash, &vacancy);

@@ -21,6 +21,13 @@ struct filling {
     void *arg;
 };
 
+/* What a value is to its writer. Only a copy starts on probation. */
+enum origin {
+    ORIGIN_ORIGINAL, /* Perhaps the only record of it: a lock, a counter, a collection. */
+    ORIGIN_SET,      /* A copy if this thread has just missed the key. */
+    ORIGIN_COPY,     /* It can be computed again: a lease, or what fills one. */
+};
+
 struct write {
     struct arena *arena;
     struct lane *lane;
@@ -32,6 +39,7 @@ struct write {
     bool keeps_expired; /* store_look() leaves an expired item for store_put() to replace. */
     bool uncounted;     /* It changes nothing that users see. */
     const struct filling *filling;
+    enum origin origin;
 
     /* Set by store_look(). */
     bool occupied; /* The key has a slot. If it is not live, a lease or an expired item has it. */

@@ -58,6 +58,9 @@ static enum larder_status put(struct write *write, struct put *put)
 
     if (status != LARDER_OK)
         return status;
+    write->origin = put->options->when == LARDER_ALWAYS      ? ORIGIN_SET
+                    : put->options->when == LARDER_IF_LEASED ? ORIGIN_COPY
+                                                             : ORIGIN_ORIGINAL;
     put->draft->field[FIELD_DEADLINE] =
         live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
     if (put->chain && !pieces_pending(write)) {

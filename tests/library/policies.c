@@ -225,7 +225,7 @@ TEST(adaptive_is_not_fooled_by_a_burst_of_reads)
 
     start("adaptive");
     for (; bursts.end < room / 5; bursts.end = ++next) {
-        OK(item_set(cache, next, LENGTH, 0));
+        OK(item_set(cache, next, LENGTH, ttl));
         read_run((struct run){next, next + 1}, 3);
     }
     add(200);

@@ -9,6 +9,7 @@
 
 #include "arena/clock.h"
 #include "arena/shared.h"
+#include "policy/misses.h"
 
 const char READING[] = "a read";
 
@@ -54,6 +55,7 @@ void world_begin(uint64_t seed)
         locals_save(&first_locals);
     }
     locals_load(&first_locals);
+    memset(recent_misses, 0, sizeof recent_misses);
     world = (struct world){.seed = seed, .now = now};
     *now = 1000 * SECOND;
 }

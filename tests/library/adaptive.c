@@ -1,0 +1,259 @@
+/* What the default policy keeps in a full cache: originals, hot sets, and items with no TTL. */
+#include <pthread.h>
+
+#include "support/cache.h"
+#include "support/workers.h"
+
+#define LENGTH 200
+#define HOUR UINT64_C(3600000)
+#define SUBJECTS 100 /* Items 0 to 99 are the ones that a test watches. */
+
+static struct larder *cache;
+static uint64_t room, next = 1000000; /* How many items fit, and the next new one. */
+static char value[LENGTH];
+
+static void start(uint64_t size)
+{
+    cache = cache_new(size, NULL);
+    room = items_fill(cache, next, LENGTH, HOUR);
+    OK(larder_clear(cache));
+}
+
+static void miss(uint64_t n)
+{
+    REQUIRE(!item_get(cache, n));
+}
+
+static void set(uint64_t n)
+{
+    OK(item_set(cache, n, LENGTH, HOUR));
+}
+
+/* Each writes so many hundredths of the cache in new items. */
+static void scan_with_misses(unsigned percent)
+{
+    for (uint64_t end = next + room * percent / 100; next < end; next++) {
+        miss(next);
+        set(next);
+    }
+}
+
+static void scan_with_sets(unsigned percent)
+{
+    for (uint64_t end = next + room * percent / 100; next < end; next++)
+        set(next);
+}
+
+/* Leaves main full of items that have been used, so that probation is short. */
+static void serve_pages(void)
+{
+    for (uint64_t end = next + 3 * room; next < end; next++) {
+        miss(next);
+        set(next);
+        item_get(cache, next - room / 16);
+    }
+}
+
+static void miss_and_set(uint64_t n)
+{
+    miss(n);
+    set(n);
+}
+
+static void miss_and_set_a_big_value(uint64_t n)
+{
+    miss(n);
+    OK(item_set(cache, n, 3000, HOUR));
+}
+
+static void fill_a_lease(uint64_t n)
+{
+    struct larder_item item;
+
+    EXPECT(LARDER_MISS, larder_lease(cache, KEY(n), value, LENGTH, NULL, &item));
+    /* The computation misses so many other keys that this miss is forgotten. */
+    for (uint64_t other = SUBJECTS; other < 2000; other++)
+        miss(other);
+    OK(larder_put(cache, KEY(n), value, LENGTH,
+                  &(struct larder_put_options){
+                      .when = LARDER_IF_LEASED, .token = item.token, .ttl_ms = HOUR}));
+}
+
+static void miss_and_add(uint64_t n)
+{
+    miss(n);
+    OK(larder_add(cache, KEY(n), value, LENGTH, HOUR));
+}
+
+static void miss_and_count(uint64_t n)
+{
+    miss(n);
+    OK(larder_incr(cache, KEY(n), 1, HOUR, NULL));
+}
+
+static void miss_and_set_twice(uint64_t n)
+{
+    miss_and_set(n);
+    set(n);
+}
+
+static void miss_and_make_a_hash(uint64_t n)
+{
+    miss(n);
+    OK(larder_hset(cache, KEY(n), &(struct larder_member){.bytes = "name", .length = 4}, 1, NULL));
+    OK(larder_touch(cache, KEY(n), HOUR));
+}
+
+static void check_and_set(uint64_t n)
+{
+    EXPECT(LARDER_MISS, larder_exists(cache, KEY(n)));
+    set(n);
+}
+
+static void set_again_after_a_delete(uint64_t n)
+{
+    miss_and_set(n);
+    OK(larder_del(cache, KEY(n)));
+    set(n);
+}
+
+static void *miss_in_thread(void *n)
+{
+    miss(*(uint64_t *)n);
+    return NULL;
+}
+
+static void set_after_another_thread_missed(uint64_t n)
+{
+    pthread_t thread;
+
+    REQUIRE(pthread_create(&thread, NULL, miss_in_thread, &n) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
+    set(n);
+}
+
+static uint64_t subjects_left_after(void (*make)(uint64_t), void (*scan)(unsigned))
+{
+    uint64_t left = 0;
+
+    start(4 * MIB);
+    serve_pages();
+    for (uint64_t n = 0; n < SUBJECTS; n++)
+        make(n);
+    scan(75);
+    for (uint64_t n = 0; n < SUBJECTS; n++)
+        left += larder_exists(cache, KEY(n)) == LARDER_OK;
+    return left;
+}
+
+static void (*const copies[])(uint64_t) = {miss_and_set, miss_and_set_a_big_value, fill_a_lease};
+static void (*const originals[])(uint64_t) = {
+    set,           miss_and_add,         miss_and_count,           miss_and_set_twice,
+    check_and_set, miss_and_make_a_hash, set_again_after_a_delete, set_after_another_thread_missed,
+};
+static void (*const scans[])(unsigned) = {scan_with_misses, scan_with_sets};
+
+/* A few meet another key's ghost, or are copied to main with a lease's segment. */
+TEST_EACH(a_copy_that_is_not_used_goes_early, COUNT(copies))
+{
+    ck_assert_uint_le(subjects_left_after(copies[_i], scan_with_misses), SUBJECTS / 10);
+}
+
+/* One may be taken for a copy, where two fingerprints match. */
+TEST_EACH(an_original_lasts_about_as_long_as_under_lru, 2 * COUNT(originals))
+{
+    ck_assert_uint_ge(subjects_left_after(originals[_i / 2], scans[_i % 2]), SUBJECTS - 1);
+}
+
+TEST_EACH(a_hot_set_survives_a_scan_of_either_kind, COUNT(scans))
+{
+    start(4 * MIB);
+    serve_pages();
+    for (int pass = 0; pass < 5; pass++) {
+        for (uint64_t n = 0; n < room / 5; n++)
+            if (!item_get(cache, n))
+                set(n);
+        scan_with_misses(2);
+    }
+    scans[_i](1000);
+    ck_assert_uint_ge(items_count(cache, 0, room / 5), room / 5 * 9 / 10);
+}
+
+/* Items with no TTL that are never read must not pass for a scan that has no end. */
+TEST_EACH(heat_fades_once_other_items_are_used, 2)
+{
+    start(4 * MIB);
+    items_set(cache, room, room + _i * room * 45 / 100, LENGTH, 0);
+    items_set(cache, 0, room / 5, LENGTH, HOUR);
+    scan_with_sets(5);
+    for (int pass = 0; pass < 3; pass++)
+        items_get(cache, 0, room / 5);
+    for (uint64_t end = next + 6 * room; next < end; next++) {
+        set(next);
+        item_get(cache, next);
+    }
+    ck_assert_uint_eq(items_count(cache, 0, room / 5), 0);
+}
+
+/* In one run that is longer than a write will copy, as small items and as big ones. */
+TEST_EACH(items_with_no_ttl_go_last_while_they_take_under_half, 4)
+{
+    size_t length = _i & 2 ? 100000 : LENGTH;
+
+    start(8 * MIB);
+
+    uint64_t count = room * (LENGTH + 40) * 2 / 5 / (length + 32);
+    for (uint64_t n = 0; n < count; n++) {
+        miss(n);
+        OK(item_set(cache, n, length, 0));
+    }
+    scans[_i % 2](500);
+    ck_assert_uint_eq(items_count(cache, 0, count), count);
+    assert_sound(cache);
+}
+
+TEST(items_with_no_ttl_leave_the_rest_a_share)
+{
+    uint64_t untimed = 0;
+
+    start(4 * MIB);
+    for (uint64_t n = 0; n < 20 * room; n++)
+        OK(item_set(cache, n, LENGTH, n % 4 ? HOUR : 0));
+    for (uint64_t n = 0; n < 20 * room; n += 4)
+        untimed += items_count(cache, n, n + 1);
+    ck_assert_uint_gt(untimed, room * 40 / 100);
+    ck_assert_uint_lt(untimed, room * 75 / 100);
+}
+
+TEST(where_nothing_has_a_ttl_nothing_is_copied_for_it)
+{
+    start(4 * MIB);
+    items_set(cache, 0, 4 * room, LENGTH, 0);
+    ck_assert_uint_eq(stats_of(cache).moved_bytes, 0);
+    ck_assert_uint_eq(items_count(cache, 0, 2 * room), 0);
+}
+
+static void lease_until_refused(struct larder *handle, unsigned number)
+{
+    const struct larder_lease_options options = {.lease_ms = HOUR};
+    struct larder_item item;
+
+    for (uint64_t n = UINT64_C(1000000) * (number + 1);
+         larder_lease(handle, KEY(n), value, LENGTH, &options, &item) == LARDER_MISS;)
+        n++;
+}
+
+TEST_EACH(a_dead_holders_leases_give_their_room_back, 3)
+{
+    const char *policies[] = {"adaptive", "volatile-lru", "noeviction"};
+    struct larder_item item;
+
+    cache = cache_new(MIB, policies[_i]);
+    EXPECT(LARDER_MISS, larder_lease(cache, S("ours"), value, LENGTH, NULL, &item));
+    worker_wait(worker_start(lease_until_refused, cache, 0));
+    items_set(cache, 0, 2000, LENGTH, 0);
+    ck_assert_uint_ge(items_count(cache, 0, 2000), 1500);
+    OK(larder_put(cache, S("ours"), S("filled"),
+                  &(struct larder_put_options){.when = LARDER_IF_LEASED, .token = item.token}));
+    assert_sound(cache);
+}
