@@ -70,9 +70,8 @@ int tree_compare(const struct tree *tree, const struct entry *one, const struct 
     return tree->style == STYLE_SCORED ? text_compare(tree->grove, &one->name, &other->name) : 0;
 }
 
-/* The first of a node's entries that is not before the key. The order alone takes no branch. */
-static unsigned lower_bound(const struct tree *tree, const struct node *node,
-                            const struct entry *key)
+/* The order alone takes no branch. */
+unsigned tree_lower_bound(const struct tree *tree, const struct node *node, const struct entry *key)
 {
     uint64_t origin = origin_of(tree), order = key->order - origin;
     unsigned low = 0, high = node->header.count;
@@ -94,24 +93,19 @@ static unsigned lower_bound(const struct tree *tree, const struct node *node,
 }
 
 /* Equal keys may end the child before the one that they begin, so the search goes there. */
-void tree_seek_level(struct tree *tree, unsigned level, const struct entry *key)
+void tree_seek(struct tree *tree, const struct entry *key)
 {
     tree->leaf_rank = NOWHERE;
     if (!tree_open(tree))
         return;
-    for (unsigned above = tree->height - 1; above > level; above--) {
-        unsigned at = lower_bound(tree, tree->path[above].node, key);
+    for (unsigned above = tree->height - 1; above > 0; above--) {
+        unsigned at = tree_lower_bound(tree, tree->path[above].node, key);
 
         tree->path[above].at = at ? at - 1 : 0;
         if (!descend(tree, above))
             return;
     }
-    tree->path[level].at = lower_bound(tree, tree->path[level].node, key);
-}
-
-void tree_seek(struct tree *tree, const struct entry *key)
-{
-    tree_seek_level(tree, 0, key);
+    tree->path[0].at = tree_lower_bound(tree, tree->path[0].node, key);
 }
 
 void tree_place(struct tree *tree, uint64_t rank)
@@ -142,34 +136,29 @@ void tree_place(struct tree *tree, uint64_t rank)
     tree->leaf_rank = rank - rest;
 }
 
-/* Goes to the start of the next node of a level, or stays at the end of the last. */
-static bool cross(struct tree *tree, unsigned level)
+/* Goes to the start of the next leaf, or stays at the end of the last. */
+static bool cross(struct tree *tree)
 {
-    unsigned above = level + 1;
+    unsigned above = 1;
 
     while (above < tree->height && tree->path[above].at + 1 >= tree->path[above].node->header.count)
         above++;
     if (above == tree->height)
         return false;
     tree->leaf_rank = NOWHERE;
-    for (tree->path[above].at++; above > level; tree->path[--above].at = 0)
+    for (tree->path[above].at++; above > 0; tree->path[--above].at = 0)
         if (!descend(tree, above))
             return false;
     return true;
 }
 
-bool tree_entry_level(struct tree *tree, unsigned level, struct entry *entry)
-{
-    if (!tree->height || !grove_sound(tree->grove) ||
-        (tree->path[level].at >= tree->path[level].node->header.count && !cross(tree, level)))
-        return false;
-    node_entry(tree->path[level].node, tree->path[level].at, entry);
-    return true;
-}
-
 bool tree_entry(struct tree *tree, struct entry *entry)
 {
-    return tree_entry_level(tree, 0, entry);
+    if (!tree->height || !grove_sound(tree->grove) ||
+        (tree->path[0].at >= tree->path[0].node->header.count && !cross(tree)))
+        return false;
+    node_entry(tree->path[0].node, tree->path[0].at, entry);
+    return true;
 }
 
 uint64_t tree_rank(const struct tree *tree)

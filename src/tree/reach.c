@@ -1,5 +1,20 @@
-/* Is a piece a part of a version? Each piece says where to look. */
+/*
+ * Is a piece a part of a version? Each piece says where to look.
+ *
+ * The cleaner asks this from deep inside any write, where it has no heap and little stack. So the
+ * search keeps no path, only the root and the node that it is in, whatever the tree's height.
+ */
 #include "tree/shape.h"
+
+#define SEARCH_NODES 3 /* The root, a parent and its child. */
+
+/* The entries with this key on this level are asked for the piece's name. */
+struct search {
+    struct tree tree;
+    struct entry key;
+    unsigned level;
+    uint64_t name;
+};
 
 static bool has_piece(const struct arena *arena, const struct text *text, uint64_t name)
 {
@@ -7,44 +22,102 @@ static bool has_piece(const struct arena *arena, const struct text *text, uint64
            (name - text->blob) / NAME_STEP < blob_pieces(arena, text);
 }
 
-static bool reaches_blob(struct tree *tree, uint64_t order, uint64_t name)
+static bool names_piece(const struct search *search, const struct entry *entry)
 {
-    const struct arena *arena = tree->grove->arena;
-    struct entry entry;
+    const struct arena *arena = search->tree.grove->arena;
 
-    for (tree_seek(tree, &(struct entry){.order = order});
-         tree_entry(tree, &entry) && entry.order == order; tree_next(tree))
-        if (has_piece(arena, &entry.name, name) || has_piece(arena, &entry.value, name))
-            return true;
-    return false;
+    if (search->level > 0)
+        return entry->child == search->name;
+    return has_piece(arena, &entry->name, search->name) ||
+           has_piece(arena, &entry->value, search->name);
 }
 
-static bool reaches_node(struct tree *tree, const struct node *node, uint64_t name)
+/* Gives back a node's memory and returns NULL, unless it is the root. */
+static struct node *let_go(struct tree *tree, struct node *node)
 {
-    unsigned above = node->header.level + 1U;
-    struct entry key, row;
+    if (!node || node == tree->path[tree->height - 1].node)
+        return node;
+    grove_release(tree->grove, node);
+    return NULL;
+}
+
+/* Loads a node again. Only damage can have changed it. */
+static struct node *reload(struct tree *tree, uint64_t name, const struct node_header *before)
+{
+    struct node *node = grove_load(tree->grove, tree->style, name);
+
+    if (node && memcmp(&node->header, before, sizeof *before) != 0)
+        grove_fail(tree->grove, GROVE_LOST);
+    return grove_sound(tree->grove) ? node : NULL;
+}
+
+/*
+ * Searches a node and lets go of it. Equal keys may end the child before the one that they begin.
+ * That one is tried last, as it seldom has the answer, and each further try loads the node again.
+ */
+static bool search_node(struct search *search, struct node *node)
+{
+    struct tree *tree = &search->tree;
+    const struct node_header header = node->header;
+    uint64_t name = node->name;
+    unsigned first = tree_lower_bound(tree, node, &search->key), end = first;
+    bool found = false;
+    struct entry entry;
+
+    for (; !found && end < header.count; end++) {
+        node_entry(node, end, &entry);
+        if (tree_compare(tree, &entry, &search->key) != 0)
+            break;
+        found = header.level == search->level && names_piece(search, &entry);
+    }
+    while (!found && header.level > search->level && end > 0 && end-- >= first) {
+        node = node ? node : reload(tree, name, &header);
+
+        struct node *child = node ? tree_child(tree, node, end) : NULL;
+        if (!child)
+            return false;
+        node = let_go(tree, node);
+        found = search_node(search, child);
+    }
+    let_go(tree, node);
+    return found;
+}
+
+static bool search_tree(struct search *search)
+{
+    struct tree *tree = &search->tree;
+
+    return tree_open(tree) && search->level < tree->height &&
+           search_node(search, tree->path[tree->height - 1].node);
+}
+
+static bool reaches_blob(struct search *search, uint64_t order)
+{
+    search->key = (struct entry){.order = order};
+    search->level = 0;
+    return search_tree(search);
+}
+
+static bool reaches_node(struct search *search, const struct node *node)
+{
     struct sight blob;
 
-    if (tree->root == name)
+    if (search->tree.root == search->name)
         return true;
+    node_entry(node, 0, &search->key);
+    search->level = node->header.level + 1U;
     /* A version that had the node would have its blobs. Without them, no search could decide. */
-    node_entry(node, 0, &key);
-    if ((key.name.blob && !piece_find(tree->grove->arena, key.name.blob, &blob)) ||
-        !tree_open(tree) || above >= tree->height)
+    if (search->key.name.blob &&
+        !piece_find(search->tree.grove->arena, search->key.name.blob, &blob))
         return false;
-    for (tree_seek_level(tree, above, &key);
-         tree_entry_level(tree, above, &row) && tree_compare(tree, &row, &key) == 0;
-         tree->path[above].at++)
-        if (row.child == name)
-            return true;
-    return false;
+    return search_tree(search);
 }
 
 bool trees_reach(struct arena *arena, const struct whole *whole, const struct record *piece)
 {
-    struct node stock[HEIGHT_MAX], node;
+    struct node stock[SEARCH_NODES], node;
     struct grove grove;
-    struct tree tree;
+    struct search search;
 
     if (piece->body_len < sizeof node.header)
         return false;
@@ -60,11 +133,12 @@ bool trees_reach(struct arena *arena, const struct whole *whole, const struct re
     }
 
     bool hashed = style == STYLE_HASHED || style == STYLE_BLOB;
-    grove_start(&grove, arena, whole, stock, HEIGHT_MAX);
-    tree_start(&tree, &grove, hashed ? STYLE_HASHED : style, whole->root[!hashed], 0);
+    grove_start(&grove, arena, whole, stock, SEARCH_NODES);
+    search.name = piece_name(piece);
+    tree_start(&search.tree, &grove, hashed ? STYLE_HASHED : style, whole->root[!hashed], 0);
 
-    bool reached = style == STYLE_BLOB ? reaches_blob(&tree, node.header.label, piece_name(piece))
-                                       : reaches_node(&tree, &node, piece_name(piece));
+    bool reached = style == STYLE_BLOB ? reaches_blob(&search, node.header.label)
+                                       : reaches_node(&search, &node);
     grove_end(&grove);
     return reached || !grove_sound(&grove);
 }

@@ -92,9 +92,9 @@ bool tree_open(struct tree *tree);
 /* Gives the child that an inner node has at a row, which the caller releases unless a draft. */
 struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at);
 
-/* As tree_seek() and tree_entry(), among the rows of one level. */
-void tree_seek_level(struct tree *tree, unsigned level, const struct entry *key);
-bool tree_entry_level(struct tree *tree, unsigned level, struct entry *entry);
+/* The first of a node's entries that is not before a key. The root has been loaded. */
+unsigned tree_lower_bound(const struct tree *tree, const struct node *node,
+                          const struct entry *key);
 
 /* Makes drafts of the cursor's nodes. Returns false if there are none. */
 bool tree_draft_path(struct tree *tree);

@@ -2,6 +2,7 @@
 #include "tree/shape.h"
 
 #define BURIED_AT_ONCE (512 << 10) /* More would take a deleter over a third of a millisecond. */
+#define BURIED_HEIGHT 4 /* The walk has a node of each level on the stack, perhaps a cleaner's. */
 
 struct walker {
     struct tree *tree;
@@ -85,18 +86,20 @@ static void bury_blob(struct walker *walker, uint64_t name, size_t length, uint6
 /* A cleaner may drop a node before we have seen what is below it. The sweep then finds that. */
 bool trees_bury(struct write *write, const struct whole *whole, enum style ordered)
 {
-    struct node stock[HEIGHT_MAX];
+    struct node stock[BURIED_HEIGHT];
     struct grove grove;
     struct tree tree;
     struct walker walker = {.tree = &tree, .node = bury_node, .blob = bury_blob};
     bool buried = whole->bytes <= BURIED_AT_ONCE;
 
     for (unsigned i = 0; buried && i < 2; i++) {
-        grove_start(&grove, write->arena, whole, stock, HEIGHT_MAX);
+        grove_start(&grove, write->arena, whole, stock, BURIED_HEIGHT);
         grove.write = write;
         tree_start(&tree, &grove, i ? ordered : STYLE_HASHED, whole->root[i], 0);
-        walk_tree(&walker);
-        buried = grove_sound(&grove);
+        buried = !tree_open(&tree) || tree.height <= BURIED_HEIGHT;
+        if (buried)
+            walk_tree(&walker);
+        buried = buried && grove_sound(&grove);
         grove_end(&grove);
     }
     return buried;

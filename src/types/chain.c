@@ -5,8 +5,7 @@
 #include "store/read.h"
 #include "types/body.h"
 
-#define PIECE_MIN 256      /* A segment's last bytes are not worth a piece. */
-#define SPOOL_BYTES 32768U /* No piece is longer. */
+#define PIECE_MIN 256 /* A segment's last bytes are not worth a piece. */
 
 static uint64_t name_of(const struct whole *whole, uint64_t ordinal)
 {
@@ -41,26 +40,10 @@ static enum larder_status add_piece(struct chain *chain, const void *body, size_
     return piece_add(chain->write, chain->whole.id, body, size, options, &name);
 }
 
-/* Each adds one piece of at most `room`, and sets *length to how much of the input that took. */
-static enum larder_status add_plain(struct chain *chain, const void *bytes, size_t *length,
-                                    size_t room)
-{
-    *length = MIN(*length, room);
-    return add_piece(chain, bytes, *length, 0, *length);
-}
-
-static __attribute__((noinline)) enum larder_status
-add_packed(struct chain *chain, const void *bytes, size_t *length, size_t room)
-{
-    unsigned char body[PACKED_MAX];
-    size_t size = body_pack(bytes, length, body, MIN(room, sizeof body));
-
-    if (!size)
-        return add_plain(chain, bytes, length, room);
-    return add_piece(chain, body, size, OPTION_COMPRESSED, *length);
-}
-
-enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length)
+/* Compresses each piece into the scratch buffer, unless that is NULL or the piece will not shrink.
+ */
+static enum larder_status add_pieces(struct chain *chain, const unsigned char *bytes, size_t length,
+                                     unsigned char *scratch, size_t scratch_size)
 {
     enum larder_status status = LARDER_OK;
 
@@ -69,10 +52,31 @@ enum larder_status chain_add(struct chain *chain, const void *bytes, size_t leng
 
         room = room < PIECE_MIN ? chain->piece_size : MIN(room, chain->piece_size);
         taken = length - done;
-        status = (chain->packed ? add_packed : add_plain)(chain, (const char *)bytes + done, &taken,
-                                                          room);
+
+        size_t packed =
+            scratch ? body_pack(bytes + done, &taken, scratch, MIN(room, scratch_size)) : 0;
+        if (packed) {
+            status = add_piece(chain, scratch, packed, OPTION_COMPRESSED, taken);
+        } else {
+            taken = MIN(taken, room);
+            status = add_piece(chain, bytes + done, taken, 0, taken);
+        }
     }
     return status;
+}
+
+static __attribute__((noinline)) enum larder_status add_packed(struct chain *chain,
+                                                               const void *bytes, size_t length)
+{
+    unsigned char scratch[PACKED_MAX];
+
+    return add_pieces(chain, bytes, length, scratch, sizeof scratch);
+}
+
+enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length)
+{
+    return chain->packed ? add_packed(chain, bytes, length)
+                         : add_pieces(chain, bytes, length, NULL, 0);
 }
 
 enum larder_status chain_broken(const struct arena *arena, const struct sight *head)
@@ -82,42 +86,78 @@ enum larder_status chain_broken(const struct arena *arena, const struct sight *h
     return fail_damaged("a part of the value is missing or malformed");
 }
 
-/* Gathers plain bytes, so that a string appended to again and again keeps pieces of a good size. */
+/*
+ * Gathers plain bytes, so that a string appended to again and again keeps pieces of a good size.
+ * LZ4 takes 16 KiB of stack itself, so a chain that is compressed has no second buffer: it gathers
+ * in the first half of this one, and compresses into the other.
+ */
 struct spool {
     struct chain *chain;
-    size_t length;
-    unsigned char bytes[SPOOL_BYTES];
+    size_t length, capacity;
+    unsigned char bytes[PACKED_MAX];
 };
+
+/* It holds a whole number of pieces, or each flush would end in a short one. */
+static void spool_start(struct spool *spool, struct chain *chain)
+{
+    size_t most = sizeof spool->bytes / (chain->packed ? 2 : 1);
+
+    spool->chain = chain;
+    spool->length = 0;
+    spool->capacity = most < chain->piece_size ? most : most - most % chain->piece_size;
+}
 
 static enum larder_status spool_flush(struct spool *spool)
 {
-    size_t length = spool->length;
+    size_t length = spool->length, half = sizeof spool->bytes / 2;
 
     spool->length = 0;
-    return chain_add(spool->chain, spool->bytes, length);
+    return add_pieces(spool->chain, spool->bytes, length,
+                      spool->chain->packed ? spool->bytes + half : NULL, half);
 }
 
-/* A compressed body passes through as it is. Gives LARDER_MISS if the record went meanwhile. */
-static enum larder_status spool_add(struct spool *spool, const struct sight *source)
+/* A compressed body passes through as it is. */
+static enum larder_status spool_pass(struct spool *spool, const struct sight *source)
 {
     const struct record *record = &source->record;
-    bool packed = record->options & OPTION_COMPRESSED;
-    enum larder_status status = LARDER_OK;
+    enum larder_status status =
+        record->body_len <= sizeof spool->bytes ? spool_flush(spool) : LARDER_MISS;
 
-    if (record->body_len > piece_max(spool->chain->write->arena))
-        return LARDER_MISS;
-    if (packed || spool->length + record->body_len > sizeof spool->bytes)
-        status = spool_flush(spool);
     if (status != LARDER_OK)
         return status;
 
     size_t length = body_length(record);
-    shared_read(spool->bytes + spool->length, record->body, record->body_len);
+    shared_read(spool->bytes, record->body, record->body_len);
     if (!sight_intact(spool->chain->write->arena, source))
         return LARDER_MISS;
-    if (packed)
-        return add_piece(spool->chain, spool->bytes, record->body_len, OPTION_COMPRESSED, length);
-    spool->length += length;
+    return add_piece(spool->chain, spool->bytes, record->body_len, OPTION_COMPRESSED, length);
+}
+
+/*
+ * Adds a record's body, from *done bytes on. Gives LARDER_MISS if the record went meanwhile, which
+ * a flush may itself have caused. The caller can then find it again, and go on.
+ */
+static enum larder_status spool_add(struct spool *spool, const struct sight *source, size_t *done)
+{
+    const struct record *record = &source->record;
+
+    if (record->body_len > piece_max(spool->chain->write->arena))
+        return LARDER_MISS;
+    if (record->options & OPTION_COMPRESSED)
+        return spool_pass(spool, source);
+    while (*done < record->body_len) {
+        enum larder_status status =
+            spool->length == spool->capacity ? spool_flush(spool) : LARDER_OK;
+        size_t part = MIN(record->body_len - *done, spool->capacity - spool->length);
+
+        if (status != LARDER_OK)
+            return status;
+        shared_read(spool->bytes + spool->length, record->body + *done, part);
+        if (!sight_intact(spool->chain->write->arena, source))
+            return LARDER_MISS;
+        spool->length += part;
+        *done += part;
+    }
     return LARDER_OK;
 }
 
@@ -129,32 +169,46 @@ static enum larder_status spool_chain(struct spool *spool, const struct sight *h
     struct sight piece;
 
     for (uint64_t ordinal = 0; status == LARDER_OK && ordinal < old.root[0]; ordinal++) {
+        size_t done = 0;
+
         do {
             if (!piece_find(arena, name_of(&old, ordinal), &piece))
                 return LARDER_MISS;
-            status = spool_add(spool, &piece);
+            status = spool_add(spool, &piece, &done);
         } while (status == LARDER_MISS && !sight_intact(arena, &piece));
     }
     return status;
 }
 
-enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length)
+/*
+ * Adds the string that was found. If its end is still in the spool, the start of `more` joins
+ * that, and *joined says how much. Not inlined, so that the rest has the stack.
+ */
+static __attribute__((noinline)) enum larder_status add_found(struct chain *chain, const void *more,
+                                                              size_t more_length, size_t *joined)
 {
     const struct sight *found = &chain->write->found;
     struct spool spool;
 
-    spool.chain = chain;
-    spool.length = 0;
+    spool_start(&spool, chain);
 
-    enum larder_status status =
-        record_is_head(&found->record) ? spool_chain(&spool, found) : spool_add(&spool, found);
+    enum larder_status status = record_is_head(&found->record)
+                                    ? spool_chain(&spool, found)
+                                    : spool_add(&spool, found, &(size_t){0});
     if (status != LARDER_OK)
         return status == LARDER_MISS ? chain_broken(chain->write->arena, found) : status;
 
-    size_t joined = MIN(more_length, sizeof spool.bytes - spool.length);
-    copy_part(spool.bytes + spool.length, more, 0, joined);
-    spool.length += joined;
-    status = spool_flush(&spool);
+    *joined = spool.length ? MIN(more_length, spool.capacity - spool.length) : 0;
+    copy_part(spool.bytes + spool.length, more, 0, *joined);
+    spool.length += *joined;
+    return spool_flush(&spool);
+}
+
+enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length)
+{
+    size_t joined = 0;
+    enum larder_status status = add_found(chain, more, more_length, &joined);
+
     if (status != LARDER_OK || joined == more_length)
         return status;
     return chain_add(chain, (const char *)more + joined, more_length - joined);

@@ -82,7 +82,10 @@ static enum larder_status put_declared(struct arena *arena, const struct key *ke
     return STORE_WRITE_BIG(&write, arena, key, job->chain ? job->length : 0, put(&write, job));
 }
 
-/* Apart, so that other writes need no stack for this. */
+/*
+ * Stores the value in one compressed record, or gives AGAIN if it does not shrink to that. This
+ * frame is gone before a chain needs its own.
+ */
 static __attribute__((noinline)) enum larder_status
 put_packed(struct arena *arena, const struct key *key, struct put job)
 {
@@ -90,13 +93,13 @@ put_packed(struct arena *arena, const struct key *key, struct put job)
     size_t taken = job.length, size = body_pack(job.value, &taken, body, body_max(arena));
     struct record draft = *job.draft;
 
-    if (size && taken == job.length) {
-        draft.options = OPTION_COMPRESSED;
-        draft.body = body;
-        draft.body_len = size;
-        job.draft = &draft;
-        job.chain = NULL;
-    }
+    if (!size || taken != job.length)
+        return AGAIN;
+    draft.options = OPTION_COMPRESSED;
+    draft.body = body;
+    draft.body_len = size;
+    job.draft = &draft;
+    job.chain = NULL;
     return put_declared(arena, key, &job);
 }
 
@@ -115,9 +118,23 @@ enum larder_status string_put_until(struct arena *arena, const struct key *key, 
 
     if (status != LARDER_OK)
         return status;
-    if (body_worth_packing(arena, length) && length < 16 * body_max(arena))
-        return put_packed(arena, key, job);
+    if (body_worth_packing(arena, length) && length < 16 * body_max(arena) &&
+        (status = put_packed(arena, key, job)) != AGAIN)
+        return status;
     return put_declared(arena, key, &job);
+}
+
+/* For a plain result that fits one record. Not inlined, so that a chain has the stack. */
+static __attribute__((noinline)) enum larder_status
+append_short(struct write *write, struct record draft, const void *more, size_t more_length)
+{
+    unsigned char body[PACKED_MAX];
+
+    shared_read(body, draft.body, draft.body_len);
+    copy_part(body + draft.body_len, more, 0, more_length);
+    draft.body = body;
+    draft.body_len += more_length;
+    return store_put(write, &draft);
 }
 
 static enum larder_status append(struct write *write, const void *more, size_t more_length,
@@ -138,15 +155,8 @@ static enum larder_status append(struct write *write, const void *more, size_t m
         check_length(write->arena, *length < more_length ? SIZE_MAX : *length);
     if (status != LARDER_OK)
         return status;
-
-    unsigned char body[PACKED_MAX];
-    if (!draft.options && *length <= body_max(write->arena)) {
-        shared_read(body, draft.body, old.length);
-        copy_part(body + old.length, more, 0, more_length);
-        draft.body = body;
-        draft.body_len = *length;
-        return store_put(write, &draft);
-    }
+    if (!draft.options && *length <= body_max(write->arena))
+        return append_short(write, draft, more, more_length);
     chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
     status =
         live ? chain_add_found(&chain, more, more_length) : chain_add(&chain, more, more_length);

@@ -89,3 +89,8 @@ def test_the_library_cannot_print_exit_handle_a_signal_or_start_a_thread(prefix)
 def test_no_operation_on_a_string_allocates_from_the_heap():
     run("cc", "-o", "no_heap", ROOT / "tests/project/no_heap.c", *flags())
     run("./no_heap")
+
+
+def test_no_call_takes_over_48_kib_of_stack():
+    run("cc", "-pthread", "-o", "stack", ROOT / "tests/project/stack.c", *flags())
+    run("./stack")
