@@ -17,11 +17,26 @@ TEST(a_short_story_is_counted_exactly)
     ck_assert(stats.writes == 12 && stats.deletes == 1 && stats.items == 10);
     ck_assert(stats.hits == 2 && stats.misses == 3);
     ck_assert_uint_eq(stats.payload_bytes, 10 * ITEM_KEY_LEN + 8 * 100 + 30 + 50000);
-    ck_assert(stats.item_bytes > stats.payload_bytes &&
-              stats.item_bytes < stats.payload_bytes + 1000);
     ck_assert_uint_eq(stats.dead_bytes, 2 * 128);
     ck_assert_uint_gt(stats.free_bytes, MIB * 7 / 10);
     assert_sound(cache);
+}
+
+TEST(item_bytes_is_the_sum_of_the_footprints)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+    uint64_t cursor = 0, footprints = 0;
+    char key[LARDER_KEY_MAX];
+    struct larder_item item;
+    size_t key_len;
+
+    items_set(cache, 0, 10, 100, 0);
+    OK(item_set(cache, 0, 30, 60000));
+    OK(larder_del(cache, KEY(1)));
+    while (larder_scan(cache, &cursor, key, &key_len, &item) == LARDER_OK)
+        footprints += item.footprint;
+    ck_assert_uint_gt(footprints, stats_of(cache).payload_bytes);
+    ck_assert_uint_eq(stats_of(cache).item_bytes, footprints);
 }
 
 TEST(counters_can_be_read_since_the_last_clear)

@@ -14,6 +14,7 @@ TEST_EACH(the_new_tool_lists_dumps_and_removes_an_old_cache, 2)
 
     struct image image = image_take();
     PRINTS(run_tool(NEW_TOOL, 0, "ls"), "volatile-lru");
+    PRINTS(run_tool(NEW_TOOL, 0, "ls -no state,pending test"), "outdated  upgrade");
     PRINTS(run_tool(NEW_TOOL, 0, "ls test"), "volatile-lru");
     run_tool(NEW_TOOL, 0, "dump test dump");
     assert_untouched(image);
