@@ -214,10 +214,12 @@ static enum urgency settle(const struct change *change, struct declarer *declare
     }
 
     enum larder_status status = apply(change);
-    if (status == LARDER_OK)
+    if (status == LARDER_OK) {
         declarations_note(change->declarations, change->setting, change->value);
-    else if (ranked)
+        drop_abandoned(change);
+    } else if (ranked) {
         note_pending(change);
+    }
     if (status == AGAIN)
         return URGENCY_NEXT_WRITE;
     /* Stopped writers may go on, and items that may not be evicted may be deleted. */
@@ -235,7 +237,7 @@ static enum urgency consider(struct change *change, struct declarer *declarer, e
     change->setting = setting;
     change->value = declare_news(change->arena, change->request, setting);
     if (!change->value) {
-        if (declarer->waiting & bit && change->request->settings[setting] && setting < RANKED)
+        if (declarer->waiting & bit && change->request->settings[setting])
             drop_abandoned(change);
         declarer->waiting &= ~bit;
         return URGENCY_NEXT_SECOND;

@@ -98,10 +98,24 @@ enum larder_status succession_replace(struct draft *draft, const struct name *na
     return status;
 }
 
+static void sweep(const struct name *name)
+{
+    int folder = draft_folder(name);
+
+    if (folder >= 0) {
+        drafts_sweep(folder);
+        close(folder);
+    }
+}
+
 enum waiting succession_await(const struct name *name, int fd)
 {
-    if (!lock_posted(fd, LOCK_REBUILD))
+    if (!lock_posted(fd, LOCK_REBUILD)) {
+        /* The first to attach may come after a rebuilder that died. */
+        if (!lock_posted(fd, LOCK_ATTACHED))
+            sweep(name);
         return WAITED_NOT;
+    }
 
     int folder = draft_folder(name);
     uint64_t id = any_rebuild(folder, fd), progress;
@@ -161,11 +175,6 @@ void succession_tidy(const struct name *name, struct arena *arena)
     if (fd < 0 || lock_find(fd, LOCK_REBUILD, id, id + 1, NULL) ||
         lock_find(fd, LOCK_SWITCHING, id, id + 1, NULL))
         return;
-
-    int folder = draft_folder(name);
-    if (folder < 0)
-        return;
-    drafts_sweep(folder);
-    close(folder);
+    sweep(name);
     (void)shared_cas(succession_tidy, successor, id, 0);
 }

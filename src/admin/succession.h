@@ -15,7 +15,7 @@
  * In a sticky folder, only the owner and root can do b. Any other opener attaches and clears the
  * header's `successor`, and the rebuilder posts LOCK_SWITCHING and checks that word before 4.
  *
- * Crash: before 4, the old file whole, and a draft that `successor` has the next process remove.
+ * Crash: before 4, the old file whole, and a draft that the next opener removes.
  * After 4, the new file whole, and the old one as `rm` leaves it.
  */
 #ifndef ADMIN_SUCCESSION_H

@@ -62,6 +62,18 @@ static int open_at(const struct presence *presence, const char *path, int flags)
     return -1;
 }
 
+/* The same, for reading, by whichever way is still open to this process. */
+static int open_again(const struct presence *presence)
+{
+    int own = presence_fd(presence, NULL);
+    char self[32];
+
+    snprintf(self, sizeof self, "/proc/self/fd/%d", own);
+
+    int fd = own < 0 ? -1 : open_at(presence, self, O_RDONLY);
+    return fd >= 0 ? fd : open_at(presence, presence->path, O_RDONLY | O_NOFOLLOW);
+}
+
 /* A mapping that does nothing but keep a description, and so its locks, alive. */
 static void *anchor_of(int fd)
 {
@@ -74,7 +86,6 @@ static void *anchor_of(int fd)
 static bool enter_domain(struct presence *presence, pid_t parent)
 {
     uint32_t domain = process_domain();
-    int fd = presence_fd(presence, NULL);
 
     /* A process whose parent is in another PID namespace sees 0 for its parent. */
     if (!domain && (presence->pid == getpid() || (presence->pid == parent && getppid() != 0)))
@@ -82,8 +93,14 @@ static bool enter_domain(struct presence *presence, pid_t parent)
     if (domain && domain == presence->domain)
         return true;
 
+    /* An inherited description would keep the lock after the new domain's processes have gone. */
+    int fresh = presence->pid ? open_again(presence) : -1;
+    int fd = fresh >= 0 ? fresh : presence_fd(presence, NULL);
+
     domain = domain ? domain : process_invent_domain();
     void *anchor = lock_post(fd, LOCK_ATTACHED, domain) ? anchor_of(fd) : NULL;
+    if (fresh >= 0)
+        close(fresh);
     if (!anchor)
         return false;
     if (presence->domain_anchor)
@@ -95,12 +112,10 @@ static bool enter_domain(struct presence *presence, pid_t parent)
 
 static uint64_t draw_strong_token(struct presence *presence)
 {
-    char self[32];
+    int fd = open_again(presence);
     uint64_t token;
 
-    snprintf(self, sizeof self, "/proc/self/fd/%d", presence->fd);
-    int fd = open_at(presence, presence_fd(presence, NULL) < 0 ? NULL : self, O_RDONLY);
-    if (fd < 0 && (fd = open_at(presence, presence->path, O_RDONLY | O_NOFOLLOW)) < 0)
+    if (fd < 0)
         return 0;
 
     random_fill(&token, sizeof token);

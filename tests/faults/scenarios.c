@@ -120,9 +120,20 @@ const struct scenario scenarios[] = {
     {"grow crowd", .when = "shrink", "adaptive"},
     {"grow@segment_provide:9", .when = "pause"},
     {"set", .when = "declare"},
-    {"remove", .when = "create"},
+    {"remove", .when = "create", .meanwhile = "create"},
     {"set", .when = "recreate"},
     {"set", .when = "remove"},
+    {"set recreate@draft_rename", .when = "pause"},
+    {"stock_spare", .when = "rebuild_spare", .meanwhile = "write_spare", .finally = "verify_spare"},
+    {"grow set_big", .when = "lower_by_slices", "adaptive", .finally = "shrink"},
+    {"", .when = "override_pending", .finally = "shrink"},
+
+    /* A victim that has closed its descriptors and cannot open the file again */
+    {"set", .when = "daemonize set"},
+    {"pack set_big", .when = "daemonize set_huge"},
+    {"", .when = "daemonize lease"},
+    {"", .when = "daemonize add", "adaptive", .meanwhile = "grow crowd"},
+    {"set_big", .when = "daemonize get", "adaptive", .meanwhile = "grow crowd"},
 };
 
 const size_t scenario_count = COUNT(scenarios);

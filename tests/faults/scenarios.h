@@ -9,6 +9,8 @@ struct scenario {
     const char *when;   /* The victim's. Its last operation is interrupted. */
     const char *policy; /* NULL is noeviction, under which no key may be lost. */
     struct rival rival;
+    const char *meanwhile; /* A story for when the victim is stopped or dead. It may wait. */
+    const char *finally;   /* One for when the victim has ended. */
 };
 
 extern const struct scenario scenarios[];

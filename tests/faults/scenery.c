@@ -1,8 +1,11 @@
 /* Operations that only set a scene. */
+#include <sys/mman.h>
+
 #include "api/handle.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
 #include "store/holds.h"
+#include "support/daemon.h"
 
 #define BALLAST "ballast"
 
@@ -103,12 +106,58 @@ OPERATION(strand_lane, CHORE)
     return LARDER_OK;
 }
 
-/* A process with no token can take no lane, as when all are held. */
+/* Leaves this process as a child is that has given up root, forked, and closed everything. */
+OPERATION(daemonize, CHORE)
+{
+    struct credentials *credentials = act->cache->arena->presence.credentials;
+
+    REQUIRE(munmap(credentials->anchor, 1) == 0);
+    *credentials = (struct credentials){0};
+    close_cache_descriptors();
+    forbid_opening(true);
+    return arena_need_token(act->cache->arena);
+}
+
+static struct larder *open_declaring(struct larder_options options)
+{
+    struct larder *cache;
+
+    OK(larder_open("test", &options, &cache));
+    return cache;
+}
+
+/* As a worker after a reload, whose writes lower the size. */
+OPERATION(lower_by_slices, CHORE | LOSSY)
+{
+    const uint64_t size = 2 * MIB - 64 * KIB;
+    struct larder *cache =
+        open_declaring((struct larder_options){.size = size, .creation = LARDER_CREATE_ON_WRITE});
+
+    for (unsigned write = 0; write < 6; write++)
+        OK(larder_set(cache, S(BALLAST), S("x"), 0));
+    REQUIRE(info_of(cache).size == size);
+    larder_close(cache);
+    return LARDER_OK;
+}
+
+OPERATION(override_pending, CHORE)
+{
+    struct larder *larger = open_declaring((struct larder_options){.size = MIB + 64 * KIB});
+    struct larder *smaller = open_declaring((struct larder_options){.size = MIB + 32 * KIB});
+
+    OK(larder_resize(larger, MIB + 96 * KIB));
+    larder_close(smaller);
+    larder_close(larger);
+    return LARDER_OK;
+}
+
+/* As when all lanes are held: with no token, a reader can take none. */
 OPERATION(get_without_lane, 0)
 {
     struct arena *arena = act->cache->arena;
     uint64_t token = arena_token(arena);
 
+    stats_of(act->cache); /* Does the timed work now, which would draw another token. */
     arena->presence.credentials->token = 0;
     enum larder_status status = operation_named("get")->run(act);
     arena->presence.credentials->token = token;

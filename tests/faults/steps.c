@@ -2,7 +2,6 @@
  * Every step. Each scenario runs once to list the points that it reaches. Then at each of them one
  * trial kills the victim, and another stops it, turns the cache over, and lets it go on.
  */
-#include <dirent.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,25 +39,14 @@ static struct larder *set_scene(const struct scenario *scenario)
 }
 
 /* The others read and write at once, without waiting for the victim. */
-static void carry_on(struct larder *cache, const char *story)
+static void carry_on(struct larder *cache, const struct scenario *scenario, const char *story)
 {
+    story_run(cache, SURVIVOR, scenario->meanwhile);
     story_run(cache, SURVIVOR, "observe");
     world.slept = 0;
     story_run(cache, SURVIVOR, story);
     ck_assert_msg(world.slept <= WAIT_MAX, "a survivor waited %" PRIu64 " us", world.slept);
     assert_sound(cache);
-}
-
-static unsigned count_files(void)
-{
-    DIR *folder = opendir(larder_folder());
-    unsigned count = 0;
-
-    REQUIRE(folder);
-    for (struct dirent *entry; (entry = readdir(folder));)
-        count += entry->d_type != DT_DIR;
-    closedir(folder);
-    return count;
 }
 
 static void assert_one_cache_within_ceiling(struct larder *cache)
@@ -67,8 +55,8 @@ static void assert_one_cache_within_ceiling(struct larder *cache)
     struct larder *newcomer;
 
     OK(larder_open("test", &(struct larder_options){.read_only = true}, &newcomer));
-    REQUIRE(info_of(newcomer).id == info.id && count_files() == 1);
-    REQUIRE(info.file_bytes <= info.size);
+    REQUIRE(info_of(newcomer).id == info.id && files_in_folder() == 1);
+    ck_assert_uint_le(info.file_bytes, info.size);
     larder_close(newcomer);
 }
 
@@ -96,6 +84,7 @@ static struct worth appraise(struct larder *cache)
 /* Ends a trial whose victim is gone. A lease of the dead must be free to take. */
 static struct worth conclude(struct larder *cache, const struct scenario *scenario)
 {
+    story_run(cache, SURVIVOR, scenario->finally);
     story_run(cache, SURVIVOR, "unload pause pause observe lease");
     history_check(&trial->history);
     fillers_verify(cache, !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
@@ -116,7 +105,7 @@ static struct worth rehearse(const struct scenario *scenario, bool runs)
 
     if (runs)
         victim_run(cache, VICTIM, scenario->when, (struct fault){0}, scenario->rival);
-    carry_on(cache, "unload turn");
+    carry_on(cache, scenario, "unload turn");
     return conclude(cache, scenario);
 }
 
@@ -141,7 +130,7 @@ static void try(const struct scenario *scenario, struct fault fault, const struc
     assert_sound(cache);
     if (fault.signal == SIGSTOP)
         contend(cache, scenario, fault);
-    carry_on(cache, "unload turn observe");
+    carry_on(cache, scenario, "unload turn observe");
     if (fault.signal == SIGSTOP) {
         victim_resume(victim);
         history_death(&trial->history, VICTIM);
@@ -209,6 +198,7 @@ TEST(every_fault_point_is_reached)
         victim_run(cache, VICTIM, at->when, (struct fault){0}, at->rival);
         for (size_t i = 0; i < points; i++)
             reached[i] |= census_times(&trial->census, first_point[i]) > 0;
+        larder_remove("spare");
         larder_close(cache);
     }
     stage_end();

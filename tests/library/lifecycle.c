@@ -1,5 +1,4 @@
 /* A cache's file: made, removed, replaced, damaged, and left over from another boot. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,17 +9,6 @@
 
 #include "support/cache.h"
 #include "support/workers.h"
-
-static unsigned files_in_folder(void)
-{
-    DIR *folder = opendir(larder_folder());
-    unsigned count = 0;
-
-    for (struct dirent *entry; folder && (entry = readdir(folder));)
-        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-    ck_assert(folder && closedir(folder) == 0);
-    return count;
-}
 
 static void overwrite(const char *path, off_t offset, const void *bytes, size_t length)
 {

@@ -1,5 +1,6 @@
 #include "support/cache.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -29,6 +30,18 @@ const char *cache_path(const char *name)
 
     snprintf(path, sizeof path, "%s/" LARDER_FILE_PREFIX "%s", larder_folder(), name);
     return path;
+}
+
+unsigned files_in_folder(void)
+{
+    DIR *folder = opendir(larder_folder());
+    unsigned count = 0;
+
+    REQUIRE(folder);
+    for (struct dirent *entry; (entry = readdir(folder));)
+        count += entry->d_type != DT_DIR;
+    closedir(folder);
+    return count;
 }
 
 struct larder_stats stats_of(struct larder *cache)

@@ -17,6 +17,9 @@ struct larder *cache_open(const char *name, const struct larder_options *options
 /* The file of a named cache, until the next call. */
 const char *cache_path(const char *name);
 
+/* In the caches' folder, hidden ones included. */
+unsigned files_in_folder(void);
+
 struct larder_stats stats_of(struct larder *cache);
 struct larder_info info_of(struct larder *cache);
 

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/daemon.h"
 #include "support/workers.h"
 #include "torture/load.h"
 
@@ -54,17 +55,36 @@ static void arm(uint64_t *seed)
     REQUIRE(timer_settime(timer, 0, &fuse, NULL) == 0);
 }
 
-/* Most inherit the handles. Some attach anew, which is one way that the dead are recovered. */
+/* Most workers inherit the handles. */
+enum habit {
+    ATTACHES,      /* Anew, which is one way that the dead are recovered. */
+    CANNOT_REOPEN, /* The file, as when it was forked after giving up root. */
+    CLOSES_A_DUP,  /* Also, which drops its lock. */
+    CLOSES_ALL,    /* Its descriptors, too. */
+    ONLY_CLOSES,   /* Its descriptors, after an ordinary fork. */
+    HABITS = 12
+};
+
+static enum habit habit_of(uint64_t seed)
+{
+    return (enum habit)(draw(&seed) % HABITS);
+}
+
 static void work(struct larder *unused, unsigned number)
 {
     uint64_t seed = storm.seed;
-    bool attaches = draw(&seed) % 8 == 0;
+    enum habit habit = habit_of(seed);
 
     (void)unused;
     signal(SIGCONT, on_resume);
-    if (attaches) {
+    if (habit == ATTACHES) {
         arm(&seed);
         load_open(caches);
+    } else if (habit == CLOSES_A_DUP) {
+        forbid_opening(false);
+        close(dup(cache_descriptor()));
+    } else if (habit == CLOSES_ALL || habit == ONLY_CLOSES) {
+        close_cache_descriptors();
     }
     load_resume(caches, number, &ledgers[number]);
     for (;;) {
@@ -77,7 +97,9 @@ static void work(struct larder *unused, unsigned number)
 static void hire(unsigned number)
 {
     storm.seed = draw(&storm.seed);
+    forbid_opening(habit_of(storm.seed) >= CANNOT_REOPEN && habit_of(storm.seed) <= CLOSES_ALL);
     posts[number] = (struct post){worker_start(work, NULL, number), 0};
+    forbid_opening(false);
 }
 
 /* A worker that hangs is still killed by its timer, so a stall shows as a lack of progress. */

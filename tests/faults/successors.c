@@ -1,0 +1,53 @@
+/* Operations on a second cache, which nobody keeps open, so that an opener may rebuild it. */
+#include "rig/stage.h"
+
+#define ITEMS 300
+#define WRITTEN ITEMS /* A key that only write_spare() stores. */
+
+static struct larder *open_spare(uint64_t size)
+{
+    struct larder *cache;
+
+    OK(larder_open("spare", &(struct larder_options){.size = size, .policy = "noeviction"},
+                   &cache));
+    return cache;
+}
+
+OPERATION(stock_spare, CHORE)
+{
+    struct larder *cache = open_spare(MIB);
+
+    for (uint64_t n = 0; n < ITEMS; n++)
+        OK(item_set(cache, n, n % 100 ? 500 : 20000, 0));
+    larder_close(cache);
+    return LARDER_OK;
+}
+
+OPERATION(rebuild_spare, CHORE)
+{
+    larder_close(open_spare(17 * MIB));
+    return LARDER_OK;
+}
+
+/* It waits for a stopped rebuilder, and then uses the old file. */
+OPERATION(write_spare, CHORE)
+{
+    struct larder *cache = open_spare(0);
+
+    OK(item_set(cache, WRITTEN, 10, 0));
+    OK(larder_del(cache, KEY(0)));
+    larder_close(cache);
+    return LARDER_OK;
+}
+
+/* After write_spare(). */
+OPERATION(verify_spare, CHORE)
+{
+    struct larder *cache = open_spare(0);
+
+    REQUIRE(!item_get(cache, 0) && items_get(cache, 1, WRITTEN + 1) == ITEMS);
+    assert_sound(cache);
+    REQUIRE(files_in_folder() == 2);
+    larder_close(cache);
+    return larder_remove("spare");
+}
