@@ -61,16 +61,18 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
     sight->place.slot = &bucket->slot[__builtin_ctz(matches)];
     sight->word = shared_acquire(sight->place.slot);
 
-    uint64_t location = slot_location(sight->word), limit = arena_limit(arena);
-    if (caa_unlikely(!location || location >= limit || sight->word & SLOT_TENTATIVE))
+    uint64_t location = slot_location(sight->word);
+    if (caa_unlikely(!location || location >= arena_limit(arena) || sight->word & SLOT_TENTATIVE))
         return AGAIN;
 
+    /* The copy may read a little past the record. The next block may have no memory to read. */
+    uint64_t room = (~location & (segment_bytes(arena) - 1)) + 1;
     const uint64_t *start = (const uint64_t *)arena_at(arena, location);
     const uint64_t *stamp = segment_stamp(arena, segment_of(arena, location));
     __builtin_prefetch((const char *)start + CACHE_LINE);
     sight->stamp = shared_acquire(stamp);
     if (caa_unlikely(shared_acquire(sight->place.slot) != sight->word ||
-                     !plain_copy(start, limit - location, key, buf, buf_size, record)))
+                     !plain_copy(start, room, key, buf, buf_size, record)))
         return AGAIN;
     shared_read_fence();
     if (caa_unlikely(shared_acquire(stamp) != sight->stamp))

@@ -57,6 +57,18 @@ TEST_EACH(shrinking_evicts_by_the_policy_and_frees_the_pages, 4)
     ck_assert_uint_gt(items_fill(cache, 20000, 1000, 0), 10000);
 }
 
+TEST(reading_the_last_record_of_a_segment_allocates_nothing_after_it)
+{
+    struct larder *cache = cache_new(4 * MIB, "allkeys-random");
+
+    items_set(cache, 0, 30000, 100, 0); /* These fill each segment exactly. */
+    OK(larder_resize(cache, MIB));
+
+    uint64_t bytes = info_of(cache).file_bytes;
+    ck_assert_uint_gt(items_get(cache, 0, 30000), 5000);
+    ck_assert_uint_eq(info_of(cache).file_bytes, bytes);
+}
+
 TEST(a_cache_that_grew_to_the_top_shrinks_to_the_bottom)
 {
     struct larder *cache = cache_new(2 * MIB, NULL);
