@@ -34,7 +34,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "log_control": {"log/segment.h": ["log_control"]},
     "segment_table": {"log/segment.h": ["segment", "phase"]},
     "lanes": {"log/lane.h": ["lane"]},
-    "counters": {"stats/counters.h": ["counter_row"]},
+    "counters": {"stats/counters.h": ["counter_row", "baseline"]},
     "tallies": {"stats/counters.h": ["tally"]},
     "ghosts": {},
     "samples": {"stats/samples.c": ["control"], "stats/plot.h": ["plot"],
