@@ -71,28 +71,6 @@ static bool evictable(const struct copier *job)
     return job->may_evict && policy_may_evict(policy_of(job->to), job->item.deadline);
 }
 
-static enum larder_status store(struct visitor *visitor)
-{
-    struct copier *job = copier_of(visitor);
-    const struct transit *item = &job->item;
-    struct key key = key_make(job->to, item->key, item->key_len);
-    enum larder_status status;
-    struct sight stored;
-
-    do {
-        status = store_once(job, &key);
-        /* The cull could only estimate the room, so the cleaner evicts the difference. */
-        if (status == LARDER_FULL && evictable(job) && !job->filling.evicts) {
-            policy_set_tick(job->to, job->tick);
-            job->filling.evicts = true;
-            status = AGAIN;
-        }
-    } while (status == AGAIN);
-    if (status == LARDER_OK && sight_find(job->to, &key, false, &stored))
-        index_warm(stored.place.slot, stored.word, item->heat | (item->read ? WARMTH_READ : 0));
-    return status == LARDER_EXISTS || status == LARDER_CORRUPT ? LARDER_OK : status;
-}
-
 /* Counts and reports an item that stays behind, as the cleaner would. */
 static void drop(struct copier *job, enum larder_event_kind why)
 {
@@ -111,6 +89,33 @@ static void drop(struct copier *job, enum larder_event_kind why)
                                    .key = item->key,
                                    .key_len = item->key_len,
                                    .hash = arena_hash(to, item->key, item->key_len)});
+}
+
+static enum larder_status store(struct visitor *visitor)
+{
+    struct copier *job = copier_of(visitor);
+    const struct transit *item = &job->item;
+    struct key key = key_make(job->to, item->key, item->key_len);
+    enum larder_status status;
+    struct sight stored;
+
+    /* In smaller chunks, a string may not compress at all. */
+    if (item->compressed && evictable(job) && cull_too_big(&job->cull, item->length)) {
+        drop(job, LARDER_EVENT_EVICTED);
+        return LARDER_OK;
+    }
+    do {
+        status = store_once(job, &key);
+        /* The cull could only estimate the room, so the cleaner evicts the difference. */
+        if (status == LARDER_FULL && evictable(job) && !job->filling.evicts) {
+            policy_set_tick(job->to, job->tick);
+            job->filling.evicts = true;
+            status = AGAIN;
+        }
+    } while (status == AGAIN);
+    if (status == LARDER_OK && sight_find(job->to, &key, false, &stored))
+        index_warm(stored.place.slot, stored.word, item->heat | (item->read ? WARMTH_READ : 0));
+    return status == LARDER_EXISTS || status == LARDER_CORRUPT ? LARDER_OK : status;
 }
 
 /* ---- The walks. What must stay goes first, and the rest gets the room that is left. ---- */

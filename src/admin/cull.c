@@ -64,20 +64,37 @@ static unsigned rank_of(const struct cull *cull, const struct transit *item)
     return 1 + (unsigned)MIN(worth, UINT8_MAX);
 }
 
-/* An item that would take most of the room is not worth all that it would push out. */
-static bool too_big(const struct cull *cull, const struct transit *item)
+static void load_add(struct load *load, struct load more)
 {
-    return item->footprint > cull->room.bytes / 4 * 3;
+    load->bytes += more.bytes;
+    load->slots += more.slots;
 }
 
 void cull_count(struct cull *cull, const struct transit *item)
 {
-    struct load *rank = &cull->by_rank[rank_of(cull, item)], load = item_load(cull, item);
+    unsigned rank = rank_of(cull, item);
 
-    if (too_big(cull, item))
+    if (cull_too_big(cull, item->footprint))
         return;
-    rank->bytes += load.bytes;
-    rank->slots += load.slots;
+    load_add(&cull->by_rank[rank], item_load(cull, item));
+    if (!item->deadline)
+        load_add(&cull->untimed[rank], item_load(cull, item));
+}
+
+/* The default policy keeps the items with no TTL if they take under half. Gives the room left. */
+static struct load spare_untimed(struct cull *cull)
+{
+    struct load all = {0};
+
+    for (unsigned rank = 0; rank < CULL_RANKS; rank++)
+        load_add(&all, cull->untimed[rank]);
+    cull->spares_untimed = cull->policy->order == ORDER_TWO_QUEUES &&
+                           all.bytes <= cull->room.bytes / 2 && all.slots <= cull->room.slots / 2;
+    if (!cull->spares_untimed)
+        return cull->room;
+    for (unsigned rank = 0; rank < CULL_RANKS; rank++)
+        cull->by_rank[rank] = load_less(cull->by_rank[rank], cull->untimed[rank]);
+    return load_less(cull->room, all);
 }
 
 /* Gives a rank as much as it can use of an allowance, and returns that. */
@@ -92,7 +109,7 @@ static struct load allow(struct load *rank, struct load allowance)
 /* Probation is served before the cold items of main, up to its usual quarter. */
 void cull_fit(struct cull *cull)
 {
-    struct load left = cull->room;
+    struct load left = spare_untimed(cull);
 
     for (unsigned rank = CULL_RANKS; rank-- > 0;) {
         if (rank == RANK_PROBATION + 1)
@@ -106,9 +123,9 @@ bool cull_evicts(struct cull *cull, const struct transit *item)
 {
     struct load *excess = &cull->by_rank[rank_of(cull, item)];
 
-    if (too_big(cull, item))
+    if (cull_too_big(cull, item->footprint))
         return true;
-    if (!excess->bytes && !excess->slots)
+    if ((!excess->bytes && !excess->slots) || (cull->spares_untimed && !item->deadline))
         return false;
     *excess = load_less(*excess, item_load(cull, item));
     return true;

@@ -26,7 +26,15 @@ struct cull {
     uint64_t now, segment_bytes;
     struct load room;
     struct load by_rank[CULL_RANKS]; /* What there is or, once fitted, what has yet to go. */
+    struct load untimed[CULL_RANKS]; /* The part of that in items with no TTL. */
+    bool spares_untimed;
 };
+
+/* An item that would take most of the room is not worth all that it would push out. */
+static inline bool cull_too_big(const struct cull *cull, uint64_t bytes)
+{
+    return bytes > cull->room.bytes / 4 * 3;
+}
 
 /* Measures the room that the arena has left. */
 void cull_start(struct cull *cull, struct arena *to, unsigned tick);

@@ -239,6 +239,18 @@ TEST_EACH(a_much_smaller_cache_keeps_the_hot_and_the_new, SOURCES *COUNT(heeding
     assert_sound(to);
 }
 
+TEST_EACH(the_default_policy_keeps_items_with_no_ttl_that_take_under_half, SOURCES)
+{
+    struct client from = source_new(_i, 8 * MIB, NULL);
+    struct larder *to = destination(2 * MIB, NULL, 0);
+
+    set_items(from, 0, 1000, 0);
+    set_items(from, 1000, 10000, HOUR_MS);
+    OK(copy_into(to, from, may_evict));
+    ck_assert_uint_eq(items_get(to, 0, 1000), 1000);
+    ck_assert_uint_eq(items_get(to, 9000, 10000), 1000);
+}
+
 TEST_EACH(a_smaller_cache_is_filled_whatever_the_items, SOURCES *FILLER_COUNT)
 {
     struct client from = source_new(_i % SOURCES, 4 * MIB, NULL);
@@ -252,6 +264,36 @@ TEST_EACH(a_smaller_cache_is_filled_whatever_the_items, SOURCES *FILLER_COUNT)
     struct larder_stats after = stats_of(to);
     ck_assert_uint_eq(after.items + after.evictions, before.items);
     ck_assert_uint_gt(after.payload_bytes, before.payload_bytes / 8);
+    assert_sound(to);
+}
+
+/* These repeat at a distance that a large cache's chunks span, and a small one's do not. */
+static void set_repetitive(struct client client, uint64_t n, size_t length)
+{
+    const size_t period = 1536;
+    char *value = malloc(length);
+
+    REQUIRE(value);
+    for (size_t at = 0; at < length; at += period)
+        pattern_fill(value + at, period, n);
+    OK(CALL(client, set, KEY(n), value, length, 0));
+    free(value);
+}
+
+TEST_EACH(strings_that_take_more_room_in_a_smaller_cache_push_out_others, SOURCES)
+{
+    struct client from =
+        source_open(_i, &(struct larder_options){.size = 32 * MIB, .compress_above = 64});
+    struct larder *to = destination(MIB, NULL, 0);
+
+    for (uint64_t n = 0; n < 50; n++)
+        set_repetitive(from, n, n == 40 ? 1536 * KIB : 60 * KIB);
+    OK(copy_into(to, from, may_evict));
+
+    struct larder_stats stats = stats_of(to);
+    ck_assert_uint_gt(stats.cleanings, 0);
+    ck_assert_uint_eq(stats.items + stats.evictions, 50);
+    ck_assert_uint_eq(items_count(to, 45, 50), 5);
     assert_sound(to);
 }
 
@@ -327,12 +369,14 @@ TEST_EACH(a_copy_takes_at_most_40_kib_of_stack, SOURCES * 2)
     static _Alignas(4096) char stack[256 * KIB];
     bool evicts = _i >= SOURCES;
     struct measured job = {
-        source_open(_i % SOURCES, &(struct larder_options){.size = 8 * MIB, .compress_above = 64}),
+        source_open(_i % SOURCES, &(struct larder_options){.size = 32 * MIB, .compress_above = 64}),
         destination(evicts ? MIB : 4 * MIB, NULL, 16 * KIB), evicts ? may_evict : keep_all, NULL};
     pthread_attr_t attributes;
     pthread_t thread;
 
     fill_with_everything(job.from);
+    for (uint64_t n = 100; evicts && n < 150; n++)
+        set_repetitive(job.from, n, 60 * KIB);
     memset(stack, '.', sizeof stack);
     REQUIRE(pthread_attr_init(&attributes) == 0 &&
             pthread_attr_setstack(&attributes, stack, sizeof stack) == 0);
