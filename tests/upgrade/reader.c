@@ -8,6 +8,7 @@
 #include "support/workers.h"
 #include "upgrade/copying.h"
 
+#define STATS_OF_0_1_0 (LARDER_STAT_invalidations + 1)
 #define LASTING 300
 #define DAMAGE_SEEDS 4
 #define DAMAGE_ROUNDS 60
@@ -27,7 +28,7 @@ static void assert_described_as_by_0_1_0(struct client from)
     layout1_close(old);
     OK(CALL(from, info, &info));
     OK(CALL(from, stats, &theirs));
-    ck_assert_mem_eq(&ours, &theirs, sizeof ours);
+    ck_assert_mem_eq(&ours, &theirs, STATS_OF_0_1_0 * sizeof(uint64_t));
     REQUIRE(settings.size == info.size && settings.size_min == info.size_min &&
             settings.size_max == info.size_max);
     REQUIRE(settings.events_size == info.events_size &&
