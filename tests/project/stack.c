@@ -208,20 +208,28 @@ static void fill(uint32_t round)
         collections(round / 8 + ROUNDS);
 }
 
+/* Closes the descriptor once it has begun. */
+static _Noreturn void write_for_ever(int started)
+{
+    struct larder_member member = {"field", 5, text, 100000, .score = 0};
+
+    for (uint32_t round = 0;; round++) {
+        MUST(larder_hset(cache, KEY('k', round), &member, 1, NULL));
+        if (round == 0)
+            close(started);
+    }
+}
+
 /* A writer that does nothing else is nearly always killed with a lane. */
 static void kill_a_writer(void)
 {
-    struct larder_member member = {"field", 5, text, 100000, .score = 0};
     int started[2];
     pid_t pid = pipe(started) ? -1 : fork();
 
     if (pid < 0)
         err(1, "cannot start a writer");
-    for (uint32_t round = 0; pid == 0; round++) {
-        MUST(larder_hset(cache, KEY('k', round), &member, 1, NULL));
-        if (round == 0)
-            close(started[1]);
-    }
+    if (pid == 0)
+        write_for_ever(started[1]);
     close(started[1]);
     if (read(started[0], buf, 1) != 0 || usleep(1000) || kill(pid, SIGKILL) ||
         waitpid(pid, NULL, 0) != pid)
