@@ -94,7 +94,7 @@ enum larder_status cache_build(const struct draft *draft, const struct name *nam
     enum larder_status status = build(draft->fd, name->path, blueprint, true, arena);
 
     if (status == LARDER_OK)
-        presence_join_privately(&arena->presence);
+        presence_join_privately(&arena->presence, true);
     return status;
 }
 
@@ -162,11 +162,16 @@ enum larder_status cache_reserve(struct arena *arena, const char *path)
     return status;
 }
 
+uint64_t creation_deadline(uint64_t size)
+{
+    return clock_deadline(LARDER_BUSY_MS + (size >> 19));
+}
+
 int creation_take_turn(const struct request *request)
 {
     char path[PATH_MAX];
     int folder = file_open(name_parent(&request->name, path), O_RDONLY | O_DIRECTORY);
-    uint64_t give_up = clock_deadline(LARDER_BUSY_MS + (request->settings[SETTING_SIZE] >> 19));
+    uint64_t give_up = creation_deadline(request->settings[SETTING_SIZE]);
 
     for (unsigned round = 0; folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) &&
                              errno == EWOULDBLOCK && clock_now() < give_up;

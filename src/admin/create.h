@@ -30,4 +30,7 @@ enum larder_status cache_reserve(struct arena *arena, const char *path);
 int creation_take_turn(const struct request *request);
 void creation_end_turn(int turn);
 
+/* By when a creator of this size that starts now has finished, unless it is stopped. */
+uint64_t creation_deadline(uint64_t size);
+
 #endif

@@ -6,6 +6,7 @@
 #include "policy/steering.h"
 #include "store/regrade.h"
 #include "store/resize.h"
+#include "store/shrink.h"
 
 /* The settings before this one are ranked. Of the others, the last declared holds. */
 #define RANKED SETTING_COMPRESS
@@ -61,9 +62,22 @@ static uint64_t rank_of(enum setting setting, uint64_t value)
 
 _Static_assert(SCOPE_ALL < SCOPE_TIMED && SCOPE_TIMED < SCOPE_NONE, "scopes are ranks");
 
-bool setting_lowers(const struct arena *arena, enum setting setting, uint64_t value)
+static bool setting_lowers(const struct arena *arena, enum setting setting, uint64_t value)
 {
     return rank_of(setting, value) < rank_of(setting, setting_in_force(arena, setting));
+}
+
+/* A value under the last one applied is a lower one, even if an administrator went lower still. */
+bool declare_allowed(const struct arena *arena, const struct request *request, enum setting setting,
+                     enum occasion occasion)
+{
+    uint64_t value = request->settings[setting];
+    uint64_t applied = shared_load(&declarations_of(arena)->applied[setting]);
+
+    return setting >= RANKED ||
+           (occasion != OCCASION_ATTACH && !(request->flags & LARDER_OPEN_NEVER_SHRINK)) ||
+           !(setting_lowers(arena, setting, value) ||
+             rank_of(setting, value) < rank_of(setting, applied));
 }
 
 void declare_post(const struct arena *arena, const struct request *request)
@@ -132,7 +146,10 @@ static enum larder_status resize_patiently(struct arena *arena, const char *path
     return status;
 }
 
-/* Gives AGAIN after a slice, and LARDER_INVALID once it has come as near as it can. */
+/*
+ * Gives AGAIN after a slice, and LARDER_INVALID once it has come as near as it can. Slices never
+ * drop an index table, whose keys might have fitted.
+ */
 static enum larder_status move_size(const struct change *change)
 {
     struct arena *arena = change->arena;
@@ -141,7 +158,7 @@ static enum larder_status move_size(const struct change *change)
     enum larder_status status = cache_reserve(arena, path);
 
     if (status == LARDER_OK && size != arena_size(arena)) {
-        if (change->occasion != OCCASION_WRITE)
+        if (change->occasion != OCCASION_WRITE && !shrink_drops_keys(arena, size))
             status = resize_patiently(arena, path, size);
         else
             status = (size < arena_size(arena) ? resize_slice : resize)(arena, path, size);
@@ -166,6 +183,19 @@ static enum larder_status apply_size(const struct change *change)
     return status;
 }
 
+/* A handle that protects more may have attached since the look, and found nothing to do. */
+static enum larder_status apply_policy(const struct change *change)
+{
+    uint64_t before = setting_in_force(change->arena, SETTING_POLICY);
+
+    store_set_policy(change->arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
+    if (!outranked(change))
+        return LARDER_OK;
+    if (!setting_lowers(change->arena, SETTING_POLICY, before))
+        store_set_policy(change->arena, (unsigned)before - 1, false);
+    return LARDER_BUSY;
+}
+
 static enum larder_status apply(const struct change *change)
 {
     struct arena *arena = change->arena;
@@ -174,8 +204,7 @@ static enum larder_status apply(const struct change *change)
     case SETTING_SIZE:
         return apply_size(change);
     case SETTING_POLICY:
-        store_set_policy(arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
-        return LARDER_OK;
+        return apply_policy(change);
     case SETTING_EVENTS:
         return change->value == setting_in_force(arena, SETTING_EVENTS) ? LARDER_OK
                                                                         : LARDER_INVALID;
@@ -201,12 +230,9 @@ static bool needs_raising(const struct change *change)
 static enum urgency settle(const struct change *change, struct declarer *declarer)
 {
     unsigned bit = 1U << change->setting;
-    bool ranked = change->setting < RANKED;
-    bool lowers = ranked && setting_lowers(change->arena, change->setting, change->value);
 
     declarer->waiting |= bit;
-    if (lowers &&
-        (change->occasion == OCCASION_ATTACH || change->request->flags & LARDER_OPEN_NEVER_SHRINK))
+    if (!declare_allowed(change->arena, change->request, change->setting, change->occasion))
         return URGENCY_NEXT_SECOND;
     if (outranked(change)) {
         note_pending(change);
@@ -217,7 +243,7 @@ static enum urgency settle(const struct change *change, struct declarer *declare
     if (status == LARDER_OK) {
         declarations_note(change->declarations, change->setting, change->value);
         drop_abandoned(change);
-    } else if (ranked) {
+    } else if (change->setting < RANKED) {
         note_pending(change);
     }
     if (status == AGAIN)

@@ -40,9 +40,6 @@ uint64_t declare_news(const struct arena *arena, const struct request *request,
 /* The value in force of the size, the policy or the ring. */
 uint64_t setting_in_force(const struct arena *arena, enum setting setting);
 
-/* Would this value of one of those three hold fewer items or events, or protect fewer? */
-bool setting_lowers(const struct arena *arena, enum setting setting, uint64_t value);
-
 /* Posts a writer's declarations, for as long as it has the arena mapped. */
 void declare_post(const struct arena *arena, const struct request *request);
 
@@ -59,6 +56,10 @@ enum occasion {
     OCCASION_OPEN,   /* Lowers the size all the way. */
     OCCASION_WRITE,  /* Lowers it by a slice. */
 };
+
+/* False if the request's value would lower a setting, and it may not do so on this occasion. */
+bool declare_allowed(const struct arena *arena, const struct request *request, enum setting setting,
+                     enum occasion occasion);
 
 /* When to call again, from the least urgent to the most. */
 enum urgency { URGENCY_NEXT_SECOND, URGENCY_SOON, URGENCY_NEXT_WRITE };

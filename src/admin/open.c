@@ -11,6 +11,7 @@
 #include "admin/succession.h"
 #include "arena/clock.h"
 #include "arena/file.h"
+#include "arena/random.h"
 #include "store/recover.h"
 #include "types/shapes.h"
 
@@ -25,21 +26,27 @@ struct attempt {
     struct opening opening;
     struct arena *arena;
     struct legacy *legacy;
-    unsigned elections, upgrades; /* How many it has stood in, and tried. */
+    unsigned elections;
 };
+
+/* Would-be rebuilders that see each other all give up, so each tries again at another time. */
+static void stand_back(struct attempt *attempt)
+{
+    clock_sleep(random_below(200U << MIN(attempt->elections++, 9)));
+}
 
 /* Returns false if the arena is still the name's. What cannot be done is left pending. */
 static bool try_rebuilding(struct attempt *attempt)
 {
-    bool may_lower = attempt->opening.may_lower;
+    enum occasion occasion = attempt->opening.occasion;
 
     if (attempt->elections >= ELECTIONS ||
-        !rebuild_wanted(attempt->arena, attempt->request, may_lower))
+        !rebuild_wanted(attempt->arena, attempt->request, occasion))
         return false;
 
-    enum larder_status status = rebuild(attempt->arena, attempt->request, may_lower);
+    enum larder_status status = rebuild(attempt->arena, attempt->request, occasion);
     if (status == AGAIN)
-        clock_back_off(4 + attempt->elections++);
+        stand_back(attempt);
     else
         attempt->elections = ELECTIONS;
     return status == LARDER_OK || status == AGAIN || status == LARDER_CHANGED;
@@ -112,7 +119,7 @@ static enum larder_status attach_old_layout(struct attempt *attempt, int fd)
                                         "can only read; restart it");
     close(fd);
     if (status == AGAIN)
-        clock_back_off(attempt->upgrades++);
+        stand_back(attempt);
     return status;
 }
 

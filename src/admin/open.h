@@ -7,7 +7,7 @@
 /* What this one open may do, of all that its request allows. */
 struct opening {
     enum larder_creation creation; /* Any but LARDER_CREATE_ON_WRITE. */
-    bool may_lower;                /* It may rebuild the cache with a lower size or ring. */
+    enum occasion occasion;
     bool with_keys; /* A reader of an older layout needs its keys, not only a description. */
 };
 

@@ -52,38 +52,35 @@ enum larder_status rebuilding_end(struct rebuilding *job, enum larder_status sta
     return status;
 }
 
-/*
- * The new value of the size or the ring, or 0. A handle that has only read lowers neither, unless a
- * writer has asked for the same and got no further.
- */
+/* The value that this open is to give a setting, or 0. */
 static uint64_t new_value(const struct arena *arena, const struct request *request,
-                          enum setting setting, bool may_lower)
+                          enum setting setting, enum occasion occasion)
 {
     uint64_t value = declare_news(arena, request, setting);
 
     if (!value || value == setting_in_force(arena, setting))
         return 0;
-    if (!setting_lowers(arena, setting, value))
-        return value;
-    if (request->flags & LARDER_OPEN_NEVER_SHRINK)
-        return 0;
-    return may_lower || value == shared_load(&declarations_of(arena)->pending[setting]) ? value : 0;
+    return declare_allowed(arena, request, setting, occasion) ? value : 0;
 }
 
-/* A file that has grown cannot get shorter in place, and would keep its addresses and its index. */
-static bool out_of_reach(struct arena *arena, uint64_t size)
+/*
+ * A file that has grown cannot get shorter in place, and would keep its addresses and its index.
+ * That is worth a rebuild to an open, but not to a write, which has slices.
+ */
+static bool out_of_reach(struct arena *arena, uint64_t size, enum occasion occasion)
 {
     return size > arena->layout.size_max || size < resize_least(arena) ||
-           (size < arena_size(arena) && arena_blocks(arena) > arena->layout.created_blocks);
+           (occasion == OCCASION_OPEN && size < arena_size(arena) &&
+            arena_blocks(arena) > arena->layout.created_blocks);
 }
 
-bool rebuild_wanted(struct arena *arena, const struct request *request, bool may_lower)
+bool rebuild_wanted(struct arena *arena, const struct request *request, enum occasion occasion)
 {
-    uint64_t size = new_value(arena, request, SETTING_SIZE, may_lower);
+    uint64_t size = new_value(arena, request, SETTING_SIZE, occasion);
 
     if (!name_is_in_folder(&request->name) ||
-        !((size && out_of_reach(arena, size)) ||
-          new_value(arena, request, SETTING_EVENTS, may_lower)))
+        !((size && out_of_reach(arena, size, occasion)) ||
+          new_value(arena, request, SETTING_EVENTS, occasion)))
         return false;
 
     int fd = presence_fd(&arena->presence, NULL);
@@ -92,10 +89,10 @@ bool rebuild_wanted(struct arena *arena, const struct request *request, bool may
 
 /* A policy that protects more must do so during the copy, and one that protects less may help. */
 static void choose_settings(struct blueprint *blueprint, const struct arena *arena,
-                            const struct request *request, bool may_lower)
+                            const struct request *request, enum occasion occasion)
 {
     for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++) {
-        uint64_t value = new_value(arena, request, setting, may_lower);
+        uint64_t value = new_value(arena, request, setting, occasion);
 
         if (value &&
             (setting != SETTING_POLICY || policies[value - 1].scope != policy_of(arena)->scope)) {
@@ -121,7 +118,7 @@ static bool too_small(struct arena *arena, const struct blueprint *blueprint, ui
 }
 
 static enum larder_status prepare(struct rebuilding *job, struct arena *arena,
-                                  const struct request *request, bool may_lower)
+                                  const struct request *request, enum occasion occasion)
 {
     const uint64_t *settings = job->blueprint->settings;
 
@@ -130,14 +127,15 @@ static enum larder_status prepare(struct rebuilding *job, struct arena *arena,
     baseline_read(arena, &job->blueprint->baseline);
 
     uint64_t before = bytes_for_items(settings[SETTING_SIZE], settings[SETTING_EVENTS]);
-    choose_settings(job->blueprint, arena, request, may_lower);
+    choose_settings(job->blueprint, arena, request, occasion);
 
     uint64_t after = bytes_for_items(settings[SETTING_SIZE], settings[SETTING_EVENTS]);
     job->copy.may_evict = after < before;
     return too_small(arena, job->blueprint, after) ? LARDER_FULL : rebuilding_build(job);
 }
 
-enum larder_status rebuild(struct arena *arena, const struct request *request, bool may_lower)
+enum larder_status rebuild(struct arena *arena, const struct request *request,
+                           enum occasion occasion)
 {
     struct rebuilding job;
     enum larder_status status = rebuilding_begin(&job, &request->name, arena->presence.fd);
@@ -145,7 +143,7 @@ enum larder_status rebuild(struct arena *arena, const struct request *request, b
     if (status == LARDER_OK)
         status = arena_catch_up(arena);
     if (status == LARDER_OK)
-        status = prepare(&job, arena, request, may_lower);
+        status = prepare(&job, arena, request, occasion);
     if (status == LARDER_OK)
         status = copy_from_arena(arena, &job.copy);
     return rebuilding_end(&job, status);

@@ -10,14 +10,15 @@
 #include "arena/draft.h"
 
 /* Is nobody else attached, and does one of the request's declarations call for a new file? */
-bool rebuild_wanted(struct arena *arena, const struct request *request, bool may_lower);
+bool rebuild_wanted(struct arena *arena, const struct request *request, enum occasion occasion);
 
 /*
  * Applies those declarations. The caller has mapped the arena, and has not joined it. On any status
  * but LARDER_OK the arena is as it was: AGAIN says that another process came first, and
  * LARDER_CHANGED that one cancelled this.
  */
-enum larder_status rebuild(struct arena *arena, const struct request *request, bool may_lower);
+enum larder_status rebuild(struct arena *arena, const struct request *request,
+                           enum occasion occasion);
 
 /* ---- The steps, for a source of any layout ---- */
 

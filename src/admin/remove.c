@@ -124,11 +124,13 @@ static enum larder_status build_beside(const struct name *name, const struct blu
     enum larder_status status = draft_start(&draft, name, false);
 
     if (status == LARDER_OK) {
+        succession_announce(&draft, old);
         status = cache_build(&draft, name, blueprint, &arena);
         arena_unmap(&arena);
     }
     if (status == LARDER_OK)
         status = succession_replace(&draft, name, old);
+    succession_end(&draft, old);
     draft_end(&draft);
     return status;
 }

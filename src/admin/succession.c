@@ -6,7 +6,8 @@
 #include "arena/file.h"
 #include "arena/locks.h"
 
-#define NO_DOMAIN 0 /* Attaches for a moment, with no token. */
+/* Hundreds of workers may be waiting, and must leave the rebuilder the processors. */
+#define POLL_MAX (25 * MILLISECOND)
 
 /* A posted draft that is still listed, with an id in [from, end), or 0. Others were cancelled. */
 static uint64_t find_rebuild(int folder, int fd, uint64_t from, uint64_t end)
@@ -50,7 +51,10 @@ enum larder_status succession_begin(const struct draft *draft, int old)
         return fail_errno("cannot lock a byte of the cache's file: %m");
     if (lock_posted(old, LOCK_ATTACHED) || any_rebuild(draft->folder, old))
         return AGAIN;
-    return name_successor(old, draft->id) ? LARDER_OK : fail_errno("cannot write the cache: %m");
+    if (!name_successor(old, draft->id))
+        return fail_errno("cannot write the cache: %m");
+    /* One who came after the look above may have cleared `successor` before it was set. */
+    return lock_posted(old, LOCK_ATTACHED) ? AGAIN : LARDER_OK;
 }
 
 enum larder_status succession_commit(struct draft *draft, const struct name *name, int old)
@@ -88,14 +92,15 @@ void succession_allow(int old)
     lock_withdraw(old, LOCK_ATTACHED, NO_DOMAIN);
 }
 
-enum larder_status succession_replace(struct draft *draft, const struct name *name, int old)
+void succession_announce(const struct draft *draft, int old)
 {
     lock_post(old, LOCK_SWITCHING, draft->id);
     name_successor(old, draft->id);
+}
 
-    enum larder_status status = draft_replace(draft, name);
-    succession_end(draft, old);
-    return status;
+enum larder_status succession_replace(struct draft *draft, const struct name *name, int old)
+{
+    return old < 0 || file_has_name(old, name->path) ? draft_replace(draft, name) : AGAIN;
 }
 
 static void sweep(const struct name *name)
@@ -128,6 +133,7 @@ enum waiting succession_await(const struct name *name, int fd)
             waited = draft_cancel(folder, id) ? WAITED_OUT : WAITED_IN_VAIN;
             break;
         }
+        clock_sleep(MIN(patience.round * MILLISECOND, POLL_MAX));
     }
     if (folder >= 0)
         close(folder);
@@ -136,11 +142,9 @@ enum waiting succession_await(const struct name *name, int fd)
 
 static bool rebuild_under_way(const struct name *name, int fd)
 {
-    if (!lock_posted(fd, LOCK_REBUILD))
-        return false;
-
     int folder = draft_folder(name);
     bool found = any_rebuild(folder, fd);
+
     if (folder >= 0)
         close(folder);
     return found;
@@ -151,15 +155,15 @@ enum larder_status succession_admit(const struct name *name, struct arena *arena
 {
     int fd = arena->presence.fd;
 
-    if (waited == WAITED_IN_VAIN) {
+    if (lock_posted(fd, LOCK_REBUILD)) {
+        if (waited != WAITED_IN_VAIN && rebuild_under_way(name, fd))
+            return AGAIN;
         word_swap(&arena_header(arena)->successor, 0);
-        if (lock_posted(fd, LOCK_SWITCHING))
+        if (waited == WAITED_IN_VAIN && lock_posted(fd, LOCK_SWITCHING))
             return fail(LARDER_BUSY,
                         "a stopped process is about to put a new file at %s, and only the cache's "
                         "owner can prevent that; resume or kill it",
                         name->path);
-    } else if (rebuild_under_way(name, fd)) {
-        return AGAIN;
     }
     return file_has_name(fd, name->path) ? LARDER_OK : AGAIN;
 }

@@ -41,7 +41,10 @@ void succession_end(const struct draft *draft, int old);
 void succession_forbid(const struct name *name, int old);
 void succession_allow(int old);
 
-/* Step 4 alone, for an empty cache. `old` may be -1. */
+/* Has the old file's users remove the draft if this process dies. Call succession_end() later. */
+void succession_announce(const struct draft *draft, int old);
+
+/* Step 4 alone, for an empty cache. `old` may be -1. Gives AGAIN if that has lost the name. */
 enum larder_status succession_replace(struct draft *draft, const struct name *name, int old);
 
 /* ---- Openers ---- */

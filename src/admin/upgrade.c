@@ -7,6 +7,7 @@
 #include "admin/create.h"
 #include "admin/rebuild.h"
 #include "admin/succession.h"
+#include "arena/clock.h"
 #include "arena/locks.h"
 #include "policy/policy.h"
 
@@ -153,6 +154,22 @@ static enum larder_status explain(const struct name *name, enum larder_status st
         status == LARDER_NO_MEMORY ? "make room for both" : "open it once as its owner or as root");
 }
 
+/* An old layout cannot be used meanwhile, so this waits as for the creator of such a size. */
+static enum larder_status await_replacer(const struct name *name, int fd)
+{
+    struct stat file = {0};
+
+    fstat(fd, &file);
+    for (uint64_t give_up = creation_deadline((uint64_t)file.st_size); clock_now() < give_up;
+         clock_sleep(10 * MILLISECOND))
+        if (!lock_posted(fd, LOCK_ATTACHED))
+            return AGAIN;
+    return fail(
+        LARDER_BUSY,
+        "another process is replacing %s; try again, or if it is stopped, resume or kill it",
+        name->path);
+}
+
 enum larder_status upgrade(const struct name *name, int fd)
 {
     struct layout1 *old;
@@ -164,6 +181,9 @@ enum larder_status upgrade(const struct name *name, int fd)
     layout1_close(old);
     if (status != LARDER_OK)
         return status;
+
+    if (lock_posted(fd, LOCK_ATTACHED))
+        return await_replacer(name, fd);
 
     enum waiting waited = succession_await(name, fd);
     if (waited == WAITED_IN_VAIN)
@@ -225,6 +245,8 @@ enum larder_status legacy_open(struct legacy *legacy, const struct request *requ
     if (status == LARDER_OK && with_keys && worth != OUTDATED)
         status = copy_from_layout1(legacy->file, &(struct copy){.to = arena});
     arena->read_only = true;
+    if (status == LARDER_OK)
+        presence_join_privately(&arena->presence, false);
     return status == LARDER_CHANGED ? AGAIN : status;
 }
 

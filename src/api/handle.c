@@ -183,11 +183,19 @@ static enum larder_status attach_again(struct larder *cache, enum intent intent)
     struct stat file;
 
     /* Quicker than failing to open it, and it leaves the last error alone. */
-    if (may_be_absent && lstat(cache->request.name.path, &file) && errno == ENOENT)
-        return LARDER_MISS;
+    if (may_create(cache) && lstat(cache->request.name.path, &file) && errno == ENOENT) {
+        if (name_out_of_sight(&cache->request.name))
+            return fail(LARDER_NO_CACHE,
+                        "this process has changed its root, so it cannot follow %s to the cache "
+                        "that the others have; mount that folder in the new root, or restart it",
+                        cache->request.name.path);
+        if (may_be_absent)
+            return LARDER_MISS;
+    }
 
     struct opening opening = {creates ? LARDER_CREATE_IF_MISSING : LARDER_CREATE_NEVER,
-                              .may_lower = creates && !CMM_LOAD_SHARED(cache->has_written),
+                              creates && !CMM_LOAD_SHARED(cache->has_written) ? OCCASION_WRITE
+                                                                              : OCCASION_ATTACH,
                               .with_keys = intent != INTENT_DESCRIBE};
     enum larder_status status = attach(&cache->request, opening, &at);
     if (status != LARDER_OK)
@@ -241,18 +249,24 @@ static bool settle_declarations(struct larder *cache, struct arena *arena, time_
     return settled;
 }
 
-/*
- * A handle that creates on writing may lower nothing until its first write. If that takes a
- * rebuild, it opens the name again, once, provided that it still may.
- */
-static bool reopens_to_rebuild(struct larder *cache, struct attachment *at)
+/* Could the handle get this arena back if it left? */
+static bool may_reopen(const struct larder *cache, const struct arena *arena)
 {
     const char *path = cache->request.name.path;
 
-    return !uatomic_xchg(&cache->has_reopened, 1) &&
-           rebuild_wanted(&at->arena, &cache->request, true) &&
-           file_has_name(presence_fd(&at->arena.presence, NULL), path) &&
-           faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) == 0;
+    return name_is_in_folder(&cache->request.name) &&
+           file_has_name(presence_fd(&arena->presence, NULL), path) &&
+           faccessat(AT_FDCWD, path, arena->read_only ? R_OK : R_OK | W_OK, AT_EACCESS) == 0;
+}
+
+/*
+ * A handle that creates on writing may lower nothing until its first write. If that takes a
+ * rebuild, it opens the name again, once.
+ */
+static bool reopens_to_rebuild(struct larder *cache, struct arena *arena)
+{
+    return !CMM_LOAD_SHARED(cache->has_written) && !uatomic_xchg(&cache->has_reopened, 1) &&
+           rebuild_wanted(arena, &cache->request, OCCASION_WRITE) && may_reopen(cache, arena);
 }
 
 /* Gives AGAIN if the handle must leave this arena. */
@@ -264,15 +278,16 @@ static enum larder_status prepare(struct larder *cache, struct attachment *at, e
     if (CMM_LOAD_SHARED(at->checked[INTENT_DESCRIBE]) != second ? !look_at_name(cache, at)
                                                                 : arena_retired(arena))
         return AGAIN;
+    /* There may be addresses for the grown file alone, if not beside the old mapping. */
     if (arena_truncated(arena) || arena_catch_up(arena) != LARDER_OK)
-        return arena_refuse_truncated(arena);
+        return may_reopen(cache, arena) ? AGAIN : arena_refuse_truncated(arena);
     CMM_STORE_SHARED(at->checked[INTENT_DESCRIBE], second);
     if (at->legacy.file && !at->legacy.copied)
         return intent == INTENT_DESCRIBE ? LARDER_OK : AGAIN;
     CMM_STORE_SHARED(at->checked[INTENT_READ], second);
     if (intent != INTENT_WRITE || arena->read_only)
         return LARDER_OK;
-    if (!CMM_LOAD_SHARED(cache->has_written) && reopens_to_rebuild(cache, at))
+    if (reopens_to_rebuild(cache, arena))
         return AGAIN;
 
     enum larder_status status = cache_reserve(arena, cache->request.name.path);
@@ -327,7 +342,7 @@ enum larder_status handle_truncated(struct arena *arena)
 
     for (enum intent intent = 0; intent < INTENT_COUNT; intent++)
         CMM_STORE_SHARED(at->checked[intent], 0);
-    return arena_refuse_truncated(arena);
+    return AGAIN;
 }
 
 /* ---- Starting and ending ---- */
@@ -368,16 +383,18 @@ enum larder_status handle_start(struct larder *cache)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct request *request = &cache->request;
     bool lazy = request->creation == LARDER_CREATE_ON_WRITE;
+    enum occasion occasion = lazy ? OCCASION_ATTACH : OCCASION_OPEN;
     struct attachment *at;
     enum larder_status status = attach(
         request,
-        (struct opening){lazy ? LARDER_CREATE_NEVER : request->creation, .may_lower = !lazy}, &at);
+        (struct opening){lazy ? LARDER_CREATE_NEVER : request->creation, .occasion = occasion},
+        &at);
 
     cache->grace.generation = 1;
     cache->declarer = DECLARER_START;
     cache->has_written = !lazy;
     if (status == LARDER_OK) {
-        declare(&at->arena, request, &cache->declarer, lazy ? OCCASION_ATTACH : OCCASION_OPEN);
+        declare(&at->arena, request, &cache->declarer, occasion);
     } else if (status == LARDER_NO_CACHE && lazy) {
         status = make_stand_in(cache);
         at = cache->stand_in;

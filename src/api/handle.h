@@ -107,7 +107,7 @@ static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum 
     return handle_follow(cache, intent, section);
 }
 
-/* What a call that did not succeed gives if it could not see the whole arena. */
+/* For a call that did not succeed, and could not see the whole arena. Gives AGAIN. */
 enum larder_status handle_truncated(struct arena *arena);
 
 /* Gives AGAIN if the arena was retired meanwhile, since what was read there may be zeros. */

@@ -100,7 +100,7 @@ enum larder_status arena_map_private(struct arena *arena, int fd, const char *pa
 {
     start(arena, fd, path, header);
     arena->private = true;
-    presence_join_privately(&arena->presence);
+    presence_join_privately(&arena->presence, true);
 
     enum larder_status status = map(arena, arena->layout.created_blocks, -1, true);
     if (status == LARDER_OK)

@@ -27,12 +27,14 @@ bool boot_is_current(const struct boot *made_in, int fd)
     struct boot ours;
 
     boot_describe(&ours);
-    /* No lock outlasts a boot. */
-    if ((ours.id[0] && memcmp(ours.id, made_in->id, sizeof ours.id) == 0) || lock_any(fd))
+    if (ours.id[0] && memcmp(ours.id, made_in->id, sizeof ours.id) == 0)
         return true;
     if (ours.genuine && made_in->genuine)
         return false;
-    /* Nor does a file in memory. On a disk, setting the date passes for a reboot, which is safe. */
-    return (!fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC) ||
+    /*
+     * Neither an open handle nor a file in memory outlasts a boot. On a disk, setting the date
+     * passes for a reboot, which is the safe mistake.
+     */
+    return lock_shows_handle(fd) || (!fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC) ||
            ours.started - made_in->started + STARTED_SLACK <= 2 * STARTED_SLACK;
 }

@@ -126,7 +126,9 @@ void draft_end(struct draft *draft)
     if (draft->listed)
         unlinkat(draft->folder, entry_of(draft->id).text, 0);
     if (draft->fd >= 0) {
-        lock_withdraw(draft->fd, LOCK_DRAFT, 0); /* A child forked meanwhile shares the lock. */
+        /* A child forked meanwhile shares the description, and so the lock and the memory. */
+        lock_withdraw(draft->fd, LOCK_DRAFT, 0);
+        file_retire(draft->fd);
         close(draft->fd);
     }
     if (draft->folder >= 0)
@@ -146,7 +148,7 @@ uint64_t draft_progress(int folder, uint64_t id)
     struct stat file;
 
     if (fstatat(folder, entry_of(id).text, &file, AT_SYMLINK_NOFOLLOW))
-        return 0;
+        return errno != ENOENT;
     return (uint64_t)(file.st_mtim.tv_sec * 1000000000 + file.st_mtim.tv_nsec + file.st_blocks) | 1;
 }
 

@@ -39,7 +39,7 @@ int draft_folder(const struct name *name);
 /* Says that work on our own draft goes on. Returns false if it has been cancelled. */
 bool draft_touch(const struct draft *draft);
 
-/* A number that changes while work on a listed draft goes on, or 0 if there is no such draft. */
+/* A number that changes while work on a listed draft goes on, or 0 if it is surely gone. */
 uint64_t draft_progress(int folder, uint64_t id);
 
 /* Removes a draft, so that it cannot take the name, and frees its memory. False if not allowed. */

@@ -70,7 +70,7 @@ void file_retire(int fd)
     struct header header;
     struct stat file;
 
-    if (fstat(fd, &file) || file.st_nlink > 0 || header_read(fd, "", &header) != LARDER_OK)
+    if (fstat(fd, &file) || file.st_nlink > 0 || !header_read(fd, &header))
         return;
     FAULT_POINT(file_retire);
     if (pwrite(fd, &retired, 1, offsetof(struct header, gate) + 7) != 1)

@@ -83,38 +83,40 @@ static enum larder_status refuse_damaged(const char *path)
     "; use the release that made it, or `larder dump` it with that one, then `larder rm` and "     \
     "`larder restore`"
 
-enum larder_status header_read(int fd, const char *path, struct header *header)
+bool header_read(int fd, struct header *header)
 {
-    ssize_t length = pread(fd, header, sizeof *header, 0);
+    return header_version(fd) == LAYOUT_VERSION &&
+           pread(fd, header, sizeof *header, 0) == sizeof *header &&
+           header->identity.checksum == checksum(&header->identity);
+}
 
-    if (length < 0)
+static enum larder_status explain_unreadable(int fd, const char *path)
+{
+    uint64_t version = header_version(fd);
+
+    if (pread(fd, &(char){0}, 1, 0) < 0)
         return fail_errno("cannot read %s: %m", path);
     if (!header_recognise(fd))
         return fail(LARDER_CORRUPT,
                     "%s is not a larder cache, or its header is damaged; choose another name, or "
                     "remove it with `larder rm`",
                     path);
-
-    uint64_t version = header_version(fd);
     if (version && version != LAYOUT_VERSION)
         return fail(LARDER_INCOMPATIBLE,
                     "%s has layout version %" PRIu64 ", and this larder has %d" OTHER_RELEASE, path,
                     version, LAYOUT_VERSION);
-    if (!version || length != sizeof *header ||
-        header->identity.checksum != checksum(&header->identity))
-        return refuse_damaged(path);
-    return LARDER_OK;
+    return refuse_damaged(path);
 }
 
 enum larder_status header_accept(int fd, const char *path, const region_specs specs,
                                  struct header *header)
 {
     const struct layout *layout = &header->identity.layout;
-    enum larder_status status = header_read(fd, path, header);
 
-    if (status != LARDER_OK)
-        return status;
-    status = layout_validate(layout, specs);
+    if (!header_read(fd, header))
+        return explain_unreadable(fd, path);
+
+    enum larder_status status = layout_validate(layout, specs);
     if (status == LARDER_INCOMPATIBLE)
         return fail(status, "%s has regions of other versions than this larder's" OTHER_RELEASE,
                     path);

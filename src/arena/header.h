@@ -69,8 +69,8 @@ bool header_write(int fd, const struct header *header);
 /* The layout version of a file, or 0 if it does not start as a cache does. */
 uint64_t header_version(int fd);
 
-/* Reads a file's header without mapping it. Gives LARDER_OK if its checksum holds. */
-enum larder_status header_read(int fd, const char *path, struct header *header);
+/* Reads a file's header without mapping it. Returns true if it is of this layout, and intact. */
+bool header_read(int fd, struct header *header);
 
 /* The same, and gives LARDER_OK only if a build with these regions can rely on all of it. */
 enum larder_status header_accept(int fd, const char *path, const region_specs specs,

@@ -41,9 +41,10 @@ bool lock_absent(int fd, unsigned kind, uint64_t value)
     return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
-bool lock_any(int fd)
+bool lock_shows_handle(int fd)
 {
-    struct flock lock = {.l_type = F_WRLCK};
+    struct flock tokens = lock_span(F_WRLCK, 0, LOCK_BASE);
 
-    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return lock_find(fd, LOCK_ATTACHED, NO_DOMAIN + 1, LOCK_VALUE_END, NULL) ||
+           (fcntl(fd, F_OFD_GETLK, &tokens) == 0 && tokens.l_type != F_UNLCK);
 }

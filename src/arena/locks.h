@@ -29,6 +29,9 @@ enum lock_kind {
     LOCK_DECLARED = 8,  /* Plus an enum setting: an open handle declares a value of this rank. */
 };
 
+/* The domain of one who is removing or replacing the file, and has no handle. */
+#define NO_DOMAIN 0
+
 static inline struct flock lock_span(short type, uint64_t start, uint64_t end)
 {
     return (struct flock){.l_type = type, .l_start = (off_t)start, .l_len = (off_t)(end - start)};
@@ -49,7 +52,7 @@ static inline bool lock_posted(int fd, unsigned kind)
 /* Is it certain that no description, this one included, has posted the value? */
 bool lock_absent(int fd, unsigned kind, uint64_t value);
 
-/* Does any other description hold any lock on the file, a token included? */
-bool lock_any(int fd);
+/* Has any other handle that may write, of any release, the file open? */
+bool lock_shows_handle(int fd);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "arena/error.h"
@@ -72,10 +73,10 @@ static enum larder_status find_anonymous(struct name *name, const char *text)
     return status;
 }
 
-enum larder_status name_parse(struct name *name, const char *text)
+static enum larder_status parse(struct name *name, const char *text)
 {
     if (!text) {
-        *name = (struct name){NAME_ANONYMOUS, "the anonymous cache"};
+        *name = (struct name){NAME_ANONYMOUS, .path = "the anonymous cache"};
         return LARDER_OK;
     }
     /* It is not quoted, as it may hold a password. */
@@ -99,6 +100,41 @@ enum larder_status name_parse(struct name *name, const char *text)
                     text, NAME_LONGEST);
     name->form = NAME_PLAIN;
     return join(name, name_folder(), "/" LARDER_FILE_PREFIX, text);
+}
+
+static struct file_id id_of(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) ? (struct file_id){0} : (struct file_id){file.st_dev, file.st_ino};
+}
+
+static struct file_id folder_id(const struct name *name)
+{
+    char folder[PATH_MAX];
+
+    return id_of(name_parent(name, folder));
+}
+
+static bool same_id(struct file_id one, struct file_id other)
+{
+    return one.device == other.device && one.inode == other.inode;
+}
+
+enum larder_status name_parse(struct name *name, const char *text)
+{
+    enum larder_status status = parse(name, text);
+
+    if (status == LARDER_OK && name_is_in_folder(name)) {
+        name->root = id_of("/");
+        name->folder = folder_id(name);
+    }
+    return status;
+}
+
+bool name_out_of_sight(const struct name *name)
+{
+    return !same_id(name->root, id_of("/")) && !same_id(name->folder, folder_id(name));
 }
 
 char *name_parent(const struct name *name, char folder[PATH_MAX])

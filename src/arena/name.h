@@ -5,9 +5,14 @@
 #include <larder.h>
 #include <limits.h>
 
+struct file_id {
+    uint64_t device, inode; /* Zeros if there is no such file. */
+};
+
 struct name {
     enum { NAME_PLAIN, NAME_PATH, NAME_ANONYMOUS, NAME_PROCESS } form;
     char path[PATH_MAX]; /* Absolute, so that it outlasts a chdir(). Words, if it is anonymous. */
+    struct file_id root, folder; /* As they were when it was parsed. */
 };
 
 /* Is it a file that can be removed, replaced and opened again? */
@@ -20,6 +25,9 @@ const char *name_folder(void);
 
 /* Takes what larder_open() does. */
 enum larder_status name_parse(struct name *name, const char *text);
+
+/* Has this process changed its root, so that the path now leads to another folder or none? */
+bool name_out_of_sight(const struct name *name);
 
 /* The folder of a plain name or a path. */
 char *name_parent(const struct name *name, char folder[PATH_MAX]);

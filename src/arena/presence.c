@@ -88,7 +88,7 @@ static bool enter_domain(struct presence *presence, pid_t parent)
     uint32_t domain = process_domain();
 
     /* A process whose parent is in another PID namespace sees 0 for its parent. */
-    if (!domain && (presence->pid == getpid() || (presence->pid == parent && getppid() != 0)))
+    if (!domain && presence->pid == parent && getppid() != 0)
         domain = presence->domain;
     if (domain && domain == presence->domain)
         return true;
@@ -222,9 +222,9 @@ enum larder_status presence_join(struct presence *presence)
     return LARDER_OK;
 }
 
-void presence_join_privately(struct presence *presence)
+void presence_join_privately(struct presence *presence, bool writer)
 {
-    presence->credentials = &private_credentials;
+    presence->credentials = writer ? &private_credentials : &reader_credentials;
 }
 
 static bool is_writer(const struct presence *presence)

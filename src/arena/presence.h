@@ -13,9 +13,9 @@
  * ends, and only then. This holds across containers.
  *
  * A process that cannot open the file again, as when it was forked after giving up root, has a weak
- * token and a traditional lock. Closing any descriptor of the file drops such a lock, so its absence
- * proves nothing without a second witness. Within the token's PID domain, that is the process
- * itself (process.h). From outside, it is that no handle of that domain is open any more.
+ * token and a traditional lock. Closing any descriptor of the file drops such a lock, so its
+ * absence proves nothing without a second witness. Within the token's PID domain, that is the
+ * process itself (process.h). From outside, it is that no handle of that domain is open any more.
  */
 #ifndef ARENA_PRESENCE_H
 #define ARENA_PRESENCE_H
@@ -57,8 +57,8 @@ void presence_start(struct presence *presence, int fd, const char *path);
 /* Becomes a writer: posts LOCK_ATTACHED, and draws a token. */
 enum larder_status presence_join(struct presence *presence);
 
-/* Becomes the writer of an arena that no other process can see. */
-void presence_join_privately(struct presence *presence);
+/* Becomes, or stops being, the writer of an arena that no other process can see. */
+void presence_join_privately(struct presence *presence, bool writer);
 
 void presence_end(struct presence *presence);
 

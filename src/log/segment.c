@@ -53,7 +53,7 @@ bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t e
 
     do {
         segment = find_free(arena, keep, &state);
-        if (segment == NO_SEGMENT)
+        if (segment == NO_SEGMENT || arena_truncated(arena))
             return false;
     } while (
         !shared_cas(log_claim, &segment_at(arena, segment)->state, state,

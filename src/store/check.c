@@ -44,8 +44,8 @@ static void check_header(struct checker *checker)
     int fd = arena->private ? -1 : presence_fd(&arena->presence, NULL);
     struct header copy;
 
-    if (fd >= 0 && (header_read(fd, "the file", &copy) != LARDER_OK ||
-                    copy.size < LARDER_SIZE_MIN || copy.size > arena->layout.size_max))
+    if (fd >= 0 && (!header_read(fd, &copy) || copy.size < LARDER_SIZE_MIN ||
+                    copy.size > arena->layout.size_max))
         problem(checker, "header: its magic, version, size or checksum is wrong");
     if (blocks < arena->layout.created_blocks || blocks > arena_blocks(arena))
         problem(checker, "header: it says that the file has %" PRIu64 " blocks", blocks);

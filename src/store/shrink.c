@@ -140,6 +140,13 @@ static unsigned tables_to_keep(struct arena *arena, uint64_t size)
     return MAX(keep, wanted);
 }
 
+bool shrink_drops_keys(struct arena *arena, uint64_t size)
+{
+    uint64_t position = POSITION_TABLE(tables_to_keep(arena, size));
+
+    return index_walk(arena, &position);
+}
+
 enum larder_status shrink_log(struct arena *arena, uint32_t segments, bool release)
 {
     enum larder_status status = LARDER_OK;

@@ -7,6 +7,9 @@
 /* For the resizer. Withdraws segments and drops index tables, but frees no memory. */
 enum larder_status shrink(struct arena *arena, uint64_t size);
 
+/* Would shrink() drop an index table that has keys, which then go whatever their heat? */
+bool shrink_drops_keys(struct arena *arena, uint64_t size);
+
 /* False if the policy evicts nothing and the items would not fit. Reads no item. */
 bool shrink_may_fit(struct arena *arena, uint64_t size, unsigned tables);
 

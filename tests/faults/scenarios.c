@@ -125,6 +125,8 @@ const struct scenario scenarios[] = {
     {"set", .when = "remove"},
     {"set recreate@draft_rename", .when = "pause"},
     {"stock_spare", .when = "rebuild_spare", .meanwhile = "write_spare", .finally = "verify_spare"},
+    {"stock_spare", .when = "rebuild_spare", .meanwhile = "write_spare_blindly",
+     .finally = "verify_spare"},
     {"grow set_big", .when = "lower_by_slices", "adaptive", .finally = "shrink"},
     {"", .when = "override_pending", .finally = "shrink"},
 

@@ -1,4 +1,7 @@
 /* Operations on a second cache, which nobody keeps open, so that an opener may rebuild it. */
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "rig/stage.h"
 
 #define ITEMS 300
@@ -29,18 +32,42 @@ OPERATION(rebuild_spare, CHORE)
     return LARDER_OK;
 }
 
-/* It waits for a stopped rebuilder, and then uses the old file. */
-OPERATION(write_spare, CHORE)
+static void write_and_close(struct larder *cache)
 {
-    struct larder *cache = open_spare(0);
-
     OK(item_set(cache, WRITTEN, 10, 0));
     OK(larder_del(cache, KEY(0)));
     larder_close(cache);
+}
+
+/* It waits for a stopped rebuilder, and then uses the old file. */
+OPERATION(write_spare, CHORE)
+{
+    write_and_close(open_spare(0));
     return LARDER_OK;
 }
 
-/* After write_spare(). */
+/* The same by one who cannot remove the draft, as in a sticky folder: here, for lack of
+ * descriptors. */
+OPERATION(write_spare_blindly, CHORE)
+{
+    struct rlimit limit, tight;
+    struct larder *cache;
+    int lowest_free = dup(STDERR_FILENO);
+
+    REQUIRE(close(lowest_free) == 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    tight = (struct rlimit){(rlim_t)lowest_free + 1, limit.rlim_max};
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &tight) == 0);
+
+    enum larder_status status = larder_open("spare", NULL, &cache);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    if (status == LARDER_BUSY)
+        return operation_named("write_spare")->run(act);
+    OK(status);
+    write_and_close(cache);
+    return LARDER_OK;
+}
+
+/* After either of those. */
 OPERATION(verify_spare, CHORE)
 {
     struct larder *cache = open_spare(0);

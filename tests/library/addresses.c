@@ -140,9 +140,10 @@ static void write_under_a_limit(struct larder *cache, unsigned number)
     ck_assert_uint_eq(items_get(cache, 0, MANY), MANY);
 }
 
-TEST(a_worker_that_cannot_map_the_growth_is_told_so_and_harms_no_one)
+TEST_EACH(a_worker_that_cannot_map_the_growth_is_told_so_and_harms_no_one, 2)
 {
-    struct larder *cache = cache_new(4 * MIB, NULL);
+    struct larder *cache =
+        cache_open(_i ? "test" : NULL, &(struct larder_options){.size = 4 * MIB});
 
     /* So that it is unlikely to look at the name again before it meets what has been added. */
     for (time_t second = time(NULL); time(NULL) == second;)
@@ -156,6 +157,25 @@ TEST(a_worker_that_cannot_map_the_growth_is_told_so_and_harms_no_one)
     worker_wait(worker);
     ck_assert_uint_eq(stats_of(cache).items, MANY);
     assert_sound(cache);
+}
+
+static void read_under_a_limit(struct larder *cache, unsigned number)
+{
+    limit_addresses(16 * MIB);
+    raise(SIGSTOP);
+    ck_assert_uint_eq(items_get(cache, 0, number), number);
+}
+
+TEST(a_worker_needs_no_addresses_for_the_old_mapping_beside_the_new)
+{
+    struct larder *cache = cache_new(32 * MIB, NULL);
+    pid_t worker = worker_start(read_under_a_limit, cache, 30000);
+
+    ck_assert_int_eq(waitpid(worker, NULL, WUNTRACED), worker);
+    OK(larder_resize(cache, 40 * MIB));
+    items_set(cache, 0, 30000, 1000, 0);
+    kill(worker, SIGCONT);
+    worker_wait(worker);
 }
 
 static uint64_t folder_bytes(void)

@@ -285,6 +285,29 @@ TEST_EACH(a_cache_has_its_whole_life_in_a_sandbox, 3)
     ck_assert_uint_eq(files_in_folder(), 0);
 }
 
+static void delete_from_a_jail(struct larder *cache, unsigned number)
+{
+    (void)number;
+    REQUIRE(enter_jail());
+    board->step = 1;
+    WAIT_UNTIL(board->step == 2);
+    EXPECT(LARDER_NO_CACHE, larder_del(cache, KEY(1)));
+    SAYS("changed its root");
+    EXPECT(LARDER_NO_CACHE, item_set(cache, 1, 10, 0));
+}
+
+TEST(a_jailed_worker_that_cannot_follow_a_replacement_is_told_so)
+{
+    NEEDS(geteuid() == 0);
+    board = shared_memory(sizeof *board);
+
+    pid_t worker = worker_start(delete_from_a_jail, cache_new(MIB, NULL), 0);
+    WAIT_UNTIL(board->step);
+    cache_open("test", &(struct larder_options){.creation = LARDER_CREATE_REPLACE});
+    board->step = 2;
+    worker_wait(worker);
+}
+
 static void count_in_container(struct larder *unused, unsigned number)
 {
     char id[40];

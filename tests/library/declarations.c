@@ -301,6 +301,40 @@ TEST(an_edit_that_is_taken_back_halfway_restores_the_size)
     ASSERT_SIZE(16 * MIB, 0);
 }
 
+TEST(a_lower_size_does_not_drop_the_index_of_keys_that_would_fit)
+{
+    struct larder *bystander = DECLARING(.size = MIB);
+
+    OK(larder_resize(bystander, 16 * MIB));
+    items_set(bystander, 0, 150000, 10, 0);
+    for (uint64_t n = 0; n < 147000; n++)
+        OK(larder_del(bystander, KEY(n)));
+    larder_close(bystander);
+
+    bystander = DECLARING(0);
+    struct larder *cache = DECLARING(.size = 2 * MIB);
+    write_a_while(cache);
+    ck_assert(seen().size < 8 * MIB && items_get(cache, 147000, 150000) == 3000);
+    larder_close(cache);
+    larder_close(bystander);
+
+    cache = cache_new(2 * MIB, NULL);
+    ASSERT_SIZE(2 * MIB, 0);
+    ck_assert_uint_eq(items_get(cache, 147000, 150000), 3000);
+}
+
+TEST(a_reader_with_a_lower_size_does_not_undo_a_replacement)
+{
+    struct larder *writer = cache_new(8 * MIB, NULL);
+    struct larder *reader = cache_open("test", &(struct larder_options){LAZY, .size = 4 * MIB});
+
+    larder_close(DECLARING(.size = 2 * MIB, .creation = LARDER_CREATE_REPLACE));
+    ck_assert(!item_get(reader, 1));
+    write_a_while(writer);
+    write_a_while(reader);
+    ck_assert_uint_eq(seen().size, 2 * MIB);
+}
+
 TEST(a_later_open_lowers_the_size_at_once)
 {
     stock((struct larder_options){.size = 16 * MIB}, 10000);

@@ -274,6 +274,27 @@ static void pretend_a_reboot(const char *path)
     overwrite(path, MIB / 2, bytes, 100 * KIB);
 }
 
+static void find_nothing_old(struct larder *unused, unsigned number)
+{
+    struct larder *cache = cache_open("test", NULL);
+
+    (void)unused;
+    ck_assert(!item_get(cache, 100));
+    OK(item_set(cache, number, 10, 0));
+}
+
+TEST(workers_that_start_together_after_a_reboot_all_get_the_new_cache)
+{
+    struct larder *cache;
+
+    OK(larder_open("test", &(struct larder_options){.size = 64 * MIB}, &cache));
+    OK(item_set(cache, 100, 10, 0));
+    larder_close(cache);
+    pretend_a_reboot(cache_path("test"));
+    workers_run(16, find_nothing_old, NULL);
+    ck_assert_uint_eq(items_get(cache_open("test", NULL), 0, 16), 16);
+}
+
 TEST(a_file_of_an_earlier_boot_opens_empty_with_its_settings)
 {
     struct larder_options options = {.size = 2 * MIB, .policy = "clock", .mode = 0640};

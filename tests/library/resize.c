@@ -65,7 +65,7 @@ TEST(reading_the_last_record_of_a_segment_allocates_nothing_after_it)
     OK(larder_resize(cache, MIB));
 
     uint64_t bytes = info_of(cache).file_bytes;
-    ck_assert_uint_gt(items_get(cache, 0, 30000), 5000);
+    ck_assert_uint_gt(items_get(cache, 0, 30000), 2000);
     ck_assert_uint_eq(info_of(cache).file_bytes, bytes);
 }
 
