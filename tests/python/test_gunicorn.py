@@ -152,7 +152,7 @@ def test_a_full_cache_under_traffic_goes_through_edits_of_its_settings(site):
         idle = site.ask("/write/idle")["result"]
         assert site.ask("/lock/job")["result"] is True
         with site.under_traffic() as first:
-            evict(80)
+            evict(120)
         assert site.ask("/read/idle")["result"] == idle
         assert site.ask("/lock/job")["result"] is False
 

@@ -7,7 +7,7 @@ waiter holds no GIL, hears Ctrl-C, and yields to other greenlets or tasks.
 import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import Any, Optional, TypeVar
 
 from . import _failures, _native
 from ._mappings import Mapping
@@ -15,95 +15,89 @@ from ._types import Duration, Key
 from .errors import NotStoredError, UnreadableError
 
 T = TypeVar("T")
+IfLost = Optional[Callable[[T], T]]
 
 # The innermost fetch that this thread, greenlet or task is computing.
 _computing: ContextVar[_native.Fetch | None] = ContextVar("larder.computing", default=None)
+
+
+def _step(cache: "Fetching", state: _native.Fetch) -> tuple[int, Any]:
+    try:
+        return state.step()
+    except UnreadableError as error:
+        _failures.log_unreadable(cache, error)
+    # If fresh results are unreadable too, compute with no lease, or callers would queue.
+    return _step(cache, state) if state.reject() == 1 else (_native.MISS, None)
+
+
+def _store(cache: "Fetching", state: _native.Fetch, value: T, if_lost: IfLost[T]) -> T:
+    try:
+        if state.store(value):
+            return value
+    except NotStoredError as error:
+        _failures.log_not_stored(cache, error)
+    return if_lost(value) if if_lost else value
 
 
 async def _call(function: Callable[..., T], *args: object) -> T:
     return function(*args)
 
 
-class Fetch:
-    """One fetch of one key. Call run() or arun() once."""
+def fetch(
+    cache: "Fetching",
+    key: Key,
+    compute: Callable[[], T],
+    ttl: Duration,
+    stale: Duration = None,
+    lease: Duration = None,
+    if_lost: IfLost[T] = None,
+) -> T:
+    """As Cache.fetch(). A result that is not stored passes through if_lost()."""
+    state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), False), None
+    try:
+        while (found := _step(cache, state))[0] == _native.EXISTS:
+            time.sleep(found[1])
+        if found[0] == _native.OK:
+            value: T = found[1]
+            return value
+        outer = _computing.set(state)
+        return _store(cache, state, compute(), if_lost)
+    except BaseException as error:
+        state.give_up(isinstance(error, Exception))
+        raise
+    finally:
+        if outer:
+            _computing.reset(outer)
 
-    __slots__ = "_cache", "_key", "_durations", "_rejected", "stored"
 
-    def __init__(
-        self,
-        cache: "Fetching",
-        key: Key,
-        ttl: Duration,
-        stale: Duration = None,
-        lease: Duration = None,
-    ) -> None:
-        self._cache = cache
-        self._key = key
-        self._durations = ttl, stale, lease
-        self._rejected = False
-        self.stored = True  # Whether the result is what the cache had, or has been given.
+async def afetch(
+    cache: "Fetching",
+    key: Key,
+    compute: Callable[[], Awaitable[T]],
+    ttl: Duration,
+    stale: Duration = None,
+    lease: Duration = None,
+    if_lost: IfLost[T] = None,
+    call: Callable[..., Awaitable[T]] = _call,
+) -> T:
+    """As fetch(), for asyncio. The result is pickled and stored inside call(function, *args)."""
+    state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), True), None
+    try:
+        while (found := _step(cache, state))[0] == _native.EXISTS:
+            import asyncio  # Here, as it would triple the time that importing larder takes.
 
-    def run(self, compute: Callable[[], T]) -> T:
-        """Return the key's value, or compute()'s."""
-        state = _native.Fetch(self._cache, self._key, *self._durations, _computing.get(), False)
-        outer, failed = None, False
-        try:
-            while (found := self._step(state))[0] == _native.EXISTS:
-                time.sleep(found[1])
-            if found[0] == _native.OK:
-                return cast(T, found[1])
-            outer = _computing.set(state)
-            return self._store(state, compute())
-        except Exception:
-            failed = True
-            raise
-        finally:
-            state.end(failed)
-            if outer:
-                _computing.reset(outer)
-
-    async def arun(
-        self, compute: Callable[[], Awaitable[T]], call: Callable[..., Awaitable[T]] = _call
-    ) -> T:
-        """As run(), for asyncio. The result is pickled and stored through call(function, *args)."""
-        state = _native.Fetch(self._cache, self._key, *self._durations, _computing.get(), True)
-        outer, failed = None, False
-        try:
-            while (found := self._step(state))[0] == _native.EXISTS:
-                import asyncio  # Here, as it would triple the time that importing larder takes.
-
-                await asyncio.sleep(found[1])
-            if found[0] == _native.OK:
-                return cast(T, found[1])
-            outer = _computing.set(state)
-            return await call(self._store, state, await compute())
-        except Exception:
-            failed = True
-            raise
-        finally:
-            state.end(failed)
-            if outer:
-                _computing.reset(outer)
-
-    def _step(self, state: _native.Fetch) -> tuple[int, Any]:
-        try:
-            return state.step()
-        except UnreadableError as error:
-            _failures.log_unreadable(self._cache, error)
-        if self._rejected:
-            # Fresh results are unreadable too. Compute with no lease, or callers would queue.
-            return _native.MISS, None
-        self._rejected = True
-        state.reject()
-        return self._step(state)
-
-    def _store(self, state: _native.Fetch, value: T) -> T:
-        try:
-            self.stored = state.store(value)
-        except NotStoredError as error:
-            self.stored = False
-            _failures.log_not_stored(self._cache, error)
-        return value
+            await asyncio.sleep(found[1])
+        if found[0] == _native.OK:
+            value: T = found[1]
+            return value
+        outer = _computing.set(state)
+        return await call(_store, cache, state, await compute(), if_lost)
+    except BaseException as error:
+        state.give_up(isinstance(error, Exception))
+        raise
+    finally:
+        if outer:
+            _computing.reset(outer)
 
 
 class Fetching(_native.Reads, _native.Writes):
@@ -130,7 +124,7 @@ class Fetching(_native.Reads, _native.Writes):
         A write or delete of the key meanwhile wins. The caller then gets its own result, which
         is not stored. A value that can no longer be unpickled is computed again.
         """
-        return Fetch(self, key, ttl, stale, lease).run(compute)
+        return fetch(self, key, compute, ttl, stale, lease)
 
     async def afetch(
         self,
@@ -142,4 +136,4 @@ class Fetching(_native.Reads, _native.Writes):
         lease: Duration = None,
     ) -> T:
         """As fetch(), for asyncio: await compute(), and let other tasks run while waiting."""
-        return await Fetch(self, key, ttl, stale, lease).arun(compute)
+        return await afetch(self, key, compute, ttl, stale, lease)

@@ -6,6 +6,7 @@ object. So objects are taken apart as pickle takes them, and the parts are diges
 
 import copyreg
 import hashlib
+import marshal
 import pickle
 import sys
 from collections import OrderedDict
@@ -14,6 +15,7 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 _PROTOCOL = 4  # The last in which every object reduces to plain bytes, not to buffers.
+_MARSHAL = 2  # The last version whose output does not depend on which objects are shared.
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
 # What decides how code behaves. Its file and its line numbers do not.
@@ -41,10 +43,10 @@ class _Values:
         # By id: a number for each object that one of its own parts refers to.
         self._labels: dict[int, int] = {}
 
-    def digest(self, value: object) -> bytes:
+    def digest(self, value: Any) -> bytes:
         """Return bytes that stand for the value, and are no prefix of another value's."""
         if type(value) in _SCALARS:
-            return pickle.dumps(value, _PROTOCOL)
+            return marshal.dumps(value, _MARSHAL)
         identity = id(value)
         if identity in self._seen:
             finished = self._seen[identity][1]
@@ -61,6 +63,8 @@ class _Values:
     def _parts(self, value: Any) -> tuple[bytes, Iterable[bytes]]:
         kind = type(value)
         if kind is tuple or kind is list:
+            if _SCALARS.issuperset(map(type, value)):
+                return b"scalars", [marshal.dumps(value, _MARSHAL)]
             return kind.__name__.encode(), map(self.digest, value)
         if kind is set or kind is frozenset:
             return kind.__name__.encode(), sorted(map(self.digest, value))

@@ -102,7 +102,7 @@ def _identify(function: Callable[..., object], key: object) -> tuple[str, str]:
     return f"{module}.{inner.__qualname__}", digest
 
 
-def _all_arguments(function: Callable[..., object]) -> Callable[..., object]:
+def _all_arguments(function: Callable[..., object]) -> Callable[..., tuple[object, ...]]:
     """Return a function that gives a call's arguments in one form, however they are passed."""
     # A decorator may take other arguments than the function that it wraps.
     options: dict[str, Any] = {"follow_wrapped": False}
@@ -113,19 +113,23 @@ def _all_arguments(function: Callable[..., object]) -> Callable[..., object]:
     try:
         signature = inspect.signature(function, **options)
     except ValueError:  # It is written in C, as an lru_cache is.
-        return lambda *args, **kwargs: (args, kwargs)
+        return lambda *args, **kwargs: (kwargs or None, *args)
 
-    def arguments(*args: object, **kwargs: object) -> object:
+    def arguments(*args: object, **kwargs: object) -> tuple[object, ...]:
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
-        return call.args, call.kwargs
+        return call.kwargs or None, *call.args
 
     return arguments
 
 
-def _digest_arguments(arguments: object) -> str:
+def _chosen_by(key: Callable[..., object]) -> Callable[..., tuple[object, ...]]:
+    return lambda *args, **kwargs: ("key", key(*args, **kwargs))
+
+
+def _digest_arguments(version: str, arguments: tuple[object, ...]) -> str:
     try:
-        return _fingerprint.of_values(arguments)
+        return _fingerprint.of_values(version, *arguments)
     except _UNPICKLABLE as error:
         raise TypeError(
             f"memoize cannot make a key of these arguments ({error}): choose what identifies a "
@@ -166,12 +170,12 @@ class Memoizing(Fetching):
                 return cast(Memoized[P, T], binder(decorate(function.__func__)))
 
             label, version = (name, "") if name else _identify(function, key)
-            identify_call = key or _all_arguments(function)
+            identify_call = _chosen_by(key) if key else _all_arguments(function)
             is_async = inspect.iscoroutinefunction(function)
             fetch: Any = self.afetch if is_async else self.fetch
 
             def key_of(*args: object, **kwargs: object) -> str:
-                return f"{label}(){_digest_arguments((version, identify_call(*args, **kwargs)))}"
+                return f"{label}(){_digest_arguments(version, identify_call(*args, **kwargs))}"
 
             def call(*args: Any, **kwargs: Any) -> Any:
                 compute = functools.partial(function, *args, **kwargs)

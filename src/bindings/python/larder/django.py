@@ -7,6 +7,7 @@
     }}
 """
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
@@ -18,9 +19,8 @@ from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_
 from django.core.exceptions import ImproperlyConfigured, SynchronousOnlyOperation
 from django.utils.module_loading import import_string
 
-from . import _backend, _django_checks, _failures, _mappings, _settings
+from . import _backend, _django_checks, _failures, _fetch, _mappings, _settings
 from ._cache import Cache
-from ._fetch import Fetch
 from ._native import join_key
 from ._settings import Options
 from ._types import Key, Name
@@ -173,9 +173,9 @@ class LarderCache(Backend):
         seconds = self.get_backend_timeout(timeout)
         if not callable(default) or (seconds is not None and seconds <= 0):
             return super().get_or_set(key, default, timeout, version)
-        fetch = Fetch(self.larder, self._key(key, version), seconds)
-        value = fetch.run(default)
-        return value if fetch.stored else self.get(key, value, version)
+        read_again = functools.partial(self.get, key, version=version)
+        full = self._key(key, version)
+        return _fetch.fetch(self.larder, full, default, seconds, if_lost=read_again)
 
     def touch(
         self, key: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
@@ -248,8 +248,14 @@ class LarderCache(Backend):
         if not callable(default):
             return await without_hop(self.get_or_set, key, default, timeout, version)
         seconds = self.get_backend_timeout(timeout)
-        if seconds is None or seconds > 0:
-            fetch = Fetch(self.larder, self._key(key, version), seconds)
-            value = await fetch.arun(sync_to_async(default), without_hop)
-            return value if fetch.stored else await self.aget(key, value, version)
-        return await sync_to_async(self.get_or_set)(key, default, timeout, version)
+        if seconds is not None and seconds <= 0:
+            return await sync_to_async(self.get_or_set)(key, default, timeout, version)
+
+        async def compute() -> Any:
+            return await sync_to_async(default)()
+
+        read_again = functools.partial(self.get, key, version=version)
+        full = self._key(key, version)
+        return await _fetch.afetch(
+            self.larder, full, compute, seconds, if_lost=read_again, call=without_hop
+        )

@@ -9,6 +9,7 @@ struct fetch {
     PyObject *key;
     struct fetch *outer; /* Keeps state.outer allocated. */
     _Atomic bool ended;  /* Other threads' fetches read it. */
+    int rejections;
     uint64_t ttl_ms;
     struct larder_lease_options options;
     struct larder_fetch_state state;
@@ -82,8 +83,9 @@ static PyObject *step(PyObject *self, PyObject *Py_UNUSED(none))
 
 static PyObject *reject(PyObject *self, PyObject *Py_UNUSED(none))
 {
-    larder_fetch_reject(&((struct fetch *)self)->state);
-    return Py_NewRef(Py_None);
+    struct fetch *fetch = (struct fetch *)self;
+    larder_fetch_reject(&fetch->state);
+    return PyLong_FromLong(++fetch->rejections);
 }
 
 static PyObject *store(PyObject *self, PyObject *object)
@@ -102,13 +104,14 @@ static PyObject *store(PyObject *self, PyObject *object)
         result = py_bool_or_raise(
             py_returned(larder_fetch_store(call.cache, call.key.data, call.key.length, value.data,
                                            value.length, &options, &fetch->state)));
+        fetch->ended = true;
         py_bytes_release(&value);
     }
     py_call_end(&call);
     return result;
 }
 
-static PyObject *end(PyObject *self, PyObject *failed)
+static PyObject *give_up(PyObject *self, PyObject *failed)
 {
     struct fetch *fetch = (struct fetch *)self;
     struct py_call call;
@@ -128,9 +131,10 @@ static PyObject *end(PyObject *self, PyObject *failed)
 static PyMethodDef methods[] = {
     {"step", step, METH_NOARGS,
      "Return (OK, value), (EXISTS, seconds to sleep), or (MISS, None) to compute."},
-    {"reject", reject, METH_NOARGS, "Have later steps take the value just found for missing."},
+    {"reject", reject, METH_NOARGS,
+     "Take the value just found for missing. Return how many have been."},
     {"store", store, METH_O, "Offer the result, and tell whether it was stored."},
-    {"end", end, METH_O, "Give up any lease that is left, as failed or as only interrupted."},
+    {"give_up", give_up, METH_O, "End any lease that is left, as failed or as only interrupted."},
     {0},
 };
 
