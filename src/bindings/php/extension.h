@@ -7,6 +7,12 @@
 #include <larder.h>
 #include <zend_smart_str.h>
 
+/* PHP 8.1, which Ubuntu 22.04 has, keeps the engine's interrupt flags in plain bools. */
+#if PHP_VERSION_ID < 80200
+#define zend_atomic_bool_load(flag) __atomic_load_n(flag, __ATOMIC_SEQ_CST)
+#define zend_atomic_bool_exchange(flag, value) __atomic_exchange_n(flag, value, __ATOMIC_SEQ_CST)
+#endif
+
 /* clang-format off */
 ZEND_BEGIN_MODULE_GLOBALS(apcu)
     /* Settings. */
