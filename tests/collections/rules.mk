@@ -3,6 +3,7 @@
 $(eval $(call check_program,collections))
 SUITES += test-collections
 SANITIZED += test-collections-nodes
+CHECKS += test-collections-nodes
 
 # The cases that work on nodes the most. The others race processes or fill caches, which is slow.
 .PHONY: test-collections-nodes

@@ -5,3 +5,8 @@ include tests/rig/rig.mk
 
 $(eval $(call rig_program,faults))
 SUITES += test-faults
+CHECKS += test-traps
+
+.PHONY: test-traps
+test-traps: $(BUILD)/tests/faults
+	CK_RUN_CASE=traps $<

@@ -2,5 +2,6 @@
 
 $(eval $(call check_program,library))
 SUITES += test-library
-CHECKS += test-library
+# It takes the longest, so it starts first.
+CHECKS := test-library $(CHECKS)
 SANITIZED += test-library

@@ -4,3 +4,8 @@ include tests/rig/rig.mk
 
 $(eval $(call rig_program,orders))
 SUITES += test-orders
+CHECKS += test-some-orders
+
+.PHONY: test-some-orders
+test-some-orders: $(BUILD)/tests/orders
+	SEEDS=4 $<
