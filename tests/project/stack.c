@@ -162,6 +162,11 @@ static void opening(uint32_t round)
     MUST(larder_hset(first, KEY('h', 0), &member, 1, NULL));
     larder_close(first);
     larder_close(second);
+
+    /* Nobody is attached, so the cache is rebuilt for its new event ring. */
+    options = (struct larder_options){.size = 2 * MIB, .events_size = 64 * KIB};
+    MUST(larder_open("stack", &options, &first));
+    larder_close(first);
     MUST(larder_remove("stack"));
 }
 
