@@ -11,6 +11,9 @@
 #include "support/workers.h"
 #include "upgrade/files.h"
 
+/* These fork hundreds of times, which AddressSanitizer makes slow. */
+#ifndef __SANITIZE_ADDRESS__
+
 #define STOPPED_AT_ONCE 32 /* Each may cost the next opener a second of waiting. */
 
 /* Opening the cache with these options rebuilds it, from either layout. */
@@ -160,3 +163,5 @@ TEST_EACH(a_stop_at_any_step_holds_nobody_up_and_loses_no_write, 2)
             worker_wait(workers[i]);
     }
 }
+
+#endif
