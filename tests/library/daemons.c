@@ -325,7 +325,7 @@ TEST_EACH(containers_with_their_own_boot_ids_share_a_cache_with_the_host, 4)
 {
     char disk[] = "/var/tmp/larder-test.XXXXXX";
 
-    NEEDS(can_unshare(CLONE_NEWNS));
+    NEEDS(private_mounts());
     REQUIRE(_i < 2 || (mkdtemp(disk) && setenv("LARDER_DIR", disk, 1) == 0));
     board = shared_memory(sizeof *board);
     for (unsigned turn = 0; turn < 4; turn++)
