@@ -150,6 +150,7 @@ static void opening(uint32_t round)
     struct larder_options options = {.size = 2 * MIB, .owner = "root:root"};
     struct larder_member member = member_in(round);
     struct larder *first, *second;
+    struct larder_info info;
 
     if (round > 0)
         return;
@@ -166,6 +167,16 @@ static void opening(uint32_t round)
     /* Nobody is attached, so the cache is rebuilt for its new event ring. */
     options = (struct larder_options){.size = 2 * MIB, .events_size = 64 * KIB};
     MUST(larder_open("stack", &options, &first));
+    larder_close(first);
+
+    /* The same, inside a first write. */
+    options = (struct larder_options){
+        .size = 2 * MIB, .events_size = 128 * KIB, .creation = LARDER_CREATE_ON_WRITE};
+    MUST(larder_open("stack", &options, &first));
+    MUST(larder_hset(first, KEY('h', 1), &member, 1, NULL));
+    MUST(larder_info(first, &info));
+    if (info.events_size != options.events_size)
+        errx(1, "the first write did not rebuild the cache");
     larder_close(first);
     MUST(larder_remove("stack"));
 }
