@@ -30,8 +30,9 @@ struct cgroup_version {
     uint64_t (*reclaimable)(const char *folder);
 };
 
-/* 0 if there is no such number, as in a limit of "max". */
-static uint64_t cgroup_number(const char *folder, const char *file, const char *marker)
+/* 0 if there is no such number, as in a limit of "max". Inlined, it would stack two paths. */
+__attribute__((noinline)) static uint64_t cgroup_number(const char *folder, const char *file,
+                                                        const char *marker)
 {
     char path[PATH_MAX + 32];
 
