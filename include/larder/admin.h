@@ -39,7 +39,8 @@ struct larder_info {
     uint64_t pending_size, pending_events_size; /**< The latter is UINT64_MAX for no ring. */
     const char *pending_policy;
     int64_t creator; /**< The id that the creating process had in its own container. */
-    uint64_t reserve[4];
+    int64_t master;  /**< Of the last preforked worker to open the cache, while that runs, or 0. */
+    uint64_t reserve[3];
 };
 
 /** Describes a cache. Disturbs nothing. */

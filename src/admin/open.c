@@ -230,6 +230,10 @@ enum larder_status cache_attach(const struct request *request, struct opening op
     else if ((status = cache_create_anonymous(request, arena)) != LARDER_OK)
         arena_unmap(arena);
     if (status == LARDER_OK && !arena->read_only) {
+        uint64_t master = presence_master(&arena->presence);
+
+        if (master)
+            CMM_STORE_SHARED(arena_header(arena)->master, master);
         declare_post(arena, request);
         /* A new worker often takes the place of a dead one. */
         store_recover_all(arena);

@@ -57,6 +57,7 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
     const struct header *header = arena_header(arena);
     const uint64_t *pending = declarations_of(arena)->pending;
     uint64_t policy = shared_load(&pending[SETTING_POLICY]);
+    uint64_t master = shared_load(&header->master);
     struct stat file;
 
     if (handle_stands_in(cache, arena)) {
@@ -87,6 +88,7 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         .pending_events_size = shared_load(&pending[SETTING_EVENTS]),
         .pending_policy = policy ? larder_policy_name(policy - 1) : NULL,
         .creator = (int64_t)header->identity.creator,
+        .master = presence_master_runs(master) ? presence_pid(master) : 0,
     };
     if (attachment_of(arena)->legacy.file)
         legacy_describe(&attachment_of(arena)->legacy, info);

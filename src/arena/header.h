@@ -53,6 +53,7 @@ struct header {
     alignas(CACHE_LINE) uint64_t resizer; /* The token of the process that is resizing. */
     uint64_t repunch_at;                  /* When to free again what late readers touched. */
     uint64_t unreserved;                  /* 1 until the first write has reserved the memory. */
+    uint64_t master;                      /* Of the last preforked worker to attach, or 0. */
     uint64_t successor;                   /* The draft that is to replace this file, or 0. */
 };
 

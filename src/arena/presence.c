@@ -142,6 +142,22 @@ static void lock_weakly(const struct presence *presence, short type)
         fcntl(presence_fd(presence, NULL), F_SETLK, &lock);
 }
 
+static uint64_t weak_token(uint32_t domain, uint32_t start, pid_t pid)
+{
+    return TOKEN_WEAK | (uint64_t)domain << DOMAIN_SHIFT | (uint64_t)start << PID_BITS |
+           (uint64_t)pid;
+}
+
+static uint32_t token_domain(uint64_t token)
+{
+    return (uint32_t)(token % TOKEN_WEAK >> DOMAIN_SHIFT);
+}
+
+static bool token_process_ended(uint64_t token)
+{
+    return process_ended(presence_pid(token), (token >> PID_BITS) % (1U << START_BITS));
+}
+
 static void draw_token(struct presence *presence, pid_t parent)
 {
     bool in_domain = enter_domain(presence, parent);
@@ -150,8 +166,7 @@ static void draw_token(struct presence *presence, pid_t parent)
     if (!in_domain)
         CMM_STORE_SHARED(presence->domain, 0);
     else if (!token)
-        token = TOKEN_WEAK | (uint64_t)presence->domain << DOMAIN_SHIFT |
-                (uint64_t)process_start() << PID_BITS | (uint64_t)getpid();
+        token = weak_token(presence->domain, process_start(), getpid());
     presence->pid = getpid();
     CMM_STORE_SHARED(presence->credentials->token, token);
     lock_weakly(presence, F_RDLCK);
@@ -279,7 +294,7 @@ static bool token_unlocked(int fd, uint64_t token)
 bool presence_alive(const struct presence *presence, uint64_t token)
 {
     uint64_t own = CMM_LOAD_SHARED(presence->credentials->token);
-    uint32_t domain = (uint32_t)(token % TOKEN_WEAK >> DOMAIN_SHIFT);
+    uint32_t domain = token_domain(token);
 
     if (token >= TOKEN_END || token == own)
         return token == own;
@@ -289,11 +304,24 @@ bool presence_alive(const struct presence *presence, uint64_t token)
         return true;
     /* Without a token, this may be a child in a new namespace that has yet to find out. */
     if (token & TOKEN_WEAK && own && domain == CMM_LOAD_SHARED(presence->domain))
-        return !process_ended(presence_pid(token), (token >> PID_BITS) % (1U << START_BITS));
+        return !token_process_ended(token);
     if (fd < 0 || (token & TOKEN_WEAK && !lock_absent(fd, LOCK_ATTACHED, domain)))
         return true;
     /* If the program closed the descriptor meanwhile, the answers may be of another file. */
     return !is_our_file(presence, fd, NULL);
+}
+
+uint64_t presence_master(const struct presence *presence)
+{
+    uint32_t start;
+    pid_t master = process_master(&start);
+
+    return master ? weak_token(presence->domain, start, master) : 0;
+}
+
+bool presence_master_runs(uint64_t master)
+{
+    return master && (token_domain(master) != process_domain() || !token_process_ended(master));
 }
 
 int32_t presence_pid(uint64_t token)

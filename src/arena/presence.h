@@ -74,6 +74,12 @@ enum larder_status presence_refuse_closed(void);
 /* False only if the token's process is surely dead, or has closed the cache. Makes system calls. */
 bool presence_alive(const struct presence *presence, uint64_t token);
 
+/* A weak token for the master of this writer, if it is a preforked worker, or else 0. */
+uint64_t presence_master(const struct presence *presence);
+
+/* False if there is none or it has surely ended. One of another PID namespace seems to run. */
+bool presence_master_runs(uint64_t master);
+
 /* The id that a token's process has in its own container. */
 int32_t presence_pid(uint64_t token);
 

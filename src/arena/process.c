@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "arena/cancel.h"
 #include "arena/clock.h"
@@ -15,6 +16,8 @@
 /* The top bit of a domain or a digest says that the rest was read from the kernel. */
 #define DOMAIN_KNOWN (UINT32_C(1) << (DOMAIN_BITS - 1))
 #define START_KNOWN (UINT32_C(1) << (START_BITS - 1))
+
+#define FORKED_WITHOUT_EXEC 0x40 /* The kernel's PF_FORKNOEXEC. */
 
 /* The kernel numbers namespaces densely, so those that exist at once differ in the low bits. */
 uint32_t process_domain(void)
@@ -40,6 +43,7 @@ uint32_t process_invent_domain(void)
 }
 
 struct facts {
+    bool forked;    /* It still runs the program that it was forked from. */
     bool ended;     /* It is a zombie, and none of its threads still runs. */
     uint32_t start; /* A digest, or 0. */
 };
@@ -58,12 +62,14 @@ static struct facts facts_in(const char *path)
 {
     char text[1024];
     const char *state = stat_field(text_read(path, text, sizeof text), 3);
+    const char *flags = stat_field(text, 9);
     const char *threads = stat_field(text, 20), *start = stat_field(text, 22);
 
-    if (!state || !threads || !start)
+    if (!state || !flags || !threads || !start)
         return (struct facts){0};
     /* A time namespace shifts the start times that its processes are shown. */
     return (struct facts){
+        .forked = strtoul(flags, NULL, 10) & FORKED_WITHOUT_EXEC,
         .ended = *state == 'Z' && strtol(threads, NULL, 10) == 1,
         .start = clock_is_shifted() ? 0 : START_KNOWN | strtoull(start, NULL, 10) % START_KNOWN};
 }
@@ -84,16 +90,38 @@ static bool proc_shows_our_ids(void)
     return ids && ids[strspn(ids, "0123456789")] == '\n';
 }
 
+static struct facts facts_of(pid_t pid)
+{
+    char path[32];
+
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    return facts_in(path);
+}
+
+pid_t process_master(uint32_t *start)
+{
+    pid_t parent = getppid();
+
+    if (!parent || !facts_in("/proc/self/stat").forked)
+        return 0;
+    /* A daemon is adopted by a process that runs another program. */
+    char ours[32], theirs[32], path[32];
+    snprintf(path, sizeof path, "/proc/%d/comm", parent);
+    if (strcmp(text_read("/proc/self/comm", ours, sizeof ours),
+               text_read(path, theirs, sizeof theirs)) != 0)
+        return 0;
+    *start = proc_shows_our_ids() ? facts_of(parent).start : 0;
+    return parent;
+}
+
 bool process_ended(pid_t pid, uint32_t start)
 {
     DEFER_CANCELLATION();
-    char path[32];
 
     if (kill(pid, 0) && errno == ESRCH)
         return true;
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
 
-    struct facts facts = facts_in(path);
+    struct facts facts = facts_of(pid);
     return (facts.ended || (facts.start & start & START_KNOWN && facts.start != start)) &&
            proc_shows_our_ids();
 }

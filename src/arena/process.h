@@ -23,6 +23,9 @@ uint32_t process_invent_domain(void);
 /* A digest of this process's start time. If that is unknown, it is random, and says so. */
 uint32_t process_start(void);
 
+/* If this process is the worker of a preforking server, gives its master and the digest. Else 0. */
+pid_t process_master(uint32_t *start);
+
 /* Is it certain that the process of our domain with this id and digest has ended? */
 bool process_ended(pid_t pid, uint32_t start);
 

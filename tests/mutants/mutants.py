@@ -109,7 +109,7 @@ MUTANTS = [
            "bool unfinished = shared_load(...;", "return; bool unfinished;",
            steps("set_big / grow")),
     Mutant("the second witness of a weak token's death", "arena/presence.c",
-           "return !process_ended(...;", "return false;", steps("set / daemonize set")),
+           "return !token_process_ended(token);", "return false;", steps("set / daemonize set")),
     Mutant("mapping what the file has gained", "arena/arena.c",
            "!map_growth(arena)", "false", steps(" / daemonize add")),
     Mutant("checking that a rebuild was not cancelled", "admin/succession.c",

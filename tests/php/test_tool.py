@@ -59,6 +59,8 @@ def test_a_pool_that_has_had_no_request_since_a_reload_is_idle(serve):
     assert fpm.call("apcu_store", "k", 1)
     fpm.reload()
     assert tool("ls", "pages")["caches"][0]["state"] == "idle"
+    fpm.stop()
+    assert tool("ls", "pages")["caches"][0]["state"] == "orphaned"
 
 
 @as_root

@@ -101,7 +101,7 @@ def test_ls_shows_a_cache_and_its_processes(worker, start):
 
 def test_ls_shows_a_cache_that_nobody_is_attached_to(worker):
     worker.kill()
-    assert (listed()["pages"]["state"], listed()["pages"]["attached"]) == ("idle", 0)
+    assert (listed()["pages"]["state"], listed()["pages"]["attached"]) == ("orphaned", 0)
 
 
 def test_ls_columns(pages):

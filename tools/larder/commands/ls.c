@@ -59,17 +59,14 @@ static const struct column cache_columns[WIDTH] = {
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
 
-/*
- * Nothing shows that an application has gone for good. A pool opens its cache at its first request,
- * and may have no workers between requests.
- */
+/* A pool may have no workers between requests. */
 static const char *state_of(const struct larder_info *info, size_t attached)
 {
     if (awaits_upgrade(info))
         return "outdated";
     if (!info->path)
         return "anonymous";
-    return attached ? "live" : "idle";
+    return attached ? "live" : info->master ? "idle" : "orphaned";
 }
 
 /* Fills in what only an open cache tells, and gives its file's owner and mode. */
@@ -231,9 +228,10 @@ const struct command ls_command = {
     .operands = "[NAME]",
     .most = 1,
     .summary = "List the caches, or one cache and the processes attached to it.",
-    .details = "The state is live, idle (no process is attached just now), anonymous, outdated\n"
-               "(an older release's layout, which the next writer upgrades), incompatible (a\n"
-               "newer one), damaged, denied (no permission) or unreadable.\n"
+    .details = "The state is live, idle (only the master of its workers runs), orphaned (no\n"
+               "process is attached), anonymous, outdated (an older release's layout, which\n"
+               "the next writer upgrades), incompatible (a newer one), damaged, denied (no\n"
+               "permission) or unreadable.\n"
                "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
                "attached, state, link, command, pending, path, layout, pending_size,\n"
                "pending_policy and pending_events. What is used is the payload and its overhead.\n"
