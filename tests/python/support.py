@@ -1,6 +1,7 @@
 """Processes and waiting. Timeouts only end a test that has failed already."""
 
 import multiprocessing
+import pickle
 import subprocess
 import sys
 import time
@@ -59,6 +60,11 @@ def mapped_bytes(folder):
     lines = Path("/proc/self/maps").read_text().splitlines()
     spans = (line.split()[0].split("-") for line in lines if str(folder) in line)
     return sum(int(end, 16) - int(begin, 16) for begin, end in spans)
+
+
+def mortal(value):
+    """Return a copy whose reference counts mean something. A constant may be immortal."""
+    return pickle.loads(pickle.dumps(value))
 
 
 def fill_up(cache):

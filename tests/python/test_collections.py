@@ -5,7 +5,7 @@ import math
 import sys
 
 import pytest
-from support import forking
+from support import forking, mortal
 
 import larder
 
@@ -145,7 +145,7 @@ def test_workers_lose_no_update(cache):
 
 
 def test_no_reference_is_kept(cache):
-    given = ["member" * 3, b"bytes" * 3, 10**30, 0.25, "\ud800x"]
+    given = mortal(["member" * 3, b"bytes" * 3, 10**30, 0.25, "\ud800x"])
     before = list(map(sys.getrefcount, given))
     cache.sadd("s", *given, *given)
     with pytest.raises(TypeError):

@@ -10,6 +10,7 @@ import sys
 from decimal import Decimal
 
 import pytest
+from support import mortal
 
 import larder
 
@@ -83,7 +84,7 @@ def test_a_value_that_no_longer_unpickles_raises_with_its_cause(cache, moved):
 
 
 def test_calls_leak_no_objects(cache):
-    key, default, values = "k\udc80", object(), [b"x" * 9000, "text", 10**30, [1.5]]
+    key, default, values = mortal(["k\udc80", object(), [b"x" * 9000, "text", 10**30, [1.5]]])
 
     def use():
         for value in values:
