@@ -28,7 +28,7 @@ struct grace_slot {
 /* Starts zeroed, but for a generation of 1. */
 struct grace {
     uint64_t generation;
-    struct grace_slot slots[GRACE_SLOTS];
+    struct grace_slot slots[1 + GRACE_SLOTS]; /* The first thread's, and then the rest by hash. */
 };
 
 /* What a call holds: the word that says that it is under way. */
@@ -36,11 +36,6 @@ struct grace_pass {
     uint64_t *word;
     bool guest;
 };
-
-static ALWAYS_INLINE unsigned grace_home(const void *thread)
-{
-    return (unsigned)((uintptr_t)thread * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GRACE_SLOT_BITS));
-}
 
 /*
  * Order: the acquire pairs with grace_advance(), so a call of the new generation cannot reach what
@@ -53,22 +48,15 @@ static ALWAYS_INLINE struct grace_pass grace_occupy(struct grace *grace, struct 
     return (struct grace_pass){&slot->generation, false};
 }
 
-/* The calling thread's slot, if it has one at the first place to look and that is idle. */
-static ALWAYS_INLINE struct grace_slot *grace_own_slot(struct grace *grace)
-{
-    void *thread = thread_pointer();
-    struct grace_slot *slot = &grace->slots[grace_home(thread)];
-
-    return caa_likely(CMM_ACCESS_ONCE(slot->thread) == thread && !slot->generation) ? slot : NULL;
-}
-
 struct grace_pass grace_enter_slowly(struct grace *grace);
 
 static ALWAYS_INLINE struct grace_pass grace_enter(struct grace *grace)
 {
-    struct grace_slot *slot = grace_own_slot(grace);
+    struct grace_slot *first = grace->slots;
 
-    return caa_likely(slot) ? grace_occupy(grace, slot) : grace_enter_slowly(grace);
+    if (caa_likely(CMM_ACCESS_ONCE(first->thread) == thread_pointer() && !first->generation))
+        return grace_occupy(grace, first);
+    return grace_enter_slowly(grace);
 }
 
 static ALWAYS_INLINE void grace_leave(struct grace_pass pass)
