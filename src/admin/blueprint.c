@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "arena/link.h"
-#include "policy/steering.h"
-#include "stats/counters.h"
-#include "stats/samples.h"
+#include "counters/counters.h"
+#include "policy/state.h"
+#include "sampling/samples.h"
 
 struct blueprint *blueprint_new(void)
 {

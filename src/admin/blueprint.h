@@ -3,7 +3,7 @@
 #define ADMIN_BLUEPRINT_H
 
 #include "admin/declare.h"
-#include "stats/counters.h"
+#include "counters/counters.h"
 
 struct blueprint {
     uint64_t settings[SETTING_COUNT]; /* None is 0. */

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "admin/regions.h"
-#include "arena/clock.h"
 #include "arena/file.h"
 #include "arena/memory.h"
+#include "base/clock.h"
 #include "types/shapes.h"
 
 /* Sandboxes kill a process for calling fchown() at all, so it is called only to change something.
@@ -94,7 +94,7 @@ enum larder_status cache_build(const struct draft *draft, const struct name *nam
     enum larder_status status = build(draft->fd, name->path, blueprint, true, arena);
 
     if (status == LARDER_OK)
-        presence_join_privately(&arena->presence, true);
+        liveness_join_privately(&arena->liveness, true);
     return status;
 }
 
@@ -129,7 +129,7 @@ enum larder_status cache_create_anonymous(const struct request *request, struct 
     if (fd >= 0)
         close(fd);
     free(blueprint);
-    return status == LARDER_OK ? presence_join(&arena->presence) : status;
+    return status == LARDER_OK ? liveness_join(&arena->liveness) : status;
 }
 
 enum larder_status cache_create_private(const struct blueprint *blueprint, int fd, const char *path,
@@ -154,7 +154,7 @@ enum larder_status cache_reserve(struct arena *arena, const char *path)
     if (!shared_load(unreserved))
         return LARDER_OK;
 
-    int fd = presence_fd(&arena->presence, NULL);
+    int fd = liveness_fd(&arena->liveness, NULL);
     uint64_t bytes = layout_bytes(&arena->layout, arena->layout.created_blocks);
     enum larder_status status = fd < 0 ? LARDER_OK : reserve_all(fd, path, bytes);
     if (status == LARDER_OK)
@@ -167,7 +167,7 @@ uint64_t creation_deadline(uint64_t size)
     return clock_deadline(LARDER_BUSY_MS + (size >> 19));
 }
 
-int creation_take_turn(const struct request *request)
+int creation_lock(const struct request *request)
 {
     char path[PATH_MAX];
     int folder = file_open(name_parent(&request->name, path), O_RDONLY | O_DIRECTORY);
@@ -180,7 +180,7 @@ int creation_take_turn(const struct request *request)
     return folder;
 }
 
-void creation_end_turn(int turn)
+void creation_unlock(int turn)
 {
     if (turn >= 0) {
         flock(turn, LOCK_UN); /* A child forked meanwhile shares the lock. */

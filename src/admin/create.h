@@ -27,8 +27,8 @@ enum larder_status cache_reserve(struct arena *arena, const char *path);
  * Creators take turns, or many workers starting at once would each reserve the whole size. Nothing
  * else depends on the turn, so one who is stopped is waited for only so long.
  */
-int creation_take_turn(const struct request *request);
-void creation_end_turn(int turn);
+int creation_lock(const struct request *request);
+void creation_unlock(int turn);
 
 /* By when a creator of this size that starts now has finished, unless it is stopped. */
 uint64_t creation_deadline(uint64_t size);

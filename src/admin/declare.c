@@ -1,12 +1,12 @@
 #include "admin/declare.h"
 
 #include "admin/create.h"
-#include "arena/clock.h"
+#include "admin/resize/resize.h"
+#include "admin/resize/shrink.h"
+#include "admin/set_policy.h"
 #include "arena/locks.h"
-#include "policy/steering.h"
-#include "store/regrade.h"
-#include "store/resize.h"
-#include "store/shrink.h"
+#include "base/clock.h"
+#include "policy/state.h"
 
 /* The settings before this one are ranked. Of the others, the last declared holds. */
 #define RANKED SETTING_COMPRESS
@@ -84,7 +84,7 @@ void declare_post(const struct arena *arena, const struct request *request)
 {
     for (enum setting setting = 0; request_declares(request) && setting < RANKED; setting++)
         if (request->settings[setting])
-            lock_post(arena->presence.fd, LOCK_DECLARED + setting,
+            lock_post(arena->liveness.fd, LOCK_DECLARED + setting,
                       rank_of(setting, request->settings[setting]));
 }
 
@@ -188,11 +188,11 @@ static enum larder_status apply_policy(const struct change *change)
 {
     uint64_t before = setting_in_force(change->arena, SETTING_POLICY);
 
-    store_set_policy(change->arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
+    cache_set_policy(change->arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
     if (!outranked(change))
         return LARDER_OK;
     if (!setting_lowers(change->arena, SETTING_POLICY, before))
-        store_set_policy(change->arena, (unsigned)before - 1, false);
+        cache_set_policy(change->arena, (unsigned)before - 1, false);
     return LARDER_BUSY;
 }
 
@@ -281,7 +281,7 @@ enum urgency declare(struct arena *arena, const struct request *request, struct 
                      enum occasion occasion)
 {
     struct change change = {arena, request, declarations_of(arena), occasion,
-                            .fd = presence_fd(&arena->presence, NULL)};
+                            .fd = liveness_fd(&arena->liveness, NULL)};
     enum urgency urgency = URGENCY_NEXT_SECOND;
 
     /* With no descriptor, there is no telling what others declare. */

@@ -9,10 +9,10 @@
 #include "admin/regions.h"
 #include "admin/remove.h"
 #include "admin/succession.h"
-#include "arena/clock.h"
 #include "arena/file.h"
-#include "arena/random.h"
-#include "store/recover.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "reclaim/recover.h"
 #include "types/shapes.h"
 
 /* How often a name may change hands under one call. */
@@ -59,13 +59,13 @@ static enum larder_status join(struct attempt *attempt)
     struct arena *arena = attempt->arena;
 
     if (!name_is_in_folder(&request->name))
-        return presence_join(&arena->presence);
+        return liveness_join(&arena->liveness);
 
-    enum waiting waited = succession_await(&request->name, arena->presence.fd);
+    enum waiting waited = succession_await(&request->name, arena->liveness.fd);
     if (waited == WAITED_OUT || (waited == WAITED_NOT && try_rebuilding(attempt)))
         return AGAIN;
 
-    enum larder_status status = presence_join(&arena->presence);
+    enum larder_status status = liveness_join(&arena->liveness);
     return status == LARDER_OK ? succession_admit(&request->name, arena, waited) : status;
 }
 
@@ -160,7 +160,7 @@ static enum larder_status create(const struct request *request)
 }
 
 /* Whoever had the turn before may have done what was needed. */
-static enum larder_status attach_in_turn(struct attempt *attempt)
+static enum larder_status attach_under_lock(struct attempt *attempt)
 {
     enum larder_creation *creation = &attempt->opening.creation;
     enum larder_status status;
@@ -197,9 +197,9 @@ static enum larder_status open_once(struct attempt *attempt)
             return status;
     }
 
-    int turn = creation_take_turn(attempt->request);
-    enum larder_status status = attach_in_turn(attempt);
-    creation_end_turn(turn);
+    int turn = creation_lock(attempt->request);
+    enum larder_status status = attach_under_lock(attempt);
+    creation_unlock(turn);
     return status;
 }
 
@@ -230,13 +230,13 @@ enum larder_status cache_attach(const struct request *request, struct opening op
     else if ((status = cache_create_anonymous(request, arena)) != LARDER_OK)
         arena_unmap(arena);
     if (status == LARDER_OK && !arena->read_only) {
-        uint64_t master = presence_master(&arena->presence);
+        uint64_t master = liveness_master(&arena->liveness);
 
         if (master)
             CMM_STORE_SHARED(arena_header(arena)->master, master);
         declare_post(arena, request);
         /* A new worker often takes the place of a dead one. */
-        store_recover_all(arena);
+        recover_all(arena);
     }
     return status;
 }
@@ -248,7 +248,7 @@ bool cache_superseded(const struct name *name, struct arena *arena)
     if (!name_is_in_folder(name))
         return false;
 
-    int fd = presence_fd(&arena->presence, &ours);
+    int fd = liveness_fd(&arena->liveness, &ours);
     if (fd >= 0 && ours.st_nlink == 0) {
         if (!arena->read_only)
             file_retire(fd);
@@ -256,5 +256,5 @@ bool cache_superseded(const struct name *name, struct arena *arena)
     }
     /* Not to find the name proves nothing: this process may have entered a chroot. */
     return lstat(name->path, &named) == 0 &&
-           (named.st_dev != arena->presence.device || named.st_ino != arena->presence.inode);
+           (named.st_dev != arena->liveness.device || named.st_ino != arena->liveness.inode);
 }

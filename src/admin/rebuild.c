@@ -4,11 +4,11 @@
 
 #include "admin/create.h"
 #include "admin/remove.h"
+#include "admin/resize/resize.h"
 #include "admin/succession.h"
 #include "arena/locks.h"
-#include "policy/steering.h"
-#include "stats/counters.h"
-#include "store/resize.h"
+#include "counters/counters.h"
+#include "policy/state.h"
 
 static bool go_on(void *draft)
 {
@@ -83,7 +83,7 @@ bool rebuild_wanted(struct arena *arena, const struct request *request, enum occ
           new_value(arena, request, SETTING_EVENTS, occasion)))
         return false;
 
-    int fd = presence_fd(&arena->presence, NULL);
+    int fd = liveness_fd(&arena->liveness, NULL);
     return fd >= 0 && !lock_posted(fd, LOCK_ATTACHED);
 }
 
@@ -138,7 +138,7 @@ enum larder_status rebuild(struct arena *arena, const struct request *request,
                            enum occasion occasion)
 {
     struct rebuilding job;
-    enum larder_status status = rebuilding_begin(&job, &request->name, arena->presence.fd);
+    enum larder_status status = rebuilding_begin(&job, &request->name, arena->liveness.fd);
 
     if (status == LARDER_OK)
         status = arena_catch_up(arena);

@@ -6,7 +6,7 @@
 #define ADMIN_REBUILD_H
 
 #include "admin/blueprint.h"
-#include "admin/copy.h"
+#include "admin/copy/copy.h"
 #include "arena/draft.h"
 
 /* Is nobody else attached, and does one of the request's declarations call for a new file? */

@@ -2,29 +2,29 @@
 
 #include "admin/declare.h"
 #include "arena/link.h"
+#include "counters/counters.h"
+#include "events/ring.h"
 #include "index/tables.h"
 #include "policy/ghosts.h"
-#include "stats/counters.h"
-#include "stats/ring.h"
-#include "stats/samples.h"
-#include "store/holds.h"
-#include "store/sweep.h"
+#include "sampling/samples.h"
+#include "store/orphans.h"
+#include "store/reader_pins.h"
 
 /* An id is for good. Two regions with the same one would be a warning here. */
 const region_specs regions = {
     [REGION_INDEX] = &index_region,
-    [REGION_STAMPS] = &stamps_region,
+    [REGION_VERSIONS] = &versions_region,
     [REGION_POLICY_CONTROL] = &policy_control_region,
     [REGION_INDEX_CONTROL] = &index_control_region,
     [REGION_LOG_CONTROL] = &log_control_region,
     [REGION_SEGMENT_TABLE] = &segment_table_region,
     [REGION_LANES] = &lanes_region,
     [REGION_COUNTERS] = &counters_region,
-    [REGION_TALLIES] = &tallies_region,
+    [REGION_SHARDS] = &shards_region,
     [REGION_GHOSTS] = &ghosts_region,
     [REGION_SAMPLES] = &samples_region,
     [REGION_EVENTS] = &events_region,
-    [REGION_HOLDS] = &holds_region,
+    [REGION_READER_PINS] = &reader_pins_region,
     [REGION_SWEEP_CONTROL] = &sweep_control_region,
     [REGION_UPSTREAM] = &upstream_region,
     [REGION_DECLARATIONS] = &declarations_region,

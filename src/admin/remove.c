@@ -13,9 +13,9 @@
 #include "admin/regions.h"
 #include "admin/succession.h"
 #include "admin/upgrade.h"
-#include "arena/clock.h"
 #include "arena/file.h"
 #include "arena/memory.h"
+#include "base/clock.h"
 
 void cache_retire(int fd)
 {
@@ -136,7 +136,7 @@ static enum larder_status build_beside(const struct name *name, const struct blu
 }
 
 /* The memory that the old file has, if the new one would fit with that, or else 0. */
-static uint64_t room_in_its_place(const struct name *name, uint64_t size, int old)
+static uint64_t space_in_its_place(const struct name *name, uint64_t size, int old)
 {
     struct stat file;
 
@@ -148,8 +148,8 @@ static uint64_t room_in_its_place(const struct name *name, uint64_t size, int ol
 }
 
 /* Calls that were under way in the old file take a moment to give back the pages they touched. */
-static enum larder_status create_when_room(const struct name *name,
-                                           const struct blueprint *blueprint)
+static enum larder_status create_when_freed(const struct name *name,
+                                            const struct blueprint *blueprint)
 {
     uint64_t give_up = clock_deadline(LARDER_BUSY_MS / 2);
     enum larder_status status;
@@ -190,13 +190,13 @@ enum larder_status cache_replace(const struct request *request)
         inherit(blueprint, request, old);
         status = build_beside(name, blueprint, old);
         if (status == LARDER_NO_MEMORY)
-            held = room_in_its_place(name, blueprint->settings[SETTING_SIZE], old);
+            held = space_in_its_place(name, blueprint->settings[SETTING_SIZE], old);
     }
     if (held)
         status = unlink_name(name);
     close_old(old);
     if (held && status == LARDER_OK) {
-        status = create_when_room(name, blueprint);
+        status = create_when_freed(name, blueprint);
         if (status == LARDER_NO_MEMORY)
             status = salvage(name, blueprint, held);
     }

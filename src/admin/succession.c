@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "arena/clock.h"
 #include "arena/file.h"
 #include "arena/locks.h"
+#include "base/clock.h"
 
 /* Hundreds of workers may be waiting, and must leave the rebuilder the processors. */
 #define POLL_MAX (25 * MILLISECOND)
@@ -153,7 +153,7 @@ static bool rebuild_under_way(const struct name *name, int fd)
 enum larder_status succession_admit(const struct name *name, struct arena *arena,
                                     enum waiting waited)
 {
-    int fd = arena->presence.fd;
+    int fd = arena->liveness.fd;
 
     if (lock_posted(fd, LOCK_REBUILD)) {
         if (waited != WAITED_IN_VAIN && rebuild_under_way(name, fd))
@@ -175,7 +175,7 @@ void succession_tidy(const struct name *name, struct arena *arena)
     if (!id || arena->read_only)
         return;
 
-    int fd = presence_fd(&arena->presence, NULL);
+    int fd = liveness_fd(&arena->liveness, NULL);
     if (fd < 0 || lock_find(fd, LOCK_REBUILD, id, id + 1, NULL) ||
         lock_find(fd, LOCK_SWITCHING, id, id + 1, NULL))
         return;

@@ -7,8 +7,8 @@
 #include "admin/create.h"
 #include "admin/rebuild.h"
 #include "admin/succession.h"
-#include "arena/clock.h"
 #include "arena/locks.h"
+#include "base/clock.h"
 #include "policy/policy.h"
 
 #define IDS_SHOWN 8
@@ -65,13 +65,13 @@ static __attribute__((noinline)) enum larder_status standing(const struct layout
 static enum larder_status refuse_if_attached(const struct name *name, int fd)
 {
     char list[IDS_SHOWN * 10 + 8], *end = list;
-    struct presence presence;
+    struct liveness liveness;
     int32_t ids[IDS_SHOWN];
     size_t count;
 
-    presence_start(&presence, fd, NULL);
+    liveness_start(&liveness, fd, NULL);
 
-    enum larder_status status = presence_list(&presence, ids, IDS_SHOWN, &count);
+    enum larder_status status = liveness_list(&liveness, ids, IDS_SHOWN, &count);
     if (status != LARDER_OK || !count)
         return status;
     for (size_t i = 0; i < MIN(count, IDS_SHOWN); i++)
@@ -246,7 +246,7 @@ enum larder_status legacy_open(struct legacy *legacy, const struct request *requ
         status = copy_from_layout1(legacy->file, &(struct copy){.to = arena});
     arena->read_only = true;
     if (status == LARDER_OK)
-        presence_join_privately(&arena->presence, false);
+        liveness_join_privately(&arena->liveness, false);
     return status == LARDER_CHANGED ? AGAIN : status;
 }
 

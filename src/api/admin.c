@@ -1,14 +1,14 @@
 /* The calls of larder/admin.h and larder/stats.h. */
 #include <unistd.h>
 
+#include "admin/check.h"
+#include "admin/gauges.h"
+#include "admin/resize/resize.h"
+#include "admin/set_policy.h"
 #include "api/handle.h"
 #include "api/options.h"
-#include "arena/cancel.h"
-#include "policy/steering.h"
-#include "store/check.h"
-#include "store/gauges.h"
-#include "store/regrade.h"
-#include "store/resize.h"
+#include "base/cancel.h"
+#include "policy/state.h"
 
 #define SLICES_AWAITED 1000
 
@@ -64,9 +64,9 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         describe_absent(&cache->request, info);
         return LARDER_OK;
     }
-    presence_repair(&arena->presence);
-    if (presence_fd(&arena->presence, &file) < 0)
-        return presence_refuse_closed();
+    liveness_repair(&arena->liveness);
+    if (liveness_fd(&arena->liveness, &file) < 0)
+        return liveness_refuse_closed();
     *info = (struct larder_info){
         .path = name_is_in_folder(name) ? name->path : NULL,
         .policy = policy_of(arena)->name,
@@ -88,7 +88,7 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         .pending_events_size = shared_load(&pending[SETTING_EVENTS]),
         .pending_policy = policy ? larder_policy_name(policy - 1) : NULL,
         .creator = (int64_t)header->identity.creator,
-        .master = presence_master_runs(master) ? presence_pid(master) : 0,
+        .master = liveness_master_runs(master) ? liveness_pid(master) : 0,
     };
     if (attachment_of(arena)->legacy.file)
         legacy_describe(&attachment_of(arena)->legacy, info);
@@ -106,8 +106,8 @@ static enum larder_status list_attached(struct larder *cache, struct arena *aren
     *count = 0;
     if (handle_stands_in(cache, arena))
         return LARDER_OK;
-    presence_repair(&arena->presence);
-    return presence_list(&arena->presence, pids, capacity, count);
+    liveness_repair(&arena->liveness);
+    return liveness_list(&arena->liveness, pids, capacity, count);
 }
 
 enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t capacity,
@@ -119,7 +119,7 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 static enum larder_status set_policy(struct arena *arena, unsigned number)
 {
     declarations_override(declarations_of(arena), SETTING_POLICY);
-    store_set_policy(arena, number, true);
+    cache_set_policy(arena, number, true);
     samples_tend(arena);
     return LARDER_OK;
 }
@@ -137,7 +137,7 @@ enum larder_status larder_set_policy(struct larder *cache, const char *policy)
 /* A shrink by slices gives way between two of them, so this waits while one is under way. */
 static enum larder_status set_size(struct arena *arena, const char *path, uint64_t size)
 {
-    presence_repair(&arena->presence);
+    liveness_repair(&arena->liveness);
 
     enum larder_status status = resize(arena, path, size);
     for (unsigned round = 0; status == LARDER_BUSY && round < SLICES_AWAITED &&
@@ -164,7 +164,7 @@ enum larder_status larder_check(struct larder *cache, larder_problem_fn *report,
 {
     DEFER_CANCELLATION();
 
-    return IN_ARENA(cache, store_check(arena, report, arg));
+    return IN_ARENA(cache, cache_check(arena, report, arg));
 }
 
 static enum larder_status sum_up(struct larder *cache, struct arena *arena,
@@ -179,7 +179,7 @@ static enum larder_status sum_up(struct larder *cache, struct arena *arena,
         legacy_stats(&attachment_of(arena)->legacy, stats);
     } else {
         counters_sum(arena, stats);
-        store_gauges(arena, stats);
+        gauges_read(arena, stats);
     }
     return LARDER_OK;
 }

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "api/handle.h"
-#include "stats/listener.h"
-#include "store/reaper.h"
+#include "events/listener.h"
+#include "reclaim/reaper.h"
 
 /* Subscribers poll, since waking one would cost a writer a system call. */
 #define PAUSE_MIN (MILLISECOND / 4)

@@ -11,10 +11,10 @@
 #include "admin/create.h"
 #include "admin/open.h"
 #include "admin/rebuild.h"
+#include "admin/resize/resize.h"
 #include "admin/succession.h"
-#include "arena/cancel.h"
 #include "arena/file.h"
-#include "store/resize.h"
+#include "base/cancel.h"
 
 #define WRITES_BETWEEN_TRIES 256 /* Of a declaration that waits for other handles to close. */
 
@@ -36,7 +36,7 @@ static void attachment_free(struct attachment *at)
 
     if (arena->mapping.base && !arena->read_only && !arena->private) {
         if (arena_retired(arena))
-            file_retire(presence_fd(&arena->presence, NULL));
+            file_retire(liveness_fd(&arena->liveness, NULL));
         else if (link_is_ours(arena))
             link_resign(arena); /* A weak token would seem alive until the process ends. */
     }
@@ -219,7 +219,7 @@ static bool look_at_name(struct larder *cache, struct attachment *at)
 {
     struct arena *arena = &at->arena;
 
-    presence_repair(&arena->presence);
+    liveness_repair(&arena->liveness);
     if (arena_retired(arena) || cache_superseded(&cache->request.name, arena) ||
         (!(cache->request.flags & LARDER_OPEN_SNAPSHOT) && legacy_changed(&at->legacy)))
         return false;
@@ -255,7 +255,7 @@ static bool may_reopen(const struct larder *cache, const struct arena *arena)
     const char *path = cache->request.name.path;
 
     return name_is_in_folder(&cache->request.name) &&
-           file_has_name(presence_fd(&arena->presence, NULL), path) &&
+           file_has_name(liveness_fd(&arena->liveness, NULL), path) &&
            faccessat(AT_FDCWD, path, arena->read_only ? R_OK : R_OK | W_OK, AT_EACCESS) == 0;
 }
 

@@ -5,11 +5,11 @@
 #include <time.h>
 
 #include "admin/upgrade.h"
-#include "arena/grace.h"
+#include "base/grace.h"
+#include "counters/counters.h"
 #include "policy/misses.h"
-#include "stats/counters.h"
-#include "stats/samples.h"
-#include "store/sight.h"
+#include "sampling/samples.h"
+#include "store/snapshot.h"
 
 /* What a call needs of the cache. */
 enum intent {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "api/handle.h"
-#include "types/near.h"
+#include "near/read_through.h"
 
 enum larder_status larder_near_get(struct larder *cache, uint32_t database, const void *key,
                                    size_t key_len, void *buf, size_t buf_size, size_t *value_len,

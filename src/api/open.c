@@ -4,7 +4,7 @@
 #include "admin/remove.h"
 #include "api/handle.h"
 #include "api/options.h"
-#include "arena/cancel.h"
+#include "base/cancel.h"
 
 enum larder_status larder_open(const char *name, const struct larder_options *options,
                                struct larder **opened)

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "api/handle.h"
-#include "stats/curve.h"
-#include "stats/hot.h"
+#include "sampling/curve.h"
+#include "sampling/hot.h"
 #include "store/read.h"
 
 static enum larder_status refuse_unsampled(void)

@@ -1,7 +1,7 @@
 /* The calls that need no cache: names, messages and sizes as text. */
 #include <string.h>
 
-#include "arena/error.h"
+#include "base/error.h"
 
 #define BLANKS " \t\r\n"
 

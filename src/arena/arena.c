@@ -13,7 +13,7 @@ static uint32_t blocks_in_file(const struct arena *arena, uint64_t claimed)
 
     /* Blocks in the hole have no entries in the segment table unless the file passes it. */
     if (claimed <= layout->extension || claimed > layout->blocks_max || arena->private ||
-        (presence_fd(&arena->presence, &file) >= 0 &&
+        (liveness_fd(&arena->liveness, &file) >= 0 &&
          (uint64_t)file.st_size < layout_bytes(layout, claimed)))
         return layout->created_blocks;
     return (uint32_t)claimed;
@@ -53,7 +53,7 @@ enum larder_status arena_need_token(struct arena *arena)
     if (arena->read_only)
         return fail_read_only();
     if (!arena_token(arena))
-        presence_repair(&arena->presence);
+        liveness_repair(&arena->liveness);
     if (arena_token(arena))
         return LARDER_OK;
     return fail(LARDER_SYSTEM,
@@ -65,7 +65,7 @@ static void start(struct arena *arena, int fd, const char *path, const struct he
 {
     *arena = (struct arena){.layout = header->identity.layout};
     memcpy(arena->secret, header->identity.secret, sizeof arena->secret);
-    presence_start(&arena->presence, fd, path);
+    liveness_start(&arena->liveness, fd, path);
 }
 
 static enum larder_status map(struct arena *arena, uint32_t blocks, int fd, bool writable)
@@ -100,7 +100,7 @@ enum larder_status arena_map_private(struct arena *arena, int fd, const char *pa
 {
     start(arena, fd, path, header);
     arena->private = true;
-    presence_join_privately(&arena->presence, true);
+    liveness_join_privately(&arena->liveness, true);
 
     enum larder_status status = map(arena, arena->layout.created_blocks, -1, true);
     if (status == LARDER_OK)
@@ -111,15 +111,15 @@ enum larder_status arena_map_private(struct arena *arena, int fd, const char *pa
 void arena_unmap(struct arena *arena)
 {
     mapping_end(&arena->mapping);
-    if (arena->presence.credentials)
-        presence_end(&arena->presence);
-    arena->presence.credentials = NULL;
+    if (arena->liveness.credentials)
+        liveness_end(&arena->liveness);
+    arena->liveness.credentials = NULL;
 }
 
 enum larder_status arena_outdate(struct arena *arena)
 {
     if (mmap(arena->header, sizeof *arena->header, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED,
-             arena->presence.fd, 0) == MAP_FAILED)
+             arena->liveness.fd, 0) == MAP_FAILED)
         return fail_errno("cannot map the cache's header: %m");
     arena->header->gate = (uint32_t)(arena->header->gate + INT32_MAX);
     arena->outdated = true;

@@ -2,11 +2,11 @@
 #ifndef ARENA_ARENA_H
 #define ARENA_ARENA_H
 
-#include "arena/error.h"
-#include "arena/hash.h"
 #include "arena/header.h"
+#include "arena/liveness.h"
 #include "arena/mapping.h"
-#include "arena/presence.h"
+#include "base/error.h"
+#include "base/hash.h"
 
 /* Nothing here is shared, so damage to the file cannot change what is checked against. */
 struct arena {
@@ -14,7 +14,7 @@ struct arena {
     void *region[REGIONS_MAX];
     struct mapping mapping;
     struct layout layout;
-    struct presence presence;
+    struct liveness liveness;
     unsigned char secret[SECRET_BYTES];
     bool read_only;
     bool private;  /* It is this process's own memory, and no file. */
@@ -31,7 +31,7 @@ struct arena {
 
 /*
  * Maps a file whose header has been accepted. Takes over fd, and takes no lock: a writer goes on to
- * presence_join(). Call arena_unmap() whatever the status. The path is NULL if the file has none.
+ * liveness_join(). Call arena_unmap() whatever the status. The path is NULL if the file has none.
  */
 enum larder_status arena_map(struct arena *arena, int fd, const char *path,
                              const struct header *header, bool writable);
@@ -146,7 +146,7 @@ static inline bool arena_retired(const struct arena *arena)
 /* This process's token, or 0 if it may not write. */
 static inline uint64_t arena_token(const struct arena *arena)
 {
-    return CMM_ACCESS_ONCE(arena->presence.credentials->token);
+    return CMM_ACCESS_ONCE(arena->liveness.credentials->token);
 }
 
 /* A seed would not do: known pairs of keys collide under one seed in 1,400. */

@@ -5,9 +5,9 @@
 #include <sys/vfs.h>
 #include <time.h>
 
-#include "arena/clock.h"
 #include "arena/locks.h"
-#include "arena/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define STARTED_SLACK 2 /* Seconds. No machine starts twice within so few. */

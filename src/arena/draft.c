@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "arena/clock.h"
-#include "arena/error.h"
 #include "arena/file.h"
 #include "arena/locks.h"
 #include "arena/memory.h"
-#include "arena/random.h"
-#include "arena/shared.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/random.h"
+#include "base/shared.h"
 
 #define PREFIX ".larder-draft."
 

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "arena/error.h"
 #include "arena/header.h"
 #include "arena/memory.h"
 #include "arena/owner.h"
+#include "base/error.h"
 
 int file_off_standard_streams(int fd)
 {

@@ -4,9 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "arena/error.h"
-#include "arena/hash.h"
-#include "arena/random.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/random.h"
 
 static const char magic[8] = "larder\0\n";
 

@@ -7,7 +7,7 @@
 
 #include "arena/boot.h"
 #include "arena/layout.h"
-#include "arena/shared.h"
+#include "base/shared.h"
 
 #define LAYOUT_VERSION 2
 #define SECRET_BYTES 192

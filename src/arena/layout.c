@@ -2,11 +2,11 @@
 
 #include <sys/param.h>
 
-#include "arena/shared.h"
+#include "base/shared.h"
 
 #define SHIFT_MIN 13 /* Of the smallest arena, and the largest. */
 #define SHIFT_MAX 22
-#define TALLIES_MAX 256
+#define SHARDS_MAX 256
 #define BUCKETS_MIN 256
 #define FILE_MAX (UINT64_C(1) << 40) /* A slot can name no location beyond it. */
 
@@ -34,7 +34,7 @@ static uint32_t prime_below(uint64_t bound)
 static uint64_t least_bytes(const struct layout *layout, const struct region_spec *spec)
 {
     return spec->fixed + (uint64_t)spec->per_lane * layout->lanes +
-           (uint64_t)spec->per_shard * layout->tallies +
+           (uint64_t)spec->per_shard * layout->shards +
            (uint64_t)spec->per_block * layout->blocks_max;
 }
 
@@ -89,7 +89,7 @@ void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
     layout->created_blocks = (uint32_t)(size >> layout->shift);
     layout->size_max = MIN(size * GROWTH_MAX, LARDER_SIZE_MAX);
     layout->lanes = within(8, layout->created_blocks / 16, LANES_MAX);
-    layout->tallies = within(16, layout->created_blocks / 8, TALLIES_MAX);
+    layout->shards = within(16, layout->created_blocks / 8, SHARDS_MAX);
 
     /* The hole takes block numbers too, which this allows for. */
     uint32_t grown = layout_blocks(layout, layout->size_max);
@@ -122,7 +122,7 @@ static bool geometry_sound(const struct layout *layout)
         if (layout->buckets[table] < BUCKETS_MIN)
             return false;
     return layout->shift >= SHIFT_MIN && layout->shift <= SHIFT_MAX && layout->lanes >= 2 &&
-           layout->lanes <= LANES_MAX && layout->tallies >= 1 && layout->tallies <= TALLIES_MAX &&
+           layout->lanes <= LANES_MAX && layout->shards >= 1 && layout->shards <= SHARDS_MAX &&
            layout->first_segment < layout->table_block &&
            layout->table_block < layout->created_blocks &&
            layout->created_blocks <= layout->extension && layout->extension <= layout->blocks_max &&

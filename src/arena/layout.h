@@ -50,7 +50,7 @@ typedef const struct region_spec *region_specs[REGIONS_MAX];
 /* Stored in the header as it is. */
 struct layout {
     uint32_t shift; /* A block, and so a segment, has 1 << shift bytes. */
-    uint32_t lanes, tallies;
+    uint32_t lanes, shards;
     uint32_t first_segment, table_block, created_blocks, extension, blocks_max;
     uint32_t buckets[INDEX_TABLES];
     uint32_t kept_bytes; /* Where the last PLACE_KEPT region ends. */

@@ -60,7 +60,7 @@ bool link_covers(const struct arena *arena, uint32_t database, const void *key, 
 
 static bool alive(const struct arena *arena, uint64_t follower)
 {
-    return follower && presence_alive(&arena->presence, follower);
+    return follower && liveness_alive(&arena->liveness, follower);
 }
 
 /* A follower may be writing the upstream, or have died doing so, so the copy is made safe. */
@@ -80,7 +80,7 @@ void link_describe(const struct arena *arena, struct larder_link *link)
     *link = (struct larder_link){.state = link_state(arena)};
     if (link->state == LARDER_LINK_NONE)
         return;
-    link->follower = alive(arena, follower) ? presence_pid(follower) : 0;
+    link->follower = alive(arena, follower) ? liveness_pid(follower) : 0;
     link_upstream(arena, &link->upstream);
 }
 
@@ -98,7 +98,7 @@ enum larder_status link_claim(struct arena *arena)
             return fail(LARDER_EXISTS,
                         "process %d follows the cache, and there can be only one follower; end "
                         "that process first",
-                        presence_pid(seen));
+                        liveness_pid(seen));
     } while (!shared_cas(link_claim, follower, seen, arena_token(arena)));
     return LARDER_OK;
 }

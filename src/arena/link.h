@@ -17,7 +17,7 @@
 #define ARENA_LINK_H
 
 #include "arena/arena.h"
-#include "arena/clock.h"
+#include "base/clock.h"
 
 enum { REGION_UPSTREAM = 14 };
 extern const struct region_spec upstream_region;

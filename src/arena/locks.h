@@ -3,7 +3,7 @@
  * waits on them. They are locks because the kernel takes them down when their holder is gone.
  *
  *   62   61  56 55      0
- *   | 1 | kind | value |       Offsets below 2^62 are the tokens of presence.h.
+ *   | 1 | kind | value |       Offsets below 2^62 are the tokens of liveness.h.
  *
  * A lock belongs to an open file description, and lasts while any descriptor or mapping refers to
  * that. So a handle's locks last while it, or a forked copy of it, is open, whatever the program

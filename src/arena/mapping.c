@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "arena/memory.h"
-#include "arena/shared.h"
+#include "base/shared.h"
 
 /* Among this process's threads, and held only across a few system calls. */
 static pthread_mutex_t remapping = PTHREAD_MUTEX_INITIALIZER;

@@ -11,9 +11,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "arena/clock.h"
-#include "arena/error.h"
-#include "arena/text.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define HUGE_PAGES_MS 8000

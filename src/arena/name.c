@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arena/error.h"
+#include "base/error.h"
 
 #define NAME_LONGEST 200
 #define DIGITS "0123456789"

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "arena/error.h"
-#include "arena/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* What an id with no mapping in our user namespace reads as, unless a sysctl has changed that. */
 #define DEFAULT_OVERFLOW_ID 65534

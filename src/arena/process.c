@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arena/cancel.h"
-#include "arena/clock.h"
-#include "arena/random.h"
-#include "arena/text.h"
+#include "base/cancel.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
 
 /* The top bit of a domain or a digest says that the rest was read from the kernel. */
 #define DOMAIN_KNOWN (UINT32_C(1) << (DOMAIN_BITS - 1))

@@ -10,7 +10,7 @@
 #error "larder runs on x86-64 and arm64"
 #endif
 
-#include "arena/shared.h"
+#include "base/shared.h"
 #include "index/slot.h"
 
 #define BUCKET_SLOTS 7

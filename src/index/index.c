@@ -1,6 +1,6 @@
 #include "index/index.h"
 
-#include "arena/random.h"
+#include "base/random.h"
 
 bool probe_advance(struct probe *probe, struct arena *arena)
 {

@@ -94,7 +94,7 @@ void index_vacated(struct arena *arena, uint64_t hash, const struct place *place
  * has, the newer warmth is kept. Updates *seen. The caller keeps the location from recurring: it
  * has pinned that segment, or owns it.
  *
- * Order: a full barrier. Pairs with the acquiring load of a slot in sight_load().
+ * Order: a full barrier. Pairs with the acquiring load of a slot in snapshot_load().
  */
 bool index_change(uint64_t *slot, uint64_t *seen, uint64_t word);
 

@@ -6,7 +6,7 @@
  *
  * tag        The top of the key's hash, never 0.
  * tentative  An insert has claimed the slot, and may yet yield. To readers it is empty.
- * doomed     An item that a reader has reported expired, or a piece that no value needs any more.
+ * doomed     An item that a reader has reported expired, or a chunk that no value needs any more.
  * read       The item has had a hit.
  * heat       The policy's to interpret.
  *
@@ -19,7 +19,7 @@
 #include <stdint.h>
 
 #define SLOT_TENTATIVE (UINT64_C(1) << 47)
-#define SLOT_DOOMED (UINT64_C(1) << 46)
+#define SLOT_DEAD (UINT64_C(1) << 46)
 #define SLOT_WARMTH_SHIFT 37
 #define SLOT_WARMTH (UINT64_C(0x1ff) << SLOT_WARMTH_SHIFT)
 #define SLOT_LOCATION ((UINT64_C(1) << SLOT_WARMTH_SHIFT) - 1)

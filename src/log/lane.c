@@ -28,10 +28,10 @@ struct lane *lane_try(const struct arena *arena)
 
 bool lanes_building(const struct arena *arena, uint64_t name)
 {
-    if (name % NAME_STEP >= arena->layout.lanes)
+    if (name % ID_STEP >= arena->layout.lanes)
         return false;
 
-    uint64_t first = shared_acquire(&lane_at(arena, name % NAME_STEP)->building);
+    uint64_t first = shared_acquire(&lane_at(arena, name % ID_STEP)->building);
     return first && name >= first;
 }
 

@@ -25,14 +25,14 @@ struct lane {
     uint64_t pin[PIN_COUNT]; /* Segments that may not be reused, or 0. */
     uint64_t open[QUEUES];   /* Segments being filled, or 0. */
     uint64_t minted;         /* The last name given out. */
-    uint64_t building;       /* Pieces from this name on have no head yet. 0 for none. */
+    uint64_t building;       /* Chunks from this name on have no head yet. 0 for none. */
     uint64_t declared;       /* The size of a big write. */
-    uint64_t at_stake;       /* Bytes of pieces that a death now would leave unaccounted for. */
+    uint64_t orphan_bytes;   /* Bytes of chunks that a death now would leave unaccounted for. */
     uint64_t padding[6];
 };
 
 /* A name has its lane's number in the low byte, so names minted in a row differ by this. */
-#define NAME_STEP 256
+#define ID_STEP 256
 
 static inline struct lane *lane_at(const struct arena *arena, unsigned number)
 {
@@ -89,14 +89,14 @@ static inline void lane_release(struct lane *lane)
 /* Gives a number that no lane has given before. */
 static inline uint64_t lane_mint(const struct arena *arena, struct lane *lane)
 {
-    uint64_t name = (lane->minted / NAME_STEP + 1) * NAME_STEP + lane_number(arena, lane);
+    uint64_t name = (lane->minted / ID_STEP + 1) * ID_STEP + lane_number(arena, lane);
 
     shared_store(lane_mint, &lane->minted, name);
     return name;
 }
 
 /*
- * Is a piece of this name waiting for its head? Ask this before looking for the head.
+ * Is a chunk of this name waiting for its head? Ask this before looking for the head.
  *
  * Order: the mark is released after the head is published.
  */

@@ -13,7 +13,7 @@
 
 /* An item's kind is its enum larder_type. */
 #define KIND_ITEMS (LARDER_ZSET + 1)
-#define KIND_PIECE 0x7f
+#define KIND_CHUNK 0x7f
 
 /* A field that is 0 is left out. Bit n of the options says that field n is there. */
 enum field {
@@ -24,21 +24,21 @@ enum field {
     FIELD_STALE_SINCE, /* When the value expired that a lease still carries. */
     FIELD_COUNT,
 
-    FIELD_TURN = FIELD_STALE_SINCE, /* A collection's: until when one writer has the way. */
-    FIELD_OWNER_ID = FIELD_TOKEN,   /* A piece's: the id of its whole. */
-    FIELD_OWNER_HASH = FIELD_HOLDER /* A piece's: the hash of its head's key. */
+    FIELD_PRIORITY = FIELD_STALE_SINCE, /* A collection's: until when one writer has the way. */
+    FIELD_OWNER_ID = FIELD_TOKEN,       /* A chunk's: the id of its whole. */
+    FIELD_OWNER_HASH = FIELD_HOLDER     /* A chunk's: the hash of its head's key. */
 };
 
 #define OPTION_FIELDS ((1U << FIELD_COUNT) - 1)
 #define OPTION_COMPRESSED 0x20U
-#define OPTION_HEAD 0x40U /* The body starts with a struct whole. */
+#define OPTION_HEAD 0x40U /* The body starts with a struct descriptor. */
 
-/* A value that is kept in pieces. A piece's key is its name: 8 bytes that never recur. */
-struct whole {
-    uint64_t id;      /* Never recurs either. It lasts through changes that keep some pieces. */
-    uint64_t bytes;   /* What the pieces take in the log. */
+/* A value that is kept in chunks. A chunk's key is its name: 8 bytes that never recur. */
+struct descriptor {
+    uint64_t id;      /* Never recurs either. It lasts through changes that keep some chunks. */
+    uint64_t bytes;   /* What the chunks take in the log. */
     uint64_t length;  /* As larder_item has it. */
-    uint64_t root[2]; /* The shape's own: how to find the pieces. */
+    uint64_t root[2]; /* The shape's own: how to find the chunks. */
 };
 
 /* A record taken apart, or a draft of one. Any larger, and compilers clear it by slow means. */
@@ -68,14 +68,14 @@ static inline size_t record_padded(size_t bytes)
     return (bytes + 7) & ~(size_t)7;
 }
 
-static inline bool record_is_piece(const struct record *record)
+static inline bool record_is_chunk(const struct record *record)
 {
-    return record->kind == KIND_PIECE;
+    return record->kind == KIND_CHUNK;
 }
 
 static inline bool record_is_lease(const struct record *record)
 {
-    return record->field[FIELD_HOLDER] && !record_is_piece(record);
+    return record->field[FIELD_HOLDER] && !record_is_chunk(record);
 }
 
 static inline bool record_has_stale_value(const struct record *record)
@@ -86,7 +86,7 @@ static inline bool record_has_stale_value(const struct record *record)
 /* Something that users count as a key. */
 static inline bool record_is_item(const struct record *record)
 {
-    return !record->field[FIELD_HOLDER] && !record_is_piece(record);
+    return !record->field[FIELD_HOLDER] && !record_is_chunk(record);
 }
 
 static inline bool record_is_head(const struct record *record)
@@ -94,12 +94,12 @@ static inline bool record_is_head(const struct record *record)
     return record->options & OPTION_HEAD;
 }
 
-static inline struct whole record_whole(const struct record *head)
+static inline struct descriptor record_descriptor(const struct record *head)
 {
-    struct whole whole;
+    struct descriptor descriptor;
 
-    shared_read(&whole, head->body, sizeof whole);
-    return whole;
+    shared_read(&descriptor, head->body, sizeof descriptor);
+    return descriptor;
 }
 
 /*
@@ -125,9 +125,9 @@ static ALWAYS_INLINE bool record_decode(struct arena *arena, uint64_t location,
     record->body = record->key + record->key_len;
     record->size = record_padded(record_key_offset(options) + record->key_len + record->body_len);
     if (!arena_holds(arena, location, record->size) || record->key_len > LARDER_KEY_MAX ||
-        (record_is_piece(record) ? record->key_len != 8 || record_is_head(record)
+        (record_is_chunk(record) ? record->key_len != 8 || record_is_head(record)
                                  : record->kind >= KIND_ITEMS) ||
-        (record_is_head(record) && record->body_len < sizeof(struct whole)))
+        (record_is_head(record) && record->body_len < sizeof(struct descriptor)))
         return false;
     for (unsigned bits = options & OPTION_FIELDS; bits; bits &= bits - 1)
         record->field[__builtin_ctz(bits)] = shared_load(++word);
@@ -179,8 +179,8 @@ static inline uint64_t record_volume(const struct record *record)
 
     if (item)
         payload = record->key_len + record->body_len -
-                  (record_is_head(record) ? sizeof(struct whole) : 0);
-    else if (record_is_piece(record))
+                  (record_is_head(record) ? sizeof(struct descriptor) : 0);
+    else if (record_is_chunk(record))
         payload = record->body_len;
     return record->size / 8 | item << 21 | payload << 41;
 }

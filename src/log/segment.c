@@ -1,8 +1,8 @@
 #include "log/segment.h"
 
-#include "log/ripeness.h"
+#include "log/expiry_histogram.h"
 
-const struct region_spec stamps_region = {1, PLACE_FIXED, .per_block = sizeof(uint64_t)};
+const struct region_spec versions_region = {1, PLACE_FIXED, .per_block = sizeof(uint64_t)};
 const struct region_spec log_control_region = {1, PLACE_KEPT, .fixed = sizeof(struct log_control)};
 const struct region_spec segment_table_region = {1, PLACE_TABLE,
                                                  .per_block = sizeof(struct segment)};
@@ -41,8 +41,8 @@ uint32_t log_find_free(struct arena *arena, unsigned keep)
 }
 
 /*
- * Order: the claim is a full barrier, so the stamp that segment_free() raised lands before any new
- * record does. Pairs with the read fence in sight_intact().
+ * Order: the claim is a full barrier, so the version that segment_free() raised lands before any
+ * new record does. Pairs with the read fence in snapshot_intact().
  *
  * Crash: after the claim, an open segment that the lane does not know of. Recovery goes by states.
  */
@@ -59,8 +59,8 @@ bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t e
         !shared_cas(log_claim, &segment_at(arena, segment)->state, state,
                     state_make(PHASE_OPEN, queue, lane_number(arena, lane), log_sequence(arena))));
 
-    uint64_t *stamp = segment_stamp(arena, segment);
-    shared_store(log_epoch, stamp, (shared_load(stamp) & ~(uint64_t)UINT32_MAX) | epoch);
+    uint64_t *version = segment_version(arena, segment);
+    shared_store(log_epoch, version, (shared_load(version) & ~(uint64_t)UINT32_MAX) | epoch);
     log_seal(arena, lane, queue, false);
     shared_add(log_sequence, &log_control(arena)->sequence, 1);
     shared_store(log_open, &lane->open[queue], segment);
@@ -71,7 +71,7 @@ void segment_seal(struct arena *arena, uint32_t segment, bool loose)
 {
     uint64_t *word = &segment_at(arena, segment)->state, state;
     uint64_t marks =
-        (ripeness_measure(arena, segment) ? STATE_TIMED : 0) | (loose ? STATE_LOOSE : 0);
+        (expiry_histogram_fill(arena, segment) ? STATE_TIMED : 0) | (loose ? STATE_LOOSE : 0);
 
     do {
         state = shared_load(word);
@@ -112,7 +112,8 @@ void segment_put_back(struct arena *arena, uint32_t segment)
 
 /*
  * Order: the fence puts the last change of a slot, whoever made it, before the reading of the
- * pins; see lane_pin(). The release puts the new stamp and the zeroed counts before the next claim.
+ * pins; see lane_pin(). The release puts the new version and the zeroed counts before the next
+ * claim.
  *
  * Crash: a victim with no records left, which recovery frees again.
  */
@@ -127,11 +128,11 @@ bool segment_free(struct arena *arena, uint32_t segment)
         segment_put_back(arena, segment);
         return false;
     }
-    shared_add(segment_generation, segment_stamp(arena, segment), UINT64_C(1) << 32);
+    shared_add(segment_generation, segment_version(arena, segment), UINT64_C(1) << 32);
     shared_store(segment_unwrite, &entry->written, 0);
     shared_store(segment_undead, &entry->dead, 0);
-    for (unsigned step = 0; step < RIPENESS_STEPS; step++)
-        shared_store(segment_unripe, &entry->ripe[step], 0);
+    for (unsigned step = 0; step < EXPIRY_STEPS; step++)
+        shared_store(segment_clear_expiry, &entry->expired_by[step], 0);
     shared_release(segment_free, &entry->state, state_make(PHASE_FREE, 0, 0, log_sequence(arena)));
     return true;
 }

@@ -6,10 +6,10 @@
  * Open and cleaning segments belong to a lane. Each step is one compare-and-swap of the state:
  *
  *   63      19 18  12    11      10       9       8    7     0
- *   | sequence | lane | timed | pieces | loose | queue | phase |
+ *   | sequence | lane | timed | chunks | loose | queue | phase |
  *
  * The sequence is how many segments had been opened when this one was opened, or sealed. Loose
- * says that it may hold more room than its dead count shows, so that it is cleaned early. Pieces
+ * says that it may hold more room than its dead count shows, so that it is cleaned early. Chunks
  * says that it has some. Timed, set on sealing, says that it has a value with a deadline.
  */
 #ifndef LOG_SEGMENT_H
@@ -20,19 +20,19 @@
 
 #define NO_SEGMENT 0 /* That block is the header's. */
 
-enum { REGION_STAMPS = 1, REGION_LOG_CONTROL = 4, REGION_SEGMENT_TABLE = 5 };
-extern const struct region_spec stamps_region, log_control_region, segment_table_region;
+enum { REGION_VERSIONS = 1, REGION_LOG_CONTROL = 4, REGION_SEGMENT_TABLE = 5 };
+extern const struct region_spec versions_region, log_control_region, segment_table_region;
 
 enum phase { PHASE_ABSENT, PHASE_FREE, PHASE_OPEN, PHASE_SEALED, PHASE_CLEANING, PHASE_COUNT };
 
 #define STATE_LOOSE (UINT64_C(1) << 9)
-#define STATE_PIECES (UINT64_C(1) << 10)
+#define STATE_CHUNKS (UINT64_C(1) << 10)
 #define STATE_TIMED (UINT64_C(1) << 11)
-#define STATE_MARKS (STATE_LOOSE | STATE_PIECES | STATE_TIMED)
+#define STATE_MARKS (STATE_LOOSE | STATE_CHUNKS | STATE_TIMED)
 
 /* The first deadline, and the times by which so many sixteenths of the bytes have expired. */
-#define RIPENESS_STEPS 5
-#define RIPENESS_SIXTEENTHS                                                                        \
+#define EXPIRY_STEPS 5
+#define EXPIRY_SIXTEENTHS                                                                          \
     {                                                                                              \
         0, 1, 2, 3, 12                                                                             \
     }
@@ -41,7 +41,8 @@ struct segment {
     uint64_t state;
     uint64_t written; /* A volume. Its owner raises it, after the record's bytes. */
     uint64_t dead;    /* A volume. A death may leave it low, and nothing leaves it high. */
-    uint64_t ripe[RIPENESS_STEPS]; /* The first is kept while open, and the rest set on sealing. */
+    uint64_t
+        expired_by[EXPIRY_STEPS]; /* The first is kept while open, and the rest set on sealing. */
 };
 
 struct log_control {
@@ -134,20 +135,20 @@ static inline bool segment_exists(struct arena *arena, uint64_t segment)
 }
 
 /*
- * What a reader validates against. It changes before any byte of the segment does. The stamps
+ * What a reader validates against. It changes before any byte of the segment does. The versions
  * are apart from the table, which writers keep changing.
  *
  *   63         32 31     0
  *   | generation | epoch |
  */
-static inline uint64_t *segment_stamp(const struct arena *arena, uint32_t segment)
+static inline uint64_t *segment_version(const struct arena *arena, uint32_t segment)
 {
-    return (uint64_t *)arena->region[REGION_STAMPS] + segment;
+    return (uint64_t *)arena->region[REGION_VERSIONS] + segment;
 }
 
 static inline uint32_t segment_epoch(const struct arena *arena, uint32_t segment)
 {
-    return (uint32_t)shared_load(segment_stamp(arena, segment));
+    return (uint32_t)shared_load(segment_version(arena, segment));
 }
 
 /* Sets one of STATE_MARKS, if the segment holds records. Anyone may. */
@@ -190,10 +191,10 @@ static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
     __builtin_prefetch(start + draft->size + 3 * CACHE_LINE, 1);
     __builtin_prefetch(start + draft->size + 4 * CACHE_LINE, 1);
     record_encode(draft, start);
-    if (record_is_piece(draft))
-        segment_mark(arena, tail->segment, STATE_PIECES);
-    if (deadline && deadline - 1 < entry->ripe[0] - 1)
-        shared_store(log_deadline, &entry->ripe[0], deadline);
+    if (record_is_chunk(draft))
+        segment_mark(arena, tail->segment, STATE_CHUNKS);
+    if (deadline && deadline - 1 < entry->expired_by[0] - 1)
+        shared_store(log_deadline, &entry->expired_by[0], deadline);
     shared_release(log_append, &entry->written, tail->written + record_volume(draft));
     return location;
 }
@@ -245,7 +246,7 @@ uint32_t log_recount(struct arena *arena);
 
 /* ---- Walking ---- */
 
-/* The records of a segment in order. Unless it is owned or pinned, validate against its stamp. */
+/* The records of a segment in order. Unless it is owned or pinned, validate against its version. */
 struct walk {
     uint64_t location, next, end;
     struct record record;

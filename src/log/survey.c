@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "arena/clock.h"
-#include "arena/random.h"
-#include "log/ripeness.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "log/expiry_histogram.h"
 
 struct surveyor {
     struct arena *arena;
@@ -43,11 +43,11 @@ static ALWAYS_INLINE void survey_sealed(struct surveyor *by, uint32_t segment, u
     const struct segment *entry = segment_at(by->arena, segment);
     struct survey *survey = by->survey;
     uint64_t written = shared_load(&entry->written), dead = shared_load(&entry->dead);
-    uint64_t deadline = shared_load(&entry->ripe[0]);
+    uint64_t deadline = shared_load(&entry->expired_by[0]);
     uint64_t bytes = volume_bytes(written), gain = volume_bytes(dead);
 
     if (due(deadline, by->now))
-        gain += ripeness_bytes(entry, bytes, by->now);
+        gain += expiry_histogram_bytes(entry, bytes, by->now);
     if (state & STATE_LOOSE)
         gain = MAX(gain, rich_from(bytes)) + less(segment_bytes(by->arena), bytes);
     if (segment_epoch(by->arena, segment) != by->epoch || gain >= bytes)

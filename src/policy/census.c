@@ -21,9 +21,9 @@ unsigned census_resume(const struct arena *arena, struct census *census)
 }
 
 /* The extra sixteenth allows for the error of the sample. */
-static bool under_half(unsigned part, unsigned whole)
+static bool under_half(unsigned part, unsigned descriptor)
 {
-    return part * 16 < whole * 9;
+    return part * 16 < descriptor * 9;
 }
 
 /* A scan shows as many unused items, among those that may be evicted. */

@@ -11,7 +11,7 @@
 #ifndef POLICY_CENSUS_H
 #define POLICY_CENSUS_H
 
-#include "policy/steering.h"
+#include "policy/state.h"
 
 #define CENSUS_SAMPLES 256 /* A share is then off by about 3% of the cache. */
 

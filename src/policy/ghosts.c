@@ -4,7 +4,7 @@
 
 const struct region_spec ghosts_region = {1, PLACE_FIXED, .fixed = CACHE_LINE, .share = 128};
 
-bool ghost_take(struct arena *arena, uint64_t hash, struct haunting *found)
+bool ghost_take(struct arena *arena, uint64_t hash, struct ghost_hit *found)
 {
     uint16_t *entry = ghost_entry(arena, hash), ghost = shared_load(entry);
     uint16_t line[GHOSTS_PER_LINE];

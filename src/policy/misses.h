@@ -10,8 +10,8 @@
 #ifndef POLICY_MISSES_H
 #define POLICY_MISSES_H
 
-#include "arena/shared.h"
-#include "arena/thread.h"
+#include "base/shared.h"
+#include "base/thread.h"
 
 #define MISS_TABLES 64
 #define MISSES_PER_TABLE 256

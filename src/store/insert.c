@@ -14,12 +14,12 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
 {
     struct arena *arena = write->arena;
     struct probe probe;
-    struct sight twin;
+    struct snapshot twin;
 
     for (probe_start(&probe, arena, write->key.hash); probe_next(&probe, arena);) {
-        sight_aim(&twin, &probe);
+        snapshot_aim(&twin, &probe);
         while (shared_load(twin.place.slot) != claim &&
-               sight_match(arena, &twin, &write->key, false)) {
+               snapshot_match(arena, &twin, &write->key, false)) {
             /* One who is ousted leaves the other be, so that both seldom lose. */
             if (!(twin.word & SLOT_TENTATIVE) || shared_load(own) != claim)
                 return false;

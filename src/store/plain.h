@@ -1,12 +1,12 @@
 /*
  * The common get, in one straight line: a plain string, first in its first bucket, or a plain miss.
- * The steps and their ordering are those of sight.h. Anything else, a race included, gives AGAIN,
- * for the general path to deal with.
+ * The steps and their ordering are those of snapshot.h. Anything else, a race included, gives
+ * AGAIN, for the general path to deal with.
  */
 #ifndef STORE_PLAIN_H
 #define STORE_PLAIN_H
 
-#include "store/sight.h"
+#include "store/snapshot.h"
 
 #define PLAIN_OPTIONS (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE)
 
@@ -48,38 +48,39 @@ static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t room, const
 
 static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, const struct key *key,
                                                          void *buf, size_t buf_size,
-                                                         struct sight *sight)
+                                                         struct snapshot *snapshot)
 {
     struct bucket *bucket = index_home(arena, key->hash);
     unsigned matches = bucket_match(bucket, hash_tag(key->hash));
-    struct record *record = &sight->record;
+    struct record *record = &snapshot->record;
 
     if (caa_unlikely(!matches))
         return shared_load(&bucket->overflow) || tables_several(arena) || arena_retired(arena)
                    ? AGAIN
                    : LARDER_MISS;
-    sight->place.slot = &bucket->slot[__builtin_ctz(matches)];
-    sight->word = shared_acquire(sight->place.slot);
+    snapshot->place.slot = &bucket->slot[__builtin_ctz(matches)];
+    snapshot->word = shared_acquire(snapshot->place.slot);
 
-    uint64_t location = slot_location(sight->word);
-    if (caa_unlikely(!location || location >= arena_limit(arena) || sight->word & SLOT_TENTATIVE))
+    uint64_t location = slot_location(snapshot->word);
+    if (caa_unlikely(!location || location >= arena_limit(arena) ||
+                     snapshot->word & SLOT_TENTATIVE))
         return AGAIN;
 
     /* The copy may read a little past the record. The next block may have no memory to read. */
     uint64_t room = (~location & (segment_bytes(arena) - 1)) + 1;
     const uint64_t *start = (const uint64_t *)arena_at(arena, location);
-    const uint64_t *stamp = segment_stamp(arena, segment_of(arena, location));
+    const uint64_t *version = segment_version(arena, segment_of(arena, location));
     __builtin_prefetch((const char *)start + CACHE_LINE);
-    sight->stamp = shared_acquire(stamp);
-    if (caa_unlikely(shared_acquire(sight->place.slot) != sight->word ||
+    snapshot->version = shared_acquire(version);
+    if (caa_unlikely(shared_acquire(snapshot->place.slot) != snapshot->word ||
                      !plain_copy(start, room, key, buf, buf_size, record)))
         return AGAIN;
     shared_read_fence();
-    if (caa_unlikely(shared_acquire(stamp) != sight->stamp))
+    if (caa_unlikely(shared_acquire(version) != snapshot->version))
         return AGAIN;
 
     /* Any flag in the gate fails the first comparison too. */
-    uint64_t epoch = (uint32_t)sight->stamp;
+    uint64_t epoch = (uint32_t)snapshot->version;
     if (caa_unlikely(arena_gate(arena) != epoch) && !link_fresh(arena, epoch | GATE_FOLLOWED))
         return AGAIN;
     if (record->field[FIELD_DEADLINE] && clock_passed(record->field[FIELD_DEADLINE]))

@@ -8,7 +8,7 @@
  * Before a reader reports an item expired, it must change the slot. Otherwise a touch that saw the
  * item live, and was stopped, could bring it back. With no lane to remove it in, a mark will do.
  */
-static bool confirm_expired(struct arena *arena, const struct key *key, struct sight *sight)
+static bool confirm_expired(struct arena *arena, const struct key *key, struct snapshot *snapshot)
 {
     struct write write;
 
@@ -18,35 +18,37 @@ static bool confirm_expired(struct arena *arena, const struct key *key, struct s
         store_end(&write);
         return !live;
     }
-    return shared_cas(read_doom, sight->place.slot, sight->word, sight->word | SLOT_DOOMED) &&
-           sight_intact(arena, sight);
+    return shared_cas(read_mark_dead, snapshot->place.slot, snapshot->word,
+                      snapshot->word | SLOT_DEAD) &&
+           snapshot_intact(arena, snapshot);
 }
 
-bool store_read(struct arena *arena, const struct key *key, bool only_look, struct sight *sight)
+bool store_read(struct arena *arena, const struct key *key, bool only_look,
+                struct snapshot *snapshot)
 {
-    while (sight_find(arena, key, false, sight)) {
-        enum standing standing = sight_standing(arena, sight);
+    while (snapshot_find(arena, key, false, snapshot)) {
+        enum standing standing = snapshot_standing(arena, snapshot);
 
         if (standing != STANDING_EXPIRED)
             return standing == STANDING_LIVE;
-        if (only_look || arena->read_only ? sight_unchanged(arena, sight)
-                                          : confirm_expired(arena, key, sight))
+        if (only_look || arena->read_only ? snapshot_unchanged(arena, snapshot)
+                                          : confirm_expired(arena, key, snapshot))
             return false;
     }
     return false;
 }
 
-static bool scan_slot(struct arena *arena, bool leases, void *key, struct sight *sight)
+static bool scan_slot(struct arena *arena, bool leases, void *key, struct snapshot *snapshot)
 {
-    while (sight_take(arena, sight) && !(sight->word & SLOT_TENTATIVE) &&
-           !record_is_piece(&sight->record)) {
-        enum standing standing = sight_standing(arena, sight);
+    while (snapshot_take(arena, snapshot) && !(snapshot->word & SLOT_TENTATIVE) &&
+           !record_is_chunk(&snapshot->record)) {
+        enum standing standing = snapshot_standing(arena, snapshot);
 
         if (standing == STANDING_LIVE || (leases && standing != STANDING_CLEARED)) {
-            shared_read(key, sight->record.key, sight->record.key_len);
-            if (sight_intact(arena, sight))
+            shared_read(key, snapshot->record.key, snapshot->record.key_len);
+            if (snapshot_intact(arena, snapshot))
                 return true;
-        } else if (standing != STANDING_EXPIRED || sight_unchanged(arena, sight)) {
+        } else if (standing != STANDING_EXPIRED || snapshot_unchanged(arena, snapshot)) {
             break;
         }
     }
@@ -76,12 +78,12 @@ static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint
 
 /* A key never changes its slot, so one that lasts is met exactly once. */
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
-                struct sight *sight)
+                struct snapshot *snapshot)
 {
-    for (uint64_t last = *position; (sight->place.slot = index_walk(arena, position));
+    for (uint64_t last = *position; (snapshot->place.slot = index_walk(arena, position));
          last = *position) {
-        prefetch_ahead(arena, sight->place.slot, *position - last);
-        if (scan_slot(arena, leases, key, sight))
+        prefetch_ahead(arena, snapshot->place.slot, *position - last);
+        if (scan_slot(arena, leases, key, snapshot))
             return true;
     }
     return false;
@@ -91,14 +93,14 @@ bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len)
 {
     struct probe probe;
-    struct sight sight;
+    struct snapshot snapshot;
 
     for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
-        sight.place = probe.place;
-        if (!sight_take(arena, &sight))
+        snapshot.place = probe.place;
+        if (!snapshot_take(arena, &snapshot))
             continue;
-        *key_len = sight.record.key_len;
-        shared_read(key, sight.record.key, *key_len);
+        *key_len = snapshot.record.key_len;
+        shared_read(key, snapshot.record.key, *key_len);
         if (arena_hash(arena, key, *key_len) == hash)
             return true;
     }

@@ -1,19 +1,20 @@
-/* Finding live items. The caller reads the body, and then asks sight_intact(). */
+/* Finding live items. The caller reads the body, and then asks snapshot_intact(). */
 #ifndef STORE_READ_H
 #define STORE_READ_H
 
-#include "policy/steering.h"
-#include "store/sight.h"
+#include "policy/state.h"
+#include "store/snapshot.h"
 
 /* Unless it only looks, it removes an expired item before it reports the miss. */
-bool store_read(struct arena *arena, const struct key *key, bool only_look, struct sight *sight);
+bool store_read(struct arena *arena, const struct key *key, bool only_look,
+                struct snapshot *snapshot);
 
 /*
  * Gives the next live item in slot order, with its key copied out. With `leases`, it also gives
  * leases, and expired items, which a lease could serve as stale values.
  */
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
-                struct sight *sight);
+                struct snapshot *snapshot);
 
 /* Finds the key of a hash, whatever its standing. It needs LARDER_KEY_MAX bytes. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len);
@@ -21,10 +22,10 @@ bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len
 void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word);
 
 /* Tells the policy of a hit. */
-static ALWAYS_INLINE void store_warm(struct arena *arena, const struct sight *sight)
+static ALWAYS_INLINE void store_warm(struct arena *arena, const struct snapshot *snapshot)
 {
-    if (!policy_settled(arena, slot_warmth(sight->word)))
-        store_warm_slowly(arena, sight->place.slot, sight->word);
+    if (!policy_settled(arena, slot_warmth(snapshot->word)))
+        store_warm_slowly(arena, snapshot->place.slot, snapshot->word);
 }
 
 /* Starts loading a key's bucket, and once that has come, its record. */

@@ -1,8 +1,8 @@
 /* The one way by which an item leaves the index. */
-#include "stats/ring.h"
-#include "store/pieces.h"
+#include "events/ring.h"
+#include "store/chunks.h"
 
-static void count_loss(const struct write *write, const struct sight *old, enum cause cause)
+static void count_loss(const struct write *write, const struct snapshot *old, enum cause cause)
 {
     static const enum larder_stat counters[] = {
         [CAUSE_DELETED] = LARDER_STAT_deletes,
@@ -16,8 +16,8 @@ static void count_loss(const struct write *write, const struct sight *old, enum 
 }
 
 /* index_change() for an expiry or an eviction, in a cache that records them. */
-static bool change_with_event(struct arena *arena, struct sight *old, uint64_t hash, uint64_t word,
-                              enum cause cause)
+static bool change_with_event(struct arena *arena, struct snapshot *old, uint64_t hash,
+                              uint64_t word, enum cause cause)
 {
     const struct record *record = &old->record;
     struct event event = {
@@ -37,20 +37,20 @@ static bool change_with_event(struct arena *arena, struct sight *old, uint64_t h
     return won;
 }
 
-/* The head goes before its pieces, so a reader who misses a piece finds the head changed. */
-bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint64_t word,
+/* The head goes before its chunks, so a reader who misses a chunk finds the head changed. */
+bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
                      uint64_t kept, enum cause cause)
 {
     struct arena *arena = write->arena;
-    struct whole whole;
-    bool buries = false;
+    struct descriptor descriptor;
+    bool marks_dead = false;
 
-    if (record_is_head(&old->record) && !sight_cleared(arena, old)) {
-        whole = record_whole(&old->record);
-        buries = whole.id != kept;
+    if (record_is_head(&old->record) && !snapshot_cleared(arena, old)) {
+        descriptor = record_descriptor(&old->record);
+        marks_dead = descriptor.id != kept;
     }
-    if (buries)
-        pieces_stake(write, whole.bytes);
+    if (marks_dead)
+        chunks_note_orphan_bytes(write, descriptor.bytes);
 
     bool won = cause >= CAUSE_EXPIRED && ring_exists(arena) && record_is_item(&old->record)
                    ? change_with_event(arena, old, hash, word, cause)
@@ -64,10 +64,10 @@ bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint
         if (cause != CAUSE_NONE && record_is_item(&old->record))
             count_loss(write, old, cause);
     }
-    if (buries) {
+    if (marks_dead) {
         if (won)
-            pieces_bury_whole(write, old->record.kind, &whole);
-        pieces_stake(write, -whole.bytes);
+            chunks_mark_value_dead(write, old->record.kind, &descriptor);
+        chunks_note_orphan_bytes(write, -descriptor.bytes);
     }
     return won;
 }

@@ -1,11 +1,10 @@
 #include "store/write.h"
 
 #include "policy/misses.h"
-#include "policy/steering.h"
-#include "stats/samples.h"
-#include "store/pieces.h"
-#include "store/room.h"
-#include "store/sweep.h"
+#include "policy/state.h"
+#include "sampling/samples.h"
+#include "store/chunks.h"
+#include "store/orphans.h"
 
 /*
  * An item that is expired or cleared is removed here, so that a write which then reports a miss
@@ -17,19 +16,19 @@
 bool store_look(struct write *write)
 {
     struct arena *arena = write->arena;
-    struct sight *found = &write->found;
+    struct snapshot *found = &write->found;
 
     for (;;) {
-        write->occupied = sight_find(arena, &write->key, false, found);
-        if (write->occupied && !sight_pin(arena, write->lane, PIN_KEY, found))
+        write->occupied = snapshot_find(arena, &write->key, false, found);
+        if (write->occupied && !snapshot_pin(arena, write->lane, PIN_KEY, found))
             continue;
         if (write->occupied)
-            write->standing = sight_standing(arena, found);
+            write->standing = snapshot_standing(arena, found);
 
         shared_read_fence();
         uint32_t epoch = arena_epoch(arena);
         if (caa_unlikely(epoch != write->epoch)) {
-            pieces_abandon(write);
+            chunks_abandon(write);
             write->epoch = epoch;
         } else if (!write->occupied) {
             lane_unpin(write->lane, PIN_KEY);
@@ -46,7 +45,7 @@ bool store_look(struct write *write)
 
 static uint64_t found_state(const struct write *write)
 {
-    return segment_state(write->arena, sight_segment(write->arena, &write->found));
+    return segment_state(write->arena, snapshot_segment(write->arena, &write->found));
 }
 
 /* Any write that creates the key uses up the miss, which then says nothing of later ones. */
@@ -90,15 +89,15 @@ static unsigned next_warmth(const struct write *write)
     return (warmth & WARMTH_READ) | policy_use(arena, warmth & WARMTH_HEAT, found_state(write));
 }
 
-static bool publish(struct write *write, const struct record *draft, uint64_t location,
-                    struct place *vacancy)
+static bool change_slot(struct write *write, const struct record *draft, uint64_t location,
+                        struct place *vacancy)
 {
     uint64_t word = slot_make(write->key.hash, location, next_warmth(write));
 
     if (!write->occupied)
         return store_insert(write, word, vacancy);
     return store_supersede(write, &write->found, write->key.hash, word,
-                           record_is_head(draft) ? record_whole(draft).id : 0,
+                           record_is_head(draft) ? record_descriptor(draft).id : 0,
                            write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_NONE);
 }
 
@@ -106,35 +105,21 @@ static bool publish(struct write *write, const struct record *draft, uint64_t lo
  * Crash: before the slot changes, a record that no slot names; after, the old record in that same
  * state. Neither is counted as dead, so recovery cleans the lane's open and pinned segments.
  */
-enum larder_status store_put(struct write *write, struct record *draft)
+enum larder_status store_publish(struct write *write, const struct record *draft,
+                                 const struct tail *tail, struct place *vacancy)
 {
-    enum larder_status status = LARDER_OK;
-    struct place vacancy;
-    struct tail tail;
+    uint64_t location = log_append(write->arena, tail, draft);
 
-    draft->key = write->key.bytes;
-    draft->key_len = write->key.length;
-    if (record_is_lease(draft))
-        write->origin = ORIGIN_COPY;
-    store_choose_queue(write, draft->field[FIELD_DEADLINE], record_measure(draft));
-    if (!write->occupied)
-        status = room_in_index(write, write->key.hash, &vacancy);
-    if (status == LARDER_OK)
-        status = room_in_log(write, draft->size, &tail);
-    if (status != LARDER_OK)
-        return status;
-
-    uint64_t location = log_append(write->arena, &tail, draft);
-    if (!publish(write, draft, location, &vacancy)) {
+    if (!change_slot(write, draft, location, vacancy)) {
         log_credit(write->arena, location, draft);
         return arena_truncated(write->arena) ? arena_refuse_truncated(write->arena) : AGAIN;
     }
     if (record_is_head(draft))
-        pieces_published(write);
+        chunks_published(write);
     if (record_is_item(draft) && !write->uncounted) {
         store_count(write, LARDER_STAT_writes, 1);
         sample_write(write->arena, write->key.hash,
-                     draft->size + (record_is_head(draft) ? record_whole(draft).bytes : 0),
+                     draft->size + (record_is_head(draft) ? record_descriptor(draft).bytes : 0),
                      draft->field[FIELD_DEADLINE]);
     }
     return LARDER_OK;
@@ -159,6 +144,6 @@ void store_clear_lifting(struct arena *arena, uint64_t flags)
         log_usage(arena, &usage);
     } while (!shared_cas(store_clear, gate, seen, (seen & kept) | (uint32_t)(seen + 1)));
     count_shared(arena, LARDER_STAT_cleared, usage.items);
-    sweep_forgive(arena);
+    orphans_forget(arena);
     samples_forget_keys(arena);
 }

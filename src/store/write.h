@@ -1,16 +1,12 @@
 /*
- * Every write takes effect in one compare-and-swap of its key's slot. It is an attempt, which
- * STORE_WRITE() repeats in a lane for as long as it gives AGAIN:
- *
- *     bool live = store_look(write);
- *     ... decide from write->found, and add any pieces ...
- *     return store_put(write, &draft);      or store_remove(write)
+ * The steps of a write that holds a lane and has been given space: finding the key, and changing
+ * its slot with one compare-and-swap. reclaim/write.h gets the lane and the space.
  */
 #ifndef STORE_WRITE_H
 #define STORE_WRITE_H
 
-#include "stats/counters.h"
-#include "store/sight.h"
+#include "counters/counters.h"
+#include "store/snapshot.h"
 
 /* How writes find room in an arena that is being filled, and that nobody else can see yet. */
 struct filling {
@@ -36,7 +32,7 @@ struct write {
 
     /* The caller may set these after beginning. */
     bool shrinks;       /* It leaves no more than it found, so it may use the reserve. */
-    bool keeps_expired; /* store_look() leaves an expired item for store_put() to replace. */
+    bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
     bool uncounted;     /* It changes nothing that users see. */
     const struct filling *filling;
     enum origin origin;
@@ -49,27 +45,8 @@ struct write {
     unsigned queue, losses;
     uint64_t vacated; /* Slots that it has emptied. */
 
-    struct sight found; /* Pinned, so it needs no validating. */
+    struct snapshot found; /* Pinned, so it needs no validating. */
 };
-
-#define STORE_WRITE(write, arena, key, attempt) STORE_WRITE_BIG(write, arena, key, 0, attempt)
-
-/* For an attempt that may add pieces of about so many bytes. */
-#define STORE_WRITE_BIG(write, arena, key, bytes, attempt)                                         \
-    __extension__({                                                                                \
-        enum larder_status outcome = store_begin(write, arena, key);                               \
-        if (outcome == LARDER_OK && (bytes) > 0)                                                   \
-            outcome = store_declare(write, bytes);                                                 \
-        if (outcome == LARDER_OK)                                                                  \
-            do                                                                                     \
-                outcome = (attempt);                                                               \
-            while (outcome == AGAIN);                                                              \
-        store_end(write);                                                                          \
-        outcome;                                                                                   \
-    })
-
-/* Takes a lane, waiting for one as long as their holders make progress. */
-enum larder_status store_begin(struct write *write, struct arena *arena, const struct key *key);
 
 /* Starts loading what a write of a key will need. */
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash);
@@ -77,26 +54,22 @@ void store_prefetch_for_write(const struct arena *arena, uint64_t hash);
 /* Takes a lane if one is free now. */
 bool store_try_begin(struct write *write, struct arena *arena, const struct key *key);
 
-/*
- * Announces pieces of about so many bytes, before looking or adding any. Big writes that together
- * filled the log could not evict each other, so they wait their turn here.
- */
-enum larder_status store_declare(struct write *write, uint64_t bytes);
-
 /* Finds and pins what the key holds, and tells if that is a live item. */
 bool store_look(struct write *write);
 
 /*
- * Gives the key this record, if it is as it was at the last look, and otherwise gives AGAIN. The
- * draft needs no key. If it is a head, the pieces added so far become its own. The old record's
- * pieces are buried, unless the draft is a head with the same id.
+ * Appends a measured draft at a tail, and makes it the key's, if that is as it was at the last
+ * look. Otherwise gives AGAIN. A key with no slot needs a vacancy. If the draft is a head, the
+ * chunks added so far become its own. The old record's chunks are buried, unless the draft has the
+ * same id.
  */
-enum larder_status store_put(struct write *write, struct record *draft);
+enum larder_status store_publish(struct write *write, const struct record *draft,
+                                 const struct tail *tail, struct place *vacancy);
 
 /* Empties the key's slot on the same terms. It needs no room. */
 enum larder_status store_remove(struct write *write);
 
-/* Buries any pieces that got no head, and gives back the lane. */
+/* Buries any chunks that got no head, and gives back the lane. */
 void store_end(struct write *write);
 
 /* Removes every key, and takes these flags out of the gate, in one step. */
@@ -107,7 +80,7 @@ static inline void store_clear(struct arena *arena)
     store_clear_lifting(arena, 0);
 }
 
-/* A number that never recurs, for a token. Minting one breaks a run of piece names. */
+/* A number that never recurs, for a token. Minting one breaks a run of chunk names. */
 static inline uint64_t store_mint(struct write *write)
 {
     return lane_mint(write->arena, write->lane);
@@ -126,7 +99,7 @@ static inline void store_count(const struct write *write, enum larder_stat stat,
     count_in_lane(write->arena, lane_number(write->arena, write->lane), stat, amount);
 }
 
-/* Chooses the queue, once, for the record and its pieces. */
+/* Chooses the queue, once, for the record and its chunks. */
 void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
 
 /*
@@ -135,10 +108,10 @@ void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
  *
  * @param kept  The id of a whole that lives on in the new record, or 0.
  */
-bool store_supersede(struct write *write, struct sight *old, uint64_t hash, uint64_t word,
+bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
                      uint64_t kept, enum cause cause);
 
-static inline bool store_drop(struct write *write, struct sight *old, uint64_t hash,
+static inline bool store_drop(struct write *write, struct snapshot *old, uint64_t hash,
                               enum cause cause)
 {
     return store_supersede(write, old, hash, 0, 0, cause);

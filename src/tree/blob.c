@@ -3,95 +3,93 @@
 #include <sys/param.h>
 
 #define HEADER sizeof(struct node_header)
-#define PIECE_MAX 8192 /* It is put together on the stack. */
+#define CHUNK_MAX 8192 /* It is put together on the stack. */
 #define COMPARED 1024  /* Bytes at a time. */
 
-/* How much of a text each piece has. As with a chain, small pieces pack a segment better. */
+/* How much of a text each chunk has. As with a chain, small chunks pack a segment better. */
 static size_t span_of(const struct arena *arena)
 {
-    return MIN(MAX(segment_bytes(arena) / 16, 1024), PIECE_MAX) - PIECE_OVERHEAD - HEADER;
+    return MIN(MAX(segment_bytes(arena) / 16, 1024), CHUNK_MAX) - CHUNK_OVERHEAD - HEADER;
 }
 
-uint64_t blob_pieces(const struct arena *arena, const struct text *text)
+uint64_t blob_chunks(const struct arena *arena, const struct text *text)
 {
     return text->blob ? howmany(text->length, span_of(arena)) : 0;
 }
 
-size_t blob_piece_length(const struct arena *arena, const struct text *text, uint64_t ordinal)
+size_t blob_chunk_length(const struct arena *arena, const struct text *text, uint64_t ordinal)
 {
     return HEADER + MIN(span_of(arena), text->length - ordinal * span_of(arena));
 }
 
-static __attribute__((noinline)) void add_blob(struct grove *grove, struct text *text,
-                                               uint64_t order)
+static __attribute__((noinline)) void add_blob(struct txn *txn, struct text *text, uint64_t order)
 {
-    size_t span = span_of(grove->arena);
+    size_t span = span_of(txn->arena);
     struct {
         struct node_header header;
-        unsigned char bytes[PIECE_MAX];
+        unsigned char bytes[CHUNK_MAX];
     } body;
 
     text->blob = DRAFT; /* Whatever fails, the text is now short enough for a node. */
-    if (!grove_admit(grove, text->length))
+    if (!txn_admit(txn, text->length))
         return;
-    for (size_t done = 0; grove_sound(grove) && done < text->length; done += span) {
-        size_t length = blob_piece_length(grove->arena, text, done / span);
+    for (size_t done = 0; txn_sound(txn) && done < text->length; done += span) {
+        size_t length = blob_chunk_length(txn->arena, text, done / span);
 
         body.header =
             (struct node_header){.style = STYLE_BLOB, .size = (uint32_t)length, .label = order};
         memcpy(body.bytes, text->bytes + done, length - HEADER);
 
-        uint64_t name = grove_add(grove, &body, length);
+        uint64_t name = txn_add(txn, &body, length);
         if (done == 0 && name)
             text->blob = name;
     }
 }
 
-void text_stow(struct grove *grove, struct text *text, size_t most, uint64_t order)
+void text_stow(struct txn *txn, struct text *text, size_t most, uint64_t order)
 {
     if (text->length > most)
-        add_blob(grove, text, order);
+        add_blob(txn, text, order);
 }
 
-void text_retire(struct grove *grove, const struct text *text)
+void text_retire(struct txn *txn, const struct text *text)
 {
-    for (uint64_t i = 0; text->blob && grove_sound(grove) && i < blob_pieces(grove->arena, text);
-         i++)
-        grove_retire(grove, blob_piece_name(text, i), blob_piece_length(grove->arena, text, i));
+    for (uint64_t i = 0; text->blob && txn_sound(txn) && i < blob_chunks(txn->arena, text); i++)
+        txn_retire(txn, blob_chunk_id(text, i), blob_chunk_length(txn->arena, text, i));
 }
 
-static bool read_blob(struct grove *grove, const struct text *text, size_t offset,
-                      unsigned char *buf, size_t size)
+static bool read_blob(struct txn *txn, const struct text *text, size_t offset, unsigned char *buf,
+                      size_t size)
 {
-    size_t span = span_of(grove->arena);
+    size_t span = span_of(txn->arena);
 
     for (size_t done = 0, part; done < size; done += part, offset += part) {
         part = MIN(size - done, span - offset % span);
-        if (grove_fetch(grove, blob_piece_name(text, offset / span), HEADER + offset % span,
-                        buf + done, part) != blob_piece_length(grove->arena, text, offset / span))
-            return grove_fail(grove, GROVE_LOST);
+        if (txn_fetch(txn, blob_chunk_id(text, offset / span), HEADER + offset % span, buf + done,
+                      part) != blob_chunk_length(txn->arena, text, offset / span))
+            return txn_fail(txn, TXN_LOST);
     }
     return true;
 }
 
-void text_copy(struct grove *grove, const struct text *text, void *buf)
+void text_copy(struct txn *txn, const struct text *text, void *buf)
 {
     if (text->blob)
-        read_blob(grove, text, 0, buf, text->length);
+        read_blob(txn, text, 0, buf, text->length);
     else
         copy_part(buf, text->bytes, 0, text->length);
 }
 
 /* Gives a part of a text, which it reads into buf if it has to, or NULL. */
-static const unsigned char *part_of(struct grove *grove, const struct text *text, size_t offset,
+static const unsigned char *part_of(struct txn *txn, const struct text *text, size_t offset,
                                     unsigned char *buf, size_t size)
 {
     if (!text->blob)
         return text->bytes + offset;
-    return read_blob(grove, text, offset, buf, size) ? buf : NULL;
+    return read_blob(txn, text, offset, buf, size) ? buf : NULL;
 }
 
-static __attribute__((noinline)) int compare_rest(struct grove *grove, const struct text *one,
+static __attribute__((noinline)) int compare_rest(struct txn *txn, const struct text *one,
                                                   const struct text *other, size_t common)
 {
     unsigned char bufs[2][COMPARED];
@@ -99,21 +97,21 @@ static __attribute__((noinline)) int compare_rest(struct grove *grove, const str
 
     for (size_t done = BLOB_PREFIX; !difference && done < common; done += COMPARED) {
         size_t size = MIN(common - done, COMPARED);
-        const unsigned char *ours = part_of(grove, one, done, bufs[0], size);
-        const unsigned char *theirs = part_of(grove, other, done, bufs[1], size);
+        const unsigned char *ours = part_of(txn, one, done, bufs[0], size);
+        const unsigned char *theirs = part_of(txn, other, done, bufs[1], size);
 
         difference = ours && theirs ? memcmp(ours, theirs, size) : 1;
     }
     return difference;
 }
 
-int text_compare(struct grove *grove, const struct text *one, const struct text *other)
+int text_compare(struct txn *txn, const struct text *one, const struct text *other)
 {
     size_t common = MIN(one->length, other->length);
     size_t at_hand = one->blob | other->blob ? MIN(common, BLOB_PREFIX) : common;
     int difference = at_hand ? memcmp(one->bytes, other->bytes, at_hand) : 0;
 
     if (!difference && at_hand < common && one->blob != other->blob)
-        difference = compare_rest(grove, one, other, common);
+        difference = compare_rest(txn, one, other, common);
     return difference ? difference : (one->length > other->length) - (one->length < other->length);
 }

@@ -18,15 +18,15 @@ static void close_node(struct bulk *bulk, unsigned level)
     struct entry row;
 
     node_summarize(node, &row);
-    row.child = grove_add(bulk->grove, node_body(node), node->header.size);
-    row.hint = grove_hint(bulk->grove, row.child);
+    row.child = txn_add(bulk->txn, node_body(node), node->header.size);
+    row.hint = txn_hint(bulk->txn, row.child);
     add_at(bulk, level + 1, &row);
 }
 
 /* A node also ends where it would just fill the rest of a segment, unless that is very little. */
 static bool outgrown(const struct bulk *bulk, size_t size, size_t size_before)
 {
-    size_t room = piece_room(bulk->grove->write);
+    size_t room = chunk_capacity(bulk->txn->write);
 
     return size > NODE_MAX || (size > room && size_before <= room && size_before >= NODE_MAX / 4);
 }
@@ -34,11 +34,11 @@ static bool outgrown(const struct bulk *bulk, size_t size, size_t size_before)
 /* A full inner node has six rows or more, so no tree that fits an arena reaches HEIGHT_MAX. */
 static void add_at(struct bulk *bulk, unsigned level, const struct entry *entry)
 {
-    if (!bulk->open[level] && (bulk->open[level] = grove_new(bulk->grove, bulk->style, level)))
+    if (!bulk->open[level] && (bulk->open[level] = txn_new(bulk->txn, bulk->style, level)))
         start_node(bulk, bulk->open[level], level);
 
     struct node *node = bulk->open[level];
-    if (!node || !grove_sound(bulk->grove))
+    if (!node || !txn_sound(bulk->txn))
         return;
 
     size_t size_before = node->header.size;
@@ -60,9 +60,9 @@ uint64_t bulk_finish(struct bulk *bulk)
 {
     unsigned level = 0;
 
-    while (grove_sound(bulk->grove) && bulk->open[level + 1])
+    while (txn_sound(bulk->txn) && bulk->open[level + 1])
         close_node(bulk, level++);
 
     struct node *root = bulk->open[level];
-    return root ? grove_add(bulk->grove, node_body(root), root->header.size) : 0;
+    return root ? txn_add(bulk->txn, node_body(root), root->header.size) : 0;
 }

@@ -5,18 +5,18 @@
 #include "tree/blob.h"
 
 struct bulk {
-    struct grove *grove;
+    struct txn *txn;
     enum style style;
     uint64_t leaves;               /* How many have been started. */
     struct node *open[HEIGHT_MAX]; /* The last node of each level, which is still being filled. */
 };
 
-static inline void bulk_start(struct bulk *bulk, struct grove *grove, enum style style)
+static inline void bulk_start(struct bulk *bulk, struct txn *txn, enum style style)
 {
-    *bulk = (struct bulk){.grove = grove, .style = style};
+    *bulk = (struct bulk){.txn = txn, .style = style};
 }
 
-/* A long text of the entry is a blob already. A failure is the grove's. */
+/* A long text of the entry is a blob already. A failure is the tree transaction's. */
 void bulk_add(struct bulk *bulk, const struct entry *entry);
 
 /* Stores the open nodes. Gives the root's id, or 0 if there were no entries. */

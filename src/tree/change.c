@@ -11,15 +11,15 @@ bool tree_draft_path(struct tree *tree)
     if (!tree_open(tree))
         return false;
     for (unsigned level = 0; level < tree->height; level++)
-        grove_draft(tree->grove, tree->path[level].node);
+        txn_draft(tree->txn, tree->path[level].node);
     tree->changed = true;
     return true;
 }
 
 static void discard(struct tree *tree, struct node *node)
 {
-    grove_draft(tree->grove, node);
-    grove_release(tree->grove, node);
+    txn_draft(tree->txn, node);
+    txn_release(tree->txn, node);
 }
 
 static void summarize_in(struct node *parent, unsigned at, unsigned replaced,
@@ -64,7 +64,7 @@ static unsigned choose_cut(const struct node *node, enum edge edge)
 
 static void split(struct tree *tree, unsigned level, enum edge edge)
 {
-    struct node *left = tree->path[level].node, *right = grove_new(tree->grove, tree->style, level);
+    struct node *left = tree->path[level].node, *right = txn_new(tree->txn, tree->style, level);
     unsigned cut = choose_cut(left, edge), count = left->header.count;
 
     if (!right)
@@ -87,7 +87,7 @@ static bool absorb(struct tree *tree, unsigned level, unsigned other_at)
         return false;
     if (node->header.size + node_bytes(other, other->header.count) > NODE_MAX) {
         if (!node_is_draft(other))
-            grove_release(tree->grove, other);
+            txn_release(tree->txn, other);
         return false;
     }
     node_copy(node, other_at > *at ? node->header.count : 0, other, 0, other->header.count);
@@ -110,10 +110,10 @@ static void merge(struct tree *tree, unsigned level)
 static bool heighten(struct tree *tree)
 {
     if (tree->height == HEIGHT_MAX)
-        return grove_fail(tree->grove, fail(LARDER_TOO_BIG, "the collection has too many members "
-                                                            "this long; split it over more keys"));
+        return txn_fail(tree->txn, fail(LARDER_TOO_BIG, "the collection has too many members "
+                                                        "this long; split it over more keys"));
 
-    struct node *root = grove_new(tree->grove, tree->style, tree->height);
+    struct node *root = txn_new(tree->txn, tree->style, tree->height);
     if (!root)
         return false;
     if (tree->height)
@@ -143,7 +143,7 @@ void tree_mend(struct tree *tree, bool shrank)
     enum edge edge = tree->path[0].node->header.size > NODE_MAX ? edge_of(tree) : EDGE_NONE;
 
     tree->leaf_rank = NOWHERE;
-    for (unsigned level = 0; grove_sound(tree->grove); level++) {
+    for (unsigned level = 0; txn_sound(tree->txn); level++) {
         struct node *node = tree->path[level].node;
 
         if (level + 1 == tree->height && (node->header.size <= NODE_MAX || !heighten(tree))) {
@@ -185,9 +185,9 @@ static void splice(struct tree *tree, unsigned removed, const struct entry *entr
         labels_spread(tree, rank);
 }
 
-bool tree_leaf_has_room(const struct tree *tree, size_t name_len, size_t value_len)
+bool tree_leaf_has_space(const struct tree *tree, size_t name_len, size_t value_len)
 {
-    return tree->root ? node_has_room(draft_named(tree->root), name_len, value_len)
+    return tree->root ? node_has_space(draft_named(tree->root), name_len, value_len)
                       : name_len <= SHORT_NAME && value_len <= SHORT_VALUE;
 }
 
@@ -221,7 +221,7 @@ void tree_remove_range(struct tree *tree, uint64_t rank, uint64_t count)
 
 static uint64_t unsaved_bytes(const struct node *node)
 {
-    uint64_t bytes = piece_bytes(node->header.size);
+    uint64_t bytes = chunk_bytes(node->header.size);
 
     for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
         if (node_child(node, at) & DRAFT)
@@ -231,25 +231,23 @@ static uint64_t unsaved_bytes(const struct node *node)
 
 uint64_t tree_unsaved_bytes(const struct tree *tree)
 {
-    return tree->root & DRAFT && grove_sound(tree->grove) ? unsaved_bytes(draft_named(tree->root))
-                                                          : 0;
+    return tree->root & DRAFT && txn_sound(tree->txn) ? unsaved_bytes(draft_named(tree->root)) : 0;
 }
 
-static uint64_t save(struct grove *grove, struct node *node)
+static uint64_t save(struct txn *txn, struct node *node)
 {
     for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++) {
         if (!(node_child(node, at) & DRAFT))
             continue;
 
-        uint64_t name = save(grove, draft_named(node_child(node, at)));
-        node_set_child(node, at, name, grove_hint(grove, name));
+        uint64_t name = save(txn, draft_named(node_child(node, at)));
+        node_set_child(node, at, name, txn_hint(txn, name));
     }
-    return grove_add(grove, node_body(node), node->header.size);
+    return txn_add(txn, node_body(node), node->header.size);
 }
 
 uint64_t tree_save(struct tree *tree)
 {
-    return tree->root & DRAFT && grove_sound(tree->grove)
-               ? save(tree->grove, draft_named(tree->root))
-               : tree->root;
+    return tree->root & DRAFT && txn_sound(tree->txn) ? save(tree->txn, draft_named(tree->root))
+                                                      : tree->root;
 }

@@ -3,12 +3,12 @@
 
 static struct node *node_named(struct tree *tree, uint64_t name)
 {
-    return name & DRAFT ? draft_named(name) : grove_load(tree->grove, tree->style, name);
+    return name & DRAFT ? draft_named(name) : txn_load(tree->txn, tree->style, name);
 }
 
 bool tree_open(struct tree *tree)
 {
-    if (!tree->root || !grove_sound(tree->grove))
+    if (!tree->root || !txn_sound(tree->txn))
         return false;
     if (tree->height)
         return true;
@@ -25,7 +25,7 @@ bool tree_open(struct tree *tree)
 
 struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at)
 {
-    const struct arena *arena = tree->grove->arena;
+    const struct arena *arena = tree->txn->arena;
     uint64_t hinted = (uint64_t)node_child_hint(parent, at) * CACHE_LINE;
 
     /* So the child and its bucket load together, and not one after the other. */
@@ -38,7 +38,7 @@ struct node *tree_child(struct tree *tree, const struct node *parent, unsigned a
     if (child && !node_is_draft(child) &&
         (child->header.level + 1 != parent->header.level ||
          node_total(child, child->header.count) != node_child_total(parent, at))) {
-        grove_fail(tree->grove, GROVE_LOST);
+        txn_fail(tree->txn, TXN_LOST);
         return NULL;
     }
     return child;
@@ -53,7 +53,7 @@ static bool descend(struct tree *tree, unsigned level)
     if (*child && (*child)->name == node_child(parent, tree->path[level].at))
         return true;
     if (*child && !node_is_draft(*child))
-        grove_release(tree->grove, *child);
+        txn_release(tree->txn, *child);
     return (*child = tree_child(tree, parent, tree->path[level].at));
 }
 
@@ -67,7 +67,7 @@ int tree_compare(const struct tree *tree, const struct entry *one, const struct 
 {
     if (one->order != other->order)
         return one->order - origin_of(tree) < other->order - origin_of(tree) ? -1 : 1;
-    return tree->style == STYLE_SCORED ? text_compare(tree->grove, &one->name, &other->name) : 0;
+    return tree->style == STYLE_SCORED ? text_compare(tree->txn, &one->name, &other->name) : 0;
 }
 
 /* The order alone takes no branch. */
@@ -131,7 +131,7 @@ void tree_place(struct tree *tree, uint64_t rank)
             return;
     }
     if (rest > tree->path[0].node->header.count)
-        grove_fail(tree->grove, GROVE_LOST);
+        txn_fail(tree->txn, TXN_LOST);
     tree->path[0].at = (unsigned)rest;
     tree->leaf_rank = rank - rest;
 }
@@ -154,7 +154,7 @@ static bool cross(struct tree *tree)
 
 bool tree_entry(struct tree *tree, struct entry *entry)
 {
-    if (!tree->height || !grove_sound(tree->grove) ||
+    if (!tree->height || !txn_sound(tree->txn) ||
         (tree->path[0].at >= tree->path[0].node->header.count && !cross(tree)))
         return false;
     node_entry(tree->path[0].node, tree->path[0].at, entry);
@@ -165,7 +165,7 @@ uint64_t tree_rank(const struct tree *tree)
 {
     uint64_t rank = 0;
 
-    for (unsigned level = 0; grove_sound(tree->grove) && level < tree->height; level++)
+    for (unsigned level = 0; txn_sound(tree->txn) && level < tree->height; level++)
         rank += node_total(tree->path[level].node, tree->path[level].at);
     return rank;
 }

@@ -174,7 +174,7 @@ void node_summarize(const struct node *node, struct entry *row)
     row->total = node_total(node, node->header.count);
 }
 
-bool node_has_room(const struct node *node, size_t name_len, size_t value_len)
+bool node_has_space(const struct node *node, size_t name_len, size_t value_len)
 {
     return name_len <= SHORT_NAME && value_len <= SHORT_VALUE &&
            node->header.size + node->stride + 1 + name_len + value_len <= NODE_MAX;

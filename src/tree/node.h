@@ -1,12 +1,12 @@
 /*
- * One node of a tree, in this process's memory. From its header on, it is the body of a piece.
+ * One node of a tree, in this process's memory. From its header on, it is the body of a chunk.
  *
  *   | header: 16 | a row for each entry | the texts of each entry |
  *
  *   row    | order: 0, 4 or 8 | inner: child 8, total 4, hint 4 | with texts: where they end 2 |
  *   texts  | lead: 1 | name | value |
  *   lead   | the value is a blob: 1 bit | the name's length, or 127 for a blob: 7 bits |
- *   blob   | its first 20 bytes | its length: 4 | the name of its first piece: 8 |
+ *   blob   | its first 20 bytes | its length: 4 | the name of its first chunk: 8 |
  *
  * An inner row has the first key below it. Only leaves and scored inner nodes have texts. The hint
  * is the cache line at which the child was first written. It only starts the loading early.
@@ -22,7 +22,7 @@
 #define BLOB_PREFIX 20  /* What a node keeps of a blob's bytes. */
 #define ENTRY_MAX 512   /* No change adds more to a node. */
 #define HEIGHT_MAX 16
-#define DRAFT (UINT64_C(1) << 63) /* No piece's name has this bit. */
+#define DRAFT (UINT64_C(1) << 63) /* No chunk's name has this bit. */
 
 enum style {
     STYLE_HASHED, /* By a 32-bit hash. Equal ones are in no order. */
@@ -55,7 +55,7 @@ struct node_header {
 
 struct node {
     struct node *next_free, *next_allocated;
-    uint64_t name; /* Its piece's or, while it is a draft, DRAFT and its own address. */
+    uint64_t name; /* Its chunk's or, while it is a draft, DRAFT and its own address. */
     uint64_t order_mask;
     unsigned order_width, stride;
     bool has_texts;
@@ -149,7 +149,7 @@ void node_entry(const struct node *node, unsigned at, struct entry *entry);
 void node_summarize(const struct node *node, struct entry *row);
 
 /* Could an entry with these texts be added to a leaf without a blob or a split? */
-bool node_has_room(const struct node *node, size_t name_len, size_t value_len);
+bool node_has_space(const struct node *node, size_t name_len, size_t value_len);
 
 /* Removes so many entries, and puts one in their place unless it is NULL. It may be their own. */
 void node_splice(struct node *node, unsigned at, unsigned removed, const struct entry *entry);

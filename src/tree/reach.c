@@ -1,5 +1,5 @@
 /*
- * Is a piece a part of a version? Each piece says where to look.
+ * Is a chunk a part of a version? Each chunk says where to look.
  *
  * The cleaner asks this from deep inside any write, where it has no heap and little stack. So the
  * search keeps no path, only the root and the node that it is in, whatever the tree's height.
@@ -8,7 +8,7 @@
 
 #define SEARCH_NODES 3 /* The root, a parent and its child. */
 
-/* The entries with this key on this level are asked for the piece's name. */
+/* The entries with this key on this level are asked for the chunk's name. */
 struct search {
     struct tree tree;
     struct entry key;
@@ -16,20 +16,20 @@ struct search {
     uint64_t name;
 };
 
-static bool has_piece(const struct arena *arena, const struct text *text, uint64_t name)
+static bool has_chunk(const struct arena *arena, const struct text *text, uint64_t name)
 {
-    return (name - text->blob) % NAME_STEP == 0 &&
-           (name - text->blob) / NAME_STEP < blob_pieces(arena, text);
+    return (name - text->blob) % ID_STEP == 0 &&
+           (name - text->blob) / ID_STEP < blob_chunks(arena, text);
 }
 
-static bool names_piece(const struct search *search, const struct entry *entry)
+static bool names_chunk(const struct search *search, const struct entry *entry)
 {
-    const struct arena *arena = search->tree.grove->arena;
+    const struct arena *arena = search->tree.txn->arena;
 
     if (search->level > 0)
         return entry->child == search->name;
-    return has_piece(arena, &entry->name, search->name) ||
-           has_piece(arena, &entry->value, search->name);
+    return has_chunk(arena, &entry->name, search->name) ||
+           has_chunk(arena, &entry->value, search->name);
 }
 
 /* Gives back a node's memory and returns NULL, unless it is the root. */
@@ -37,18 +37,18 @@ static struct node *let_go(struct tree *tree, struct node *node)
 {
     if (!node || node == tree->path[tree->height - 1].node)
         return node;
-    grove_release(tree->grove, node);
+    txn_release(tree->txn, node);
     return NULL;
 }
 
 /* Loads a node again. Only damage can have changed it. */
 static struct node *reload(struct tree *tree, uint64_t name, const struct node_header *before)
 {
-    struct node *node = grove_load(tree->grove, tree->style, name);
+    struct node *node = txn_load(tree->txn, tree->style, name);
 
     if (node && memcmp(&node->header, before, sizeof *before) != 0)
-        grove_fail(tree->grove, GROVE_LOST);
-    return grove_sound(tree->grove) ? node : NULL;
+        txn_fail(tree->txn, TXN_LOST);
+    return txn_sound(tree->txn) ? node : NULL;
 }
 
 /*
@@ -68,7 +68,7 @@ static bool search_node(struct search *search, struct node *node)
         node_entry(node, end, &entry);
         if (tree_compare(tree, &entry, &search->key) != 0)
             break;
-        found = header.level == search->level && names_piece(search, &entry);
+        found = header.level == search->level && names_chunk(search, &entry);
     }
     while (!found && header.level > search->level && end > 0 && end-- >= first) {
         node = node ? node : reload(tree, name, &header);
@@ -100,45 +100,45 @@ static bool reaches_blob(struct search *search, uint64_t order)
 
 static bool reaches_node(struct search *search, const struct node *node)
 {
-    struct sight blob;
+    struct snapshot blob;
 
     if (search->tree.root == search->name)
         return true;
     node_entry(node, 0, &search->key);
     search->level = node->header.level + 1U;
     /* A version that had the node would have its blobs. Without them, no search could decide. */
-    if (search->key.name.blob &&
-        !piece_find(search->tree.grove->arena, search->key.name.blob, &blob))
+    if (search->key.name.blob && !chunk_find(search->tree.txn->arena, search->key.name.blob, &blob))
         return false;
     return search_tree(search);
 }
 
-bool trees_reach(struct arena *arena, const struct whole *whole, const struct record *piece)
+bool trees_reach(struct arena *arena, const struct descriptor *descriptor,
+                 const struct record *chunk)
 {
     struct node stock[SEARCH_NODES], node;
-    struct grove grove;
+    struct txn txn;
     struct search search;
 
-    if (piece->body_len < sizeof node.header)
+    if (chunk->body_len < sizeof node.header)
         return false;
-    shared_read(&node.header, piece->body, sizeof node.header);
+    shared_read(&node.header, chunk->body, sizeof node.header);
 
     enum style style = node.header.style;
     if (style != STYLE_BLOB) {
-        if (style > STYLE_BLOB || piece->body_len > NODE_MAX)
+        if (style > STYLE_BLOB || chunk->body_len > NODE_MAX)
             return false;
-        shared_read(node_body(&node), piece->body, piece->body_len);
-        if (!node_accept(&node, style, piece->body_len) || node.header.count == 0)
+        shared_read(node_body(&node), chunk->body, chunk->body_len);
+        if (!node_accept(&node, style, chunk->body_len) || node.header.count == 0)
             return false;
     }
 
     bool hashed = style == STYLE_HASHED || style == STYLE_BLOB;
-    grove_start(&grove, arena, whole, stock, SEARCH_NODES);
-    search.name = piece_name(piece);
-    tree_start(&search.tree, &grove, hashed ? STYLE_HASHED : style, whole->root[!hashed], 0);
+    txn_start(&txn, arena, descriptor, stock, SEARCH_NODES);
+    search.name = chunk_id(chunk);
+    tree_start(&search.tree, &txn, hashed ? STYLE_HASHED : style, descriptor->root[!hashed], 0);
 
     bool reached = style == STYLE_BLOB ? reaches_blob(&search, node.header.label)
                                        : reaches_node(&search, &node);
-    grove_end(&grove);
-    return reached || !grove_sound(&grove);
+    txn_end(&txn);
+    return reached || !txn_sound(&txn);
 }

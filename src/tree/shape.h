@@ -6,11 +6,12 @@
 #include "tree/tree.h"
 
 /* These are as in struct shape. `ordered` is the style of root[1]. */
-bool trees_reach(struct arena *arena, const struct whole *whole, const struct record *piece);
-bool trees_bury(struct write *write, const struct whole *whole, enum style ordered);
+bool trees_reach(struct arena *arena, const struct descriptor *descriptor,
+                 const struct record *chunk);
+bool trees_mark_dead(struct write *write, const struct descriptor *descriptor, enum style ordered);
 
 /*
- * Checks a tree's invariant, and adds what its pieces take to *bytes. Says what is wrong, or gives
+ * Checks a tree's invariant, and adds what its chunks take to *bytes. Says what is wrong, or gives
  * NULL and sets tree->count.
  */
 const char *tree_verify(struct tree *tree, uint64_t *bytes);

@@ -11,7 +11,7 @@
 #define NOWHERE UINT64_MAX
 
 struct tree {
-    struct grove *grove;
+    struct txn *txn;
     enum style style;
     uint64_t root;  /* A node's name, or 0 for none. */
     uint64_t count; /* As given at the start, and kept up with each change. */
@@ -25,10 +25,10 @@ struct tree {
     } path[HEIGHT_MAX]; /* The cursor, by level. */
 };
 
-static inline void tree_start(struct tree *tree, struct grove *grove, enum style style,
-                              uint64_t root, uint64_t count)
+static inline void tree_start(struct tree *tree, struct txn *txn, enum style style, uint64_t root,
+                              uint64_t count)
 {
-    tree->grove = grove;
+    tree->txn = txn;
     tree->style = style;
     tree->root = root;
     tree->count = count;
@@ -58,7 +58,7 @@ static inline void tree_next(struct tree *tree)
 static inline bool tree_get(struct tree *tree, uint64_t rank, struct entry *entry)
 {
     tree_place(tree, rank);
-    return tree_entry(tree, entry) || grove_fail(tree->grove, GROVE_LOST);
+    return tree_entry(tree, entry) || txn_fail(tree->txn, TXN_LOST);
 }
 
 uint64_t tree_rank(const struct tree *tree);
@@ -66,7 +66,7 @@ uint64_t tree_rank(const struct tree *tree);
 /* ---- Changing. The cursor must be moved anew after each. ---- */
 
 /* Could a tree that is at most one draft leaf take such an entry, and stay so? */
-bool tree_leaf_has_room(const struct tree *tree, size_t name_len, size_t value_len);
+bool tree_leaf_has_space(const struct tree *tree, size_t name_len, size_t value_len);
 
 /* Each works at the cursor. The last two follow tree_entry(). */
 void tree_insert(struct tree *tree, const struct entry *entry);
@@ -75,10 +75,10 @@ void tree_remove(struct tree *tree);
 
 void tree_remove_range(struct tree *tree, uint64_t rank, uint64_t count);
 
-/* What the drafts will take as pieces. */
+/* What the drafts will take as chunks. */
 uint64_t tree_unsaved_bytes(const struct tree *tree);
 
-/* Adds the drafts as pieces, and gives the root's name. This ends the tree's use. */
+/* Adds the drafts as chunks, and gives the root's name. This ends the tree's use. */
 uint64_t tree_save(struct tree *tree);
 
 /* ---- For the rest of the tree's room ---- */

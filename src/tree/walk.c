@@ -1,4 +1,4 @@
-/* Visiting every piece of a tree, to bury it or to check it. */
+/* Visiting every chunk of a tree, to bury it or to check it. */
 #include "tree/shape.h"
 
 #define BURIED_AT_ONCE (512 << 10) /* More would take a deleter over a third of a millisecond. */
@@ -17,19 +17,19 @@ struct walker {
 
 static bool meet(struct walker *walker, size_t length)
 {
-    struct grove *grove = walker->tree->grove;
+    struct txn *txn = walker->tree->txn;
 
-    walker->bytes += piece_bytes(length);
-    return walker->bytes <= grove->bytes ? grove_sound(grove) : grove_fail(grove, GROVE_LOST);
+    walker->bytes += chunk_bytes(length);
+    return walker->bytes <= txn->bytes ? txn_sound(txn) : txn_fail(txn, TXN_LOST);
 }
 
 static void walk_text(struct walker *walker, const struct text *text, uint64_t order)
 {
-    const struct arena *arena = walker->tree->grove->arena;
+    const struct arena *arena = walker->tree->txn->arena;
 
     for (uint64_t i = 0;
-         i < blob_pieces(arena, text) && meet(walker, blob_piece_length(arena, text, i)); i++)
-        walker->blob(walker, blob_piece_name(text, i), blob_piece_length(arena, text, i), order);
+         i < blob_chunks(arena, text) && meet(walker, blob_chunk_length(arena, text, i)); i++)
+        walker->blob(walker, blob_chunk_id(text, i), blob_chunk_length(arena, text, i), order);
 }
 
 static void walk_node(struct walker *walker, const struct node *node, const struct entry *row,
@@ -44,7 +44,7 @@ static void walk_node(struct walker *walker, const struct node *node, const stru
     walker->node(walker, node, row, bound);
     if (node->header.level == 0 && tree->style != STYLE_HASHED)
         return;
-    for (unsigned at = 0; at < count && grove_sound(tree->grove); at++) {
+    for (unsigned at = 0; at < count && txn_sound(tree->txn); at++) {
         struct node *child = node->header.level > 0 ? tree_child(tree, node, at) : NULL;
 
         node_entry(node, at, &entry);
@@ -52,7 +52,7 @@ static void walk_node(struct walker *walker, const struct node *node, const stru
             if (at + 1 < count)
                 node_entry(node, at + 1, &next);
             walk_node(walker, child, &entry, at + 1 < count ? &next : bound);
-            grove_release(tree->grove, child);
+            txn_release(tree->txn, child);
         } else if (entry.name.blob | entry.value.blob) {
             walk_text(walker, &entry.name, entry.order);
             walk_text(walker, &entry.value, entry.order);
@@ -70,37 +70,37 @@ static const struct node *walk_tree(struct walker *walker)
     return tree->path[tree->height - 1].node;
 }
 
-static void bury_node(struct walker *walker, const struct node *node, const struct entry *row,
-                      const struct entry *bound)
+static void mark_node_dead(struct walker *walker, const struct node *node, const struct entry *row,
+                           const struct entry *bound)
 {
     (void)row, (void)bound;
-    piece_bury(walker->tree->grove->write, node->name);
+    chunk_mark_dead(walker->tree->txn->write, node->name);
 }
 
-static void bury_blob(struct walker *walker, uint64_t name, size_t length, uint64_t order)
+static void mark_blob_dead(struct walker *walker, uint64_t name, size_t length, uint64_t order)
 {
     (void)length, (void)order;
-    piece_bury(walker->tree->grove->write, name);
+    chunk_mark_dead(walker->tree->txn->write, name);
 }
 
 /* A cleaner may drop a node before we have seen what is below it. The sweep then finds that. */
-bool trees_bury(struct write *write, const struct whole *whole, enum style ordered)
+bool trees_mark_dead(struct write *write, const struct descriptor *descriptor, enum style ordered)
 {
     struct node stock[BURIED_HEIGHT];
-    struct grove grove;
+    struct txn txn;
     struct tree tree;
-    struct walker walker = {.tree = &tree, .node = bury_node, .blob = bury_blob};
-    bool buried = whole->bytes <= BURIED_AT_ONCE;
+    struct walker walker = {.tree = &tree, .node = mark_node_dead, .blob = mark_blob_dead};
+    bool buried = descriptor->bytes <= BURIED_AT_ONCE;
 
     for (unsigned i = 0; buried && i < 2; i++) {
-        grove_start(&grove, write->arena, whole, stock, BURIED_HEIGHT);
-        grove.write = write;
-        tree_start(&tree, &grove, i ? ordered : STYLE_HASHED, whole->root[i], 0);
+        txn_start(&txn, write->arena, descriptor, stock, BURIED_HEIGHT);
+        txn.write = write;
+        tree_start(&tree, &txn, i ? ordered : STYLE_HASHED, descriptor->root[i], 0);
         buried = !tree_open(&tree) || tree.height <= BURIED_HEIGHT;
         if (buried)
             walk_tree(&walker);
-        buried = buried && grove_sound(&grove);
-        grove_end(&grove);
+        buried = buried && txn_sound(&txn);
+        txn_end(&txn);
     }
     return buried;
 }
@@ -138,9 +138,9 @@ static void verify_blob(struct walker *walker, uint64_t name, size_t length, uin
 {
     struct node_header header = {0};
 
-    if (grove_fetch(walker->tree->grove, name, 0, &header, sizeof header) != length ||
+    if (txn_fetch(walker->tree->txn, name, 0, &header, sizeof header) != length ||
         header.style != STYLE_BLOB || header.label != order)
-        walker->fault = "a piece of a long member is missing or malformed";
+        walker->fault = "a chunk of a long member is missing or malformed";
 }
 
 const char *tree_verify(struct tree *tree, uint64_t *bytes)
@@ -150,6 +150,6 @@ const char *tree_verify(struct tree *tree, uint64_t *bytes)
 
     *bytes = walker.bytes;
     tree->count = root ? node_total(root, root->header.count) : 0;
-    return walker.fault || grove_sound(tree->grove) ? walker.fault
-                                                    : "a node of its tree is missing or malformed";
+    return walker.fault || txn_sound(tree->txn) ? walker.fault
+                                                : "a node of its tree is missing or malformed";
 }

@@ -5,61 +5,61 @@
 #include "store/read.h"
 #include "types/body.h"
 
-#define PIECE_MIN 256 /* A segment's last bytes are not worth a piece. */
+#define CHUNK_MIN 256 /* A segment's last bytes are not worth a chunk. */
 
-static uint64_t name_of(const struct whole *whole, uint64_t ordinal)
+static uint64_t name_of(const struct descriptor *descriptor, uint64_t ordinal)
 {
-    return whole->id + (ordinal + 1) * NAME_STEP;
+    return descriptor->id + (ordinal + 1) * ID_STEP;
 }
 
 /*
- * A copied piece that does not fit the end of a segment wastes that end, so small pieces pack
+ * A copied chunk that does not fit the end of a segment wastes that end, so small chunks pack
  * better, and big ones read faster. Those of a long chain are mostly alike, and pack well anyway.
  */
 void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t length)
 {
     uint64_t segment = segment_bytes(write->arena);
-    size_t share = MAX(segment / (length < 4 * segment ? 16 : 8), 1024) - PIECE_OVERHEAD;
+    size_t share = MAX(segment / (length < 4 * segment ? 16 : 8), 1024) - CHUNK_OVERHEAD;
 
     *chain = (struct chain){
         .write = write,
-        .whole.id = pieces_begin(write, timed, length),
-        .piece_size = MIN(share, piece_max(write->arena)),
+        .descriptor.id = chunks_begin(write, timed, length),
+        .chunk_size = MIN(share, chunk_max(write->arena)),
         .packed = body_worth_packing(write->arena, length),
     };
 }
 
-static enum larder_status add_piece(struct chain *chain, const void *body, size_t size,
+static enum larder_status add_chunk(struct chain *chain, const void *body, size_t size,
                                     unsigned options, size_t length)
 {
     uint64_t name;
 
-    chain->whole.bytes += PIECE_OVERHEAD + record_padded(size);
-    chain->whole.length += length;
-    chain->whole.root[0]++;
-    return piece_add(chain->write, chain->whole.id, body, size, options, &name);
+    chain->descriptor.bytes += CHUNK_OVERHEAD + record_padded(size);
+    chain->descriptor.length += length;
+    chain->descriptor.root[0]++;
+    return write_chunk(chain->write, chain->descriptor.id, body, size, options, &name);
 }
 
-/* Compresses each piece into the scratch buffer, unless that is NULL or the piece will not shrink.
+/* Compresses each chunk into the scratch buffer, unless that is NULL or the chunk will not shrink.
  */
-static enum larder_status add_pieces(struct chain *chain, const unsigned char *bytes, size_t length,
+static enum larder_status add_chunks(struct chain *chain, const unsigned char *bytes, size_t length,
                                      unsigned char *scratch, size_t scratch_size)
 {
     enum larder_status status = LARDER_OK;
 
     for (size_t done = 0, taken; status == LARDER_OK && done < length; done += taken) {
-        size_t room = piece_room(chain->write);
+        size_t room = chunk_capacity(chain->write);
 
-        room = room < PIECE_MIN ? chain->piece_size : MIN(room, chain->piece_size);
+        room = room < CHUNK_MIN ? chain->chunk_size : MIN(room, chain->chunk_size);
         taken = length - done;
 
         size_t packed =
             scratch ? body_pack(bytes + done, &taken, scratch, MIN(room, scratch_size)) : 0;
         if (packed) {
-            status = add_piece(chain, scratch, packed, OPTION_COMPRESSED, taken);
+            status = add_chunk(chain, scratch, packed, OPTION_COMPRESSED, taken);
         } else {
             taken = MIN(taken, room);
-            status = add_piece(chain, bytes + done, taken, 0, taken);
+            status = add_chunk(chain, bytes + done, taken, 0, taken);
         }
     }
     return status;
@@ -70,24 +70,24 @@ static __attribute__((noinline)) enum larder_status add_packed(struct chain *cha
 {
     unsigned char scratch[PACKED_MAX];
 
-    return add_pieces(chain, bytes, length, scratch, sizeof scratch);
+    return add_chunks(chain, bytes, length, scratch, sizeof scratch);
 }
 
 enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length)
 {
     return chain->packed ? add_packed(chain, bytes, length)
-                         : add_pieces(chain, bytes, length, NULL, 0);
+                         : add_chunks(chain, bytes, length, NULL, 0);
 }
 
-enum larder_status chain_broken(const struct arena *arena, const struct sight *head)
+enum larder_status chain_broken(const struct arena *arena, const struct snapshot *head)
 {
-    if (!sight_unchanged(arena, head) || sight_cleared(arena, head))
+    if (!snapshot_unchanged(arena, head) || snapshot_cleared(arena, head))
         return AGAIN;
     return fail_damaged("a part of the value is missing or malformed");
 }
 
 /*
- * Gathers plain bytes, so that a string appended to again and again keeps pieces of a good size.
+ * Gathers plain bytes, so that a string appended to again and again keeps chunks of a good size.
  * LZ4 takes 16 KiB of stack itself, so a chain that is compressed has no second buffer: it gathers
  * in the first half of this one, and compresses into the other.
  */
@@ -97,14 +97,14 @@ struct spool {
     unsigned char bytes[PACKED_MAX];
 };
 
-/* It holds a whole number of pieces, or each flush would end in a short one. */
+/* It holds a whole number of chunks, or each flush would end in a short one. */
 static void spool_start(struct spool *spool, struct chain *chain)
 {
     size_t most = sizeof spool->bytes / (chain->packed ? 2 : 1);
 
     spool->chain = chain;
     spool->length = 0;
-    spool->capacity = most < chain->piece_size ? most : most - most % chain->piece_size;
+    spool->capacity = most < chain->chunk_size ? most : most - most % chain->chunk_size;
 }
 
 static enum larder_status spool_flush(struct spool *spool)
@@ -112,12 +112,12 @@ static enum larder_status spool_flush(struct spool *spool)
     size_t length = spool->length, half = sizeof spool->bytes / 2;
 
     spool->length = 0;
-    return add_pieces(spool->chain, spool->bytes, length,
+    return add_chunks(spool->chain, spool->bytes, length,
                       spool->chain->packed ? spool->bytes + half : NULL, half);
 }
 
 /* A compressed body passes through as it is. */
-static enum larder_status spool_pass(struct spool *spool, const struct sight *source)
+static enum larder_status spool_pass(struct spool *spool, const struct snapshot *source)
 {
     const struct record *record = &source->record;
     enum larder_status status =
@@ -128,20 +128,21 @@ static enum larder_status spool_pass(struct spool *spool, const struct sight *so
 
     size_t length = body_length(record);
     shared_read(spool->bytes, record->body, record->body_len);
-    if (!sight_intact(spool->chain->write->arena, source))
+    if (!snapshot_intact(spool->chain->write->arena, source))
         return LARDER_MISS;
-    return add_piece(spool->chain, spool->bytes, record->body_len, OPTION_COMPRESSED, length);
+    return add_chunk(spool->chain, spool->bytes, record->body_len, OPTION_COMPRESSED, length);
 }
 
 /*
  * Adds a record's body, from *done bytes on. Gives LARDER_MISS if the record went meanwhile, which
  * a flush may itself have caused. The caller can then find it again, and go on.
  */
-static enum larder_status spool_add(struct spool *spool, const struct sight *source, size_t *done)
+static enum larder_status spool_add(struct spool *spool, const struct snapshot *source,
+                                    size_t *done)
 {
     const struct record *record = &source->record;
 
-    if (record->body_len > piece_max(spool->chain->write->arena))
+    if (record->body_len > chunk_max(spool->chain->write->arena))
         return LARDER_MISS;
     if (record->options & OPTION_COMPRESSED)
         return spool_pass(spool, source);
@@ -153,7 +154,7 @@ static enum larder_status spool_add(struct spool *spool, const struct sight *sou
         if (status != LARDER_OK)
             return status;
         shared_read(spool->bytes + spool->length, record->body + *done, part);
-        if (!sight_intact(spool->chain->write->arena, source))
+        if (!snapshot_intact(spool->chain->write->arena, source))
             return LARDER_MISS;
         spool->length += part;
         *done += part;
@@ -161,21 +162,21 @@ static enum larder_status spool_add(struct spool *spool, const struct sight *sou
     return LARDER_OK;
 }
 
-static enum larder_status spool_chain(struct spool *spool, const struct sight *head)
+static enum larder_status spool_chain(struct spool *spool, const struct snapshot *head)
 {
     struct arena *arena = spool->chain->write->arena;
-    struct whole old = record_whole(&head->record);
+    struct descriptor old = record_descriptor(&head->record);
     enum larder_status status = LARDER_OK;
-    struct sight piece;
+    struct snapshot chunk;
 
     for (uint64_t ordinal = 0; status == LARDER_OK && ordinal < old.root[0]; ordinal++) {
         size_t done = 0;
 
         do {
-            if (!piece_find(arena, name_of(&old, ordinal), &piece))
+            if (!chunk_find(arena, name_of(&old, ordinal), &chunk))
                 return LARDER_MISS;
-            status = spool_add(spool, &piece, &done);
-        } while (status == LARDER_MISS && !sight_intact(arena, &piece));
+            status = spool_add(spool, &chunk, &done);
+        } while (status == LARDER_MISS && !snapshot_intact(arena, &chunk));
     }
     return status;
 }
@@ -187,7 +188,7 @@ static enum larder_status spool_chain(struct spool *spool, const struct sight *h
 static __attribute__((noinline)) enum larder_status add_found(struct chain *chain, const void *more,
                                                               size_t more_length, size_t *joined)
 {
-    const struct sight *found = &chain->write->found;
+    const struct snapshot *found = &chain->write->found;
     struct spool spool;
 
     spool_start(&spool, chain);
@@ -214,28 +215,29 @@ enum larder_status chain_add_found(struct chain *chain, const void *more, size_t
     return chain_add(chain, (const char *)more + joined, more_length - joined);
 }
 
-/* Sets *length to the piece's, if that is at most `room`. With a NULL buf it copies nothing. */
-static bool read_piece(struct arena *arena, const struct key *name, void *buf, size_t room,
+/* Sets *length to the chunk's, if that is at most `room`. With a NULL buf it copies nothing. */
+static bool read_chunk(struct arena *arena, const struct key *name, void *buf, size_t room,
                        size_t *length)
 {
-    struct sight piece;
+    struct snapshot chunk;
 
-    while (sight_find(arena, name, true, &piece)) {
-        *length = body_length(&piece.record);
-        bool sound = *length <= room && (!buf || body_unpack(&piece.record, buf, *length));
-        if (sight_intact(arena, &piece))
+    while (snapshot_find(arena, name, true, &chunk)) {
+        *length = body_length(&chunk.record);
+        bool sound = *length <= room && (!buf || body_unpack(&chunk.record, buf, *length));
+        if (snapshot_intact(arena, &chunk))
             return sound;
     }
     return false;
 }
 
-bool chain_read(struct arena *arena, const struct whole *whole, struct hold *hold, void *buf)
+bool chain_read(struct arena *arena, const struct descriptor *descriptor,
+                struct reader_pin *reader_pin, void *buf)
 {
     uint64_t hashes[4], done = 0;
 
-    /* The bucket of the piece after next, and the start of the next, load during each copy. */
-    for (uint64_t ordinal = -2; ordinal != whole->root[0]; ordinal++) {
-        uint64_t name = name_of(whole, ordinal + 2);
+    /* The bucket of the chunk after next, and the start of the next, load during each copy. */
+    for (uint64_t ordinal = -2; ordinal != descriptor->root[0]; ordinal++) {
+        uint64_t name = name_of(descriptor, ordinal + 2);
         size_t length;
 
         hashes[(ordinal + 2) % 4] = arena_hash(arena, &name, sizeof name);
@@ -243,43 +245,43 @@ bool chain_read(struct arena *arena, const struct whole *whole, struct hold *hol
         if (ordinal >= (uint64_t)-2)
             continue;
         store_prefetch_record(arena, hashes[(ordinal + 1) % 4]);
-        hold_renew(hold);
+        reader_pin_renew(reader_pin);
 
-        name = name_of(whole, ordinal);
-        if (!read_piece(arena, &(struct key){&name, sizeof name, hashes[ordinal % 4]},
-                        buf ? (char *)buf + done : NULL, whole->length - done, &length))
+        name = name_of(descriptor, ordinal);
+        if (!read_chunk(arena, &(struct key){&name, sizeof name, hashes[ordinal % 4]},
+                        buf ? (char *)buf + done : NULL, descriptor->length - done, &length))
             return false;
         done += length;
     }
-    return done == whole->length;
+    return done == descriptor->length;
 }
 
-static bool chain_reaches(struct arena *arena, const struct whole *whole,
-                          const struct record *piece)
+static bool chain_reaches(struct arena *arena, const struct descriptor *descriptor,
+                          const struct record *chunk)
 {
     (void)arena;
-    return (piece_name(piece) - whole->id) / NAME_STEP <= whole->root[0];
+    return (chunk_id(chunk) - descriptor->id) / ID_STEP <= descriptor->root[0];
 }
 
 /* This takes a small part of the time that writing the chain did. */
-static bool chain_bury(struct write *write, const struct whole *whole)
+static bool chain_mark_dead(struct write *write, const struct descriptor *descriptor)
 {
-    if (whole->root[0] > arena_limit(write->arena) / PIECE_OVERHEAD)
+    if (descriptor->root[0] > arena_limit(write->arena) / CHUNK_OVERHEAD)
         return false;
-    for (uint64_t ordinal = 0; ordinal < whole->root[0]; ordinal++)
-        piece_bury(write, name_of(whole, ordinal));
+    for (uint64_t ordinal = 0; ordinal < descriptor->root[0]; ordinal++)
+        chunk_mark_dead(write, name_of(descriptor, ordinal));
     return true;
 }
 
-static const char *chain_verify(struct arena *arena, const struct sight *sight)
+static const char *chain_verify(struct arena *arena, const struct snapshot *snapshot)
 {
-    if (!record_is_head(&sight->record))
+    if (!record_is_head(&snapshot->record))
         return NULL;
 
-    struct whole whole = record_whole(&sight->record);
-    return chain_read(arena, &whole, &(struct hold){0}, NULL)
+    struct descriptor descriptor = record_descriptor(&snapshot->record);
+    return chain_read(arena, &descriptor, &(struct reader_pin){0}, NULL)
                ? NULL
-               : "a piece of its value is missing, or they do not add up";
+               : "a chunk of its value is missing, or they do not add up";
 }
 
-const struct shape chain_shape = {chain_reaches, chain_bury, chain_verify};
+const struct shape chain_shape = {chain_reaches, chain_mark_dead, chain_verify};

@@ -1,16 +1,16 @@
-/* A long string is a chain: pieces with the names that follow its id. root[0] counts them. */
+/* A long string is a chain: chunks with the names that follow its id. root[0] counts them. */
 #ifndef TYPES_CHAIN_H
 #define TYPES_CHAIN_H
 
-#include "store/holds.h"
-#include "store/pieces.h"
+#include "reclaim/write.h"
+#include "store/reader_pins.h"
 
 extern const struct shape chain_shape;
 
 struct chain {
     struct write *write;
-    struct whole whole;
-    size_t piece_size;
+    struct descriptor descriptor;
+    size_t chunk_size;
     bool packed;
 };
 
@@ -26,14 +26,15 @@ enum larder_status chain_add_found(struct chain *chain, const void *more, size_t
 static inline void chain_head(const struct chain *chain, struct record *draft)
 {
     draft->options = OPTION_HEAD;
-    draft->body = (const unsigned char *)&chain->whole;
-    draft->body_len = sizeof chain->whole;
+    draft->body = (const unsigned char *)&chain->descriptor;
+    draft->body_len = sizeof chain->descriptor;
 }
 
-/* Copies out whole->length bytes. Returns false if a piece is missing or malformed. */
-bool chain_read(struct arena *arena, const struct whole *whole, struct hold *hold, void *buf);
+/* Copies out whole->length bytes. Returns false if a chunk is missing or malformed. */
+bool chain_read(struct arena *arena, const struct descriptor *descriptor,
+                struct reader_pin *reader_pin, void *buf);
 
-/* What it means that a head's pieces could not be read: AGAIN, unless it is still the key's. */
-enum larder_status chain_broken(const struct arena *arena, const struct sight *head);
+/* What it means that a head's chunks could not be read: AGAIN, unless it is still the key's. */
+enum larder_status chain_broken(const struct arena *arena, const struct snapshot *head);
 
 #endif

@@ -6,9 +6,9 @@
 #include "types/chain.h"
 
 #define MEMBER_OVERHEAD 3 /* The least that a node spends on one. */
-#define LOSSES_BEFORE_STASH 2
-#define ROUNDS_BEFORE_HOLD 4
-#define LOSSES_BEFORE_ANY_HOLD 16
+#define LOSSES_BEFORE_NODE_CACHE 2
+#define ROUNDS_BEFORE_PIN 4
+#define LOSSES_BEFORE_ANY_PIN 16
 
 static bool writes(const struct collection *it)
 {
@@ -24,10 +24,10 @@ static struct tree *main_tree(struct collection *it, enum larder_type type)
 static void unpack_small(struct collection *it, enum larder_type type, const struct record *record)
 {
     struct tree *tree = main_tree(it, type);
-    struct node *leaf = grove_unpack(&it->grove, tree->style, record->body, record->body_len);
+    struct node *leaf = txn_unpack(&it->txn, tree->style, record->body, record->body_len);
 
     if (!leaf || leaf->header.count == 0 || leaf->header.size != record->body_len) {
-        grove_fail(&it->grove, GROVE_LOST);
+        txn_fail(&it->txn, TXN_LOST);
     } else if (type == LARDER_LIST) {
         it->end[LEFT] = leaf;
     } else {
@@ -38,13 +38,13 @@ static void unpack_small(struct collection *it, enum larder_type type, const str
 
 static void unpack_ends(struct collection *it, const struct record *record)
 {
-    size_t done = sizeof it->whole;
+    size_t done = sizeof it->descriptor;
 
     for (enum side side = LEFT; side <= RIGHT; side++) {
         it->end[side] =
-            grove_unpack(&it->grove, STYLE_LISTED, record->body + done, record->body_len - done);
+            txn_unpack(&it->txn, STYLE_LISTED, record->body + done, record->body_len - done);
         if (!it->end[side] || it->end[side]->header.count > it->ordered.count) {
-            grove_fail(&it->grove, GROVE_LOST);
+            txn_fail(&it->txn, TXN_LOST);
             return;
         }
         it->ordered.count -= it->end[side]->header.count;
@@ -59,11 +59,12 @@ void collection_unpack(struct collection *it, struct arena *arena, enum larder_t
     it->small = !record || !record_is_head(record);
     it->ends_changed = it->emptied = false;
     it->answer = 0;
-    it->whole = it->small ? (struct whole){0} : record_whole(record);
+    it->descriptor = it->small ? (struct descriptor){0} : record_descriptor(record);
     it->end[LEFT] = it->end[RIGHT] = NULL;
-    grove_start(&it->grove, arena, &it->whole, it->stock, STOCK);
-    tree_start(&it->hashed, &it->grove, STYLE_HASHED, it->whole.root[0], it->whole.length);
-    tree_start(&it->ordered, &it->grove, ordered_style(type), it->whole.root[1], it->whole.length);
+    txn_start(&it->txn, arena, &it->descriptor, it->stock, STOCK);
+    tree_start(&it->hashed, &it->txn, STYLE_HASHED, it->descriptor.root[0], it->descriptor.length);
+    tree_start(&it->ordered, &it->txn, ordered_style(type), it->descriptor.root[1],
+               it->descriptor.length);
     if (record && it->small)
         unpack_small(it, type, record);
     else if (record && type == LARDER_LIST)
@@ -85,12 +86,12 @@ static enum larder_status begin_write(struct collection *it)
 {
     bool shrinks = it->job->access == ACCESS_SHRINK;
     uint64_t bytes = shrinks ? 0 : given_bytes(it->job);
-    enum larder_status status = store_begin(&it->write, it->arena, it->key);
+    enum larder_status status = write_begin(&it->write, it->arena, it->key);
 
     it->write.shrinks = shrinks;
     if (status == LARDER_OK)
-        status = whole_admit(it->arena, 0, bytes);
-    return status == LARDER_OK ? store_declare(&it->write, bytes) : status;
+        status = value_admit(it->arena, 0, bytes);
+    return status == LARDER_OK ? write_declare(&it->write, bytes) : status;
 }
 
 void collection_begin(struct collection *it, struct arena *arena, const struct key *key,
@@ -125,18 +126,18 @@ static enum larder_status refuse_type(enum larder_type wanted)
  */
 static void persist(struct collection *it)
 {
-    if (it->stash.round >= ROUNDS_BEFORE_HOLD || it->losses >= LOSSES_BEFORE_ANY_HOLD) {
-        hold_take(it->arena, &it->hold, it->job->type, &it->whole);
-        it->grove.hold = &it->hold;
+    if (it->node_cache.round >= ROUNDS_BEFORE_PIN || it->losses >= LOSSES_BEFORE_ANY_PIN) {
+        reader_pin_take(it->arena, &it->reader_pin, it->job->type, &it->descriptor);
+        it->txn.reader_pin = &it->reader_pin;
     }
-    if (it->wasted * NODE_MAX >= it->whole.bytes / 2)
-        stash_gather(&it->stash, &it->grove, &it->whole, it->ordered.style);
+    if (it->wasted * NODE_MAX >= it->descriptor.bytes / 2)
+        node_cache_gather(&it->node_cache, &it->txn, &it->descriptor, it->ordered.style);
 }
 
 static enum larder_status look(struct collection *it)
 {
     const struct job *job = it->job;
-    struct sight *found = &it->write.found;
+    struct snapshot *found = &it->write.found;
     bool live = writes(it) ? store_look(&it->write)
                            : store_read(it->arena, it->key, job->access == ACCESS_LOOK, found);
 
@@ -144,19 +145,20 @@ static enum larder_status look(struct collection *it)
         return arena_refuse_truncated(it->arena);
     if (live && found->record.kind != job->type)
         return refuse_type(job->type);
-    if (live && writes(it) && caa_unlikely(found->record.field[FIELD_TURN] | it->turn.losses)) {
-        enum larder_status status = turn_await(&it->turn, &it->write);
+    if (live && writes(it) &&
+        caa_unlikely(found->record.field[FIELD_PRIORITY] | it->priority.losses)) {
+        enum larder_status status = priority_await(&it->priority, &it->write);
 
         if (status != LARDER_OK)
             return status;
     }
     collection_unpack(it, it->arena, job->type, live ? &found->record : NULL);
     if (writes(it)) {
-        it->grove.write = &it->write;
-        it->grove.timed = live && found->record.field[FIELD_DEADLINE];
-    } else if (live && !sight_intact(it->arena, found)) {
-        grove_fail(&it->grove, AGAIN);
-    } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_STASH) && !it->small) {
+        it->txn.write = &it->write;
+        it->txn.timed = live && found->record.field[FIELD_DEADLINE];
+    } else if (live && !snapshot_intact(it->arena, found)) {
+        txn_fail(&it->txn, AGAIN);
+    } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_NODE_CACHE) && !it->small) {
         persist(it);
     }
     return LARDER_OK;
@@ -170,16 +172,16 @@ bool collection_open(struct collection *it)
         it->status = look(it);
         if (it->status != LARDER_OK)
             continue;
-        if (grove_sound(&it->grove))
+        if (txn_sound(&it->txn))
             return true;
         collection_close(it, LARDER_OK);
     }
     if (writes(it)) {
-        turn_give_up(&it->turn, &it->write);
+        priority_give_up(&it->priority, &it->write);
         store_end(&it->write);
     } else if (caa_unlikely(it->losses)) {
-        hold_release(it->arena, &it->hold);
-        stash_empty(&it->stash);
+        reader_pin_release(it->arena, &it->reader_pin);
+        node_cache_empty(&it->node_cache);
     }
     return false;
 }
@@ -197,31 +199,31 @@ static void declare_drafts(struct collection *it, uint64_t bytes)
     const struct lane *lane = write->lane;
     uint64_t beat = lane->beat;
 
-    if (!grove_sound(&it->grove) || bytes <= lane->declared)
+    if (!txn_sound(&it->txn) || bytes <= lane->declared)
         return;
-    it->grove.status = store_declare(write, bytes);
+    it->txn.status = write_declare(write, bytes);
     if (write->lane != lane || lane->beat != beat)
-        grove_fail(&it->grove, AGAIN);
+        txn_fail(&it->txn, AGAIN);
 }
 
 static size_t pack_large(struct collection *it, unsigned char *body)
 {
-    struct grove *grove = &it->grove;
+    struct txn *txn = &it->txn;
     uint64_t unsaved = tree_unsaved_bytes(&it->hashed) + tree_unsaved_bytes(&it->ordered);
-    struct whole whole = {.length = collection_length(it)};
-    size_t length = sizeof whole;
+    struct descriptor descriptor = {.length = collection_length(it)};
+    size_t length = sizeof descriptor;
 
-    if (!it->write.shrinks && grove->bytes + unsaved > it->whole.bytes)
-        grove_admit(grove, unsaved);
+    if (!it->write.shrinks && txn->bytes + unsaved > it->descriptor.bytes)
+        txn_admit(txn, unsaved);
     declare_drafts(it, unsaved);
-    /* Pieces for a head that has already lost would only be more to clean. */
-    if (it->exists && !sight_unchanged(it->arena, &it->write.found))
-        grove_fail(grove, AGAIN);
-    whole.root[0] = tree_save(&it->hashed);
-    whole.root[1] = tree_save(&it->ordered);
-    whole.id = grove->id;
-    whole.bytes = grove->bytes;
-    memcpy(body, &whole, sizeof whole);
+    /* Chunks for a head that has already lost would only be more to clean. */
+    if (it->exists && !snapshot_unchanged(it->arena, &it->write.found))
+        txn_fail(txn, AGAIN);
+    descriptor.root[0] = tree_save(&it->hashed);
+    descriptor.root[1] = tree_save(&it->ordered);
+    descriptor.id = txn->id;
+    descriptor.bytes = txn->bytes;
+    memcpy(body, &descriptor, sizeof descriptor);
     for (enum side side = LEFT; side <= RIGHT && it->end[side]; side++)
         length = append_node(body, length, it->end[side]);
     return length;
@@ -230,13 +232,13 @@ static size_t pack_large(struct collection *it, unsigned char *body)
 static enum larder_status publish(struct collection *it)
 {
     enum larder_type type = it->job->type;
-    unsigned char body[sizeof(struct whole) + 2 * NODE_MAX];
+    unsigned char body[sizeof(struct descriptor) + 2 * NODE_MAX];
 
     if (collection_length(it) == 0)
         return it->exists ? store_remove(&it->write) : LARDER_OK;
 
     struct record draft = it->exists ? it->write.found.record : (struct record){.kind = type};
-    draft.field[FIELD_TOKEN] = draft.field[FIELD_TURN] = 0;
+    draft.field[FIELD_TOKEN] = draft.field[FIELD_PRIORITY] = 0;
     draft.options = it->small ? 0 : OPTION_HEAD;
     if (it->small) {
         struct node *leaf =
@@ -248,39 +250,40 @@ static enum larder_status publish(struct collection *it)
         draft.body = body;
         draft.body_len = pack_large(it, body);
     }
-    return grove_publish(&it->grove, &draft);
+    return txn_publish(&it->txn, &draft);
 }
 
-/* What it means that a piece was missing or malformed. A new key's own go only in a clear. */
+/* What it means that a chunk was missing or malformed. A new key's own go only in a clear. */
 static enum larder_status judge_loss(const struct collection *it)
 {
     if (it->exists)
         return chain_broken(it->arena, &it->write.found);
     return arena_epoch(it->arena) != it->write.epoch ? AGAIN
-                                                     : fail_damaged("a new piece is missing");
+                                                     : fail_damaged("a new chunk is missing");
 }
 
 void collection_close(struct collection *it, enum larder_status status)
 {
     bool changed = it->hashed.changed || it->ordered.changed || it->ends_changed || it->emptied;
 
-    if (!grove_sound(&it->grove))
-        status = it->grove.status;
+    if (!txn_sound(&it->txn))
+        status = it->txn.status;
     else if (status == LARDER_OK && changed)
         status = publish(it);
     else if (it->exists && it->job->access != ACCESS_LOOK)
         store_warm(it->arena, &it->write.found);
-    it->status = status == GROVE_LOST ? judge_loss(it) : status;
-    grove_end(&it->grove);
-    /* Now, or turn_give_up() would publish a failed attempt's pieces along with the old head. */
+    it->status = status == TXN_LOST ? judge_loss(it) : status;
+    txn_end(&it->txn);
+    /* Now, or priority_give_up() would publish a failed attempt's chunks along with the old head.
+     */
     if (it->status != LARDER_OK && writes(it) && it->write.lane)
-        pieces_abandon(&it->write);
+        chunks_abandon(&it->write);
     if (it->status != AGAIN)
         return;
     it->losses++;
-    it->wasted += it->grove.fetches;
+    it->wasted += it->txn.fetches;
     if (writes(it))
-        turn_note_loss(&it->turn);
+        priority_note_loss(&it->priority);
 }
 
 enum larder_status collection_copy(struct collection *it, const struct text *text, void *buf,
@@ -289,7 +292,7 @@ enum larder_status collection_copy(struct collection *it, const struct text *tex
     it->answer = text->length;
     if (text->length > size)
         return LARDER_SHORT_BUFFER;
-    text_copy(&it->grove, text, buf);
+    text_copy(&it->txn, text, buf);
     return LARDER_OK;
 }
 

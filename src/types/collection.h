@@ -2,8 +2,8 @@
  * What the four collections share: one call's attempts, each on one version of the key.
  *
  *   small       | a leaf |
- *   large       | struct whole |
- *   large list  | struct whole | the leaf of its left end | that of its right end |
+ *   large       | struct descriptor |
+ *   large list  | struct descriptor | the leaf of its left end | that of its right end |
  *
  *               hashed tree, root[0]         ordered tree, root[1]
  *   hash, set   the members                  -
@@ -15,11 +15,11 @@
 #ifndef TYPES_COLLECTION_H
 #define TYPES_COLLECTION_H
 
-#include "tree/stash.h"
+#include "tree/node_cache.h"
 #include "tree/tree.h"
 #include "types/item.h"
 #include "types/members.h"
-#include "types/turn.h"
+#include "types/priority.h"
 
 #define SCAN_BYTES (1 << 20) /* A step of a scan ends once it has copied so many. */
 #define STOCK 12             /* Nodes enough for most calls. */
@@ -42,19 +42,19 @@ struct collection {
     const struct key *key;
     enum larder_status status;
     unsigned losses;
-    uint64_t wasted; /* Pieces that a reader has fetched in vain. */
-    struct hold hold;
-    struct stash stash;
-    struct turn turn;
+    uint64_t wasted; /* Chunks that a reader has fetched in vain. */
+    struct reader_pin reader_pin;
+    struct node_cache node_cache;
+    struct priority priority;
 
     /* The present attempt's. */
     bool exists, small;
     bool ends_changed, emptied;
     uint64_t answer; /* The number that the call gives. */
-    struct whole whole;
+    struct descriptor descriptor;
     struct node *end[2]; /* A list's, by side. */
     struct tree hashed, ordered;
-    struct grove grove;
+    struct txn txn;
     struct write write; /* A reader uses only `found`. */
     struct node stock[STOCK];
 };
@@ -73,7 +73,7 @@ bool collection_open(struct collection *it);
 /* Publishes what the attempt changed, if it gave LARDER_OK. */
 void collection_close(struct collection *it, enum larder_status status);
 
-/* Takes up a record, or NULL for an absent key. The caller ends the grove. */
+/* Takes up a record, or NULL for an absent key. The caller ends the tree transaction. */
 void collection_unpack(struct collection *it, struct arena *arena, enum larder_type type,
                        const struct record *record);
 

@@ -18,7 +18,7 @@ bool elements_get(struct collection *it, uint64_t rank, struct entry *entry)
         node_entry(it->end[LEFT], (unsigned)rank, entry);
     else
         node_entry(it->end[RIGHT], (unsigned)(rank - left - middle), entry);
-    return grove_sound(&it->grove);
+    return txn_sound(&it->txn);
 }
 
 /* Moves the inner elements of an overfull end to the tree. */
@@ -29,7 +29,7 @@ static void spill(struct collection *it, enum side side)
 
     if (end->header.size <= END_MAX)
         return;
-    while (end->header.size > END_LOW && grove_sound(&it->grove)) {
+    while (end->header.size > END_LOW && txn_sound(&it->txn)) {
         unsigned at = side == LEFT ? end->header.count - 1U : 0;
 
         node_entry(end, at, &entry);
@@ -65,7 +65,7 @@ static void stow(struct collection *it, struct entry *element, uint32_t *ticket)
 
     *ticket = table_order(it->arena, &number, sizeof number);
     element->name = text_of(ticket, sizeof *ticket);
-    text_stow(&it->grove, &element->value, SHORT_VALUE, *ticket);
+    text_stow(&it->txn, &element->value, SHORT_VALUE, *ticket);
 
     struct entry owner = {.order = *ticket, .value = element->value};
     tree_seek(&it->hashed, &owner);
@@ -83,14 +83,14 @@ bool elements_find_owner(struct collection *it, const struct entry *element)
          tree_entry(&it->hashed, &owner) && owner.order == ticket; tree_next(&it->hashed))
         if (owner.value.blob == element->value.blob && owner.value.length == element->value.length)
             return true;
-    return grove_fail(&it->grove, GROVE_LOST);
+    return txn_fail(&it->txn, TXN_LOST);
 }
 
 static bool make_end(struct collection *it, enum side side)
 {
     if (!it->end[side])
-        it->end[side] = grove_new(&it->grove, STYLE_LISTED, 0);
-    return grove_sound(&it->grove);
+        it->end[side] = txn_new(&it->txn, STYLE_LISTED, 0);
+    return txn_sound(&it->txn);
 }
 
 static void insert_large(struct collection *it, uint64_t rank, const struct entry *entry)
@@ -118,7 +118,7 @@ void elements_insert(struct collection *it, uint64_t rank, const struct text *el
         return;
     it->ends_changed = true;
     it->end[LEFT]->header.label -= rank == 0;
-    it->small = it->small && node_has_room(it->end[LEFT], 0, element->length);
+    it->small = it->small && node_has_space(it->end[LEFT], 0, element->length);
     if (it->small) {
         node_splice(it->end[LEFT], (unsigned)rank, 0, &entry);
         return;
@@ -144,7 +144,7 @@ static void retire_blobs(struct collection *it, struct run run)
     for (uint64_t i = 0;
          it->hashed.root && i < run.count && elements_get(it, run.first + i, &entry); i++)
         if (entry.value.blob && elements_find_owner(it, &entry)) {
-            text_retire(&it->grove, &entry.value);
+            text_retire(&it->txn, &entry.value);
             tree_remove(&it->hashed);
         }
 }

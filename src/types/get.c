@@ -2,28 +2,28 @@
 #include "types/chain.h"
 #include "types/string.h"
 
-static enum larder_status copy_chain(struct arena *arena, const struct sight *head,
+static enum larder_status copy_chain(struct arena *arena, const struct snapshot *head,
                                      struct reader *reader, void *buf)
 {
-    struct whole whole = record_whole(&head->record);
+    struct descriptor descriptor = record_descriptor(&head->record);
 
-    if (!sight_intact(arena, head))
+    if (!snapshot_intact(arena, head))
         return AGAIN;
-    if (reader->losses >= LOSSES_BEFORE_HOLD)
-        hold_take(arena, &reader->hold, LARDER_STRING, &whole);
-    if (chain_read(arena, &whole, &reader->hold, buf))
+    if (reader->losses >= LOSSES_BEFORE_PIN)
+        reader_pin_take(arena, &reader->reader_pin, LARDER_STRING, &descriptor);
+    if (chain_read(arena, &descriptor, &reader->reader_pin, buf))
         return LARDER_OK;
     reader->losses++;
     return chain_broken(arena, head);
 }
 
-enum larder_status string_copy(struct arena *arena, const struct sight *sight,
+enum larder_status string_copy(struct arena *arena, const struct snapshot *snapshot,
                                struct reader *reader, const struct buffer *buffer)
 {
-    const struct record *record = &sight->record;
+    const struct record *record = &snapshot->record;
 
     item_describe(record, buffer->item);
-    if (!sight_intact(arena, sight))
+    if (!snapshot_intact(arena, snapshot))
         return AGAIN;
     if (record->kind != LARDER_STRING)
         return fail_wrong_type("a string");
@@ -32,10 +32,10 @@ enum larder_status string_copy(struct arena *arena, const struct sight *sight,
     if (buffer->item->length > buffer->size)
         return LARDER_SHORT_BUFFER;
     if (record_is_head(record))
-        return copy_chain(arena, sight, reader, buffer->bytes);
+        return copy_chain(arena, snapshot, reader, buffer->bytes);
 
     bool sound = body_unpack(record, buffer->bytes, buffer->item->length);
-    if (!sight_intact(arena, sight))
+    if (!snapshot_intact(arena, snapshot))
         return AGAIN;
     return sound ? LARDER_OK : fail_damaged("the value cannot be decompressed");
 }
@@ -45,15 +45,15 @@ enum larder_status string_get(struct arena *arena, const struct key *key, bool o
 {
     enum larder_status status = AGAIN;
     struct reader reader = {0};
-    struct sight sight;
+    struct snapshot snapshot;
 
     while (status == AGAIN)
-        status = store_read(arena, key, only_look, &sight)
-                     ? string_copy(arena, &sight, &reader, buffer)
+        status = store_read(arena, key, only_look, &snapshot)
+                     ? string_copy(arena, &snapshot, &reader, buffer)
                      : LARDER_MISS;
-    hold_release(arena, &reader.hold);
+    reader_pin_release(arena, &reader.reader_pin);
     if (status == LARDER_OK && !only_look)
-        store_warm(arena, &sight);
+        store_warm(arena, &snapshot);
     return status;
 }
 
@@ -77,7 +77,7 @@ static enum larder_status add_token(struct write *write, const struct buffer *bu
     if (!draft.field[FIELD_TOKEN]) {
         draft.field[FIELD_TOKEN] = store_mint(write);
         write->uncounted = true;
-        status = store_put(write, &draft);
+        status = write_put(write, &draft);
     }
     buffer->item->token = draft.field[FIELD_TOKEN];
     return status;
@@ -87,18 +87,18 @@ enum larder_status string_read_token(struct arena *arena, const struct key *key,
                                      const struct buffer *buffer)
 {
     enum larder_status status = AGAIN;
-    struct sight sight;
+    struct snapshot snapshot;
     struct write write;
 
-    if (!store_read(arena, key, false, &sight))
+    if (!store_read(arena, key, false, &snapshot))
         return LARDER_MISS;
-    if (sight.record.field[FIELD_TOKEN])
-        status = string_copy(arena, &sight, &(struct reader){0}, buffer);
+    if (snapshot.record.field[FIELD_TOKEN])
+        status = string_copy(arena, &snapshot, &(struct reader){0}, buffer);
     if (status == AGAIN)
-        return STORE_WRITE(&write, arena, key, add_token(&write, buffer));
+        return RUN_WRITE(&write, arena, key, add_token(&write, buffer));
     if (status == LARDER_OK) {
-        buffer->item->token = sight.record.field[FIELD_TOKEN];
-        store_warm(arena, &sight);
+        buffer->item->token = snapshot.record.field[FIELD_TOKEN];
+        store_warm(arena, &snapshot);
     }
     return status;
 }
@@ -118,5 +118,5 @@ enum larder_status string_take(struct arena *arena, const struct key *key,
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, take(&write, buffer));
+    return RUN_WRITE(&write, arena, key, take(&write, buffer));
 }

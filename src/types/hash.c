@@ -4,7 +4,7 @@
 
 enum larder_status hash_set(struct collection *it)
 {
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         const struct larder_member *given = &it->job->given[i];
         struct text field = member_text(given), value = text_of(given->value, given->value_len);
 
@@ -32,11 +32,11 @@ enum larder_status hash_get_given(struct collection *it)
 {
     struct entry entry;
 
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text field = member_text(&it->job->given[i]);
         bool found = table_find(it, &field, &entry);
 
-        members_add(it->job->members, &it->grove, &field, found ? &entry.value : NULL, 0);
+        members_add(it->job->members, &it->txn, &field, found ? &entry.value : NULL, 0);
     }
     return LARDER_OK;
 }

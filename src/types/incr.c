@@ -43,7 +43,7 @@ static enum larder_status incr(struct write *write, int64_t delta,
     char *start = decimal_format(*result, text);
     draft.body = (const unsigned char *)start;
     draft.body_len = (size_t)(text + DIGITS_MAX - start);
-    return store_put(write, &draft);
+    return write_put(write, &draft);
 }
 
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,
@@ -51,5 +51,5 @@ enum larder_status string_incr(struct arena *arena, const struct key *key, int64
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, incr(&write, delta, options, result));
+    return RUN_WRITE(&write, arena, key, incr(&write, delta, options, result));
 }

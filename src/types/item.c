@@ -1,16 +1,16 @@
 #include "types/item.h"
 
-#include "stats/samples.h"
+#include "sampling/samples.h"
 #include "store/read.h"
 
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
                              struct larder_item *item)
 {
-    struct sight sight;
+    struct snapshot snapshot;
 
-    while (store_read(arena, key, only_look, &sight)) {
-        item_describe(&sight.record, item);
-        if (sight_intact(arena, &sight))
+    while (store_read(arena, key, only_look, &snapshot)) {
+        item_describe(&snapshot.record, item);
+        if (snapshot_intact(arena, &snapshot))
             return LARDER_OK;
     }
     return LARDER_MISS;
@@ -28,14 +28,14 @@ static enum larder_status touch(struct write *write, uint64_t deadline)
     draft.field[FIELD_DEADLINE] = deadline;
     /* Giving keys a lifetime is a way out of a full cache. */
     write->shrinks = true;
-    return store_put(write, &draft);
+    return write_put(write, &draft);
 }
 
 enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms)
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, touch(&write, clock_deadline(ttl_ms)));
+    return RUN_WRITE(&write, arena, key, touch(&write, clock_deadline(ttl_ms)));
 }
 
 static enum larder_status del(struct write *write)
@@ -54,19 +54,19 @@ enum larder_status item_del(struct arena *arena, const struct key *key)
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, del(&write));
+    return RUN_WRITE(&write, arena, key, del(&write));
 }
 
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                              struct larder_item *item)
 {
-    struct sight sight;
+    struct snapshot snapshot;
 
-    for (; store_scan(arena, cursor, false, key, &sight); --*cursor) {
-        *key_len = sight.record.key_len;
+    for (; store_scan(arena, cursor, false, key, &snapshot); --*cursor) {
+        *key_len = snapshot.record.key_len;
         if (item)
-            item_describe(&sight.record, item);
-        if (sight_intact(arena, &sight))
+            item_describe(&snapshot.record, item);
+        if (snapshot_intact(arena, &snapshot))
             return LARDER_OK;
     }
     return LARDER_MISS;
@@ -77,14 +77,14 @@ enum larder_status item_del_prefix(struct arena *arena, const void *prefix, size
 {
     unsigned char bytes[LARDER_KEY_MAX];
     uint64_t position = 0;
-    struct sight sight;
+    struct snapshot snapshot;
 
-    while (store_scan(arena, &position, true, bytes, &sight)) {
-        if (sight.record.key_len < prefix_len ||
+    while (store_scan(arena, &position, true, bytes, &snapshot)) {
+        if (snapshot.record.key_len < prefix_len ||
             (prefix_len && memcmp(bytes, prefix, prefix_len) != 0))
             continue;
 
-        struct key key = key_make(arena, bytes, sight.record.key_len);
+        struct key key = key_make(arena, bytes, snapshot.record.key_len);
         enum larder_status status = item_del(arena, &key);
         if (status != LARDER_OK && status != LARDER_MISS)
             return status;

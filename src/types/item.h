@@ -2,7 +2,7 @@
 #ifndef TYPES_ITEM_H
 #define TYPES_ITEM_H
 
-#include "store/write.h"
+#include "reclaim/write.h"
 #include "tree/node.h"
 #include "types/body.h"
 
@@ -21,11 +21,11 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
         .note = record->field[FIELD_NOTE],
     };
     if (record_is_head(record)) {
-        struct whole whole = record_whole(record);
+        struct descriptor descriptor = record_descriptor(record);
 
-        item->length = whole.length;
-        item->lineage = whole.id;
-        item->footprint += whole.bytes;
+        item->length = descriptor.length;
+        item->lineage = descriptor.id;
+        item->footprint += descriptor.bytes;
     } else {
         item->length = record->kind == LARDER_STRING ? body_length(record) : node_count_in(record);
     }

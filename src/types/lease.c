@@ -46,7 +46,7 @@ static bool in_force(const struct arena *arena, const struct record *lease)
 {
     return !vacant(lease) &&
            !clock_passed(lease->field[FIELD_DEADLINE] - grace_time(lease->field[FIELD_TOKEN])) &&
-           presence_alive(&arena->presence, lease->field[FIELD_HOLDER]);
+           liveness_alive(&arena->liveness, lease->field[FIELD_HOLDER]);
 }
 
 bool lease_admits(const struct record *record, uint64_t token)
@@ -130,49 +130,50 @@ static bool stale_will_do(const struct caller *caller, const struct record *leas
 }
 
 /* A location holds one record for as long as its segment has one version. */
-static bool is_rejected(const struct larder_fetch_progress *progress, const struct sight *sight)
+static bool is_rejected(const struct larder_fetch_progress *progress,
+                        const struct snapshot *snapshot)
 {
-    return progress->rejected && progress->read_at == slot_location(sight->word) &&
-           progress->read_version == sight->stamp;
+    return progress->rejected && progress->read_at == slot_location(snapshot->word) &&
+           progress->read_version == snapshot->version;
 }
 
-static enum larder_status give(struct arena *arena, const struct sight *sight,
+static enum larder_status give(struct arena *arena, const struct snapshot *snapshot,
                                struct caller *caller, const struct buffer *buffer)
 {
-    enum larder_status status = string_copy(arena, sight, &caller->reader, buffer);
+    enum larder_status status = string_copy(arena, snapshot, &caller->reader, buffer);
 
     if (status == LARDER_OK)
-        store_warm(arena, sight);
+        store_warm(arena, snapshot);
     return status;
 }
 
-static enum larder_status give_live(struct arena *arena, const struct sight *sight,
+static enum larder_status give_live(struct arena *arena, const struct snapshot *snapshot,
                                     struct caller *caller, const struct buffer *buffer)
 {
     struct larder_fetch_progress *progress = caller->progress;
 
-    if (is_rejected(progress, sight))
+    if (is_rejected(progress, snapshot))
         return LARDER_MISS;
     progress->rejected = false;
-    progress->read_at = slot_location(sight->word);
-    progress->read_version = sight->stamp;
-    return give(arena, sight, caller, buffer);
+    progress->read_at = slot_location(snapshot->word);
+    progress->read_version = snapshot->version;
+    return give(arena, snapshot, caller, buffer);
 }
 
 /* Gives the stale value, LARDER_EXISTS if the caller is to wait, or else LARDER_MISS. */
-static enum larder_status meet_lease(struct arena *arena, struct sight *sight,
+static enum larder_status meet_lease(struct arena *arena, struct snapshot *snapshot,
                                      struct caller *caller, const struct buffer *buffer)
 {
-    uint64_t token = sight->record.field[FIELD_TOKEN];
+    uint64_t token = snapshot->record.field[FIELD_TOKEN];
 
     count_setbacks(caller->progress, token);
-    if (!in_force(arena, &sight->record))
+    if (!in_force(arena, &snapshot->record))
         return LARDER_MISS;
-    if (!stale_will_do(caller, &sight->record))
+    if (!stale_will_do(caller, &snapshot->record))
         return waits_for(caller, token) ? LARDER_EXISTS : LARDER_MISS;
 
-    sight->record.field[FIELD_DEADLINE] = 0;
-    enum larder_status status = give(arena, sight, caller, buffer);
+    snapshot->record.field[FIELD_DEADLINE] = 0;
+    enum larder_status status = give(arena, snapshot, caller, buffer);
     buffer->item->stale = true;
     return status;
 }
@@ -217,7 +218,7 @@ static enum larder_status claim(struct write *write, const struct caller *caller
     draft.field[FIELD_TOKEN] = *token = next_token(write, caller, lease_ms);
     draft.field[FIELD_DEADLINE] = clock_deadline(lease_ms) + grace_time(*token);
     draft.field[FIELD_HOLDER] = arena_token(write->arena);
-    return store_put(write, &draft);
+    return write_put(write, &draft);
 }
 
 /* An expired value is left in place, for the lease to carry. */
@@ -226,14 +227,15 @@ static enum larder_status attempt(struct arena *arena, const struct key *key,
                                   const struct buffer *buffer)
 {
     enum larder_status status = LARDER_MISS;
-    struct sight sight;
+    struct snapshot snapshot;
     struct write write;
     uint64_t token = 0;
-    enum standing standing =
-        sight_find(arena, key, false, &sight) ? sight_standing(arena, &sight) : STANDING_CLEARED;
+    enum standing standing = snapshot_find(arena, key, false, &snapshot)
+                                 ? snapshot_standing(arena, &snapshot)
+                                 : STANDING_CLEARED;
 
     if (standing == STANDING_LIVE)
-        status = give_live(arena, &sight, caller, buffer);
+        status = give_live(arena, &snapshot, caller, buffer);
     if (status != LARDER_MISS)
         return status;
 
@@ -241,11 +243,11 @@ static enum larder_status attempt(struct arena *arena, const struct key *key,
     if (measure_nesting(state))
         return LARDER_MISS;
     if (standing == STANDING_LEASED)
-        status = meet_lease(arena, &sight, caller, buffer);
+        status = meet_lease(arena, &snapshot, caller, buffer);
     if (status != LARDER_MISS)
         return status;
 
-    status = STORE_WRITE(&write, arena, key, claim(&write, caller, &token));
+    status = RUN_WRITE(&write, arena, key, claim(&write, caller, &token));
     if (status != LARDER_OK)
         return status == LARDER_EXISTS ? AGAIN : status;
     buffer->item->token = token;
@@ -266,7 +268,7 @@ enum larder_status lease_step(struct arena *arena, const struct key *key,
     do
         status = attempt(arena, key, state, &caller, buffer);
     while (status == AGAIN);
-    hold_release(arena, &caller.reader.hold);
+    reader_pin_release(arena, &caller.reader.reader_pin);
     state->pause_us = status == LARDER_EXISTS ? next_pause(&state->internal) : 0;
     return status;
 }
@@ -297,7 +299,7 @@ static enum larder_status end(struct write *write, uint64_t token, enum lease_en
         current, SETBACKS, part(current, SETBACKS) + (ending == LEASE_FAILED ? SETBACKS_LIMIT : 1));
     write->shrinks = true;
 
-    enum larder_status status = store_put(write, &draft);
+    enum larder_status status = write_put(write, &draft);
     return status == LARDER_FULL && holds ? store_remove(write) : status;
 }
 
@@ -306,23 +308,23 @@ enum larder_status lease_end(struct arena *arena, const struct key *key, uint64_
 {
     struct write write;
 
-    return STORE_WRITE(&write, arena, key, end(&write, token, ending));
+    return RUN_WRITE(&write, arena, key, end(&write, token, ending));
 }
 
 enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                               struct larder_item *item, bool *leased)
 {
-    struct sight sight;
+    struct snapshot snapshot;
 
-    for (; store_scan(arena, cursor, true, key, &sight); --*cursor) {
-        *key_len = sight.record.key_len;
-        *leased =
-            record_is_lease(&sight.record) || clock_passed(sight.record.field[FIELD_DEADLINE]);
+    for (; store_scan(arena, cursor, true, key, &snapshot); --*cursor) {
+        *key_len = snapshot.record.key_len;
+        *leased = record_is_lease(&snapshot.record) ||
+                  clock_passed(snapshot.record.field[FIELD_DEADLINE]);
         if (*leased)
             *item = (struct larder_item){0};
         else
-            item_describe(&sight.record, item);
-        if (sight_intact(arena, &sight))
+            item_describe(&snapshot.record, item);
+        if (snapshot_intact(arena, &snapshot))
             return LARDER_OK;
     }
     return LARDER_MISS;

@@ -6,7 +6,7 @@
 
 enum larder_status list_push(struct collection *it, enum side side)
 {
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text element = member_text(&it->job->given[i]);
 
         elements_insert(it, side == LEFT ? 0 : collection_length(it), &element);
@@ -19,8 +19,8 @@ static bool give(struct collection *it, uint64_t rank)
     struct entry entry;
 
     if (elements_get(it, rank, &entry))
-        members_add(it->job->members, &it->grove, &entry.value, NULL, 0);
-    return grove_sound(&it->grove);
+        members_add(it->job->members, &it->txn, &entry.value, NULL, 0);
+    return txn_sound(&it->txn);
 }
 
 enum larder_status list_give(struct collection *it, struct run run)
@@ -83,7 +83,7 @@ enum larder_status list_trim(struct collection *it, struct run kept)
     if (it->emptied)
         return LARDER_OK;
     elements_remove(it, (struct run){end, collection_length(it) - end});
-    if (grove_sound(&it->grove))
+    if (txn_sound(&it->txn))
         elements_remove(it, (struct run){0, kept.first});
     return LARDER_OK;
 }
@@ -92,7 +92,7 @@ static bool equal_at(struct collection *it, uint64_t rank, const struct text *el
 {
     struct entry entry;
 
-    return elements_get(it, rank, &entry) && text_equal(&it->grove, &entry.value, element);
+    return elements_get(it, rank, &entry) && text_equal(&it->txn, &entry.value, element);
 }
 
 enum larder_status list_remove_equal(struct collection *it, const struct text *element,
@@ -101,7 +101,7 @@ enum larder_status list_remove_equal(struct collection *it, const struct text *e
     uint64_t most = count < 0 ? -(uint64_t)count : count > 0 ? (uint64_t)count : UINT64_MAX;
 
     for (uint64_t passed = 0;
-         passed < collection_length(it) && it->answer < most && grove_sound(&it->grove);) {
+         passed < collection_length(it) && it->answer < most && txn_sound(&it->txn);) {
         uint64_t rank = count < 0 ? collection_length(it) - 1 - passed : passed;
 
         if (equal_at(it, rank, element)) {
@@ -120,7 +120,7 @@ enum larder_status list_insert(struct collection *it, const struct text *pivot, 
     struct text element = member_text(it->job->given);
 
     *length = collection_length(it);
-    for (uint64_t rank = 0; rank < *length && grove_sound(&it->grove); rank++)
+    for (uint64_t rank = 0; rank < *length && txn_sound(&it->txn); rank++)
         if (equal_at(it, rank, pivot)) {
             elements_insert(it, rank + after, &element);
             ++*length;

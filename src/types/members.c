@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "arena/random.h"
+#include "base/random.h"
 
 static bool make_room(struct larder_members *members, size_t bytes)
 {
@@ -48,18 +48,18 @@ static char *append(struct larder_members *members, size_t length, const struct 
     return start;
 }
 
-void members_add(struct larder_members *members, struct grove *grove, const struct text *bytes,
+void members_add(struct larder_members *members, struct txn *txn, const struct text *bytes,
                  const struct text *value, double score)
 {
-    char *start = grove_sound(grove) ? append(members, bytes->length, value, score) : NULL;
+    char *start = txn_sound(txn) ? append(members, bytes->length, value, score) : NULL;
 
     if (!start) {
-        grove_out_of_memory(grove);
+        txn_out_of_memory(txn);
         return;
     }
-    text_copy(grove, bytes, start);
+    text_copy(txn, bytes, start);
     if (value)
-        text_copy(grove, value, start + bytes->length + 1);
+        text_copy(txn, value, start + bytes->length + 1);
 }
 
 bool members_add_copy(struct larder_members *members, const struct larder_member *member)

@@ -17,8 +17,8 @@ static inline void members_clear(struct larder_members *members)
     members->count = members->used = 0;
 }
 
-/* The value may be NULL. A failure is the grove's. */
-void members_add(struct larder_members *members, struct grove *grove, const struct text *bytes,
+/* The value may be NULL. A failure is the tree transaction's. */
+void members_add(struct larder_members *members, struct txn *txn, const struct text *bytes,
                  const struct text *value, double score);
 
 /* Adds the bytes of a finished member. Returns false if the heap has no room. */

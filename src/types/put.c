@@ -50,7 +50,7 @@ struct put {
     size_t length;
 };
 
-/* The condition is checked before any piece is made, so that a failed add evicts nothing. */
+/* The condition is checked before any chunk is made, so that a failed add evicts nothing. */
 static enum larder_status put(struct write *write, struct put *put)
 {
     bool live = store_look(write);
@@ -63,23 +63,23 @@ static enum larder_status put(struct write *write, struct put *put)
                                                              : ORIGIN_ORIGINAL;
     put->draft->field[FIELD_DEADLINE] =
         live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
-    if (put->chain && !pieces_pending(write)) {
+    if (put->chain && !chunks_pending(write)) {
         chain_begin(put->chain, write, put->draft->field[FIELD_DEADLINE], put->length);
         chain_head(put->chain, put->draft);
         status = chain_add(put->chain, put->value, put->length);
         if (status != LARDER_OK) {
-            pieces_abandon(write);
+            chunks_abandon(write);
             return status;
         }
     }
-    return store_put(write, put->draft);
+    return write_put(write, put->draft);
 }
 
 static enum larder_status put_declared(struct arena *arena, const struct key *key, struct put *job)
 {
     struct write write;
 
-    return STORE_WRITE_BIG(&write, arena, key, job->chain ? job->length : 0, put(&write, job));
+    return RUN_BIG_WRITE(&write, arena, key, job->chain ? job->length : 0, put(&write, job));
 }
 
 /*
@@ -134,7 +134,7 @@ append_short(struct write *write, struct record draft, const void *more, size_t 
     copy_part(body + draft.body_len, more, 0, more_length);
     draft.body = body;
     draft.body_len += more_length;
-    return store_put(write, &draft);
+    return write_put(write, &draft);
 }
 
 static enum larder_status append(struct write *write, const void *more, size_t more_length,
@@ -162,8 +162,8 @@ static enum larder_status append(struct write *write, const void *more, size_t m
         live ? chain_add_found(&chain, more, more_length) : chain_add(&chain, more, more_length);
     chain_head(&chain, &draft);
     if (status == LARDER_OK)
-        status = store_put(write, &draft);
-    pieces_abandon(write);
+        status = write_put(write, &draft);
+    chunks_abandon(write);
     return status;
 }
 
@@ -177,6 +177,6 @@ enum larder_status string_append(struct arena *arena, const struct key *key, con
     if (status != LARDER_OK)
         return status;
     item_find(arena, key, true, &old);
-    return STORE_WRITE_BIG(&write, arena, key, old.footprint + more_length,
-                           append(&write, more, more_length, length));
+    return RUN_BIG_WRITE(&write, arena, key, old.footprint + more_length,
+                         append(&write, more, more_length, length));
 }

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "arena/random.h"
+#include "base/random.h"
 
 enum larder_status set_add(struct collection *it)
 {
     const struct text none = text_of(NULL, 0);
 
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text member = member_text(&it->job->given[i]);
 
         it->answer += table_put(it, &member, &none);
@@ -68,7 +68,7 @@ static void sample_few(struct collection *it, size_t count)
     struct entry entry;
 
     if (!ranks) {
-        grove_out_of_memory(&it->grove);
+        txn_out_of_memory(&it->txn);
         return;
     }
     for (size_t kept = 0; kept < count;) {
@@ -91,7 +91,7 @@ static void sample_many(struct collection *it, uint64_t count)
     uint64_t length = it->hashed.count;
     struct entry entry;
 
-    for (uint64_t rank = 0; count > 0 && grove_sound(&it->grove); rank++)
+    for (uint64_t rank = 0; count > 0 && txn_sound(&it->txn); rank++)
         if (random_below((uint32_t)(length - rank)) < count &&
             tree_get(&it->hashed, rank, &entry)) {
             give_name(it, &entry);
@@ -115,7 +115,7 @@ enum larder_status set_sample(struct collection *it, int64_t count)
 
 enum larder_status set_mark(struct collection *it, struct larder_members *members)
 {
-    for (size_t i = 0; i < members->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < members->count && txn_sound(&it->txn); i++) {
         struct text member = member_text(&members->at[i]);
 
         members->at[i].reserve[0] = table_has(it, &member) == LARDER_OK;

@@ -4,18 +4,18 @@
 #include "types/chain.h"
 #include "types/verify.h"
 
-static bool bury_table(struct write *write, const struct whole *whole)
+static bool mark_table_dead(struct write *write, const struct descriptor *descriptor)
 {
-    return trees_bury(write, whole, STYLE_SCORED);
+    return trees_mark_dead(write, descriptor, STYLE_SCORED);
 }
 
-static bool bury_list(struct write *write, const struct whole *whole)
+static bool mark_list_dead(struct write *write, const struct descriptor *descriptor)
 {
-    return trees_bury(write, whole, STYLE_LISTED);
+    return trees_mark_dead(write, descriptor, STYLE_LISTED);
 }
 
-static const struct shape table_shape = {trees_reach, bury_table, collection_verify};
-static const struct shape list_shape = {trees_reach, bury_list, collection_verify};
+static const struct shape table_shape = {trees_reach, mark_table_dead, collection_verify};
+static const struct shape list_shape = {trees_reach, mark_list_dead, collection_verify};
 
 const struct shape *const shapes[KIND_ITEMS] = {
     [LARDER_STRING] = &chain_shape, [LARDER_HASH] = &table_shape, [LARDER_LIST] = &list_shape,

@@ -2,9 +2,9 @@
 #ifndef TYPES_STRING_H
 #define TYPES_STRING_H
 
-#include "store/holds.h"
 #include "store/plain.h"
 #include "store/read.h"
+#include "store/reader_pins.h"
 #include "types/item.h"
 
 /* Where a value goes. */
@@ -19,16 +19,16 @@ static ALWAYS_INLINE enum larder_status string_get_plain(struct arena *arena, co
                                                          void *buf, size_t buf_size, size_t *length,
                                                          struct larder_item *item)
 {
-    struct sight sight;
-    enum larder_status status = store_read_plain(arena, key, buf, buf_size, &sight);
+    struct snapshot snapshot;
+    enum larder_status status = store_read_plain(arena, key, buf, buf_size, &snapshot);
 
     if (status != LARDER_OK)
         return status;
     if (length)
-        *length = sight.record.body_len;
+        *length = snapshot.record.body_len;
     if (item)
-        item_describe(&sight.record, item);
-    store_warm(arena, &sight);
+        item_describe(&snapshot.record, item);
+    store_warm(arena, &snapshot);
     return LARDER_OK;
 }
 
@@ -60,11 +60,11 @@ enum larder_status string_incr(struct arena *arena, const struct key *key, int64
 /* A reader that may have to start over. Starts zeroed. Release its hold at the end. */
 struct reader {
     unsigned losses;
-    struct hold hold;
+    struct reader_pin reader_pin;
 };
 
 /* Describes and copies the string in sight, or gives AGAIN. */
-enum larder_status string_copy(struct arena *arena, const struct sight *sight,
+enum larder_status string_copy(struct arena *arena, const struct snapshot *snapshot,
                                struct reader *reader, const struct buffer *buffer);
 
 #endif

@@ -9,8 +9,8 @@ uint32_t table_order_of(struct collection *it, const struct text *name)
 
     void *bytes = calloc(1, name->length);
     if (!bytes)
-        return grove_out_of_memory(&it->grove);
-    text_copy(&it->grove, name, bytes);
+        return txn_out_of_memory(&it->txn);
+    text_copy(&it->txn, name, bytes);
 
     uint32_t order = table_order(it->arena, bytes, name->length);
     free(bytes);
@@ -23,7 +23,7 @@ static bool find_in_leaf(struct tree *tree, uint32_t order, const struct text *n
 {
     for (unsigned at = 0; at < tree->count; at++)
         if (node_order(draft_named(tree->root), at) == order && tree_get(tree, at, entry) &&
-            text_equal(tree->grove, &entry->name, name))
+            text_equal(tree->txn, &entry->name, name))
             return true;
     tree_place(tree, tree->count);
     return false;
@@ -34,7 +34,7 @@ static bool find_in_tree(struct tree *tree, uint32_t order, const struct text *n
 {
     for (tree_seek(tree, &(struct entry){.order = order});
          tree_entry(tree, entry) && entry->order == order; tree_next(tree))
-        if (text_equal(tree->grove, &entry->name, name))
+        if (text_equal(tree->txn, &entry->name, name))
             return true;
     return false;
 }
@@ -55,7 +55,7 @@ static void enlarge(struct collection *it)
     struct entry entry;
 
     it->small = false;
-    tree_start(&it->hashed, &it->grove, STYLE_HASHED, 0, 0);
+    tree_start(&it->hashed, &it->txn, STYLE_HASHED, 0, 0);
     for (unsigned at = 0; leaf && at < leaf->header.count; at++) {
         node_entry(leaf, at, &entry);
         tree_seek(&it->hashed, &entry);
@@ -68,26 +68,26 @@ bool table_put(struct collection *it, const struct text *name, const struct text
     struct entry entry;
     bool found = table_find(it, name, &entry);
 
-    if (found && text_equal(&it->grove, &entry.value, value))
+    if (found && text_equal(&it->txn, &entry.value, value))
         return false;
-    if (it->small && !tree_leaf_has_room(&it->hashed, name->length, value->length)) {
+    if (it->small && !tree_leaf_has_space(&it->hashed, name->length, value->length)) {
         enlarge(it);
         found = table_find(it, name, &entry);
     }
     if (found)
-        text_retire(&it->grove, &entry.value);
+        text_retire(&it->txn, &entry.value);
     else
-        text_stow(&it->grove, &entry.name, SHORT_NAME, entry.order);
+        text_stow(&it->txn, &entry.name, SHORT_NAME, entry.order);
     entry.value = *value;
-    text_stow(&it->grove, &entry.value, SHORT_VALUE, entry.order);
+    text_stow(&it->txn, &entry.value, SHORT_VALUE, entry.order);
     (found ? tree_replace : tree_insert)(&it->hashed, &entry);
     return !found;
 }
 
 void table_remove(struct collection *it, const struct entry *entry)
 {
-    text_retire(&it->grove, &entry->name);
-    text_retire(&it->grove, &entry->value);
+    text_retire(&it->txn, &entry->name);
+    text_retire(&it->txn, &entry->value);
     tree_remove(&it->hashed);
 }
 
@@ -95,7 +95,7 @@ enum larder_status table_remove_given(struct collection *it)
 {
     struct entry entry;
 
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text name = member_text(&it->job->given[i]);
 
         if (table_find(it, &name, &entry)) {
@@ -115,12 +115,12 @@ enum larder_status table_has(struct collection *it, const struct text *name)
 
 void give_name(struct collection *it, const struct entry *entry)
 {
-    members_add(it->job->members, &it->grove, &entry->name, NULL, 0);
+    members_add(it->job->members, &it->txn, &entry->name, NULL, 0);
 }
 
 void give_name_and_value(struct collection *it, const struct entry *entry)
 {
-    members_add(it->job->members, &it->grove, &entry->name, &entry->value, 0);
+    members_add(it->job->members, &it->txn, &entry->name, &entry->value, 0);
 }
 
 enum larder_status table_give_all(struct collection *it, give_fn *give)
@@ -144,7 +144,7 @@ enum larder_status table_scan(struct collection *it, uint64_t cursor, uint64_t c
     for (tree_seek(tree, &(struct entry){.order = cursor}); tree_entry(tree, &entry);
          tree_next(tree)) {
         if (entry.order < cursor || members->count == tree->count)
-            return GROVE_LOST;
+            return TXN_LOST;
         if (entry.order > cursor && members->count > 0 &&
             (members->count >= count || members->used >= SCAN_BYTES))
             return collection_answer(it, entry.order);

@@ -13,7 +13,7 @@ static const char *verify_leaf(struct collection *it, struct tree *tree)
         if (one.name.blob | one.value.blob)
             return "it is small, but has a long member";
         for (uint64_t earlier = 0; earlier < rank && tree_get(tree, earlier, &other); earlier++)
-            if (text_equal(&it->grove, &one.name, &other.name))
+            if (text_equal(&it->txn, &one.name, &other.name))
                 return "it has a member twice";
     }
     return NULL;
@@ -51,8 +51,8 @@ static const char *verify(struct collection *it)
 
     if (fault || (fault = tree_verify(&it->ordered, &bytes)))
         return fault;
-    if (bytes != it->whole.bytes)
-        return "its pieces do not add up to its size";
+    if (bytes != it->descriptor.bytes)
+        return "its chunks do not add up to its size";
     if (collection_length(it) != length ||
         (type == LARDER_ZSET && !it->small && it->hashed.count != length))
         return "its members do not add up to its length";
@@ -62,17 +62,17 @@ static const char *verify(struct collection *it)
     return fault ? fault : verify_members(it);
 }
 
-const char *collection_verify(struct arena *arena, const struct sight *sight)
+const char *collection_verify(struct arena *arena, const struct snapshot *snapshot)
 {
-    const struct job job = {.type = sight->record.kind, .access = ACCESS_LOOK};
+    const struct job job = {.type = snapshot->record.kind, .access = ACCESS_LOOK};
     struct collection it;
 
     collection_begin(&it, arena, NULL, &job);
-    collection_unpack(&it, arena, job.type, &sight->record);
+    collection_unpack(&it, arena, job.type, &snapshot->record);
 
-    const char *fault = grove_sound(&it.grove) ? verify(&it) : NULL;
-    grove_end(&it.grove);
-    if (it.grove.status == LARDER_NO_MEMORY)
+    const char *fault = txn_sound(&it.txn) ? verify(&it) : NULL;
+    txn_end(&it.txn);
+    if (it.txn.status == LARDER_NO_MEMORY)
         return "the heap has no room to check it";
-    return fault || grove_sound(&it.grove) ? fault : "a part of it is missing or malformed";
+    return fault || txn_sound(&it.txn) ? fault : "a part of it is missing or malformed";
 }

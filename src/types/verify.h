@@ -2,9 +2,9 @@
 #ifndef TYPES_VERIFY_H
 #define TYPES_VERIFY_H
 
-#include "store/sight.h"
+#include "store/snapshot.h"
 
 /* As in struct shape. */
-const char *collection_verify(struct arena *arena, const struct sight *sight);
+const char *collection_verify(struct arena *arena, const struct snapshot *snapshot);
 
 #endif

@@ -32,7 +32,7 @@ static struct entry key_of(struct collection *it, const struct entry *entry)
     if (entry->value.length == sizeof key.order)
         memcpy(&key.order, entry->value.bytes, sizeof key.order);
     else
-        grove_fail(&it->grove, GROVE_LOST);
+        txn_fail(&it->txn, TXN_LOST);
     return key;
 }
 
@@ -41,8 +41,8 @@ static bool seek_exactly(struct collection *it, const struct entry *key, struct 
 {
     tree_seek(&it->ordered, key);
     return (tree_entry(&it->ordered, entry) && entry->order == key->order &&
-            text_equal(&it->grove, &entry->name, &key->name)) ||
-           grove_fail(&it->grove, GROVE_LOST);
+            text_equal(&it->txn, &entry->name, &key->name)) ||
+           txn_fail(&it->txn, TXN_LOST);
 }
 
 /* A member as it was found. If the set is large, the hashed tree's cursor is at it. */
@@ -64,7 +64,7 @@ static bool find(struct collection *it, const struct text *member, struct findin
     for (uint64_t rank = 0;
          !finding->found && rank < it->ordered.count && tree_get(&it->ordered, rank, &finding->key);
          rank++)
-        finding->found = text_equal(&it->grove, &finding->key.name, member);
+        finding->found = text_equal(&it->txn, &finding->key.name, member);
     finding->key.name = *member;
     return finding->found;
 }
@@ -96,7 +96,7 @@ static void put(struct collection *it, const struct text *member, struct finding
 
     if (old->found) {
         remove_key(it, &old->key);
-    } else if (it->small && !tree_leaf_has_room(&it->ordered, member->length, 0)) {
+    } else if (it->small && !tree_leaf_has_space(&it->ordered, member->length, 0)) {
         enlarge(it);
         find(it, member, old);
     }
@@ -106,7 +106,7 @@ static void put(struct collection *it, const struct text *member, struct finding
         return;
     }
     if (!old->found)
-        text_stow(&it->grove, &old->hashed.name, SHORT_NAME, old->hashed.order);
+        text_stow(&it->txn, &old->hashed.name, SHORT_NAME, old->hashed.order);
     key.name = old->hashed.name;
     tree_insert(&it->ordered, &key);
     old->hashed.value = text_of(&key.order, sizeof key.order);
@@ -131,7 +131,7 @@ enum larder_status zset_add(struct collection *it, unsigned flags)
 {
     struct finding old;
 
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text member = member_text(&it->job->given[i]);
         double score = it->job->given[i].score;
 
@@ -186,7 +186,7 @@ enum larder_status zset_remove_given(struct collection *it)
 {
     struct finding old;
 
-    for (size_t i = 0; i < it->job->count && grove_sound(&it->grove); i++) {
+    for (size_t i = 0; i < it->job->count && txn_sound(&it->txn); i++) {
         struct text member = member_text(&it->job->given[i]);
 
         if (!find(it, &member, &old))
@@ -233,7 +233,7 @@ struct run run_limit(struct run run, int64_t offset, int64_t limit, enum side fr
 
 static void give_key(struct collection *it, const struct entry *key)
 {
-    members_add(it->job->members, &it->grove, &key->name, NULL, zset_score_of(key->order));
+    members_add(it->job->members, &it->txn, &key->name, NULL, zset_score_of(key->order));
 }
 
 static void give_hashed(struct collection *it, const struct entry *entry)
@@ -270,7 +270,7 @@ enum larder_status zset_remove_run(struct collection *it, struct run run)
     for (uint64_t i = 0; !it->small && i < run.count && tree_get(&it->ordered, run.first + i, &key);
          i++) {
         if (!table_find(it, &key.name, &entry))
-            return GROVE_LOST;
+            return TXN_LOST;
         table_remove(it, &entry);
     }
     tree_remove_range(&it->ordered, run.first, run.count);

@@ -1,5 +1,5 @@
 /* The orderings that the protocols rest on. barriers.sh checks what each compiles to. */
-#include "store/sight.h"
+#include "store/snapshot.h"
 
 uint64_t acquire(uint64_t *word)
 {
@@ -29,12 +29,12 @@ uint64_t pin_then_load(struct lane *lane)
     return shared_load(&lane->beat);
 }
 
-bool validate(const struct arena *arena, const struct sight *sight)
+bool validate(const struct arena *arena, const struct snapshot *snapshot)
 {
-    return sight_intact(arena, sight);
+    return snapshot_intact(arena, snapshot);
 }
 
-bool load_slot(struct arena *arena, struct sight *sight)
+bool load_slot(struct arena *arena, struct snapshot *snapshot)
 {
-    return sight_load(arena, sight);
+    return snapshot_load(arena, snapshot);
 }

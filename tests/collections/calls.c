@@ -8,7 +8,7 @@
 
 #define K cache, "key", 3
 
-/* Either side of becoming large, and one whose pieces are left to the sweep. */
+/* Either side of becoming large, and one whose chunks are left to the sweep. */
 static const uint64_t counts[] = {3, 3000, 60000};
 #define MEMBERS counts[_i / TYPES]
 #define SHAPES (TYPES * COUNT(counts))

@@ -50,7 +50,7 @@ static bool use(struct larder *cache, enum larder_type type, uint64_t n)
     return reported;
 }
 
-/* The key's own record is the last that was written, and its pieces are the run before that. */
+/* The key's own record is the last that was written, and its chunks are the run before that. */
 static void damage(unsigned char *file, size_t footprint, uint64_t *seed)
 {
     unsigned char *body = (unsigned char *)memmem(file + SIZE / 8, SIZE - SIZE / 8, "key", 3) + 3;
@@ -87,7 +87,7 @@ TEST_EACH(damage_is_reported_or_harmless, TYPES)
         by_check += found;
         by_calls += reported;
 
-        /* The cleaner asks of each piece whether it lives. */
+        /* The cleaner asks of each chunk whether it lives. */
         if (round % 5 == 0)
             for (uint64_t n = 0; item_set(cache, n, 1000, 0) == LARDER_OK; n++)
                 larder_del(cache, KEY(n / 2 * 2));

@@ -95,7 +95,7 @@ TEST(a_lease_that_runs_out_is_no_event)
         REQUIRE(event.kind == LARDER_EVENT_EVICTED && item_of(&event) < 3000);
 }
 
-/* Values of several pieces too, whose pieces are no items. */
+/* Values of several chunks too, whose chunks are no items. */
 TEST_EACH(the_evicted_are_exactly_the_keys_that_are_gone, 20)
 {
     const char *policy = larder_policy_name((size_t)_i / 2);

@@ -4,7 +4,7 @@
 #include "api/handle.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
-#include "store/holds.h"
+#include "store/reader_pins.h"
 #include "support/daemon.h"
 
 #define BALLAST "ballast"
@@ -77,12 +77,12 @@ OPERATION(hold, CHORE)
 {
     struct arena *arena = act->cache->arena;
     struct key key = key_make(arena, S(act->key));
-    struct sight head;
+    struct snapshot head;
 
-    REQUIRE(sight_find(arena, &key, false, &head));
+    REQUIRE(snapshot_find(arena, &key, false, &head));
 
-    struct whole whole = record_whole(&head.record);
-    hold_take(arena, &(struct hold){0}, head.record.kind, &whole);
+    struct descriptor descriptor = record_descriptor(&head.record);
+    reader_pin_take(arena, &(struct reader_pin){0}, head.record.kind, &descriptor);
     return LARDER_OK;
 }
 
@@ -109,7 +109,7 @@ OPERATION(strand_lane, CHORE)
 /* Leaves this process as a child is that has given up root, forked, and closed everything. */
 OPERATION(daemonize, CHORE)
 {
-    struct credentials *credentials = act->cache->arena->presence.credentials;
+    struct credentials *credentials = act->cache->arena->liveness.credentials;
 
     REQUIRE(munmap(credentials->anchor, 1) == 0);
     *credentials = (struct credentials){0};
@@ -158,8 +158,8 @@ OPERATION(get_without_lane, 0)
     uint64_t token = arena_token(arena);
 
     stats_of(act->cache); /* Does the timed work now, which would draw another token. */
-    arena->presence.credentials->token = 0;
+    arena->liveness.credentials->token = 0;
     enum larder_status status = operation_named("get")->run(act);
-    arena->presence.credentials->token = token;
+    arena->liveness.credentials->token = token;
     return status;
 }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arena/clock.h"
+#include "base/clock.h"
 #include "faults/scenarios.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"

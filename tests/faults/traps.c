@@ -7,8 +7,8 @@
 #include "log/survey.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
-#include "store/holds.h"
-#include "store/pieces.h"
+#include "store/chunks.h"
+#include "store/reader_pins.h"
 #include "support/workers.h"
 
 #define LANES 8 /* Of the stage's cache. */
@@ -184,13 +184,13 @@ TEST(stopped_big_writers_hold_up_only_other_big_writes)
     assert_room_is_all_back(cache);
 }
 
-static struct sight sight_of(struct larder *cache, const char *text)
+static struct snapshot snapshot_of(struct larder *cache, const char *text)
 {
     struct key key = key_make(cache->arena, S(text));
-    struct sight sight;
+    struct snapshot snapshot;
 
-    REQUIRE(sight_find(cache->arena, &key, false, &sight));
-    return sight;
+    REQUIRE(snapshot_find(cache->arena, &key, false, &snapshot));
+    return snapshot;
 }
 
 TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
@@ -198,16 +198,16 @@ TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
     struct larder *cache = given("clock", "");
 
     count_up(cache);
-    uint32_t pinned = segment_of(cache->arena, slot_location(sight_of(cache, "count").word));
-    uint64_t stamp = *segment_stamp(cache->arena, pinned);
+    uint32_t pinned = segment_of(cache->arena, slot_location(snapshot_of(cache, "count").word));
+    uint64_t version = *segment_version(cache->arena, pinned);
     pid_t stopped = stop_at(cache, count_up, "index_change", 1);
 
     story_run(cache, SURVIVOR, "flood turn");
     ck_assert_uint_eq(world.slept, 0);
-    ck_assert_uint_eq(*segment_stamp(cache->arena, pinned), stamp);
+    ck_assert_uint_eq(*segment_version(cache->arena, pinned), version);
     victim_resume(stopped);
     turn_over(cache);
-    ck_assert_uint_ne(*segment_stamp(cache->arena, pinned), stamp);
+    ck_assert_uint_ne(*segment_version(cache->arena, pinned), version);
 }
 
 TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
@@ -237,7 +237,7 @@ TEST(what_was_kept_for_a_dead_reader_is_dead_once_its_hold_lapses)
     uint64_t payload = stats_of(cache).payload_bytes;
 
     story_run(cache, SURVIVOR, "pause");
-    holds_collect(cache->arena);
+    reader_pins_collect(cache->arena);
     ck_assert_uint_lt(stats_of(cache).payload_bytes, payload - 30 * KIB);
 }
 
@@ -250,10 +250,10 @@ TEST(a_victim_that_is_pinned_after_it_was_chosen_is_not_reused)
 
     log_survey(arena, false, &survey);
     uint32_t victim = survey.richest.segment;
-    uint64_t stamp = *segment_stamp(arena, victim);
+    uint64_t version = *segment_version(arena, victim);
     lane_pin(lane_try(arena), PIN_KEY, victim);
     victim_resume(cleaner);
-    ck_assert_uint_eq(*segment_stamp(arena, victim), stamp);
+    ck_assert_uint_eq(*segment_version(arena, victim), version);
 }
 
 static void peek_twice(struct larder *cache)
@@ -300,10 +300,10 @@ TEST_EACH(a_stopped_reader_never_sees_an_unpublished_record, 10)
     for (unsigned count = 0; count < 50000; count++)
         count_up(cache);
 
-    struct sight seen = sight_of(cache, "count");
+    struct snapshot seen = snapshot_of(cache, "count");
     uint64_t before = slot_location(seen.word) - seen.record.size;
     pid_t reader = stop_at(cache, read_count, READING, (unsigned)_i + 1);
-    for (unsigned count = 0; slot_location(sight_of(cache, "count").word) != before; count++) {
+    for (unsigned count = 0; slot_location(snapshot_of(cache, "count").word) != before; count++) {
         REQUIRE(count < 200000);
         count_up(cache);
     }
@@ -324,11 +324,11 @@ TEST(a_location_that_a_stopped_writer_has_seen_does_not_recur)
     for (; count < 10050000; count++)
         count_up(cache);
 
-    uint64_t seen = sight_of(cache, "count").word;
+    uint64_t seen = snapshot_of(cache, "count").word;
     pid_t stopped = stop_at(cache, count_up, "index_change", 1);
     do
         count_up(cache);
-    while (++count < 10200000 && !slot_same(sight_of(cache, "count").word, seen));
+    while (++count < 10200000 && !slot_same(snapshot_of(cache, "count").word, seen));
     victim_resume(stopped);
     OK(larder_incr(cache, S("count"), 0, 0, &result));
     ck_assert_int_eq(result, count + 1);
@@ -345,14 +345,14 @@ TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 2)
     EXPECT(LARDER_MISS, larder_exists(cache, S(key_name(0))));
 }
 
-TEST(a_piece_missing_under_a_live_head_is_an_error_and_no_hang)
+TEST(a_chunk_missing_under_a_live_head_is_an_error_and_no_hang)
 {
     struct larder *cache = given("noeviction", "set_big");
-    struct sight head = sight_of(cache, key_name(0)), piece;
+    struct snapshot head = snapshot_of(cache, key_name(0)), chunk;
     char value[4 * KIB];
 
-    REQUIRE(piece_find(cache->arena, record_whole(&head.record).id + 2 * NAME_STEP, &piece));
-    *piece.place.slot = 0;
+    REQUIRE(chunk_find(cache->arena, record_descriptor(&head.record).id + 2 * ID_STEP, &chunk));
+    *chunk.place.slot = 0;
     EXPECT(LARDER_CORRUPT, larder_get(cache, S(key_name(0)), value, sizeof value, NULL));
     EXPECT(LARDER_CORRUPT, larder_append(cache, S(key_name(0)), S("more"), NULL));
     EXPECT(LARDER_CORRUPT, larder_check(cache, NULL, NULL));

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "arena/clock.h"
-#include "arena/random.h"
+#include "base/clock.h"
+#include "base/random.h"
 #include "fuzz/image.h"
 
 #define STEPS_MAX 24

@@ -76,19 +76,19 @@ static void find_targets(struct image *image, struct arena *arena)
         uint64_t bytes = region_bytes(arena, region);
 
         /* The rest of these is unused. */
-        if (region == REGION_SEGMENT_TABLE || region == REGION_STAMPS)
+        if (region == REGION_SEGMENT_TABLE || region == REGION_VERSIONS)
             bytes = bytes / layout->blocks_max * arena_blocks(arena);
         aim(image, region, layout->region[region].offset, bytes);
     }
     while ((slot = index_walk(arena, &position))) {
-        struct sight sight = {.place.slot = slot};
+        struct snapshot snapshot = {.place.slot = slot};
 
-        REQUIRE(sight_take(arena, &sight));
-        if (sight.record.key_len == ITEM_KEY_LEN && world_below(16))
+        REQUIRE(snapshot_take(arena, &snapshot));
+        if (snapshot.record.key_len == ITEM_KEY_LEN && world_below(16))
             continue;
         aim(image, TARGET_SLOT, offset_of(arena, slot), 8);
-        aim(image, TARGET_RECORD, slot_location(sight.word),
-            MIN(sight.record.size, 8 * RECORD_WORDS));
+        aim(image, TARGET_RECORD, slot_location(snapshot.word),
+            MIN(snapshot.record.size, 8 * RECORD_WORDS));
     }
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "admin/regions.h"
-#include "policy/steering.h"
+#include "policy/state.h"
 #include "types/zset.h"
 
 #define FILE_PART REGIONS_MAX
@@ -68,7 +68,7 @@ static void print_index(void)
     print_number(REGION_INDEX, "a first bucket", spread((uint32_t)SAMPLE, table.buckets));
     print_number(REGION_INDEX, "a next bucket", next_bucket(table, SAMPLE, 500));
     PRINT(REGION_INDEX, SLOT_TENTATIVE);
-    PRINT(REGION_INDEX, SLOT_DOOMED);
+    PRINT(REGION_INDEX, SLOT_DEAD);
     PRINT(REGION_INDEX, PROBE_MAX);
 }
 
@@ -91,7 +91,7 @@ static void print_segments(void)
     STATE_BITS(volume_items);
     STATE_BITS(volume_payload);
     PRINT(REGION_SEGMENT_TABLE, STATE_LOOSE);
-    PRINT(REGION_SEGMENT_TABLE, STATE_PIECES);
+    PRINT(REGION_SEGMENT_TABLE, STATE_CHUNKS);
     PRINT(REGION_SEGMENT_TABLE, STATE_TIMED);
 }
 
@@ -113,14 +113,14 @@ static void print_records(void)
     print_record("a plain record", (struct record){.kind = LARDER_STRING});
     print_record("a record with a deadline",
                  (struct record){.flags = 1, .field[FIELD_DEADLINE] = 0x123456789});
-    print_record("a chunk", (struct record){.kind = KIND_PIECE, .field[FIELD_OWNER_ID] = 1});
+    print_record("a chunk", (struct record){.kind = KIND_CHUNK, .field[FIELD_OWNER_ID] = 1});
 
     struct record full = {.kind = LARDER_ZSET, .flags = 0xabcd, .options = OPTION_COMPRESSED};
     for (enum field field = 0; field < FIELD_COUNT; field++)
         full.field[field] = 1 + field;
     print_record("a record with every field", full);
     PRINT(FILE_PART, OPTION_HEAD);
-    PRINT(FILE_PART, NAME_STEP);
+    PRINT(FILE_PART, ID_STEP);
 }
 
 static void print_nodes(void)
@@ -141,7 +141,7 @@ static void print_nodes(void)
             print_bytes(names[style][level], node_body(&node), node.header.size);
         }
     }
-    print_number(FILE_PART, "the length of a blob's chunk", blob_piece_length(&arena, &blob, 0));
+    print_number(FILE_PART, "the length of a blob's chunk", blob_chunk_length(&arena, &blob, 0));
     print_number(FILE_PART, "a member's order", table_order(&arena, "name", 4));
     print_number(FILE_PART, "a score's order", zset_order_of(-1.5));
     PRINT(FILE_PART, NODE_MAX);

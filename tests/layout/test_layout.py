@@ -20,7 +20,7 @@ def test_the_layout_is_as_recorded(layout):
 def test_two_members_that_change_places_are_caught(layout, tmp_path):
     for folder in "include", "src":
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("bindings"))
-    source = tmp_path / "src/stats/ring.h"
+    source = tmp_path / "src/events/ring.h"
     source.write_text(source.read_text().replace("events, bytes;", "bytes, events;"))
 
     complaint, = unversioned_changes(layout, describe(tmp_path))

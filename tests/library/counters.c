@@ -87,7 +87,7 @@ static void read_a_thousand(struct larder *cache, unsigned number)
         item_get(cache, (number + round) % 2);
 }
 
-TEST(reads_of_more_processes_than_tallies_are_all_counted)
+TEST(reads_of_more_processes_than_shards_are_all_counted)
 {
     struct larder *cache = cache_new(MIB, NULL);
 

@@ -132,7 +132,7 @@ TEST(one_add_wins_on_an_expired_key)
     ck_assert_uint_eq(stats_of(cache).expirations, 1000);
 }
 
-/* Every policy, with values in one record and in pieces. */
+/* Every policy, with values in one record and in chunks. */
 TEST_EACH(expired_room_is_used_before_any_live_item, 20)
 {
     struct larder *cache = cache_new(4 * MIB, larder_policy_name((size_t)_i / 2));

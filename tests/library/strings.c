@@ -37,12 +37,12 @@ TEST(odd_keys_are_distinct_and_an_empty_value_is_a_hit)
     ck_assert_uint_eq(stats_of(cache).refused_too_big, 1);
 }
 
-TEST(a_key_is_not_confused_with_the_name_of_a_piece)
+TEST(a_key_is_not_confused_with_the_name_of_a_chunk)
 {
     struct larder *cache = cache_new(MIB, NULL);
     struct larder_item item;
 
-    /* Tokens and the names of pieces come from one counter. */
+    /* Tokens and the names of chunks come from one counter. */
     OK(larder_set(cache, S("k"), "", 0, 0));
     OK(larder_read_token(cache, S("k"), NULL, 0, &item));
     OK(item_set(cache, 1, 100 * KIB, 0));

@@ -4,7 +4,8 @@ set -euo pipefail
 cd "${1:-.}"
 
 # Rooms of one rank know nothing of each other. Tools and bindings may include no room at all.
-declare -A rank=([arena]=1 [index]=2 [log]=2 [stats]=2 [policy]=3 [store]=4 [tree]=5 [types]=6 [admin]=7 [api]=8)
+declare -A rank=([base]=1 [arena]=2 [index]=3 [log]=3 [counters]=3 [events]=3 [policy]=4
+    [sampling]=4 [store]=5 [reclaim]=6 [tree]=7 [types]=8 [near]=9 [admin]=10 [api]=11)
 
 status=0
 while IFS=: read -r file line text; do

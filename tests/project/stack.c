@@ -216,7 +216,7 @@ static size_t stack_taken_by(struct family *family)
     return (size_t)(family->top - deepest);
 }
 
-/* Writes strings and collections, so that whoever cleans meets the pieces of both. */
+/* Writes strings and collections, so that whoever cleans meets the chunks of both. */
 static void fill(uint32_t round)
 {
     MUST(larder_set(cache, KEY('p', round), text, 100000, HOUR));

@@ -13,7 +13,7 @@ def judge(tree, folder, include, status):
 
 @pytest.mark.parametrize("folder, include", [
     ("src/store", '"log/record.h"'),
-    ("src/store", '"store/sight.h"'),
+    ("src/store", '"store/snapshot.h"'),
     ("tools/larder", "<larder.h>"),
 ])
 def test_an_include_may_point_down_or_within_its_module(tmp_path, folder, include):
@@ -21,11 +21,11 @@ def test_an_include_may_point_down_or_within_its_module(tmp_path, folder, includ
 
 
 @pytest.mark.parametrize("folder, include", [
-    ("src/log", '"store/sight.h"'),
+    ("src/log", '"store/snapshot.h"'),
     ("src/log", "<index/slot.h>"),
     ("src/log", '"../api/handle.h"'),
     ("src/attic", "<stdio.h>"),
-    ("src/bindings/php", '"arena/clock.h"'),
+    ("src/bindings/php", '"base/clock.h"'),
     ("tools/larder", '"api/handle.h"'),
 ])
 def test_an_include_may_not_point_up_or_across_or_around_the_check(tmp_path, folder, include):

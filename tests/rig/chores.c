@@ -1,5 +1,5 @@
 /* Operations on the whole cache. */
-#include "arena/clock.h"
+#include "base/clock.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
 

@@ -5,7 +5,7 @@
 #define MANY 40  /* Members that need a tree. */
 #define LOTS 900 /* Members that need a deep one. */
 #define NAME_BYTES 40
-#define BLOB 2500 /* A member that needs pieces of its own. */
+#define BLOB 2500 /* A member that needs chunks of its own. */
 
 struct batch {
     struct larder_member at[LOTS];

@@ -2,7 +2,7 @@
 #ifndef RIG_COLLISIONS_H
 #define RIG_COLLISIONS_H
 
-#include "arena/hash.h"
+#include "base/hash.h"
 
 #define COLLIDING "=="
 

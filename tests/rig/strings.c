@@ -2,7 +2,7 @@
 #include "rig/operation.h"
 
 #define SMALL (40 + act->number % 7 * 60)
-#define BIG 3000   /* A few pieces. */
+#define BIG 3000   /* A few chunks. */
 #define HUGE 40000 /* Several segments, so it must be declared. */
 
 static enum larder_status put(struct act *act, size_t length, enum larder_when when,

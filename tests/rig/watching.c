@@ -1,5 +1,5 @@
 /* Events and samples, which every write and some reads keep as they go. */
-#include "arena/clock.h"
+#include "base/clock.h"
 #include "rig/operation.h"
 
 /* Returns how many of the events were about this key. */

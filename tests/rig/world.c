@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "arena/clock.h"
-#include "arena/shared.h"
+#include "base/clock.h"
+#include "base/shared.h"
 #include "policy/misses.h"
 
 const char READING[] = "a read";

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arena/hash.h"
+#include "base/hash.h"
 
 #define BATCH 64
 

@@ -5,7 +5,7 @@
 #include "upgrade/contents.h"
 
 #undef fail /* Check's. The library has its own. */
-#include "admin/copy.h"
+#include "admin/copy/copy.h"
 #include "api/handle.h"
 
 /* The two kinds of source. */

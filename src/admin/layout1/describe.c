@@ -1,6 +1,6 @@
 /* The settings and statistics. */
 #include "admin/layout1/format.h"
-#include "arena/clock.h"
+#include "base/clock.h"
 
 #define POLICIES 10
 #define MINTED_MAX (UINT64_C(1) << 62) /* Lanes start below 2^56, so only damage is above. */

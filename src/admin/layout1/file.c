@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "admin/layout1/format.h"
-#include "arena/hash.h"
+#include "base/hash.h"
 
 #define KIB UINT64_C(1024)
 #define SIZE_LEAST (KIB * KIB)

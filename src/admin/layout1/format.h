@@ -9,8 +9,8 @@
 #define ADMIN_LAYOUT1_FORMAT_H
 
 #include "admin/layout1/layout1.h"
-#include "arena/error.h"
-#include "arena/shared.h"
+#include "base/error.h"
+#include "base/shared.h"
 
 /* ---- The first page ---- */
 

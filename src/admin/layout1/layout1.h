@@ -8,7 +8,7 @@
 #ifndef ADMIN_LAYOUT1_LAYOUT1_H
 #define ADMIN_LAYOUT1_LAYOUT1_H
 
-#include "admin/transit.h"
+#include "admin/copy/transit.h"
 
 struct layout1;
 

@@ -1,6 +1,6 @@
 #include "admin/layout1/records.h"
 
-#include "arena/hash.h"
+#include "base/hash.h"
 
 unsigned v1_tables(const struct layout1 *old)
 {

@@ -122,8 +122,8 @@ struct job loaded_job(const struct peer *peer, const struct script *script)
 void contender_jobs(struct job jobs[CONTENDERS], const struct script *script)
 {
     static const struct peer *const peers[CONTENDERS] = {
-        [LARDER] = &larder_peer, [FLOOR] = &floor_peer, [LFHT] = &lfht_peer,
-        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer, [MEMCACHED] = &memcached_peer,
+        [LARDER] = &larder_peer, [FLOOR] = &baseline_peer, [LFHT] = &lfht_peer,
+        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer,    [MEMCACHED] = &memcached_peer,
     };
     for (size_t i = 0; i < CONTENDERS; i++)
         jobs[i] = loaded_job(peers[i], script);

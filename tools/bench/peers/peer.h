@@ -57,7 +57,8 @@ struct peer {
     uint64_t (*held)(void *client, const struct request *requests, size_t count);
 };
 
-extern const struct peer larder_peer, floor_peer, lfht_peer, lmdb_peer, redis_peer, memcached_peer;
+extern const struct peer larder_peer, baseline_peer, lfht_peer, lmdb_peer, redis_peer,
+    memcached_peer;
 
 /*
  * The timed loop. Gives the number of misses and refusals. Each peer compiles its own copy, so

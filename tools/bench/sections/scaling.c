@@ -37,8 +37,8 @@ void bench_scaling(void)
     struct store *stores[STORES] = {
         [LARDER_SMALL] = store_start(&larder_peer, options.size, NULL),
         [LARDER_LARGE] = store_start(&larder_peer, options.large, NULL),
-        [FLOOR_SMALL] = store_start(&floor_peer, options.size, NULL),
-        [FLOOR_LARGE] = store_start(&floor_peer, options.large, NULL),
+        [FLOOR_SMALL] = store_start(&baseline_peer, options.size, NULL),
+        [FLOOR_LARGE] = store_start(&baseline_peer, options.large, NULL),
     };
     struct job jobs[STORES];
     for (size_t i = 0; i < STORES; i++) {

@@ -1,0 +1,132 @@
+#include "admin/copy/cull.h"
+
+#include "reclaim/space.h"
+#include "tree/node.h"
+
+#define RANK_PROBATION 0 /* A cold item on probation. */
+
+static uint64_t less(uint64_t amount, uint64_t by)
+{
+    return amount - MIN(by, amount);
+}
+
+static struct load load_less(struct load load, struct load by)
+{
+    return (struct load){less(load.bytes, by.bytes), less(load.slots, by.slots)};
+}
+
+static struct load load_of(uint64_t bytes, uint64_t items)
+{
+    return (struct load){bytes, items + bytes / NODE_MAX};
+}
+
+/* An item's share of the bytes that go unused at the ends of segments is counted in. */
+static struct load item_load(const struct cull *cull, const struct transit *item)
+{
+    uint64_t bytes = item->footprint, segment = cull->segment_bytes;
+
+    return load_of(bytes <= segment / 6 ? segment / (segment / bytes) : bytes + bytes / 32, 1);
+}
+
+/* The room is what ordinary writes would use: no reserve, and an index that is not crowded. */
+void cull_start(struct cull *cull, struct arena *to, unsigned tick)
+{
+    const struct policy *policy = policy_of(to);
+    uint64_t reserve = space_reserve(to, policy, log_segments(to)) * segment_bytes(to);
+    uint64_t slots = 0;
+    struct usage usage;
+
+    for (unsigned table = 0; table < tables_count(to).prepared; table++)
+        slots += (uint64_t)table_at(to, table).buckets * BUCKET_SLOTS;
+    log_usage(to, &usage);
+    *cull = (struct cull){.policy = policy, .tick = tick, .now = clock_now()};
+    cull->segment_bytes = segment_bytes(to);
+    cull->room.bytes = less(usage.free, reserve);
+    cull->room.slots = less(slots / 8 * 7, load_of(usage.live, usage.items).slots);
+}
+
+/* A time on a logarithmic scale of 256 steps, four to each doubling. */
+static unsigned log_scale(uint64_t time)
+{
+    unsigned bits = 63 - (unsigned)__builtin_clzll(time | 4);
+
+    return time < 4 ? 0 : 4 * bits + (unsigned)(time >> (bits - 2) & 3);
+}
+
+static unsigned rank_of(const struct cull *cull, const struct transit *item)
+{
+    uint64_t worth = cull->policy->meter->worth(item->heat, cull->tick, item->deadline);
+
+    if (cull->policy->order == ORDER_SOONEST)
+        return 1 + log_scale(less(worth, cull->now));
+    if (cull->policy->order == ORDER_TWO_QUEUES && item->queue == QUEUE_PROBATION && worth == 0)
+        return RANK_PROBATION;
+    return 1 + (unsigned)MIN(worth, UINT8_MAX);
+}
+
+static void load_add(struct load *load, struct load more)
+{
+    load->bytes += more.bytes;
+    load->slots += more.slots;
+}
+
+void cull_count(struct cull *cull, const struct transit *item)
+{
+    unsigned rank = rank_of(cull, item);
+
+    if (cull_too_big(cull, item->footprint))
+        return;
+    load_add(&cull->by_rank[rank], item_load(cull, item));
+    if (!item->deadline)
+        load_add(&cull->untimed[rank], item_load(cull, item));
+}
+
+/* The default policy keeps the items with no TTL if they take under half. Gives the room left. */
+static struct load spare_untimed(struct cull *cull)
+{
+    struct load all = {0};
+
+    for (unsigned rank = 0; rank < CULL_RANKS; rank++)
+        load_add(&all, cull->untimed[rank]);
+    cull->spares_untimed = cull->policy->order == ORDER_TWO_QUEUES &&
+                           all.bytes <= cull->room.bytes / 2 && all.slots <= cull->room.slots / 2;
+    if (!cull->spares_untimed)
+        return cull->room;
+    for (unsigned rank = 0; rank < CULL_RANKS; rank++)
+        cull->by_rank[rank] = load_less(cull->by_rank[rank], cull->untimed[rank]);
+    return load_less(cull->room, all);
+}
+
+/* Gives a rank as much as it can use of an allowance, and returns that. */
+static struct load allow(struct load *rank, struct load allowance)
+{
+    struct load given = {MIN(rank->bytes, allowance.bytes), MIN(rank->slots, allowance.slots)};
+
+    *rank = load_less(*rank, given);
+    return given;
+}
+
+/* Probation is served before the cold items of main, up to its usual quarter. */
+void cull_fit(struct cull *cull)
+{
+    struct load left = spare_untimed(cull);
+
+    for (unsigned rank = CULL_RANKS; rank-- > 0;) {
+        if (rank == RANK_PROBATION + 1)
+            left = load_less(left, allow(&cull->by_rank[RANK_PROBATION],
+                                         (struct load){left.bytes / 4, left.slots / 4}));
+        left = load_less(left, allow(&cull->by_rank[rank], left));
+    }
+}
+
+bool cull_evicts(struct cull *cull, const struct transit *item)
+{
+    struct load *excess = &cull->by_rank[rank_of(cull, item)];
+
+    if (cull_too_big(cull, item->footprint))
+        return true;
+    if ((!excess->bytes && !excess->slots) || (cull->spares_untimed && !item->deadline))
+        return false;
+    *excess = load_less(*excess, item_load(cull, item));
+    return true;
+}

@@ -1,0 +1,37 @@
+#include "admin/gauges.h"
+
+#include <sys/param.h>
+
+#include "arena/link.h"
+#include "log/survey.h"
+#include "store/orphans.h"
+
+/* Takes up to `wanted` from what is left, so that the parts sum to the size even in a resize. */
+static uint64_t portion(uint64_t *left, uint64_t wanted)
+{
+    wanted = MIN(wanted, *left);
+    *left -= wanted;
+    return wanted;
+}
+
+void gauges_read(struct arena *arena, struct larder_stats *stats)
+{
+    uint64_t left = arena_size(arena);
+    struct usage usage;
+
+    log_usage(arena, &usage);
+
+    /* Chunks that await the sweep are dead already. */
+    uint64_t orphans = MIN(orphan_bytes(arena), usage.live);
+    stats->size_bytes = left;
+    stats->items = usage.items;
+    stats->item_bytes = usage.live - orphans + usage.items * sizeof(uint64_t); /* And a slot. */
+    stats->payload_bytes = portion(&left, usage.payload - MIN(orphans, usage.payload));
+    stats->dead_bytes = portion(&left, usage.dead + orphans);
+    stats->free_bytes = portion(&left, usage.free);
+    stats->overhead_bytes = left;
+
+    enum larder_link_state link = link_state(arena);
+    stats->followed = link != LARDER_LINK_NONE;
+    stats->link_up = link == LARDER_LINK_UP;
+}

@@ -1,0 +1,10 @@
+/* Changing the policy of an arena in use. */
+#ifndef ADMIN_SET_POLICY_H
+#define ADMIN_SET_POLICY_H
+
+#include "arena/arena.h"
+
+/* Resetting the items' heat visits every one. Without that, they are misjudged for a while. */
+void cache_set_policy(struct arena *arena, unsigned number, bool reset_heat);
+
+#endif

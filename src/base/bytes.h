@@ -1,0 +1,100 @@
+/*
+ * Copying and comparing the few bytes of a typical key or value. A call to the C library would
+ * cost more than the work, in registers saved. Each size class is two moves that may overlap.
+ */
+#ifndef BASE_BYTES_H
+#define BASE_BYTES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <urcu/compiler.h>
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t size, size_t end)
+{
+    memcpy(to, from, end);
+    memcpy(to + size - end, from + size - end, end);
+}
+
+/* Unlike memcpy(), it takes NULL for nothing. */
+static ALWAYS_INLINE void bytes_copy(void *to, const void *from, size_t size)
+{
+    if (size > 32) {
+        if (size > 128)
+            memcpy(to, from, size);
+        else if (size > 64)
+            copy_ends(to, from, size, 64);
+        else
+            copy_ends(to, from, size, 32);
+    } else if (size >= 16) {
+        copy_ends(to, from, size, 16);
+    } else if (size >= 8) {
+        copy_ends(to, from, size, 8);
+    } else if (size >= 4) {
+        copy_ends(to, from, size, 4);
+    } else if (size >= 2) {
+        copy_ends(to, from, size, 2);
+    } else if (size == 1) {
+        memcpy(to, from, 1);
+    }
+}
+
+#define POUR_STEP 16
+
+/*
+ * Copies bytes whose number is still on its way from memory, into a buffer of known room. It may
+ * read POUR_STEP bytes past the source's end, and leaves the rest of the buffer as it was.
+ *
+ * A copy that ends with a move to `to + size - 16` cannot know that address until the size has
+ * come, and later loads, the next get's included, queue behind such a store. Here every address
+ * follows from predicted branches, and the size only masks the last move.
+ */
+static ALWAYS_INLINE void bytes_pour(void *to, size_t room, const void *from, size_t size)
+{
+    typedef signed char step __attribute__((vector_size(POUR_STEP), aligned(1), may_alias));
+    const step lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    size_t at = 0;
+
+    if (caa_unlikely(size > 256 || room < POUR_STEP)) {
+        if (size > 0)
+            memcpy(to, from, size);
+        return;
+    }
+#pragma GCC unroll 16
+    for (int i = 1; i < 256 / POUR_STEP; i++, at += POUR_STEP) {
+        if (size <= at + POUR_STEP)
+            break;
+        *(step *)((char *)to + at) = *(const step *)((const char *)from + at);
+    }
+    if (at + POUR_STEP <= room) {
+        step *last = (step *)((char *)to + at), wanted = lanes < (signed char)(size - at);
+
+        *last = (*(const step *)((const char *)from + at) & wanted) | (*last & ~wanted);
+        return;
+    }
+    /* A masked move would overlap the one before, and wait for it. A snug buffer gives the size. */
+    at = size;
+    if (size == room) {
+        at = room;
+        __asm__ volatile("" : "+r"(at));
+    }
+    *(step *)((char *)to + at - POUR_STEP) = *(const step *)((const char *)from + at - POUR_STEP);
+}
+
+static ALWAYS_INLINE bool ends_equal(const char *one, const char *other, size_t size, size_t end)
+{
+    return memcmp(one, other, end) == 0 && memcmp(one + size - end, other + size - end, end) == 0;
+}
+
+static ALWAYS_INLINE bool bytes_equal(const void *one, const void *other, size_t size)
+{
+    if (caa_likely(size - 16 <= 16))
+        return ends_equal(one, other, size, 16);
+    if (size - 8 < 8)
+        return ends_equal(one, other, size, 8);
+    return size == 0 || memcmp(one, other, size) == 0;
+}
+
+#endif

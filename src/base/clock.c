@@ -1,0 +1,150 @@
+#include "base/clock.h"
+
+#include <larder.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+#include <urcu/system.h>
+
+#include "base/random.h"
+#include "base/text.h"
+
+#define FARTHEST ((uint64_t)INT64_MAX)
+
+/* What this process's time namespace adds to CLOCK_BOOTTIME. */
+static uint64_t namespace_offset;
+
+/* Added to the coarse clock, this gives a time that is surely still to come. */
+static uint64_t coarse_lead;
+
+static uint64_t booted; /* In seconds since 1970, as of the last calibration. */
+
+static void (*before_sleeping)(void);
+
+static uint64_t read_clock(clockid_t id)
+{
+    struct timespec now;
+
+    clock_gettime(id, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec / 1000;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_BOOTTIME) - CMM_LOAD_SHARED(namespace_offset);
+}
+
+uint64_t clock_after(uint64_t start, uint64_t ms)
+{
+    return ms < (FARTHEST - start) / MILLISECOND ? start + ms * MILLISECOND : FARTHEST;
+}
+
+uint64_t clock_deadline(uint64_t ttl_ms)
+{
+    return ttl_ms ? clock_after(clock_now(), ttl_ms) : 0;
+}
+
+uint64_t clock_left_ms(uint64_t deadline)
+{
+    if (!deadline)
+        return 0;
+    uint64_t now = clock_now();
+    return deadline > now ? (deadline - now - 1) / MILLISECOND + 1 : 1;
+}
+
+bool clock_passed(uint64_t deadline)
+{
+    if (!deadline || deadline > read_clock(CLOCK_MONOTONIC_COARSE) + CMM_LOAD_SHARED(coarse_lead))
+        return false;
+    return deadline <= clock_now();
+}
+
+bool clock_is_shifted(void)
+{
+    return CMM_LOAD_SHARED(namespace_offset);
+}
+
+/* After unshare(), the file describes the namespace of this process's children, not its own. */
+static void read_namespace_offset(void)
+{
+    char text[128], *nanoseconds;
+    struct stat own, childrens;
+    const char *offset =
+        text_after(text_read("/proc/self/timens_offsets", text, sizeof text), "boottime");
+
+    if (!offset || stat("/proc/self/ns/time", &own) ||
+        stat("/proc/self/ns/time_for_children", &childrens) || own.st_ino != childrens.st_ino)
+        return;
+
+    uint64_t seconds = (uint64_t)strtoll(offset, &nanoseconds, 10);
+    CMM_STORE_SHARED(namespace_offset, seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000);
+}
+
+static uint64_t date_at_boot(void)
+{
+    return (uint64_t)time(NULL) - clock_now() / SECOND;
+}
+
+void clock_calibrate(void)
+{
+    /* Either the date has been set, or this process has entered another time namespace. */
+    if (date_at_boot() - CMM_LOAD_SHARED(booted) + 1 > 2) {
+        read_namespace_offset();
+        CMM_STORE_SHARED(booted, date_at_boot());
+    }
+
+    /* Read in this order, a delay between the two only lengthens the lead. */
+    uint64_t coarse = read_clock(CLOCK_MONOTONIC_COARSE);
+    CMM_STORE_SHARED(coarse_lead, clock_now() - coarse + 2 * SECOND);
+}
+
+void clock_start(void)
+{
+    read_namespace_offset();
+    booted = date_at_boot();
+    clock_calibrate();
+}
+
+void clock_before_sleeping(void (*hook)(void))
+{
+    CMM_STORE_SHARED(before_sleeping, hook);
+}
+
+void clock_sleep(uint64_t microseconds)
+{
+    struct timespec span = {(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
+    void (*hook)(void) = CMM_LOAD_SHARED(before_sleeping);
+
+    if (hook)
+        hook();
+    syscall(SYS_nanosleep, &span, NULL);
+}
+
+void clock_back_off(unsigned round)
+{
+    if (round < 2)
+        sched_yield();
+    else
+        clock_sleep(1 + random_below(8U << MIN(round, 8)));
+}
+
+bool patience_wait(struct patience *patience, uint64_t progress)
+{
+    uint64_t now = clock_now();
+
+    /* A long gap means that we were frozen ourselves, perhaps along with those we wait for. */
+    if (patience->round && progress == patience->progress)
+        patience->stalled += MIN(now - patience->looked, 100 * MILLISECOND);
+    else
+        patience->stalled = 0;
+    patience->progress = progress;
+    patience->looked = now;
+    if (patience->stalled >= LARDER_BUSY_MS * MILLISECOND)
+        return false;
+    clock_back_off(patience->round++);
+    return true;
+}

@@ -1,0 +1,68 @@
+/* The policy in force, and what it keeps in the arena. All of that is advice: races are benign. */
+#ifndef POLICY_STATE_H
+#define POLICY_STATE_H
+
+#include "index/slot.h"
+#include "log/survey.h"
+#include "policy/policy.h"
+
+enum { REGION_POLICY_CONTROL = 2 };
+extern const struct region_spec policy_control_region;
+
+struct policy_control {
+    uint64_t settled; /* The warmth that a hit leaves as it is, so that most hits write nothing. */
+    uint64_t tick;
+    uint64_t ghost_lines;                    /* How much of the ghost table is in use. */
+    alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
+    uint64_t census, spares;                 /* As census.h has them. */
+};
+
+static inline struct policy_control *policy_control(const struct arena *arena)
+{
+    return arena->region[REGION_POLICY_CONTROL];
+}
+
+static inline const struct policy *policy_of(const struct arena *arena)
+{
+    uint64_t number = shared_load(&arena_header(arena)->policy);
+
+    return &policies[number < POLICY_COUNT ? number : 0];
+}
+
+static inline unsigned policy_tick(const struct arena *arena)
+{
+    return (uint8_t)shared_load(&policy_control(arena)->tick);
+}
+
+static inline bool policy_settled(const struct arena *arena, unsigned warmth)
+{
+    return warmth == shared_load(&policy_control(arena)->settled);
+}
+
+/* The tick at which the log had this sequence. */
+unsigned policy_tick_at(const struct arena *arena, uint64_t sequence);
+
+/* Brings the tick up to date, after a segment is opened or the policy changed. */
+void policy_advance(struct arena *arena);
+
+/* Moves the log's sequence on until the tick is this, for heat that came from another arena. */
+void policy_set_tick(struct arena *arena, unsigned tick);
+
+/* The heat of an item after a use, given the state of its segment. */
+unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state);
+
+/* Probation or main, for a copy of about so many bytes under a key that the cache does not hold. */
+unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes);
+
+/* The queue that a policy uses for a record that ORDER_TWO_QUEUES would put in the given one. */
+unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed);
+
+/* The segment to evict from, or NO_SEGMENT. */
+struct candidate policy_victim(struct arena *arena, const struct policy *policy,
+                               const struct survey *survey);
+
+/* The worth up to which items are evicted from that segment, in a write's round 0, 1, 2... */
+uint64_t policy_cut(const struct policy *policy, uint64_t quartile, const struct candidate *victim,
+                    unsigned round);
+
+#endif

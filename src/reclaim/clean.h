@@ -1,0 +1,30 @@
+/* Emptying one segment: each record that the index still points to is dropped or copied on. */
+#ifndef RECLAIM_CLEAN_H
+#define RECLAIM_CLEAN_H
+
+#include "policy/census.h"
+#include "store/write.h"
+
+/* Which live items go, of those that the policy may evict. A living holder's lease stays. */
+enum severity {
+    EVICT_NONE,
+    EVICT_COLD,  /* Those worth no more than the cut. */
+    EVICT_SMALL, /* All, but for warm values of many segments. Stale values too. */
+    EVICT_ALL,
+};
+
+struct verdict {
+    const struct policy *policy;
+    enum severity severity;
+    uint64_t cut;
+    unsigned spares; /* The bits of enum spare. */
+};
+
+/*
+ * Cleans a victim that the lane has taken, and frees it unless it is pinned. The survivors all go
+ * to one queue, so they need at most one segment of the reserve. Returns false, having put the
+ * victim back, if there was none.
+ */
+bool clean_segment(struct write *write, uint32_t victim, const struct verdict *verdict);
+
+#endif

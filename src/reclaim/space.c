@@ -1,0 +1,178 @@
+#include "reclaim/space.h"
+
+#include "reclaim/recover.h"
+
+#define CROWDED_CLEANINGS 8 /* Cleaning a segment of dead records frees no slot. */
+#define FULL_STEPS 32       /* A removal may go on to PROBE_MAX. */
+#define RESERVE_FLOOR 1     /* What even a removal leaves. */
+
+static unsigned reserve_of(const struct arena *arena)
+{
+    return space_reserve(arena, policy_of(arena), log_segments(arena));
+}
+
+static bool fits(struct write *write, unsigned queue, size_t size, struct tail *tail)
+{
+    return log_tail(write->arena, write->lane, queue, write->epoch, size, tail);
+}
+
+static bool reserve_is_whole(struct arena *arena)
+{
+    return log_find_free(arena, reserve_of(arena) - 1) != NO_SEGMENT;
+}
+
+/*
+ * Must this write restore the reserve before it uses the room that it has? If new items could have
+ * the room that a removal borrowed, a full cache would lose its reserve bit by bit.
+ */
+static bool must_restore_reserve(struct write *write, bool cleaned)
+{
+    struct arena *arena = write->arena;
+    uint64_t *overdrawn = &log_control(arena)->overdrawn;
+
+    if (!shared_load(overdrawn))
+        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !reserve_is_whole(arena);
+    if (!reserve_is_whole(arena))
+        return !write->shrinks;
+    shared_store(space_repay, overdrawn, 0);
+    return false;
+}
+
+/* What is left to try when the policy can make no room. */
+static enum larder_status make_do(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+
+    /* The only room may be in the segment that we pinned ourselves. */
+    if (write->lane->pin[PIN_KEY] && !write->unpinned && !write->shrinks) {
+        struct effort effort = {.size = size, .gathered = true};
+
+        write->unpinned = true;
+        lane_unpin(write->lane, PIN_KEY);
+        while (!fits(write, write->queue, size, tail) && effort.rounds < 4 &&
+               space_reclaim(write, &effort) == LARDER_OK)
+            continue;
+        return AGAIN;
+    }
+    if (!must_restore_reserve(write, false) && fits(write, !write->queue, size, tail))
+        return LARDER_OK;
+    if (!write->shrinks)
+        return LARDER_FULL;
+    shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
+    if (log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR) &&
+        fits(write, write->queue, size, tail))
+        return LARDER_OK;
+    return LARDER_FULL;
+}
+
+/*
+ * A lane that has stopped writing copies would keep its last ones open, and so from the cleaner,
+ * for good. Other writers seal the old segments of idle lanes only.
+ */
+static void seal_old_probation(struct write *write)
+{
+    struct arena *arena = write->arena;
+    uint64_t segment = shared_load(&write->lane->open[QUEUE_PROBATION]);
+
+    if (policy_of(arena)->order == ORDER_TWO_QUEUES && segment_exists(arena, segment) &&
+        log_sequence(arena) - state_sequence(segment_state(arena, (uint32_t)segment)) >
+            log_segments(arena) / 4)
+        log_seal(arena, write->lane, QUEUE_PROBATION, false);
+}
+
+static enum larder_status find_tail(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+    struct effort effort = {.size = size};
+    enum larder_status status = LARDER_OK;
+
+    while (status == LARDER_OK) {
+        if (arena_epoch(arena) != write->epoch)
+            return AGAIN;
+        if (fits(write, write->queue, size, tail)) {
+            if (!must_restore_reserve(write, effort.rounds > 0))
+                return LARDER_OK;
+        } else if (log_open(arena, write->lane, write->queue, write->epoch, reserve_of(arena))) {
+            seal_old_probation(write);
+            continue;
+        }
+        status = space_reclaim(write, &effort);
+    }
+    return status == LARDER_FULL ? make_do(write, size, tail) : status;
+}
+
+/* The chores that are done about once per segment. */
+static void keep_house(struct write *write, uint64_t sequence_before)
+{
+    if (log_sequence(write->arena) != sequence_before) {
+        policy_advance(write->arena);
+        recover_next_lane(write);
+    }
+}
+
+static bool fills_up(const struct write *write)
+{
+    return write->filling && !write->filling->evicts;
+}
+
+static enum larder_status refuse_filling(void)
+{
+    return fail(LARDER_FULL, "the items that must stay do not fit; choose a greater size");
+}
+
+/* It leaves a segment that a removal can borrow. Later writes restore the rest of the reserve. */
+static enum larder_status fill_log(struct write *write, size_t size, struct tail *tail)
+{
+    struct arena *arena = write->arena;
+
+    while (!fits(write, write->queue, size, tail)) {
+        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR + 1))
+            return fits(write, !write->queue, size, tail) ? LARDER_OK : refuse_filling();
+        if (!reserve_is_whole(arena))
+            shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
+    }
+    return LARDER_OK;
+}
+
+enum larder_status space_in_log_slowly(struct write *write, size_t size, struct tail *tail)
+{
+    if (write->filling && !fits(write, write->queue, size, tail)) {
+        enum larder_status status =
+            write->filling->step(write->filling->arg, segment_bytes(write->arena));
+
+        if (status != LARDER_OK)
+            return status;
+    }
+    if (fills_up(write))
+        return fill_log(write, size, tail);
+
+    uint64_t sequence = log_sequence(write->arena);
+    enum larder_status status = find_tail(write, size, tail);
+
+    keep_house(write, sequence);
+    return status;
+}
+
+enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, struct place *place)
+{
+    struct arena *arena = write->arena;
+    uint64_t vacated = write->vacated, sequence = log_sequence(arena);
+    struct effort effort = {.gentle = true};
+    enum larder_status status = LARDER_OK;
+
+    while (tables_widen(arena))
+        if (index_vacancy(arena, hash, crowded_steps(arena), place))
+            return LARDER_OK;
+    if (fills_up(write))
+        return index_vacancy(arena, hash, PROBE_MAX, place) ? LARDER_OK : refuse_filling();
+    while (write->vacated == vacated && effort.rounds < CROWDED_CLEANINGS &&
+           space_reclaim(write, &effort) == LARDER_OK)
+        continue;
+
+    effort.gentle = false;
+    while (status == LARDER_OK &&
+           !index_vacancy(arena, hash, write->shrinks ? PROBE_MAX : FULL_STEPS, place))
+        status = space_reclaim(write, &effort);
+    keep_house(write, sequence);
+    return status;
+}

@@ -1,0 +1,142 @@
+#include "sampling/samples.h"
+
+#include "base/clock.h"
+#include "sampling/curve.h"
+#include "sampling/hot.h"
+#include "sampling/reuse.h"
+#include "sampling/subregion.h"
+
+/*
+ * A sample's level is the logarithm of its weight. It rises by one whenever the faded count of
+ * accesses doubles, so that this count stands for about so many samples.
+ */
+#define READ_SAMPLES (UINT64_C(1) << 15)
+#define KEY_SAMPLES (UINT64_C(1) << 16)
+
+#define READ_LEVEL_MIN 2
+#define READ_LEVEL_MAX 24
+#define KEY_LEVEL_BUSY 10 /* Traffic alone thins the keys no further. */
+#define KEY_LEVEL_MAX 28
+#define KEY_LEVEL_SLACK 4 /* Following more keys means starting over, so it must be worth that. */
+
+const struct region_spec samples_region = {1, PLACE_FIXED, .fixed = 16 << 10, .share = 64,
+                                           .share_max = 512 << 10};
+
+struct control {
+    uint64_t off;
+    uint64_t writes; /* It fades along with the reads. */
+};
+
+static struct control *control_of(const struct arena *arena)
+{
+    return subregion_at(arena, SUBREGION_CONTROL);
+}
+
+static unsigned level_of(uint32_t odds)
+{
+    return odds ? (unsigned)__builtin_clz(odds) : 0;
+}
+
+/* The least level at which a count is under so many samples. */
+static unsigned level_for(uint64_t count, uint64_t samples)
+{
+    return count < samples ? 0 : 64 - (unsigned)__builtin_clzll(count / samples);
+}
+
+static void set_odds(uint32_t *odds, uint32_t value)
+{
+    if (shared_load(odds) != value)
+        shared_store(sample_odds, odds, value);
+}
+
+static unsigned key_level_wanted(const struct arena *arena)
+{
+    uint64_t accesses = hot_reads(arena) + shared_load(&control_of(arena)->writes);
+    unsigned for_speed = level_for(accesses, KEY_SAMPLES);
+    unsigned for_room = level_for(reuse_keys(arena), reuse_capacity(arena));
+
+    return MAX(MIN(for_speed, KEY_LEVEL_BUSY), MIN(for_room, KEY_LEVEL_MAX));
+}
+
+/* The keys of one level are among those of the level below, so raising it loses nothing. */
+static void adjust_rates(struct arena *arena)
+{
+    struct header *header = arena_header(arena);
+    unsigned reads = level_for(hot_reads(arena), READ_SAMPLES);
+    unsigned keys = level_of(shared_load(&header->key_odds)), wanted = key_level_wanted(arena);
+    bool on = samples_on(arena);
+
+    reads = MAX(MIN(reads, READ_LEVEL_MAX), READ_LEVEL_MIN);
+    set_odds(&header->read_odds, on ? UINT32_MAX >> reads : 0);
+    set_odds(&header->key_odds, on ? UINT32_MAX >> MAX(keys, wanted) : 0);
+}
+
+void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
+                        bool hit, uint64_t count)
+{
+    const struct header *header = arena_header(arena);
+
+    if (arena->read_only)
+        return;
+    if (sampled_key(arena, hash))
+        reuse_read(arena, hash, level_of(shared_load(&header->key_odds)), hit);
+    if (sampled_read(arena, count)) {
+        hot_count(arena, key, key_len, hash, hit,
+                  UINT64_C(1) << level_of(shared_load(&header->read_odds)));
+        adjust_rates(arena);
+    }
+}
+
+void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes, uint64_t deadline)
+{
+    unsigned level = level_of(shared_load(&arena_header(arena)->key_odds));
+
+    reuse_write(arena, hash, level, bytes, deadline);
+    shared_add(sample_write, &control_of(arena)->writes, UINT64_C(1) << level);
+    adjust_rates(arena);
+}
+
+void samples_forget_keys(struct arena *arena)
+{
+    reuse_forget(arena);
+    set_odds(&arena_header(arena)->key_odds, 0);
+    adjust_rates(arena);
+}
+
+void samples_tend(struct arena *arena)
+{
+    if (arena->read_only)
+        return;
+
+    uint64_t now = clock_now();
+    unsigned halvings = hot_fade(arena, now);
+    unsigned level = level_of(shared_load(&arena_header(arena)->key_odds));
+
+    if (halvings)
+        words_fade(&control_of(arena)->writes, 1, halvings);
+    curve_tend(arena, now);
+    if (key_level_wanted(arena) + KEY_LEVEL_SLACK <= level && reuse_spans_all(arena))
+        samples_forget_keys(arena);
+    adjust_rates(arena);
+}
+
+uint64_t samples_key_weight(const struct arena *arena)
+{
+    return UINT64_C(1) << level_of(shared_load(&arena_header(arena)->key_odds));
+}
+
+bool samples_on(const struct arena *arena)
+{
+    return !shared_load(&control_of(arena)->off);
+}
+
+void samples_switch(struct arena *arena, bool on)
+{
+    if (on && !samples_on(arena)) {
+        subregion_wipe(arena, SUBREGION_HOT);
+        subregion_wipe(arena, SUBREGION_CURVE);
+        samples_forget_keys(arena);
+    }
+    shared_store(sample_switch, &control_of(arena)->off, !on);
+    samples_tend(arena);
+}

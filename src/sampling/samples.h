@@ -1,0 +1,64 @@
+/*
+ * Two samples of the accesses, which cost one comparison each when they pass an access by:
+ *
+ * - some of all reads, for the hot keys (hot.h);
+ * - all accesses to some keys, chosen by hash, for the advice (reuse.h).
+ *
+ * Each takes one in a power of two, and counts it so many times. That weight follows the traffic,
+ * so a busy cache takes no more samples a second than a quiet one.
+ *
+ * All of it is advice. A race or a death leaves a count slightly wrong, and counts fade.
+ */
+#ifndef SAMPLING_SAMPLES_H
+#define SAMPLING_SAMPLES_H
+
+#include "arena/arena.h"
+
+enum { REGION_SAMPLES = 10 };
+extern const struct region_spec samples_region;
+
+static inline bool sampled_key(const struct arena *arena, uint64_t hash)
+{
+    return caa_unlikely((uint32_t)hash < shared_load(&arena_header(arena)->key_odds));
+}
+
+/* Multiples of the golden ratio keep in step with no loop, as every 256th read would. */
+static inline bool sampled_read(const struct arena *arena, uint64_t count)
+{
+    return caa_unlikely((uint32_t)count * 0x9e3779b9U <
+                        shared_load(&arena_header(arena)->read_odds));
+}
+
+void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
+                        bool hit, uint64_t count);
+void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes, uint64_t deadline);
+
+/* The count is any that rises by one with each of the caller's reads. */
+static ALWAYS_INLINE void sample_read(struct arena *arena, const void *key, size_t key_len,
+                                      uint64_t hash, bool hit, uint64_t count)
+{
+    if (caa_unlikely(sampled_key(arena, hash) || sampled_read(arena, count)))
+        sample_read_slowly(arena, key, key_len, hash, hit, count);
+}
+
+/* An item now takes so many bytes of the log, or none as it has been deleted. */
+static inline void sample_write(struct arena *arena, uint64_t hash, uint64_t bytes,
+                                uint64_t deadline)
+{
+    if (sampled_key(arena, hash))
+        sample_write_slowly(arena, hash, bytes, deadline);
+}
+
+/* Starts sampling, lets counts fade, and notices a new size or policy. Call it once a second. */
+void samples_tend(struct arena *arena);
+
+/* After a clear, no size would have kept any key. */
+void samples_forget_keys(struct arena *arena);
+
+/* How many keys a sampled one stands for. */
+uint64_t samples_key_weight(const struct arena *arena);
+
+bool samples_on(const struct arena *arena);
+void samples_switch(struct arena *arena, bool on);
+
+#endif

@@ -1,0 +1,143 @@
+#include "store/chunks.h"
+
+#include <sys/param.h>
+
+#include "store/orphans.h"
+
+void chunks_note_orphan_bytes(struct write *write, uint64_t bytes)
+{
+    shared_store(lane_note_orphans, &write->lane->orphan_bytes, write->lane->orphan_bytes + bytes);
+}
+
+/* Order: the first chunk's claim is a full barrier, so whoever finds a chunk sees this mark. */
+uint64_t chunks_begin(struct write *write, bool timed, uint64_t bytes)
+{
+    chunks_abandon(write);
+    store_choose_queue(write, timed, bytes);
+
+    uint64_t id = store_mint(write);
+    shared_store(lane_build, &write->lane->building, id);
+    return id;
+}
+
+void chunks_published(struct write *write)
+{
+    if (chunks_pending(write))
+        shared_release(lane_built, &write->lane->building, 0);
+}
+
+void chunks_abandon(struct write *write)
+{
+    const struct lane *lane = write->lane;
+    uint64_t names = (lane->minted - lane->building) / ID_STEP;
+
+    if (!chunks_pending(write))
+        return;
+    /* Only damage leaves a mark that is further back than the arena has room for. */
+    if (names <= arena_limit(write->arena) / CHUNK_OVERHEAD)
+        for (; names > 0; names--)
+            chunk_mark_dead(write, lane->building + names * ID_STEP);
+    chunks_published(write);
+}
+
+size_t chunk_capacity(struct write *write)
+{
+    struct tail tail;
+
+    if (!log_tail(write->arena, write->lane, write->queue, write->epoch, CHUNK_OVERHEAD, &tail))
+        return 0;
+    return segment_bytes(write->arena) - volume_bytes(tail.written) - CHUNK_OVERHEAD;
+}
+
+/* No one else inserts this name, so the claim is final. */
+bool chunk_publish(struct write *write, const struct record *draft, uint64_t hash,
+                   const struct tail *tail, struct place *vacancy)
+{
+    chunks_note_orphan_bytes(write, draft->size);
+
+    uint64_t location = log_append(write->arena, tail, draft);
+    if (index_claim(write->arena, hash, slot_make(hash, location, 0), vacancy))
+        return true;
+    log_credit(write->arena, location, draft);
+    return false;
+}
+
+bool chunk_mark_pinned_dead(struct write *write, struct snapshot *chunk)
+{
+    if (!index_change(chunk->place.slot, &chunk->word, chunk->word | SLOT_DEAD))
+        return false;
+    log_credit(write->arena, slot_location(chunk->word), &chunk->record);
+    return true;
+}
+
+bool chunk_drop(struct write *write, struct snapshot *chunk, uint64_t hash)
+{
+    struct arena *arena = write->arena;
+
+    if (!index_change(chunk->place.slot, &chunk->word, 0))
+        return false;
+    index_vacated(arena, hash, &chunk->place);
+    write->vacated++;
+    if (!(chunk->word & SLOT_DEAD) && !snapshot_cleared(arena, chunk)) {
+        log_credit(arena, slot_location(chunk->word), &chunk->record);
+        orphans_found(arena, chunk->record.size);
+    }
+    return true;
+}
+
+void chunk_mark_dead(struct write *write, uint64_t name)
+{
+    struct snapshot chunk;
+
+    while (chunk_find(write->arena, name, &chunk) && !(chunk.word & SLOT_DEAD))
+        if (snapshot_pin(write->arena, write->lane, PIN_OTHER, &chunk) &&
+            chunk_mark_pinned_dead(write, &chunk))
+            break;
+}
+
+void chunks_mark_value_dead(struct write *write, unsigned kind, const struct descriptor *descriptor)
+{
+    if (!write->arena->shapes[kind]->mark_dead(write, descriptor))
+        orphans_add(write->arena, descriptor->bytes);
+    lane_unpin(write->lane, PIN_OTHER);
+}
+
+static bool head_of(struct arena *arena, uint64_t id, struct snapshot *head,
+                    struct descriptor *descriptor)
+{
+    while (snapshot_take(arena, head) && !(head->word & SLOT_TENTATIVE) &&
+           record_is_head(&head->record)) {
+        *descriptor = record_descriptor(&head->record);
+        if (snapshot_intact(arena, head))
+            return descriptor->id == id;
+    }
+    return false;
+}
+
+bool chunk_head(struct arena *arena, const struct record *chunk, struct snapshot *head,
+                struct descriptor *descriptor)
+{
+    struct probe probe;
+
+    for (probe_start(&probe, arena, chunk->field[FIELD_OWNER_HASH]); probe_next(&probe, arena);) {
+        head->place = probe.place;
+        if (head_of(arena, chunk->field[FIELD_OWNER_ID], head, descriptor))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * If the builder has finished, its head is there to be found, or never will be. And a chunk that
+ * the present head does not reach, no later head will.
+ */
+enum need chunk_need(struct arena *arena, const struct record *chunk, struct snapshot *head,
+                     struct descriptor *descriptor)
+{
+    if (lanes_building(arena, chunk_id(chunk)))
+        return NEED_BUILDER;
+    if (!chunk_head(arena, chunk, head, descriptor))
+        return arena_truncated(arena) ? NEED_BUILDER : NEED_NONE;
+    return arena->shapes[head->record.kind]->reaches(arena, descriptor, chunk) ? NEED_HEAD
+                                                                               : NEED_NONE;
+}

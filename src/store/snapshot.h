@@ -1,0 +1,163 @@
+/*
+ * Reading, which takes nothing and so can be stopped anywhere: load the slot, the segment's version
+ * and the slot again; read the record; then check the version.
+ *
+ * The second load shows that the slot pointed to the record while the version had that value. A
+ * segment's version changes before its bytes do, so if it is the same afterwards, what was read is
+ * that record, whole. Until then it may be anything, and is only bounds-checked.
+ */
+#ifndef STORE_SNAPSHOT_H
+#define STORE_SNAPSHOT_H
+
+#include "arena/link.h"
+#include "base/clock.h"
+#include "index/index.h"
+#include "log/segment.h"
+
+struct key {
+    const void *bytes;
+    size_t length;
+    uint64_t hash;
+};
+
+/* A slot and its record, as they were at one instant. The key and body point into the log. */
+struct snapshot {
+    struct place place;
+    uint64_t word, version;
+    struct record record;
+};
+
+enum standing {
+    STANDING_LIVE,
+    STANDING_EXPIRED,
+    STANDING_LEASED,  /* Whether or not the lease has run out. */
+    STANDING_CLEARED, /* Or behind a link that is down, which only a clear brings up. */
+};
+
+static ALWAYS_INLINE struct key key_make(const struct arena *arena, const void *bytes,
+                                         size_t length)
+{
+    return (struct key){bytes, length, arena_hash(arena, bytes, length)};
+}
+
+static inline uint32_t snapshot_segment(const struct arena *arena, const struct snapshot *snapshot)
+{
+    return segment_of(arena, slot_location(snapshot->word));
+}
+
+/*
+ * Loads the word and the version. Returns false if the slot is empty, or points outside the file.
+ *
+ * Order: each load acquires. The first pairs with the barrier in index_change() and index_claim(),
+ * so the record's bytes are there. The others keep the three in order, and before the record.
+ */
+static ALWAYS_INLINE bool snapshot_load(struct arena *arena, struct snapshot *snapshot)
+{
+    do {
+        snapshot->word = shared_acquire(snapshot->place.slot);
+        if (!snapshot->word || !arena_holds(arena, slot_location(snapshot->word), 8))
+            return false;
+        snapshot->version =
+            shared_acquire(segment_version(arena, snapshot_segment(arena, snapshot)));
+    } while (caa_unlikely(!slot_same(shared_acquire(snapshot->place.slot), snapshot->word)));
+    return true;
+}
+
+/*
+ * Is everything read from the record so far true?
+ *
+ * Order: the fence keeps those reads before this one. Pairs with the claim in log_open().
+ */
+static ALWAYS_INLINE bool snapshot_intact(const struct arena *arena,
+                                          const struct snapshot *snapshot)
+{
+    shared_read_fence();
+    return shared_acquire(segment_version(arena, snapshot_segment(arena, snapshot))) ==
+           snapshot->version;
+}
+
+static inline bool snapshot_cleared(const struct arena *arena, const struct snapshot *snapshot)
+{
+    return (uint32_t)snapshot->version != arena_epoch(arena);
+}
+
+/* Has the slot pointed to this record all along? */
+static inline bool snapshot_unchanged(const struct arena *arena, const struct snapshot *snapshot)
+{
+    shared_read_fence();
+    return slot_same(shared_acquire(snapshot->place.slot), snapshot->word) &&
+           snapshot_intact(arena, snapshot);
+}
+
+/* Sees whatever is in sight->place.slot. The record's lengths and fields are then true. */
+bool snapshot_take(struct arena *arena, struct snapshot *snapshot);
+
+/* As snapshot_take(), if the slot has this key, or the chunk of this name. It may be tentative. */
+static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *snapshot,
+                                         const struct key *key, bool chunk)
+{
+    const struct record *record = &snapshot->record;
+
+    while (snapshot_load(arena, snapshot)) {
+        bool match = record_decode(arena, slot_location(snapshot->word), &snapshot->record) &&
+                     record->key_len == key->length && record_is_chunk(record) == chunk &&
+                     shared_equal(record->key, key->bytes, key->length);
+
+        if (snapshot_intact(arena, snapshot))
+            return match;
+    }
+    return false;
+}
+
+/* Field by field: one wide load would wait for the narrow stores that have just filled them. */
+static ALWAYS_INLINE void snapshot_aim(struct snapshot *snapshot, const struct probe *probe)
+{
+    snapshot->place.slot = probe->place.slot;
+    snapshot->place.table = probe->place.table;
+    snapshot->place.step = probe->place.step;
+}
+
+/* Finds the committed slot of a key or a chunk, whatever its standing. */
+bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
+                   struct snapshot *snapshot);
+
+/* Finds the slot that points to a record, whose segment the caller owns or has pinned. */
+static ALWAYS_INLINE bool snapshot_locate(struct arena *arena, uint64_t hash, uint64_t location,
+                                          struct snapshot *snapshot)
+{
+    struct probe probe;
+
+    for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
+        snapshot->word = shared_acquire(probe.place.slot);
+        if (slot_location(snapshot->word) == location) {
+            snapshot_aim(snapshot, &probe);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Expired is true of the key only if the slot has not changed since: a touch may have come. */
+static inline enum standing snapshot_standing(const struct arena *arena,
+                                              const struct snapshot *snapshot)
+{
+    uint64_t deadline = snapshot->record.field[FIELD_DEADLINE], gate = arena_gate(arena);
+
+    if (caa_unlikely(gate & GATE_FOLLOWED))
+        gate = link_gate(arena);
+    if ((uint32_t)gate != (uint32_t)snapshot->version || gate & GATE_LINK_DOWN)
+        return STANDING_CLEARED;
+    if (record_is_lease(&snapshot->record))
+        return STANDING_LEASED;
+    return deadline && clock_passed(deadline) ? STANDING_EXPIRED : STANDING_LIVE;
+}
+
+/* Keeps the record whole, and its location from recurring. Returns false if it is too late. */
+static inline bool snapshot_pin(const struct arena *arena, struct lane *lane, enum pin pin,
+                                const struct snapshot *snapshot)
+{
+    lane_pin(lane, pin, snapshot_segment(arena, snapshot));
+    return snapshot_unchanged(arena, snapshot);
+}
+
+#endif

@@ -1,0 +1,238 @@
+#include "tree/txn.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "store/read.h"
+#include "tree/node_cache.h"
+
+void txn_start(struct txn *txn, struct arena *arena, const struct descriptor *descriptor,
+               struct node *stock, size_t stock_count)
+{
+    memset(txn, 0, offsetof(struct txn, retired_few));
+    txn->arena = arena;
+    txn->id = descriptor->id;
+    txn->bytes = descriptor->bytes;
+    txn->stock = stock;
+    txn->stock_end = stock + stock_count;
+    txn->retired = txn->retired_few;
+    txn->retired_capacity = RETIRED_FEW;
+    /* These bound every walk, and keep a name in the file from passing for an address. */
+    if ((descriptor->root[0] | descriptor->root[1]) & DRAFT ||
+        !arena_holds(arena, 0, descriptor->bytes) ||
+        descriptor->length > descriptor->bytes + NODE_MAX)
+        txn_fail(txn, TXN_LOST);
+}
+
+void txn_end(struct txn *txn)
+{
+    for (struct node *node; (node = txn->allocated); free(node))
+        txn->allocated = node->next_allocated;
+    if (txn->retired != txn->retired_few)
+        free(txn->retired);
+}
+
+bool txn_out_of_memory(struct txn *txn)
+{
+    return txn_sound(txn) && txn_fail(txn, fail_heap());
+}
+
+/* A long change must not pass for a stopped one, nor a long read for one that has ended. */
+static void show_life(struct txn *txn)
+{
+    if (txn->write)
+        lane_beat(txn->write->lane);
+    if (txn->reader_pin)
+        reader_pin_renew(txn->reader_pin);
+}
+
+static void copy_range(void *buf, size_t size, const unsigned char *body, size_t length,
+                       size_t offset)
+{
+    if (offset < length)
+        shared_read(buf, body + offset, MIN(size, length - offset));
+}
+
+size_t txn_fetch(struct txn *txn, uint64_t name, size_t offset, void *buf, size_t size)
+{
+    const struct cached_node *copy =
+        txn->node_cache ? node_cache_find(txn->node_cache, name) : NULL;
+    struct snapshot chunk;
+
+    if (!txn_sound(txn))
+        return 0;
+    if (++txn->fetches % 64 == 0)
+        show_life(txn);
+    if (copy) {
+        copy_range(buf, size, copy->body, copy->length, offset);
+        return copy->length;
+    }
+
+    struct key key = key_make(txn->arena, &name, sizeof name);
+    store_prefetch_lines(txn->arena, key.hash, NODE_MAX / CACHE_LINE);
+    while (snapshot_find(txn->arena, &key, true, &chunk) &&
+           chunk.record.field[FIELD_OWNER_ID] == txn->id && chunk.record.body_len > 0) {
+        copy_range(buf, size, chunk.record.body, chunk.record.body_len, offset);
+        if (snapshot_intact(txn->arena, &chunk))
+            return chunk.record.body_len;
+    }
+    return txn_fail(txn, TXN_LOST);
+}
+
+static struct node *take_node(struct txn *txn)
+{
+    struct node *node = txn->free;
+
+    if (!txn_sound(txn))
+        return NULL;
+    if (node) {
+        txn->free = node->next_free;
+    } else if (txn->stock < txn->stock_end) {
+        node = txn->stock++;
+    } else if ((node = malloc(sizeof *node))) {
+        node->next_allocated = txn->allocated;
+        txn->allocated = node;
+        show_life(txn);
+    } else {
+        txn_out_of_memory(txn);
+        return NULL;
+    }
+    node->name = DRAFT | (uintptr_t)node;
+    return node;
+}
+
+struct node *txn_load(struct txn *txn, enum style style, uint64_t name)
+{
+    struct node *node = take_node(txn);
+    size_t length = node ? txn_fetch(txn, name, 0, node_body(node), NODE_MAX) : 0;
+
+    if (!length || !node_accept(node, style, length) || node->header.size != length ||
+        node->header.count == 0) {
+        txn_fail(txn, TXN_LOST);
+        return NULL;
+    }
+    node->name = name;
+    return node;
+}
+
+struct node *txn_new(struct txn *txn, enum style style, unsigned level)
+{
+    struct node *node = take_node(txn);
+
+    if (node)
+        node_start(node, style, level);
+    return node;
+}
+
+struct node *txn_unpack(struct txn *txn, enum style style, const void *bytes, size_t size)
+{
+    struct node *node = take_node(txn);
+
+    if (node)
+        shared_read(node_body(node), bytes, MIN(size, NODE_MAX));
+    if (node && node_accept(node, style, size) && node->header.level == 0)
+        return node;
+    txn_fail(txn, TXN_LOST);
+    return NULL;
+}
+
+/* The drafts will get the lane's next names but one, which chunks_begin() takes. */
+static void prefetch_name(const struct txn *txn, uint64_t ordinal)
+{
+    uint64_t name = txn->write->lane->minted + (ordinal + 1) * ID_STEP;
+
+    store_prefetch_bucket(txn->arena, arena_hash(txn->arena, &name, sizeof name));
+}
+
+void txn_draft(struct txn *txn, struct node *node)
+{
+    if (node_is_draft(node))
+        return;
+    txn_retire(txn, node->name, node->header.size);
+    if (txn->retired_count <= RETIRED_FEW)
+        prefetch_name(txn, txn->retired_count);
+    node->name = DRAFT | (uintptr_t)node;
+}
+
+static bool widen_retired(struct txn *txn)
+{
+    bool few = txn->retired == txn->retired_few;
+    uint64_t *names =
+        reallocarray(few ? NULL : txn->retired, 2 * txn->retired_capacity, sizeof *names);
+
+    if (!names)
+        return txn_out_of_memory(txn);
+    if (few)
+        memcpy(names, txn->retired_few, sizeof txn->retired_few);
+    txn->retired = names;
+    txn->retired_capacity *= 2;
+    return true;
+}
+
+void txn_retire(struct txn *txn, uint64_t name, size_t length)
+{
+    if (chunk_bytes(length) > txn->bytes)
+        txn_fail(txn, TXN_LOST);
+    if (!txn_sound(txn) || (txn->retired_count == txn->retired_capacity && !widen_retired(txn)))
+        return;
+    txn->retired[txn->retired_count++] = name;
+    txn->retired_bytes += chunk_bytes(length);
+    txn->bytes -= chunk_bytes(length);
+}
+
+enum larder_status value_admit(const struct arena *arena, uint64_t bytes, uint64_t more)
+{
+    uint64_t most = arena_value_max(arena);
+
+    if (caa_likely(more <= most && bytes <= most - more))
+        return LARDER_OK;
+    return fail(LARDER_TOO_BIG, "the collection would take more than the limit of %s, %s",
+                SIZE_TEXT(most),
+                most < LARDER_VALUE_MAX
+                    ? "a quarter of the cache; split it over several keys, or raise the size"
+                    : "which is the same in any cache; split it over several keys");
+}
+
+uint64_t txn_add(struct txn *txn, const void *body, size_t length)
+{
+    uint64_t name = 0;
+
+    if (!txn_sound(txn))
+        return 0;
+    if (!chunks_pending(txn->write)) {
+        uint64_t id = chunks_begin(txn->write, txn->timed, txn->bytes + length);
+
+        if (!txn->id)
+            txn->id = id;
+    }
+    txn->status = write_chunk(txn->write, txn->id, body, length, 0, &name);
+    txn->bytes += chunk_bytes(length);
+    return name;
+}
+
+uint32_t txn_hint(const struct txn *txn, uint64_t name)
+{
+    struct snapshot chunk;
+
+    return chunk_find(txn->arena, name, &chunk) ? (uint32_t)(slot_location(chunk.word) / CACHE_LINE)
+                                                : 0;
+}
+
+/*
+ * Crash: after the head has changed, retired chunks that no head reaches. They are at stake, so
+ * whoever recovers the lane has the sweep look for them.
+ */
+enum larder_status txn_publish(struct txn *txn, struct record *draft)
+{
+    if (!txn_sound(txn))
+        return txn->status;
+    if (txn->retired_count)
+        chunks_note_orphan_bytes(txn->write, txn->retired_bytes);
+
+    enum larder_status status = write_put(txn->write, draft);
+    for (size_t i = 0; status == LARDER_OK && i < txn->retired_count; i++) {
+        chunk_mark_dead(txn->write, txn->retired[i]);
+        lane_beat(txn->write->lane);
+    }
+    return status;
+}

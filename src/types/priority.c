@@ -1,0 +1,95 @@
+#include "types/priority.h"
+
+#include <sys/param.h>
+
+#define LOSSES_BEFORE_PRIORITY 8
+#define STALL (50 * MILLISECOND) /* Longer than a busy machine keeps a process from running. */
+#define QUICK 50 /* Microseconds. An attempt as short as this soon wins by itself. */
+
+void priority_note_loss(struct priority *priority)
+{
+    uint64_t now = clock_now();
+
+    if (priority->lost && (!priority->quickest || now - priority->lost < priority->quickest))
+        priority->quickest = MAX(now - priority->lost, 1);
+    priority->lost = now;
+    priority->losses++;
+}
+
+static enum larder_status put_deadline(struct write *write, uint64_t until)
+{
+    struct record draft = write->found.record;
+
+    draft.field[FIELD_PRIORITY] = until;
+    write->uncounted = true;
+
+    enum larder_status status = write_put(write, &draft);
+    write->uncounted = false;
+    return status;
+}
+
+/* A turn that proved too short is followed by one twice as long. */
+static enum larder_status claim(struct priority *priority, struct write *write)
+{
+    uint64_t until =
+        clock_now() + MIN(4 * priority->quickest << MIN(priority->claims, 16), PRIORITY_MAX);
+    until += lane_number(write->arena, write->lane) - until % LANES_MAX;
+
+    enum larder_status status = put_deadline(write, until);
+    if (status != LARDER_OK)
+        return status;
+    priority->until = until;
+    priority->claims++;
+    return AGAIN;
+}
+
+/* Has the turn yet to run out, and is its writer still at work? */
+static bool in_force(struct priority *priority, const struct arena *arena, uint64_t until)
+{
+    uint64_t now = clock_now();
+    uint64_t beat = shared_load(&lane_at(arena, until % LANES_MAX % arena->layout.lanes)->beat);
+
+    if (!priority->heard || beat != priority->beat) {
+        priority->beat = beat;
+        priority->heard = now;
+    }
+    return until - now <= PRIORITY_MAX && now - priority->heard < STALL;
+}
+
+/* Writers of other keys need the lane meanwhile. */
+static enum larder_status stand_back(struct priority *priority, struct write *write)
+{
+    struct key key = write->key;
+    bool shrinks = write->shrinks;
+    uint64_t declared = write->lane->declared;
+
+    store_end(write);
+    clock_back_off(priority->waits++);
+
+    enum larder_status status = write_begin(write, write->arena, &key);
+    if (status == LARDER_OK)
+        status = write_declare(write, declared);
+    write->shrinks = shrinks;
+    priority->lost = 0;
+    return status == LARDER_OK ? AGAIN : status;
+}
+
+enum larder_status priority_await(struct priority *priority, struct write *write)
+{
+    uint64_t until = write->found.record.field[FIELD_PRIORITY];
+
+    if (until && until == priority->until)
+        return LARDER_OK;
+    if (until && in_force(priority, write->arena, until))
+        return stand_back(priority, write);
+    if (priority->losses >= LOSSES_BEFORE_PRIORITY && priority->quickest > QUICK)
+        return claim(priority, write);
+    return LARDER_OK;
+}
+
+void priority_give_up(const struct priority *priority, struct write *write)
+{
+    if (priority->until && write->lane && store_look(write) &&
+        write->found.record.field[FIELD_PRIORITY] == priority->until)
+        put_deadline(write, 0);
+}
