@@ -158,7 +158,7 @@ enum larder_status cache_reserve(struct arena *arena, const char *path)
     uint64_t bytes = layout_bytes(&arena->layout, arena->layout.created_blocks);
     enum larder_status status = fd < 0 ? LARDER_OK : reserve_all(fd, path, bytes);
     if (status == LARDER_OK)
-        CMM_STORE_SHARED(*unreserved, 0);
+        uatomic_set(unreserved, 0);
     return status;
 }
 

@@ -233,7 +233,7 @@ enum larder_status cache_attach(const struct request *request, struct opening op
         uint64_t master = liveness_master(&arena->liveness);
 
         if (master)
-            CMM_STORE_SHARED(arena_header(arena)->master, master);
+            uatomic_set(&arena_header(arena)->master, master);
         declare_post(arena, request);
         /* A new worker often takes the place of a dead one. */
         recover_all(arena);

@@ -52,7 +52,7 @@ static bool try_lock(struct larder *cache)
 
 static void unlock(struct larder *cache)
 {
-    __atomic_store_n(&cache->busy, 0, __ATOMIC_RELEASE);
+    uatomic_store(&cache->busy, 0, CMM_RELEASE);
 }
 
 static bool swap_arena(struct larder *cache, struct attachment *from, struct attachment *to)
@@ -88,7 +88,7 @@ static void free_waiting(struct larder *cache, uint64_t oldest)
 
 static void unmap_stale(struct larder *cache, struct arena *arena)
 {
-    unsigned count = CMM_LOAD_SHARED(arena->mapping.stale_count);
+    unsigned count = uatomic_read(&arena->mapping.stale_count);
 
     if (count && cache->stale.arena != arena) {
         cache->stale.arena = arena;
@@ -115,7 +115,7 @@ static void collect(struct larder *cache)
         uint64_t generation = grace_advance(&cache->grace);
 
         if (generation <= grace_oldest(&cache->grace))
-            CMM_STORE_SHARED(arena->truncated, false);
+            uatomic_set(&arena->truncated, false);
     }
     unmap_stale(cache, arena);
     unlock(cache);
@@ -125,7 +125,7 @@ static void collect(struct larder *cache)
 
 static enum larder_status make_stand_in(struct larder *cache)
 {
-    if (CMM_LOAD_SHARED(cache->stand_in))
+    if (uatomic_read(&cache->stand_in))
         return LARDER_OK;
 
     struct attachment *at = attachment_new();
@@ -150,7 +150,7 @@ static enum larder_status detach(struct larder *cache, struct attachment *at)
     enum larder_status status = make_stand_in(cache);
     if (status == LARDER_OK && swap_arena(cache, at, cache->stand_in))
         do
-            at->older = CMM_LOAD_SHARED(cache->left);
+            at->older = uatomic_read(&cache->left);
         while (uatomic_cmpxchg(&cache->left, at->older, at) != at->older);
     return status;
 }
@@ -194,8 +194,8 @@ static enum larder_status attach_again(struct larder *cache, enum intent intent)
     }
 
     struct opening opening = {creates ? LARDER_CREATE_IF_MISSING : LARDER_CREATE_NEVER,
-                              creates && !CMM_LOAD_SHARED(cache->has_written) ? OCCASION_WRITE
-                                                                              : OCCASION_ATTACH,
+                              creates && !uatomic_read(&cache->has_written) ? OCCASION_WRITE
+                                                                            : OCCASION_ATTACH,
                               .with_keys = intent != INTENT_DESCRIBE};
     enum larder_status status = attach(&cache->request, opening, &at);
     if (status != LARDER_OK)
@@ -265,7 +265,7 @@ static bool may_reopen(const struct larder *cache, const struct arena *arena)
  */
 static bool reopens_to_rebuild(struct larder *cache, struct arena *arena)
 {
-    return !CMM_LOAD_SHARED(cache->has_written) && !uatomic_xchg(&cache->has_reopened, 1) &&
+    return !uatomic_read(&cache->has_written) && !uatomic_xchg(&cache->has_reopened, 1) &&
            rebuild_wanted(arena, &cache->request, OCCASION_WRITE) && may_reopen(cache, arena);
 }
 
@@ -275,16 +275,16 @@ static enum larder_status prepare(struct larder *cache, struct attachment *at, e
 {
     struct arena *arena = &at->arena;
 
-    if (CMM_LOAD_SHARED(at->checked[INTENT_DESCRIBE]) != second ? !look_at_name(cache, at)
-                                                                : arena_retired(arena))
+    if (uatomic_read(&at->checked[INTENT_DESCRIBE]) != second ? !look_at_name(cache, at)
+                                                              : arena_retired(arena))
         return AGAIN;
     /* There may be addresses for the grown file alone, if not beside the old mapping. */
     if (arena_truncated(arena) || arena_catch_up(arena) != LARDER_OK)
         return may_reopen(cache, arena) ? AGAIN : arena_refuse_truncated(arena);
-    CMM_STORE_SHARED(at->checked[INTENT_DESCRIBE], second);
+    uatomic_set(&at->checked[INTENT_DESCRIBE], second);
     if (at->legacy.file && !at->legacy.copied)
         return intent == INTENT_DESCRIBE ? LARDER_OK : AGAIN;
-    CMM_STORE_SHARED(at->checked[INTENT_READ], second);
+    uatomic_set(&at->checked[INTENT_READ], second);
     if (intent != INTENT_WRITE || arena->read_only)
         return LARDER_OK;
     if (reopens_to_rebuild(cache, arena))
@@ -293,9 +293,9 @@ static enum larder_status prepare(struct larder *cache, struct attachment *at, e
     enum larder_status status = cache_reserve(arena, cache->request.name.path);
     if (status != LARDER_OK)
         return status;
-    CMM_STORE_SHARED(cache->has_written, true);
+    uatomic_set(&cache->has_written, true);
     if (settle_declarations(cache, arena, second))
-        CMM_STORE_SHARED(at->checked[INTENT_WRITE], second);
+        uatomic_set(&at->checked[INTENT_WRITE], second);
     return LARDER_OK;
 }
 
@@ -341,7 +341,7 @@ enum larder_status handle_truncated(struct arena *arena)
     struct attachment *at = attachment_of(arena);
 
     for (enum intent intent = 0; intent < INTENT_COUNT; intent++)
-        CMM_STORE_SHARED(at->checked[intent], 0);
+        uatomic_set(&at->checked[intent], 0);
     return AGAIN;
 }
 

@@ -65,12 +65,12 @@ static inline struct attachment *attachment_of(struct arena *arena)
 
 static inline struct attachment *handle_attachment(const struct larder *cache)
 {
-    return attachment_of(__atomic_load_n(&cache->arena, __ATOMIC_ACQUIRE));
+    return attachment_of(uatomic_load(&cache->arena, CMM_ACQUIRE));
 }
 
 static inline bool handle_stands_in(const struct larder *cache, const struct arena *arena)
 {
-    const struct attachment *stand_in = CMM_LOAD_SHARED(cache->stand_in);
+    const struct attachment *stand_in = uatomic_read(&cache->stand_in);
 
     return stand_in && arena == &stand_in->arena;
 }

@@ -49,7 +49,7 @@ static enum larder_status begin_if_missing(struct larder_fetch_state *state,
     state->internal.token = status == LARDER_MISS ? item->token : 0;
     state->internal.pid = getpid();
     /* Order: pairs with the load in measure_nesting(), which may run in another thread. */
-    __atomic_store_n(&state->internal.computing, true, __ATOMIC_RELEASE);
+    uatomic_store(&state->internal.computing, true, CMM_RELEASE);
     return LARDER_MISS;
 }
 
@@ -59,7 +59,7 @@ static uint64_t take_token(struct larder_fetch_state *state)
     uint64_t token = state->internal.token;
 
     state->internal.token = 0;
-    __atomic_store_n(&state->internal.computing, false, __ATOMIC_RELEASE);
+    uatomic_store(&state->internal.computing, false, CMM_RELEASE);
     return token;
 }
 

@@ -22,7 +22,7 @@ static uint32_t blocks_in_file(const struct arena *arena, uint64_t claimed)
 /* Order: the acquire pairs with the resizer's release, which comes after the file has grown. */
 static bool map_growth(struct arena *arena)
 {
-    uint64_t claimed = __atomic_load_n(&arena_header(arena)->blocks, __ATOMIC_ACQUIRE);
+    uint64_t claimed = uatomic_load(&arena_header(arena)->blocks, CMM_ACQUIRE);
 
     return claimed <= arena_limit(arena) >> arena->layout.shift ||
            mapping_extend(&arena->mapping, &arena->layout, blocks_in_file(arena, claimed));
@@ -31,7 +31,7 @@ static bool map_growth(struct arena *arena)
 uint64_t arena_measure(struct arena *arena)
 {
     if (!map_growth(arena))
-        CMM_STORE_SHARED(arena->truncated, true);
+        uatomic_set(&arena->truncated, true);
     return arena_limit(arena);
 }
 

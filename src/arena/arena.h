@@ -84,7 +84,7 @@ static inline bool arena_truncated(const struct arena *arena)
 /* Every offset below this may be given to arena_at(). */
 static inline uint64_t arena_limit(const struct arena *arena)
 {
-    return __atomic_load_n(&arena->mapping.limit, __ATOMIC_ACQUIRE);
+    return uatomic_load(&arena->mapping.limit, CMM_ACQUIRE);
 }
 
 /* May these bytes be touched? Neither number is near overflowing. */

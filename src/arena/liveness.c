@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <urcu/system.h>
+#include <urcu/uatomic.h>
 
 #include "arena/file.h"
 #include "arena/locks.h"
@@ -40,7 +40,7 @@ static bool is_our_file(const struct liveness *liveness, int fd, struct stat *fi
 
 int liveness_fd(const struct liveness *liveness, struct stat *file)
 {
-    int fd = CMM_LOAD_SHARED(liveness->fd);
+    int fd = uatomic_read(&liveness->fd);
 
     return is_our_file(liveness, fd, file) ? fd : -1;
 }
@@ -106,7 +106,7 @@ static bool enter_domain(struct liveness *liveness, pid_t parent)
     if (liveness->domain_anchor)
         munmap(liveness->domain_anchor, 1);
     liveness->domain_anchor = anchor;
-    CMM_STORE_SHARED(liveness->domain, domain);
+    uatomic_set(&liveness->domain, domain);
     return true;
 }
 
@@ -164,11 +164,11 @@ static void draw_token(struct liveness *liveness, pid_t parent)
     uint64_t token = draw_strong_token(liveness);
 
     if (!in_domain)
-        CMM_STORE_SHARED(liveness->domain, 0);
+        uatomic_set(&liveness->domain, 0);
     else if (!token)
         token = weak_token(liveness->domain, process_start(), getpid());
     liveness->pid = getpid();
-    CMM_STORE_SHARED(liveness->credentials->token, token);
+    uatomic_set(&liveness->credentials->token, token);
     lock_weakly(liveness, F_RDLCK);
 }
 
@@ -268,15 +268,15 @@ void liveness_end(struct liveness *liveness)
 void liveness_repair(struct liveness *liveness)
 {
     DEFER_CANCELLATION();
-    uint64_t token = CMM_LOAD_SHARED(liveness->credentials->token);
+    uint64_t token = uatomic_read(&liveness->credentials->token);
     bool writer = is_writer(liveness);
 
     if (liveness_fd(liveness, NULL) >= 0 && (!writer || (token && !(token & TOKEN_WEAK))))
         return;
     pthread_mutex_lock(&writers_lock);
     if (liveness_fd(liveness, NULL) < 0)
-        CMM_STORE_SHARED(liveness->fd, open_at(liveness, liveness->path,
-                                               (writer ? O_RDWR : O_RDONLY) | O_NOFOLLOW));
+        uatomic_set(&liveness->fd,
+                    open_at(liveness, liveness->path, (writer ? O_RDWR : O_RDONLY) | O_NOFOLLOW));
     if (writer && !liveness->credentials->token)
         draw_token(liveness, getppid());
     else
@@ -293,7 +293,7 @@ static bool token_unlocked(int fd, uint64_t token)
 
 bool liveness_alive(const struct liveness *liveness, uint64_t token)
 {
-    uint64_t own = CMM_LOAD_SHARED(liveness->credentials->token);
+    uint64_t own = uatomic_read(&liveness->credentials->token);
     uint32_t domain = token_domain(token);
 
     if (token >= TOKEN_END || token == own)
@@ -303,7 +303,7 @@ bool liveness_alive(const struct liveness *liveness, uint64_t token)
     if (fd >= 0 && !token_unlocked(fd, token))
         return true;
     /* Without a token, this may be a child in a new namespace that has yet to find out. */
-    if (token & TOKEN_WEAK && own && domain == CMM_LOAD_SHARED(liveness->domain))
+    if (token & TOKEN_WEAK && own && domain == uatomic_read(&liveness->domain))
         return !token_process_ended(token);
     if (fd < 0 || (token & TOKEN_WEAK && !lock_absent(fd, LOCK_ATTACHED, domain)))
         return true;

@@ -58,7 +58,7 @@ static void add_stale(struct mapping *mapping, unsigned char *start, uint64_t by
 {
     if (bytes && mapping->stale_count < STALE_MAX) {
         mapping->stale[mapping->stale_count] = (struct range){start, bytes};
-        CMM_STORE_SHARED(mapping->stale_count, mapping->stale_count + 1);
+        uatomic_set(&mapping->stale_count, mapping->stale_count + 1);
     }
 }
 
@@ -85,7 +85,7 @@ static bool move_base(struct mapping *mapping, const struct layout *layout, uint
         munmap(base, bytes);
         return false;
     }
-    CMM_STORE_SHARED(mapping->base, base);
+    uatomic_set(&mapping->base, base);
     cmm_smp_wmb();
     if (old == mapping->first)
         leave_first(mapping, layout);
@@ -103,7 +103,7 @@ bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32
     lock_remapping();
     bool mapped = bytes <= mapping->bytes || move_base(mapping, layout, bytes);
     if (mapped && limit > mapping->limit)
-        __atomic_store_n(&mapping->limit, limit, __ATOMIC_RELEASE);
+        uatomic_store(&mapping->limit, limit, CMM_RELEASE);
     unlock_remapping();
     return mapped;
 }
@@ -113,7 +113,7 @@ void mapping_unmap_stale(struct mapping *mapping, unsigned count)
     lock_remapping();
     for (unsigned i = 0; i < count; i++)
         munmap(mapping->stale[i].start, mapping->stale[i].bytes);
-    CMM_STORE_SHARED(mapping->stale_count, mapping->stale_count - count);
+    uatomic_set(&mapping->stale_count, mapping->stale_count - count);
     memmove(mapping->stale, mapping->stale + count, mapping->stale_count * sizeof *mapping->stale);
     unlock_remapping();
 }

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-#include <urcu/system.h>
+#include <urcu/uatomic.h>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -35,7 +35,7 @@ static uint64_t read_clock(clockid_t id)
 
 uint64_t clock_now(void)
 {
-    return read_clock(CLOCK_BOOTTIME) - CMM_LOAD_SHARED(namespace_offset);
+    return read_clock(CLOCK_BOOTTIME) - uatomic_read(&namespace_offset);
 }
 
 uint64_t clock_after(uint64_t start, uint64_t ms)
@@ -58,14 +58,14 @@ uint64_t clock_left_ms(uint64_t deadline)
 
 bool clock_passed(uint64_t deadline)
 {
-    if (!deadline || deadline > read_clock(CLOCK_MONOTONIC_COARSE) + CMM_LOAD_SHARED(coarse_lead))
+    if (!deadline || deadline > read_clock(CLOCK_MONOTONIC_COARSE) + uatomic_read(&coarse_lead))
         return false;
     return deadline <= clock_now();
 }
 
 bool clock_is_shifted(void)
 {
-    return CMM_LOAD_SHARED(namespace_offset);
+    return uatomic_read(&namespace_offset);
 }
 
 /* After unshare(), the file describes the namespace of this process's children, not its own. */
@@ -81,7 +81,7 @@ static void read_namespace_offset(void)
         return;
 
     uint64_t seconds = (uint64_t)strtoll(offset, &nanoseconds, 10);
-    CMM_STORE_SHARED(namespace_offset, seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000);
+    uatomic_set(&namespace_offset, seconds * SECOND + strtoull(nanoseconds, NULL, 10) / 1000);
 }
 
 static uint64_t date_at_boot(void)
@@ -92,14 +92,14 @@ static uint64_t date_at_boot(void)
 void clock_calibrate(void)
 {
     /* Either the date has been set, or this process has entered another time namespace. */
-    if (date_at_boot() - CMM_LOAD_SHARED(booted) + 1 > 2) {
+    if (date_at_boot() - uatomic_read(&booted) + 1 > 2) {
         read_namespace_offset();
-        CMM_STORE_SHARED(booted, date_at_boot());
+        uatomic_set(&booted, date_at_boot());
     }
 
     /* Read in this order, a delay between the two only lengthens the lead. */
     uint64_t coarse = read_clock(CLOCK_MONOTONIC_COARSE);
-    CMM_STORE_SHARED(coarse_lead, clock_now() - coarse + 2 * SECOND);
+    uatomic_set(&coarse_lead, clock_now() - coarse + 2 * SECOND);
 }
 
 void clock_start(void)
@@ -111,13 +111,13 @@ void clock_start(void)
 
 void clock_before_sleeping(void (*hook)(void))
 {
-    CMM_STORE_SHARED(before_sleeping, hook);
+    uatomic_set(&before_sleeping, hook);
 }
 
 void clock_sleep(uint64_t microseconds)
 {
     struct timespec span = {(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
-    void (*hook)(void) = CMM_LOAD_SHARED(before_sleeping);
+    void (*hook)(void) = uatomic_read(&before_sleeping);
 
     if (hook)
         hook();

@@ -9,9 +9,9 @@
 /* Is the slot this thread's, by now or already? */
 static ALWAYS_INLINE bool claim(struct grace_slot *slot, void *thread)
 {
-    if (!CMM_LOAD_SHARED(slot->thread) && !uatomic_cmpxchg(&slot->thread, NULL, thread))
+    if (!uatomic_read(&slot->thread) && !uatomic_cmpxchg(&slot->thread, NULL, thread))
         cmm_smp_mb();
-    return CMM_LOAD_SHARED(slot->thread) == thread;
+    return uatomic_read(&slot->thread) == thread;
 }
 
 struct grace_pass grace_enter_slowly(struct grace *grace)
@@ -23,7 +23,7 @@ struct grace_pass grace_enter_slowly(struct grace *grace)
 
     for (unsigned probe = 0; !claim(slot, thread) && probe < PROBES; probe++)
         slot = &hashed[(home + probe) % GRACE_SLOTS];
-    if (CMM_LOAD_SHARED(slot->thread) == thread && !slot->generation)
+    if (uatomic_read(&slot->thread) == thread && !slot->generation)
         return grace_occupy(grace, slot);
     word_add(&hashed[home].guests, 1);
     return (struct grace_pass){&hashed[home].guests, true};
@@ -40,7 +40,7 @@ static bool barrier_in_all_threads(void)
 static bool others_have_slots(const struct grace *grace)
 {
     for (const struct grace_slot *slot = grace->slots; slot <= grace->slots + GRACE_SLOTS; slot++) {
-        void *thread = CMM_LOAD_SHARED(slot->thread);
+        void *thread = uatomic_read(&slot->thread);
 
         if (thread && thread != thread_pointer())
             return true;
@@ -50,15 +50,15 @@ static bool others_have_slots(const struct grace *grace)
 
 uint64_t grace_oldest(struct grace *grace)
 {
-    uint64_t oldest = CMM_LOAD_SHARED(grace->generation);
+    uint64_t oldest = uatomic_read(&grace->generation);
 
     cmm_smp_mb();
     if (others_have_slots(grace) && !barrier_in_all_threads())
         return 0;
     for (const struct grace_slot *slot = grace->slots; slot <= grace->slots + GRACE_SLOTS; slot++) {
-        uint64_t generation = CMM_LOAD_SHARED(slot->generation);
+        uint64_t generation = uatomic_read(&slot->generation);
 
-        if (CMM_LOAD_SHARED(slot->guests))
+        if (uatomic_read(&slot->guests))
             return 0;
         if (generation)
             oldest = MIN(oldest, generation);

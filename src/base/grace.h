@@ -43,7 +43,7 @@ struct grace_pass {
  */
 static ALWAYS_INLINE struct grace_pass grace_occupy(struct grace *grace, struct grace_slot *slot)
 {
-    CMM_ACCESS_ONCE(slot->generation) = __atomic_load_n(&grace->generation, __ATOMIC_ACQUIRE);
+    CMM_ACCESS_ONCE(slot->generation) = uatomic_load(&grace->generation, CMM_ACQUIRE);
     cmm_barrier();
     return (struct grace_pass){&slot->generation, false};
 }
@@ -62,7 +62,7 @@ static ALWAYS_INLINE struct grace_pass grace_enter(struct grace *grace)
 static ALWAYS_INLINE void grace_leave(struct grace_pass pass)
 {
     if (caa_likely(!pass.guest))
-        __atomic_store_n(pass.word, 0, __ATOMIC_RELEASE);
+        uatomic_store(pass.word, 0, CMM_RELEASE);
     else
         word_add(pass.word, (uint64_t)-1);
 }

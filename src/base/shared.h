@@ -3,8 +3,7 @@
  * fault tests can kill, stop or reschedule a process at any of them. A write is given a name: its
  * fault point. The release build compiles the names and the hooks out.
  *
- * The read-modify-writes and the fences are liburcu's. Its version in Debian 12 has no one-way
- * barriers, so acquire and release are the compiler's.
+ * All atomics are liburcu's. Words that only one process's threads share use them directly.
  */
 #ifndef BASE_SHARED_H
 #define BASE_SHARED_H
@@ -24,6 +23,14 @@ _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "an arena is made of little-endian 64-bit words");
 
 #define CACHE_LINE 64
+
+/* liburcu has one-way barriers from 0.15 on. These give older releases the same spelling. */
+#ifndef uatomic_load
+#define CMM_ACQUIRE __ATOMIC_ACQUIRE
+#define CMM_RELEASE __ATOMIC_RELEASE
+#define uatomic_load(word, order) __atomic_load_n(word, order)
+#define uatomic_store(word, value, order) __atomic_store_n(word, value, order)
+#endif
 
 /* The C library's evaluate an argument twice, and a shared word may change in between. */
 #undef MIN
@@ -61,9 +68,9 @@ void fault_before_read(void);
 #define shared_store(point, word, value) (FAULT_POINT(point), CMM_ACCESS_ONCE(*(word)) = (value))
 
 /* No later access moves before an acquire, and no earlier one after a release. */
-#define shared_acquire(word) (READ_POINT(), __atomic_load_n(word, __ATOMIC_ACQUIRE))
+#define shared_acquire(word) (READ_POINT(), uatomic_load(word, CMM_ACQUIRE))
 #define shared_release(point, word, value)                                                         \
-    (FAULT_POINT(point), __atomic_store_n(word, value, __ATOMIC_RELEASE))
+    (FAULT_POINT(point), uatomic_store(word, value, CMM_RELEASE))
 
 /* Full barriers, a compare-and-swap only if it succeeds. shared_add() gives the new value. */
 #define shared_cas(point, word, seen, value) (FAULT_POINT(point), word_cas(word, seen, value))

@@ -60,11 +60,11 @@ uint64_t count_lookup_slowly(struct arena *arena, bool hit)
     if (arena->read_only)
         return 1;
     /* The arena's address is no thread's. It says that one has tried. */
-    if (!CMM_LOAD_SHARED(own->reading_thread) &&
-        __sync_bool_compare_and_swap(&own->reading_thread, NULL, arena)) {
+    if (!uatomic_read(&own->reading_thread) &&
+        !uatomic_cmpxchg(&own->reading_thread, NULL, arena)) {
         own->shard = take_shard(arena);
         if (own->shard)
-            CMM_STORE_SHARED(own->reading_thread, thread_pointer());
+            uatomic_set(&own->reading_thread, thread_pointer());
     }
     return shared_add(count_lookup_shared,
                       &shard_at(arena, arena->layout.shards + shared)->lookups[hit], 1);

@@ -37,15 +37,15 @@ static ALWAYS_INLINE uint16_t miss_fingerprint(uint64_t hash)
 
 static ALWAYS_INLINE void miss_note(uint64_t hash)
 {
-    CMM_STORE_SHARED(*miss_entry(hash), miss_fingerprint(hash));
+    uatomic_set(miss_entry(hash), miss_fingerprint(hash));
 }
 
 /* Has this thread missed the key since it last created it? */
 static inline bool miss_take(uint64_t hash)
 {
-    if (CMM_LOAD_SHARED(*miss_entry(hash)) != miss_fingerprint(hash))
+    if (uatomic_read(miss_entry(hash)) != miss_fingerprint(hash))
         return false;
-    CMM_STORE_SHARED(*miss_entry(hash), 0);
+    uatomic_set(miss_entry(hash), 0);
     return true;
 }
 

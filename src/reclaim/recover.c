@@ -88,7 +88,7 @@ static void recover(struct arena *arena, struct lane *lane)
     tidy(&write);
     /* It has not seen every segment, so it leaves the lane as dead as it found it. */
     if (arena_truncated(arena)) {
-        __atomic_store_n(&lane->owner, owner, __ATOMIC_RELEASE);
+        uatomic_store(&lane->owner, owner, CMM_RELEASE);
         return;
     }
     store_count(&write, LARDER_STAT_recoveries, 1);

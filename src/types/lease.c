@@ -76,7 +76,7 @@ static bool measure_nesting(struct larder_fetch_state *state)
     uint32_t depth = 0;
 
     for (const struct larder_fetch_state *at = state->outer; at; at = at->outer) {
-        if (!__atomic_load_n(&at->internal.computing, __ATOMIC_ACQUIRE))
+        if (!uatomic_load(&at->internal.computing, CMM_ACQUIRE))
             continue;
         depth = MAX(depth, at->internal.depth + 1);
         own_key |= at->internal.key_hash == state->internal.key_hash;

@@ -28,4 +28,10 @@ while IFS=: read -r file line text; do
     echo "$file:$line: the include of $included $fault" >&2
     status=1
 done < <(grep -rnE --include='*.[ch]' '^\s*#\s*include' src tools)
+
+if grep -rnE --include='*.[ch]' --exclude-dir=bindings '\b(__atomic_|__sync_|_Atomic\b)' src |
+    grep -v '^src/base/shared.h:' >&2; then
+    echo "the library's atomics are liburcu's: see src/base/shared.h" >&2
+    status=1
+fi
 exit $status

@@ -218,7 +218,7 @@ static enum larder_status begin(struct arena *arena, const char *path, bool *unf
     enum larder_status status = take_over(arena, path, unfinished);
 
     if (status == LARDER_OK && (status = arena_catch_up(arena)) != LARDER_OK)
-        __atomic_store_n(&arena_header(arena)->resizer, *unfinished, __ATOMIC_RELEASE);
+        uatomic_store(&arena_header(arena)->resizer, *unfinished, CMM_RELEASE);
     return status;
 }
 
