@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "arena/link.h"
 #include "counters/counters.h"
+#include "near/link.h"
 #include "policy/state.h"
 #include "sampling/samples.h"
 
@@ -85,8 +85,6 @@ void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
     baseline_write(arena, &blueprint->baseline);
     if (!blueprint->sampling)
         samples_switch(arena, false);
-    if (blueprint->followed) {
-        link_lower(arena);
+    if (blueprint->followed)
         link_configure(arena, &blueprint->upstream);
-    }
 }

@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "arena/link.h"
 #include "log/survey.h"
+#include "near/link.h"
 #include "store/orphans.h"
 
 /* Takes up to `wanted` from what is left, so that the parts sum to the size even in a resize. */

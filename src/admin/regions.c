@@ -1,10 +1,10 @@
 #include "admin/regions.h"
 
 #include "admin/declare.h"
-#include "arena/link.h"
 #include "counters/counters.h"
 #include "events/ring.h"
 #include "index/tables.h"
+#include "near/link.h"
 #include "policy/ghosts.h"
 #include "sampling/samples.h"
 #include "store/orphans.h"
@@ -26,6 +26,6 @@ const region_specs regions = {
     [REGION_EVENTS] = &events_region,
     [REGION_READER_PINS] = &reader_pins_region,
     [REGION_SWEEP_CONTROL] = &sweep_control_region,
-    [REGION_UPSTREAM] = &upstream_region,
+    [REGION_LINK] = &link_region,
     [REGION_DECLARATIONS] = &declarations_region,
 };

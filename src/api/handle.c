@@ -15,6 +15,7 @@
 #include "admin/succession.h"
 #include "arena/file.h"
 #include "base/cancel.h"
+#include "near/link.h"
 
 #define WRITES_BETWEEN_TRIES 256 /* Of a declaration that waits for other handles to close. */
 
@@ -37,7 +38,7 @@ static void attachment_free(struct attachment *at)
     if (arena->mapping.base && !arena->read_only && !arena->private) {
         if (arena_retired(arena))
             file_retire(liveness_fd(&arena->liveness, NULL));
-        else if (link_is_ours(arena))
+        else
             link_resign(arena); /* A weak token would seem alive until the process ends. */
     }
     arena_unmap(arena);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "api/handle.h"
+#include "near/link.h"
 #include "near/read_through.h"
 
 enum larder_status larder_near_get(struct larder *cache, uint32_t database, const void *key,
@@ -76,17 +77,6 @@ static enum larder_status check_upstream(const struct larder_upstream *upstream)
     return LARDER_OK;
 }
 
-static enum larder_status follow(struct arena *arena, const struct larder_upstream *upstream)
-{
-    enum larder_status status = link_claim(arena);
-
-    if (status == LARDER_OK) {
-        link_lower(arena);
-        link_configure(arena, upstream);
-    }
-    return status;
-}
-
 enum larder_status larder_follow(struct larder *cache, const struct larder_upstream *upstream)
 {
     struct larder_upstream complete = *upstream;
@@ -95,7 +85,7 @@ enum larder_status larder_follow(struct larder *cache, const struct larder_upstr
         complete.bound_ms = LARDER_BOUND_MS;
 
     enum larder_status status = check_upstream(&complete);
-    return status == LARDER_OK ? WRITE_ARENA(cache, follow(arena, &complete)) : status;
+    return status == LARDER_OK ? WRITE_ARENA(cache, link_follow(arena, &complete)) : status;
 }
 
 uint64_t larder_link_clock(void)
@@ -103,47 +93,19 @@ uint64_t larder_link_clock(void)
     return clock_now();
 }
 
-/* Crash: between the heartbeat and the clear, a link that is still down. */
-static enum larder_status renew(struct arena *arena, uint64_t sent)
-{
-    if (!link_is_ours(arena))
-        return LARDER_CHANGED;
-    if (!link_beat(arena, sent))
-        return LARDER_MISS;
-    if (arena_gate(arena) & GATE_LINK_DOWN) {
-        store_clear_lifting(arena, GATE_LINK_DOWN);
-        count_shared(arena, LARDER_STAT_link_starts, 1);
-    }
-    return LARDER_OK;
-}
-
 enum larder_status larder_link_renew(struct larder *cache, uint64_t sent)
 {
     if (sent > clock_now())
         return fail(LARDER_INVALID, "the ping's time is still to come; use larder_link_clock()");
-    return IN_ARENA(cache, renew(arena, sent));
+    return IN_ARENA(cache, link_renew(arena, sent));
 }
 
 enum larder_status larder_link_lost(struct larder *cache)
 {
-    return IN_ARENA(cache, link_is_ours(arena) ? (link_lower(arena), LARDER_OK) : LARDER_CHANGED);
-}
-
-static enum larder_status unfollow(struct arena *arena)
-{
-    enum larder_status status = link_claim(arena);
-
-    if (status != LARDER_OK)
-        return status;
-    if (arena_gate(arena) & GATE_FOLLOWED)
-        store_clear_lifting(arena, GATE_FOLLOWED | GATE_LINK_DOWN);
-    else
-        status = LARDER_MISS;
-    link_resign(arena);
-    return status;
+    return IN_ARENA(cache, link_lost(arena));
 }
 
 enum larder_status larder_unfollow(struct larder *cache)
 {
-    return IN_ARENA(cache, unfollow(arena));
+    return IN_ARENA(cache, link_unfollow(arena));
 }

@@ -28,14 +28,14 @@ struct identity {
  * The gate, which every read compares with its record's epoch:
  *
  *   63      56 55      34     33          32     31         0
- *   | retired  |  unused  | link down | followed |   epoch   |
+ *   | retired  |  unused  |  lapsed   |  timed   |   epoch   |
  *
- * Clearing the cache raises the epoch. Retired has a byte to itself, so that it can be written
- * without mapping the file.
+ * Clearing the cache raises the epoch. gate.h explains timed and lapsed. Retired has a byte to
+ * itself, so that it can be written without mapping the file.
  */
 #define GATE_RETIRED (UINT64_C(1) << 56)
-#define GATE_LINK_DOWN (UINT64_C(1) << 33)
-#define GATE_FOLLOWED (UINT64_C(1) << 32)
+#define GATE_LAPSED (UINT64_C(1) << 33)
+#define GATE_TIMED (UINT64_C(1) << 32)
 
 struct header {
     struct identity identity;
@@ -46,8 +46,7 @@ struct header {
     uint64_t blocks; /* How far the file reaches. */
     uint64_t policy;
     uint64_t compress_above;      /* 0 for never. */
-    uint64_t heartbeat;           /* Until when a followed cache may serve. */
-    uint64_t follower;            /* The token of the process that renews it, or 0. */
+    uint64_t valid_until;         /* When the contents lapse, if the gate is timed. */
     uint32_t read_odds, key_odds; /* Of being sampled, out of 2^32. */
 
     alignas(CACHE_LINE) uint64_t resizer; /* The token of the process that is resizing. */

@@ -8,6 +8,7 @@
 
 #include <sys/param.h>
 
+#include "near/link.h"
 #include "types/lease.h"
 
 /* A stopped worker keeps others from caching its key for so long. */
@@ -34,13 +35,13 @@ enum larder_status near_get(struct arena *arena, uint32_t database, const struct
     uint64_t gate = arena_gate(arena);
 
     ticket->token = 0;
-    if (!gate_is_up(gate) || !link_covers(arena, database, key->bytes, key->length))
+    if (!gate_in_time(gate) || !link_covers(arena, database, key->bytes, key->length))
         return LARDER_MISS;
 
     enum larder_status status =
         string_get_plain(arena, key, buffer->bytes, buffer->size, NULL, buffer->item);
     if (status != LARDER_OK)
-        status = link_gate(arena) == gate ? get_or_lease(arena, key, buffer, ticket) : LARDER_MISS;
+        status = gate_check(arena) == gate ? get_or_lease(arena, key, buffer, ticket) : LARDER_MISS;
 
     /* Under another gate, the key may be one that nobody follows. */
     shared_read_fence();
@@ -73,7 +74,7 @@ void near_invalidate(struct arena *arena, const struct key *key)
 {
     struct snapshot snapshot;
 
-    if (!(arena_gate(arena) & GATE_FOLLOWED))
+    if (!(arena_gate(arena) & GATE_TIMED))
         return;
     count_shared(arena, LARDER_STAT_invalidations, 1);
     if (snapshot_find(arena, key, false, &snapshot) && item_del(arena, key) > LARDER_MISS)

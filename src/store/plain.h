@@ -81,7 +81,7 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
 
     /* Any flag in the gate fails the first comparison too. */
     uint64_t epoch = (uint32_t)snapshot->version;
-    if (caa_unlikely(arena_gate(arena) != epoch) && !link_fresh(arena, epoch | GATE_FOLLOWED))
+    if (caa_unlikely(arena_gate(arena) != epoch) && !gate_fresh(arena, epoch | GATE_TIMED))
         return AGAIN;
     if (record->field[FIELD_DEADLINE] && clock_passed(record->field[FIELD_DEADLINE]))
         return AGAIN;

@@ -9,7 +9,7 @@
 #ifndef STORE_SNAPSHOT_H
 #define STORE_SNAPSHOT_H
 
-#include "arena/link.h"
+#include "arena/gate.h"
 #include "base/clock.h"
 #include "index/index.h"
 #include "log/segment.h"
@@ -31,7 +31,7 @@ enum standing {
     STANDING_LIVE,
     STANDING_EXPIRED,
     STANDING_LEASED,  /* Whether or not the lease has run out. */
-    STANDING_CLEARED, /* Or behind a link that is down, which only a clear brings up. */
+    STANDING_CLEARED, /* Or behind a lapsed gate, which only a clear lifts. */
 };
 
 static ALWAYS_INLINE struct key key_make(const struct arena *arena, const void *bytes,
@@ -143,9 +143,9 @@ static inline enum standing snapshot_standing(const struct arena *arena,
 {
     uint64_t deadline = snapshot->record.field[FIELD_DEADLINE], gate = arena_gate(arena);
 
-    if (caa_unlikely(gate & GATE_FOLLOWED))
-        gate = link_gate(arena);
-    if ((uint32_t)gate != (uint32_t)snapshot->version || gate & GATE_LINK_DOWN)
+    if (caa_unlikely(gate & GATE_TIMED))
+        gate = gate_check(arena);
+    if ((uint32_t)gate != (uint32_t)snapshot->version || gate & GATE_LAPSED)
         return STANDING_CLEARED;
     if (record_is_lease(&snapshot->record))
         return STANDING_LEASED;

@@ -53,8 +53,8 @@ static void print_header(void)
     PRINT(FILE_PART, HEADER_BYTES);
     PRINT(FILE_PART, MARK_OFFSET);
     PRINT(FILE_PART, GATE_RETIRED);
-    PRINT(FILE_PART, GATE_LINK_DOWN);
-    PRINT(FILE_PART, GATE_FOLLOWED);
+    PRINT(FILE_PART, GATE_LAPSED);
+    PRINT(FILE_PART, GATE_TIMED);
     for (unsigned number = 0; number < POLICY_COUNT; number++)
         printf("file\tpolicy %u is %s\n", number, policies[number].name);
 }

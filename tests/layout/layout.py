@@ -43,7 +43,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "events": {"events/ring.c": ["ring_heads", "entry"]},
     "reader_pins": {"store/reader_pins.c": ["reader_pin_entry"]},
     "sweep_control": {"store/orphans.h": ["sweep_control"]},
-    "upstream": {"arena/link.h": ["larder_upstream"]},
+    "link": {"near/link.c": ["link"]},
     "declarations": {"admin/declare.h": ["declarations", "setting"]},
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "near/link.h"
 #include "types/elements.h"
 #include "types/zset.h"
 
