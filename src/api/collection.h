@@ -22,16 +22,18 @@
                 call_count_write(&job, arena, WITH_KEY(key, key_len, __extension__({               \
                                                            COLLECTION_DO(it, arena, subject, &job, \
                                                                          attempt);                 \
-                                                           call_count_read(it);                    \
+                                                           call_note(it);                          \
                                                        }))));                                      \
         call_finish(&job, it, outcome, result);                                                    \
     })
 
-/* A read is a hit if the collection is there, whether or not the member is. */
-static inline enum larder_status call_count_read(const struct collection *it)
+/* Counts a read, or samples a change. A read is a hit if the collection is there at all. */
+static inline enum larder_status call_note(const struct collection *it)
 {
     if (it->job->access == ACCESS_READ && (it->status == LARDER_OK || it->status == LARDER_MISS))
         count_read(it->arena, it->key, it->exists ? LARDER_OK : LARDER_MISS);
+    else if (it->job->access >= ACCESS_WRITE && it->status == LARDER_OK && collection_changed(it))
+        sample_write(it->arena, it->key);
     return it->status;
 }
 

@@ -163,6 +163,15 @@ static inline enum larder_status count_write(struct arena *arena, enum larder_st
     return caa_likely(status < LARDER_FULL) ? status : count_refusal(arena, status);
 }
 
+/* Samples a write or a delete if it succeeded, and passes the status on. */
+static ALWAYS_INLINE enum larder_status note_write(struct arena *arena, const struct key *key,
+                                                   enum larder_status status)
+{
+    if (status == LARDER_OK)
+        sample_write(arena, key);
+    return status;
+}
+
 /* Counts and samples a hit or a miss, and passes the status on. */
 static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const struct key *key,
                                                    enum larder_status status)

@@ -24,14 +24,31 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
     return status;
 }
 
+/* A fill with nothing to cache is sampled as a delete. */
+static enum larder_status fill(struct arena *arena, const struct key *key, const void *value,
+                               size_t length, int64_t pttl, const struct larder_ticket *ticket)
+{
+    enum larder_status status = near_fill(arena, key, value, length, pttl, ticket);
+
+    if (status != LARDER_CHANGED)
+        sample_write(arena, key);
+    return status;
+}
+
 enum larder_status larder_near_fill(struct larder *cache, const void *key, size_t key_len,
                                     const void *value, size_t value_len, int64_t pttl,
                                     const struct larder_ticket *ticket)
 {
     if (CHECK_RESERVE(ticket, ticket) != LARDER_OK)
         return LARDER_INVALID;
-    return CHANGE_KEY(cache, key, key_len,
-                      near_fill(arena, subject, value, value_len, pttl, ticket));
+    return CHANGE_KEY(cache, key, key_len, fill(arena, subject, value, value_len, pttl, ticket));
+}
+
+static enum larder_status invalidate(struct arena *arena, const struct key *key)
+{
+    if (near_invalidate(arena, key))
+        sample_write(arena, key);
+    return LARDER_OK;
 }
 
 enum larder_status larder_invalidate(struct larder *cache, const void *key, size_t key_len)
@@ -40,7 +57,7 @@ enum larder_status larder_invalidate(struct larder *cache, const void *key, size
 
     if (status != LARDER_OK || key_len > LARDER_KEY_MAX)
         return status;
-    return ON_KEY(cache, key, key_len, (near_invalidate(arena, subject), LARDER_OK));
+    return ON_KEY(cache, key, key_len, invalidate(arena, subject));
 }
 
 static enum larder_status describe(struct arena *arena, struct larder_link *link)

@@ -13,8 +13,9 @@ enum larder_status larder_put(struct larder *cache, const void *key, size_t key_
         return LARDER_INVALID;
 
     bool inserts = options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
-    return UPDATE_KEY(cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
-                      string_put(arena, subject, value, value_len, options));
+    return UPDATE_KEY(
+        cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
+        note_write(arena, subject, string_put(arena, subject, value, value_len, options)));
 }
 
 enum larder_status larder_set(struct larder *cache, const void *key, size_t key_len,
@@ -82,8 +83,9 @@ enum larder_status larder_append(struct larder *cache, const void *key, size_t k
                                  const void *value, size_t value_len, size_t *length)
 {
     size_t total = 0;
-    enum larder_status status =
-        WRITE_KEY(cache, key, key_len, string_append(arena, subject, value, value_len, &total));
+    enum larder_status status = WRITE_KEY(
+        cache, key, key_len,
+        note_write(arena, subject, string_append(arena, subject, value, value_len, &total)));
 
     if (status == LARDER_OK && length)
         *length = total;
@@ -103,7 +105,7 @@ enum larder_status larder_incr_with(struct larder *cache, const void *key, size_
 
     enum larder_status status =
         UPDATE_KEY(cache, options->must_exist ? INTENT_READ : INTENT_WRITE, key, key_len,
-                   string_incr(arena, subject, delta, options, &sum));
+                   note_write(arena, subject, string_incr(arena, subject, delta, options, &sum)));
     if (status == LARDER_OK && result)
         *result = sum;
     return status;
@@ -119,12 +121,23 @@ enum larder_status larder_incr(struct larder *cache, const void *key, size_t key
 enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t ttl_ms)
 {
-    return CHANGE_KEY(cache, key, key_len, item_touch(arena, subject, ttl_ms));
+    return CHANGE_KEY(cache, key, key_len,
+                      note_write(arena, subject, item_touch(arena, subject, ttl_ms)));
+}
+
+/* A miss is sampled too, as a larger cache might have had the key. */
+static enum larder_status del(struct arena *arena, const struct key *key)
+{
+    enum larder_status status = item_del(arena, key);
+
+    if (status == LARDER_OK || status == LARDER_MISS)
+        sample_write(arena, key);
+    return status;
 }
 
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len)
 {
-    return CHANGE_KEY(cache, key, key_len, item_del(arena, subject));
+    return CHANGE_KEY(cache, key, key_len, del(arena, subject));
 }
 
 enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -134,7 +147,26 @@ enum larder_status larder_take(struct larder *cache, const void *key, size_t key
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
 
     return CHANGE_KEY(cache, key, key_len,
-                      count_read(arena, subject, string_take(arena, subject, &buffer)));
+                      count_read(arena, subject,
+                                 note_write(arena, subject, string_take(arena, subject, &buffer))));
+}
+
+static enum larder_status del_prefix(struct arena *arena, const void *prefix, size_t prefix_len,
+                                     uint64_t *removed)
+{
+    unsigned char bytes[LARDER_KEY_MAX];
+    uint64_t cursor = 0;
+    size_t length;
+
+    while (item_scan_prefix(arena, &cursor, prefix, prefix_len, bytes, &length)) {
+        struct key key = key_make(arena, bytes, length);
+        enum larder_status status = del(arena, &key);
+
+        if (status != LARDER_OK && status != LARDER_MISS)
+            return status;
+        *removed += status == LARDER_OK;
+    }
+    return arena_truncated(arena) ? arena_refuse_truncated(arena) : LARDER_OK;
 }
 
 enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, size_t prefix_len,
@@ -144,8 +176,7 @@ enum larder_status larder_del_prefix(struct larder *cache, const void *prefix, s
     enum larder_status status = handle_writable(cache);
 
     if (status == LARDER_OK)
-        status =
-            IN_ARENA(cache, count_write(arena, item_del_prefix(arena, prefix, prefix_len, &count)));
+        status = IN_ARENA(cache, count_write(arena, del_prefix(arena, prefix, prefix_len, &count)));
     if (removed)
         *removed = count;
     return status;

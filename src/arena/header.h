@@ -45,9 +45,8 @@ struct header {
     uint64_t size;   /* The ceiling. */
     uint64_t blocks; /* How far the file reaches. */
     uint64_t policy;
-    uint64_t compress_above;      /* 0 for never. */
-    uint64_t valid_until;         /* When the contents lapse, if the gate is timed. */
-    uint32_t read_odds, key_odds; /* Of being sampled, out of 2^32. */
+    uint64_t compress_above; /* 0 for never. */
+    uint64_t valid_until;    /* When the contents lapse, if the gate is timed. */
 
     alignas(CACHE_LINE) uint64_t resizer; /* The token of the process that is resizing. */
     uint64_t repunch_at;                  /* When to free again what late readers touched. */

@@ -118,7 +118,7 @@ void baseline_restart(const struct arena *arena)
     struct larder_stats stats;
 
     counters_sum(arena, &stats);
-    memcpy(now.value, &stats, sizeof now.value);
+    memcpy(now.value, &stats, LARDER_STAT_COUNT * sizeof(uint64_t));
     baseline_write(arena, &now);
 }
 

@@ -70,13 +70,16 @@ enum larder_status near_fill(struct arena *arena, const struct key *key, const v
 }
 
 /* Most keys that change are not cached here, and those need no lane. */
-void near_invalidate(struct arena *arena, const struct key *key)
+bool near_invalidate(struct arena *arena, const struct key *key)
 {
     struct snapshot snapshot;
 
     if (!(arena_gate(arena) & GATE_TIMED))
-        return;
+        return false;
     count_shared(arena, LARDER_STAT_invalidations, 1);
-    if (snapshot_find(arena, key, false, &snapshot) && item_del(arena, key) > LARDER_MISS)
+    if (!snapshot_find(arena, key, false, &snapshot))
+        return false;
+    if (item_del(arena, key) > LARDER_MISS)
         store_clear(arena);
+    return true;
 }

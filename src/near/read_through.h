@@ -8,6 +8,8 @@ enum larder_status near_get(struct arena *arena, uint32_t database, const struct
                             const struct buffer *buffer, struct larder_ticket *ticket);
 enum larder_status near_fill(struct arena *arena, const struct key *key, const void *value,
                              size_t length, int64_t pttl, const struct larder_ticket *ticket);
-void near_invalidate(struct arena *arena, const struct key *key);
+
+/* Returns true if it found something to remove. */
+bool near_invalidate(struct arena *arena, const struct key *key);
 
 #endif

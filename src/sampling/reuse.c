@@ -29,7 +29,7 @@ struct line {
     uint32_t deadlines[WAYS];
 };
 
-struct table {
+struct reuse_table {
     uint64_t keys, bytes; /* That have come in lately. Only their ratio counts, once they fade. */
     struct line lines[];
 };
@@ -42,14 +42,15 @@ struct entry {
     bool found;
 };
 
-static struct table *table_of(const struct arena *arena)
+static struct reuse_table *table_of(const struct arena *arena)
 {
     return subregion_at(arena, SUBREGION_REUSE);
 }
 
 static size_t line_count(const struct arena *arena)
 {
-    return (subregion_bytes(arena, SUBREGION_REUSE) - sizeof(struct table)) / sizeof(struct line);
+    return (subregion_bytes(arena, SUBREGION_REUSE) - sizeof(struct reuse_table)) /
+           sizeof(struct line);
 }
 
 static unsigned size_code(uint64_t bytes)
@@ -115,7 +116,7 @@ static uint64_t stack_bytes(const struct arena *arena)
 static void admit(struct arena *arena, const struct entry *entry, union note note, unsigned level,
                   uint32_t deadline)
 {
-    struct table *table = table_of(arena);
+    struct reuse_table *table = table_of(arena);
 
     if (!shared_cas(reuse_admit, entry->word, entry->note.word, note.word))
         return;

@@ -5,6 +5,7 @@
 #include "sampling/hot.h"
 #include "sampling/reuse.h"
 #include "sampling/subregion.h"
+#include "store/read.h"
 
 /*
  * A sample's level is the logarithm of its weight. It rises by one whenever the faded count of
@@ -22,14 +23,12 @@
 const struct region_spec samples_region = {1, PLACE_FIXED, .fixed = 16 << 10, .share = 64,
                                            .share_max = 512 << 10};
 
-struct control {
-    uint64_t off;
-    uint64_t writes; /* It fades along with the reads. */
-};
+_Static_assert(sizeof(struct sample_control) <= (size_t)CONTROL_BYTES, "it fits its subregion");
 
-static struct control *control_of(const struct arena *arena)
+/* The count of writes, which fades along with that of the reads. */
+static uint64_t *writes_of(const struct arena *arena)
 {
-    return subregion_at(arena, SUBREGION_CONTROL);
+    return subregion_at(arena, SUBREGION_WRITES);
 }
 
 static unsigned level_of(uint32_t odds)
@@ -51,7 +50,7 @@ static void set_odds(uint32_t *odds, uint32_t value)
 
 static unsigned key_level_wanted(const struct arena *arena)
 {
-    uint64_t accesses = hot_reads(arena) + shared_load(&control_of(arena)->writes);
+    uint64_t accesses = hot_reads(arena) + shared_load(writes_of(arena));
     unsigned for_speed = level_for(accesses, KEY_SAMPLES);
     unsigned for_room = level_for(reuse_keys(arena), reuse_capacity(arena));
 
@@ -61,45 +60,78 @@ static unsigned key_level_wanted(const struct arena *arena)
 /* The keys of one level are among those of the level below, so raising it loses nothing. */
 static void adjust_rates(struct arena *arena)
 {
-    struct header *header = arena_header(arena);
+    struct sample_control *control = sample_control(arena);
     unsigned reads = level_for(hot_reads(arena), READ_SAMPLES);
-    unsigned keys = level_of(shared_load(&header->key_odds)), wanted = key_level_wanted(arena);
+    unsigned keys = level_of(shared_load(&control->key_odds)), wanted = key_level_wanted(arena);
     bool on = samples_on(arena);
 
     reads = MAX(MIN(reads, READ_LEVEL_MAX), READ_LEVEL_MIN);
-    set_odds(&header->read_odds, on ? UINT32_MAX >> reads : 0);
-    set_odds(&header->key_odds, on ? UINT32_MAX >> MAX(keys, wanted) : 0);
+    set_odds(&control->read_odds, on ? UINT32_MAX >> reads : 0);
+    set_odds(&control->key_odds, on ? UINT32_MAX >> MAX(keys, wanted) : 0);
+}
+
+static void forget_keys(struct arena *arena)
+{
+    reuse_forget(arena);
+    set_odds(&sample_control(arena)->key_odds, 0);
+    adjust_rates(arena);
+}
+
+/* After a clear, no size would have kept any key. Of several who notice, one forgets them. */
+static void notice_clear(struct arena *arena)
+{
+    uint64_t *noted = &sample_control(arena)->epoch, seen = shared_load(noted);
+    uint32_t epoch = arena_epoch(arena);
+
+    if (caa_unlikely(seen != epoch) && shared_cas(sample_epoch, noted, seen, epoch))
+        forget_keys(arena);
 }
 
 void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
                         bool hit, uint64_t count)
 {
-    const struct header *header = arena_header(arena);
+    const struct sample_control *control = sample_control(arena);
 
     if (arena->read_only)
         return;
+    notice_clear(arena);
     if (sampled_key(arena, hash))
-        reuse_read(arena, hash, level_of(shared_load(&header->key_odds)), hit);
+        reuse_read(arena, hash, level_of(shared_load(&control->key_odds)), hit);
     if (sampled_read(arena, count)) {
         hot_count(arena, key, key_len, hash, hit,
-                  UINT64_C(1) << level_of(shared_load(&header->read_odds)));
+                  UINT64_C(1) << level_of(shared_load(&control->read_odds)));
         adjust_rates(arena);
     }
 }
 
-void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes, uint64_t deadline)
+/* Gives the bytes that a key's item takes in the log, and its deadline. Both are 0 if it has none.
+ */
+static uint64_t measure_item(struct arena *arena, const struct key *key, uint64_t *deadline)
 {
-    unsigned level = level_of(shared_load(&arena_header(arena)->key_odds));
+    struct snapshot snapshot;
+    const struct record *record = &snapshot.record;
 
-    reuse_write(arena, hash, level, bytes, deadline);
-    shared_add(sample_write, &control_of(arena)->writes, UINT64_C(1) << level);
-    adjust_rates(arena);
+    while (store_read(arena, key, true, &snapshot)) {
+        uint64_t chunk_bytes = record_is_head(record) ? record_descriptor(record).bytes : 0;
+
+        *deadline = record->field[FIELD_DEADLINE];
+        if (snapshot_intact(arena, &snapshot))
+            return record->size + chunk_bytes;
+    }
+    *deadline = 0;
+    return 0;
 }
 
-void samples_forget_keys(struct arena *arena)
+void sample_write_slowly(struct arena *arena, const struct key *key)
 {
-    reuse_forget(arena);
-    set_odds(&arena_header(arena)->key_odds, 0);
+    if (arena->read_only)
+        return;
+    notice_clear(arena);
+
+    uint64_t deadline, bytes = measure_item(arena, key, &deadline);
+    unsigned level = level_of(shared_load(&sample_control(arena)->key_odds));
+    reuse_write(arena, key->hash, level, bytes, deadline);
+    shared_add(sample_write, writes_of(arena), UINT64_C(1) << level);
     adjust_rates(arena);
 }
 
@@ -107,27 +139,28 @@ void samples_tend(struct arena *arena)
 {
     if (arena->read_only)
         return;
+    notice_clear(arena);
 
     uint64_t now = clock_now();
     unsigned halvings = hot_fade(arena, now);
-    unsigned level = level_of(shared_load(&arena_header(arena)->key_odds));
+    unsigned level = level_of(shared_load(&sample_control(arena)->key_odds));
 
     if (halvings)
-        words_fade(&control_of(arena)->writes, 1, halvings);
+        words_fade(writes_of(arena), 1, halvings);
     curve_tend(arena, now);
     if (key_level_wanted(arena) + KEY_LEVEL_SLACK <= level && reuse_spans_all(arena))
-        samples_forget_keys(arena);
+        forget_keys(arena);
     adjust_rates(arena);
 }
 
 uint64_t samples_key_weight(const struct arena *arena)
 {
-    return UINT64_C(1) << level_of(shared_load(&arena_header(arena)->key_odds));
+    return UINT64_C(1) << level_of(shared_load(&sample_control(arena)->key_odds));
 }
 
 bool samples_on(const struct arena *arena)
 {
-    return !shared_load(&control_of(arena)->off);
+    return !shared_load(&sample_control(arena)->off);
 }
 
 void samples_switch(struct arena *arena, bool on)
@@ -135,8 +168,8 @@ void samples_switch(struct arena *arena, bool on)
     if (on && !samples_on(arena)) {
         subregion_wipe(arena, SUBREGION_HOT);
         subregion_wipe(arena, SUBREGION_CURVE);
-        samples_forget_keys(arena);
+        forget_keys(arena);
     }
-    shared_store(sample_switch, &control_of(arena)->off, !on);
+    shared_store(sample_switch, &sample_control(arena)->off, !on);
     samples_tend(arena);
 }

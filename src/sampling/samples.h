@@ -12,26 +12,38 @@
 #ifndef SAMPLING_SAMPLES_H
 #define SAMPLING_SAMPLES_H
 
-#include "arena/arena.h"
+#include "store/snapshot.h"
 
 enum { REGION_SAMPLES = 10 };
 extern const struct region_spec samples_region;
 
+/* The start of the region. Every access reads it, so nothing here changes often. */
+struct sample_control {
+    uint64_t off;
+    uint32_t read_odds, key_odds; /* Of being sampled, out of 2^32. */
+    uint64_t epoch;               /* The gate's, when the sampled keys were last forgotten. */
+};
+
+static inline struct sample_control *sample_control(const struct arena *arena)
+{
+    return arena->region[REGION_SAMPLES];
+}
+
 static inline bool sampled_key(const struct arena *arena, uint64_t hash)
 {
-    return caa_unlikely((uint32_t)hash < shared_load(&arena_header(arena)->key_odds));
+    return caa_unlikely((uint32_t)hash < shared_load(&sample_control(arena)->key_odds));
 }
 
 /* Multiples of the golden ratio keep in step with no loop, as every 256th read would. */
 static inline bool sampled_read(const struct arena *arena, uint64_t count)
 {
     return caa_unlikely((uint32_t)count * 0x9e3779b9U <
-                        shared_load(&arena_header(arena)->read_odds));
+                        shared_load(&sample_control(arena)->read_odds));
 }
 
 void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
                         bool hit, uint64_t count);
-void sample_write_slowly(struct arena *arena, uint64_t hash, uint64_t bytes, uint64_t deadline);
+void sample_write_slowly(struct arena *arena, const struct key *key);
 
 /* The count is any that rises by one with each of the caller's reads. */
 static ALWAYS_INLINE void sample_read(struct arena *arena, const void *key, size_t key_len,
@@ -41,19 +53,15 @@ static ALWAYS_INLINE void sample_read(struct arena *arena, const void *key, size
         sample_read_slowly(arena, key, key_len, hash, hit, count);
 }
 
-/* An item now takes so many bytes of the log, or none as it has been deleted. */
-static inline void sample_write(struct arena *arena, uint64_t hash, uint64_t bytes,
-                                uint64_t deadline)
+/* Call it once a key has been written or deleted. It looks the key up to learn which. */
+static ALWAYS_INLINE void sample_write(struct arena *arena, const struct key *key)
 {
-    if (sampled_key(arena, hash))
-        sample_write_slowly(arena, hash, bytes, deadline);
+    if (sampled_key(arena, key->hash))
+        sample_write_slowly(arena, key);
 }
 
-/* Starts sampling, lets counts fade, and notices a new size or policy. Call it once a second. */
+/* Starts sampling, lets counts fade, and notices a clear, size or policy. Call it every second. */
 void samples_tend(struct arena *arena);
-
-/* After a clear, no size would have kept any key. */
-void samples_forget_keys(struct arena *arena);
 
 /* How many keys a sampled one stands for. */
 uint64_t samples_key_weight(const struct arena *arena);

@@ -8,12 +8,14 @@
 
 enum subregion {
     SUBREGION_CONTROL,
+    SUBREGION_WRITES,
     SUBREGION_STACK,
     SUBREGION_CURVE,
     SUBREGION_HOT,
     SUBREGION_REUSE
 };
 
+#define CONTROL_BYTES (2 * CACHE_LINE) /* Processors fetch lines in pairs. */
 #define STACK_BYTES (9 * CACHE_LINE)
 #define CURVE_BYTES (6 * CACHE_LINE)
 
@@ -21,8 +23,10 @@ static inline size_t subregion_bytes(const struct arena *arena, enum subregion s
 {
     size_t all = region_bytes(arena, REGION_SAMPLES);
     size_t hot = MIN(all / 4 / CACHE_LINE, 1024) * CACHE_LINE;
-    const size_t bytes[] = {CACHE_LINE, STACK_BYTES, CURVE_BYTES, hot,
-                            all - CACHE_LINE - STACK_BYTES - CURVE_BYTES - hot};
+    const size_t bytes[] = {
+        CONTROL_BYTES, CACHE_LINE,
+        STACK_BYTES,   CURVE_BYTES,
+        hot,           all - CONTROL_BYTES - CACHE_LINE - STACK_BYTES - CURVE_BYTES - hot};
 
     return bytes[subregion];
 }

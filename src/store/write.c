@@ -2,7 +2,6 @@
 
 #include "policy/misses.h"
 #include "policy/state.h"
-#include "sampling/samples.h"
 #include "store/chunks.h"
 #include "store/orphans.h"
 
@@ -116,12 +115,8 @@ enum larder_status store_publish(struct write *write, const struct record *draft
     }
     if (record_is_head(draft))
         chunks_published(write);
-    if (record_is_item(draft) && !write->uncounted) {
+    if (record_is_item(draft) && !write->uncounted)
         store_count(write, LARDER_STAT_writes, 1);
-        sample_write(write->arena, write->key.hash,
-                     draft->size + (record_is_head(draft) ? record_descriptor(draft).bytes : 0),
-                     draft->field[FIELD_DEADLINE]);
-    }
     return LARDER_OK;
 }
 
@@ -129,7 +124,6 @@ enum larder_status store_remove(struct write *write)
 {
     enum cause cause = write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_DELETED;
 
-    sample_write(write->arena, write->key.hash, 0, 0);
     return store_drop(write, &write->found, write->key.hash, cause) ? LARDER_OK : AGAIN;
 }
 
@@ -145,5 +139,4 @@ void store_clear_lifting(struct arena *arena, uint64_t flags)
     } while (!shared_cas(store_clear, gate, seen, (seen & kept) | (uint32_t)(seen + 1)));
     count_shared(arena, LARDER_STAT_cleared, usage.items);
     orphans_forget(arena);
-    samples_forget_keys(arena);
 }

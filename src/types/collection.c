@@ -264,11 +264,9 @@ static enum larder_status judge_loss(const struct collection *it)
 
 void collection_close(struct collection *it, enum larder_status status)
 {
-    bool changed = it->hashed.changed || it->ordered.changed || it->ends_changed || it->emptied;
-
     if (!txn_sound(&it->txn))
         status = it->txn.status;
-    else if (status == LARDER_OK && changed)
+    else if (status == LARDER_OK && collection_changed(it))
         status = publish(it);
     else if (it->exists && it->job->access != ACCESS_LOOK)
         store_warm(it->arena, &it->write.found);

@@ -96,6 +96,12 @@ static inline uint64_t collection_length(const struct collection *it)
     return end_count(it, LEFT) + it->ordered.count + end_count(it, RIGHT);
 }
 
+/* Has the present attempt, or the last one, changed anything? */
+static inline bool collection_changed(const struct collection *it)
+{
+    return it->hashed.changed || it->ordered.changed || it->ends_changed || it->emptied;
+}
+
 static inline enum larder_status collection_answer(struct collection *it, uint64_t answer)
 {
     it->answer = answer;

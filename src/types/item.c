@@ -1,6 +1,5 @@
 #include "types/item.h"
 
-#include "sampling/samples.h"
 #include "store/read.h"
 
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
@@ -42,10 +41,7 @@ static enum larder_status del(struct write *write)
 {
     bool live = store_look(write);
 
-    /* A larger cache might have had the key. */
-    if (!write->occupied)
-        sample_write(write->arena, write->key.hash, 0, 0);
-    else if (store_remove(write) == AGAIN)
+    if (write->occupied && store_remove(write) == AGAIN)
         return AGAIN;
     return live ? LARDER_OK : LARDER_MISS;
 }
@@ -72,23 +68,15 @@ enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, s
     return LARDER_MISS;
 }
 
-enum larder_status item_del_prefix(struct arena *arena, const void *prefix, size_t prefix_len,
-                                   uint64_t *removed)
+bool item_scan_prefix(struct arena *arena, uint64_t *cursor, const void *prefix, size_t prefix_len,
+                      void *key, size_t *key_len)
 {
-    unsigned char bytes[LARDER_KEY_MAX];
-    uint64_t position = 0;
     struct snapshot snapshot;
 
-    while (store_scan(arena, &position, true, bytes, &snapshot)) {
-        if (snapshot.record.key_len < prefix_len ||
-            (prefix_len && memcmp(bytes, prefix, prefix_len) != 0))
-            continue;
-
-        struct key key = key_make(arena, bytes, snapshot.record.key_len);
-        enum larder_status status = item_del(arena, &key);
-        if (status != LARDER_OK && status != LARDER_MISS)
-            return status;
-        *removed += status == LARDER_OK;
+    while (store_scan(arena, cursor, true, key, &snapshot)) {
+        *key_len = snapshot.record.key_len;
+        if (*key_len >= prefix_len && (!prefix_len || memcmp(key, prefix, prefix_len) == 0))
+            return true;
     }
-    return arena_truncated(arena) ? arena_refuse_truncated(arena) : LARDER_OK;
+    return false;
 }

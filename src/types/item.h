@@ -40,7 +40,9 @@ enum larder_status item_touch(struct arena *arena, const struct key *key, uint64
 enum larder_status item_del(struct arena *arena, const struct key *key);
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                              struct larder_item *item);
-enum larder_status item_del_prefix(struct arena *arena, const void *prefix, size_t prefix_len,
-                                   uint64_t *removed);
+
+/* Copies out the next key with a prefix, even one that is only leased or has expired. */
+bool item_scan_prefix(struct arena *arena, uint64_t *cursor, const void *prefix, size_t prefix_len,
+                      void *key, size_t *key_len);
 
 #endif

@@ -10,6 +10,8 @@ Test = namedtuple("Test", "program settings")
 
 ORDERS = Test("orders", ())
 TRAPS = Test("faults", (("CK_RUN_CASE", "traps"),))
+LAPSES = Test("faults", (("CK_RUN_CASE", "lapses"),))
+FOLLOW = Test("follow", ())
 # Some of these tests fail by deadlocking, so they get less time.
 FETCHES = Test("library", (("CK_RUN_CASE", "fetches"), ("CK_TIMEOUT_MULTIPLIER", "0.05")))
 
@@ -74,6 +76,28 @@ MUTANTS = [
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
     Mutant("the bound on a search for room", "reclaim/victim.c",
            "hopeless || beyond_reason(arena, effort)", "hopeless", TRAPS),
+
+    # The near cache
+    Mutant("near: a reader's marking of a lapse", "arena/gate.c",
+           "arena->read_only ?", "true ?", FOLLOW),
+    Mutant("near: marking a lapse before a renewal", "arena/gate.c",
+           "gate_check(arena);", "", FOLLOW),
+    Mutant("near: the time limit", "arena/gate.h",
+           "now < shared_acquire(...valid_until)", "true", FOLLOW),
+    Mutant("near: rechecking the gate after the time limit", "arena/gate.h",
+           "&& arena_gate(arena) == gate", "", LAPSES),
+    Mutant("near: rechecking the gate after a read", "near/read_through.c",
+           "caa_likely(arena_gate(arena) == gate)", "true", LAPSES),
+    Mutant("near: the clear that lifts the link", "near/link.c",
+           "store_clear_lifting(arena, GATE_LAPSED);",
+           "arena_header(arena)->gate &= ~GATE_LAPSED;", FOLLOW),
+    Mutant("near: the clear that ends following", "near/link.c",
+           "store_clear_lifting(arena, GATE_TIMED | GATE_LAPSED);",
+           "arena_header(arena)->gate &= UINT32_MAX;", FOLLOW),
+    Mutant("near: the ticket", "near/read_through.c",
+           ".when = LARDER_IF_LEASED", ".when = LARDER_ALWAYS", FOLLOW),
+    Mutant("near: having one follower", "near/link.c",
+           "seen != arena_token(arena) && alive(arena, seen)", "false", FOLLOW),
 
     # Recovery
     Mutant("lane recovery", "reclaim/recover.c",

@@ -5,7 +5,7 @@ cd "${1:-.}"
 
 # Rooms of one rank know nothing of each other. Tools and bindings may include no room at all.
 declare -A rank=([base]=1 [arena]=2 [index]=3 [log]=3 [counters]=3 [events]=3 [policy]=4
-    [sampling]=4 [store]=5 [reclaim]=6 [tree]=7 [types]=8 [near]=9 [admin]=10 [api]=11)
+    [store]=5 [reclaim]=6 [tree]=7 [types]=8 [near]=9 [sampling]=9 [admin]=10 [api]=11)
 
 status=0
 while IFS=: read -r file line text; do

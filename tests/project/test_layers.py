@@ -14,6 +14,8 @@ def judge(tree, folder, include, status):
 @pytest.mark.parametrize("folder, include", [
     ("src/store", '"log/record.h"'),
     ("src/store", '"store/snapshot.h"'),
+    ("src/sampling", '"store/read.h"'),
+    ("src/api", '"sampling/samples.h"'),
     ("tools/larder", "<larder.h>"),
 ])
 def test_an_include_may_point_down_or_within_its_module(tmp_path, folder, include):
@@ -22,6 +24,9 @@ def test_an_include_may_point_down_or_within_its_module(tmp_path, folder, includ
 
 @pytest.mark.parametrize("folder, include", [
     ("src/log", '"store/snapshot.h"'),
+    ("src/types", '"sampling/samples.h"'),
+    ("src/types", '"near/link.h"'),
+    ("src/near", '"sampling/samples.h"'),
     ("src/log", "<index/slot.h>"),
     ("src/log", '"../api/handle.h"'),
     ("src/attic", "<stdio.h>"),

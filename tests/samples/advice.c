@@ -106,6 +106,59 @@ TEST_EACH(only_a_key_that_a_larger_cache_would_have_is_a_gain, FATES)
     ck_assert_double_eq_tol(promised_gain(cache), _i == KEPT, _i == KEPT ? 0.4 : 0.01);
 }
 
+enum change { APPEND, INCR, HSET, FILL, TAKE, TOUCH, DEL_PREFIX, HDEL, INVALIDATE, CHANGES };
+
+/* Those before TAKE create the key. The rest create it in one of those ways, and then end it. */
+static void change_key(struct larder *cache, enum change change, uint64_t n)
+{
+    const struct larder_member field = {.bytes = "f", 1, S("v")};
+    struct larder_ticket ticket;
+    char value[8];
+
+    if (change == INCR) {
+        OK(larder_incr(cache, KEY(n), 1, 0, NULL));
+    } else if (change == HSET || change == HDEL) {
+        OK(larder_hset(cache, KEY(n), &field, 1, NULL));
+    } else if (change == FILL) {
+        EXPECT(LARDER_MISS, larder_near_get(cache, 0, KEY(n), value, sizeof value, NULL, &ticket));
+        OK(larder_near_fill(cache, KEY(n), S("v"), -1, &ticket));
+    } else {
+        OK(larder_append(cache, KEY(n), S("v"), NULL));
+    }
+
+    if (change == TAKE)
+        OK(larder_take(cache, KEY(n), value, sizeof value, NULL));
+    else if (change == TOUCH)
+        OK(larder_touch(cache, KEY(n), 1));
+    else if (change == HDEL)
+        OK(larder_hdel(cache, KEY(n), &field, 1, NULL));
+    else if (change == INVALIDATE)
+        OK(larder_invalidate(cache, KEY(n)));
+}
+
+/* Each key is read once it is gone. That is a gain only if eviction alone removed it. */
+TEST_EACH(every_kind_of_write_and_delete_is_sampled, CHANGES)
+{
+    struct larder *cache = cache_new(4 * MIB, "clock");
+    const uint64_t keys = 500;
+
+    if (_i == FILL || _i == INVALIDATE) {
+        OK(larder_follow(cache, &(struct larder_upstream){.bound_ms = 60000}));
+        OK(larder_link_renew(cache, larder_link_clock()));
+    }
+    for (uint64_t n = 0; n < keys; n++)
+        change_key(cache, (enum change)_i, n);
+    if (_i == DEL_PREFIX)
+        OK(larder_del_prefix(cache, "", 0, NULL));
+    sleep_ms(_i == TOUCH ? 2 : 0);
+    items_set(cache, keys, keys + 14000, 1000, 0);
+    ck_assert_uint_eq(items_get(cache, 0, keys), 0);
+    if (_i < TAKE)
+        ck_assert_double_gt(promised_gain(cache), 0.25);
+    else
+        ck_assert_double_lt(promised_gain(cache), 0.01);
+}
+
 TEST(a_new_size_or_policy_starts_the_advice_over)
 {
     struct larder *cache = cache_new(4 * MIB, NULL);
