@@ -9,7 +9,8 @@
  * - Any item may be evicted at any time, unless the policy says otherwise.
  * - A handle keeps one file descriptor open. If the program closes it, the handle still works, but
  *   cannot resize the cache or notice every death until it has opened the file again by name.
- * - Do not call larder from a signal handler, and do not longjmp() out of a call.
+ * - Do not call larder from a signal handler, and do not longjmp() out of a call, except from a
+ *   larder_allocate_fn.
  * - Never truncate a cache's file. Removing it is safe.
  *
  * What holds for every call:
@@ -218,6 +219,8 @@ enum larder_status larder_remove(const char *name);
 #include "larder/link.h"
 #include "larder/samples.h"
 #include "larder/stats.h"
+
+#include "larder/buffers.h"
 
 #pragma GCC visibility pop
 

@@ -84,6 +84,102 @@ enum larder_status larder_read_uncounted(struct larder *cache, const void *key, 
     return ON_KEY(cache, key, key_len, string_get(arena, subject, false, &buffer));
 }
 
+static enum larder_status read_near(struct larder *cache, const void *key, size_t key_len,
+                                    const struct larder_buffer *buffer,
+                                    const struct larder_read_options *options,
+                                    struct larder_item *item)
+{
+    size_t length = 0;
+    enum larder_status status =
+        larder_near_get(cache, options->database, key, key_len, buffer->bytes, buffer->size,
+                        &length, options->ticket);
+
+    item->length = length;
+    return status;
+}
+
+/* One attempt, with the buffer as it is. */
+static ALWAYS_INLINE enum larder_status read_by_mode(struct larder *cache, const void *key,
+                                                     size_t key_len,
+                                                     const struct larder_buffer *buffer,
+                                                     const struct larder_read_options *options,
+                                                     struct larder_item *item)
+{
+    static char no_bytes; /* Given NULL, larder_peek() would only describe the key. */
+    void *buf = buffer->bytes;
+    size_t size = buffer->size;
+
+    if (CHECK_RESERVE(read_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+    switch (options->mode) {
+    case LARDER_AS_READ:
+        return larder_read(cache, key, key_len, buf, size, item);
+    case LARDER_AS_PEEK:
+        return larder_peek(cache, key, key_len, buf ? buf : &no_bytes, size, item);
+    case LARDER_AS_READ_UNCOUNTED:
+        return larder_read_uncounted(cache, key, key_len, buf, size, item);
+    case LARDER_AS_READ_TOKEN:
+        return larder_read_token(cache, key, key_len, buf, size, item);
+    case LARDER_AS_TAKE:
+        return larder_take(cache, key, key_len, buf, size, item);
+    case LARDER_AS_FETCH_STEP:
+        if (!options->fetch)
+            return fail(LARDER_INVALID, "LARDER_AS_FETCH_STEP needs a state; set options.fetch");
+        return larder_fetch_step(cache, key, key_len, buf, size, options->lease, options->fetch,
+                                 item);
+    case LARDER_AS_NEAR_GET:
+        if (!options->ticket)
+            return fail(LARDER_INVALID, "LARDER_AS_NEAR_GET needs a ticket; set options.ticket");
+        return read_near(cache, key, key_len, buffer, options, item);
+    }
+    return fail(LARDER_INVALID,
+                "read mode %d is unknown; give one of LARDER_AS_* or, if it is of a later release, "
+                "upgrade the library, which is " LARDER_VERSION,
+                (int)options->mode);
+}
+
+/*
+ * The allocator runs between complete calls, when the thread holds no lane, pin or read-side
+ * critical section. An attempt that gives LARDER_SHORT_BUFFER has counted and changed nothing.
+ */
+static __attribute__((noinline)) enum larder_status
+grow_and_retry(struct larder *cache, const void *key, size_t key_len, struct larder_buffer *buffer,
+               const struct larder_read_options *options, struct larder_item *item)
+{
+    static const struct larder_read_options defaults;
+    enum larder_status status = LARDER_SHORT_BUFFER;
+    size_t size = item->length;
+
+    while (status == LARDER_SHORT_BUFFER && buffer->allocate) {
+        buffer->bytes = buffer->allocate(buffer->arg, size);
+        buffer->size = buffer->bytes ? size : 0;
+        if (!buffer->bytes)
+            return fail(LARDER_NO_MEMORY,
+                        "the allocator could not provide %s for a value; free some memory, or "
+                        "raise the process's limit",
+                        SIZE_TEXT(size));
+        status = read_by_mode(cache, key, key_len, buffer, options ? options : &defaults, item);
+        size = MIN(item->length + item->length / 2, LARDER_VALUE_MAX);
+    }
+    return status;
+}
+
+enum larder_status larder_read_into(struct larder *cache, const void *key, size_t key_len,
+                                    struct larder_buffer *buffer,
+                                    const struct larder_read_options *options,
+                                    struct larder_item *item)
+{
+    if (CHECK_RESERVE(buffer, buffer) != LARDER_OK)
+        return LARDER_INVALID;
+
+    enum larder_status status =
+        options ? read_by_mode(cache, key, key_len, buffer, options, item)
+                : read_quickly(cache, key, key_len, buffer->bytes, buffer->size, NULL, item);
+    if (caa_likely(status != LARDER_SHORT_BUFFER))
+        return status;
+    return grow_and_retry(cache, key, key_len, buffer, options, item);
+}
+
 enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len)
 {
     uint64_t ttl_ms;

@@ -24,6 +24,9 @@ TEST(a_reserve_that_is_not_zero_is_refused)
         larder_incr_with(cache, S("k"), 1, &(struct larder_incr_options){.reserve = {1}}, NULL));
     REFUSED(larder_lease(cache, S("k"), NULL, 0, &(struct larder_lease_options){.reserve = {1}},
                          &item));
+    REFUSED(larder_read_into(cache, S("k"), &(struct larder_buffer){.reserve = {1}}, NULL, &item));
+    REFUSED(larder_read_into(cache, S("k"), &(struct larder_buffer){0},
+                             &(struct larder_read_options){.reserve[1] = 1}, &item));
     REFUSED(larder_set_many(cache, &entry, 1));
     REFUSED(larder_get_many(cache, &entry, 1));
     REFUSED(larder_sadd(cache, S("k"), &member, 1, NULL));

@@ -49,19 +49,15 @@ static struct larder_fetch_state *lease_holder(struct fetch *fetch)
     return &holder->state;
 }
 
-struct lookup {
-    struct larder_item item; /* First, so that step() can get from it to the state. */
-    struct larder_fetch_state state;
-};
-
-static enum larder_status step(struct larder *cache, const void *key, size_t key_len, void *buf,
-                               size_t buf_size, struct larder_item *item)
+static enum larder_status step(const struct key *key, struct larder_fetch_state *state, zval *value)
 {
-    struct larder_lease_options options = {.lease_ms = lifetime_ms(APCU_G(lease_time))};
-    struct larder_fetch_state *state = &((struct lookup *)item)->state;
+    struct larder_lease_options lease = {.lease_ms = lifetime_ms(APCU_G(lease_time))};
+    struct larder_read_options options = {
+        .mode = LARDER_AS_FETCH_STEP, .fetch = state, .lease = &lease};
+    struct larder_item item;
 
     state->outer = (struct larder_fetch_state *)APCU_G(fetches);
-    return larder_fetch_step(cache, key, key_len, buf, buf_size, &options, state, item);
+    return value_read(key, &options, &item, value);
 }
 
 /* Does what the engine does between two instructions: a time limit, or a signal handler. */
@@ -76,18 +72,19 @@ static void serve_interrupts(void)
 }
 
 /* Sleeps here rather than in the library, which no error may jump out of. */
-static enum larder_status look_up(const struct key *key, struct lookup *lookup, zval *value)
+static enum larder_status look_up(const struct key *key, struct larder_fetch_state *state,
+                                  zval *value)
 {
     for (;;) {
-        enum larder_status status = value_read(key, step, &lookup->item, value);
+        enum larder_status status = step(key, state, value);
 
         if (EG(exception) || (status != LARDER_EXISTS && status != LARDER_WRONG_TYPE))
             return status;
         /* A value that PHP cannot read would have every caller compute, for as long as it lasts. */
         if (status == LARDER_WRONG_TYPE)
-            larder_fetch_reject(&lookup->state);
+            larder_fetch_reject(state);
         else
-            usleep((useconds_t)lookup->state.pause_us);
+            usleep((useconds_t)state->pause_us);
         serve_interrupts();
         if (EG(exception))
             return status;
@@ -141,7 +138,7 @@ static void compute_and_store(struct computation *computation, const struct key 
 PHP_FUNCTION(apcu_entry)
 {
     struct computation computation = {0};
-    struct lookup lookup = {0};
+    struct larder_fetch_state state = {0};
     struct key key;
 
     ZEND_PARSE_PARAMETERS_START(2, 3)
@@ -158,9 +155,9 @@ PHP_FUNCTION(apcu_entry)
         return;
     }
 
-    enum larder_status status = look_up(&key, &lookup, return_value);
+    enum larder_status status = look_up(&key, &state, return_value);
     if (status == LARDER_MISS)
-        compute_and_store(&computation, &key, fetch_begin(&key, &lookup.state), return_value);
+        compute_and_store(&computation, &key, fetch_begin(&key, &state), return_value);
     else if (!succeeded(status) && !EG(exception))
         compute(&computation, return_value);
 }

@@ -160,13 +160,15 @@ struct lifetime lifetime_of(const struct larder_item *item);
 
 /* ---- value.c: PHP values as bytes and flags ------------------------------------------------ */
 
-/* larder_read(), or a call like it. */
-typedef enum larder_status read_fn(struct larder *cache, const void *key, size_t key_len, void *buf,
-                                   size_t buf_size, struct larder_item *item);
+/*
+ * Reads a key with larder_read_into(), and sets value on LARDER_OK. Gives LARDER_WRONG_TYPE also
+ * if PHP cannot decode the item.
+ */
+enum larder_status value_read(const struct key *key, const struct larder_read_options *options,
+                              struct larder_item *item, zval *value);
 
-/* Sets value on LARDER_OK. Gives LARDER_WRONG_TYPE if PHP cannot make a value of the item. */
-enum larder_status value_read(const struct key *key, read_fn *read, struct larder_item *item,
-                              zval *value);
+/* apcu_fetch() of one key. Returns whether it found the key and set value. */
+bool value_fetch(const zend_string *name, zval *value);
 
 /* Stores a value's bytes. The options hold its flags, TTL and note. */
 typedef bool store_fn(const struct key *key, const char *bytes, size_t len,

@@ -95,17 +95,6 @@ PHP_FUNCTION(apcu_add)
 /* Sets answer if it finds the key. */
 typedef bool look_fn(const zend_string *name, zval *answer);
 
-static bool fetch_one(const zend_string *name, zval *value)
-{
-    struct larder_item item;
-    struct key key;
-
-    if (!key_make(&key, name))
-        return false;
-    enum larder_status status = value_read(&key, larder_read, &item, value);
-    return status == LARDER_OK || succeeded(status);
-}
-
 static bool exists_one(const zend_string *name, zval *answer)
 {
     struct key key;
@@ -157,7 +146,7 @@ PHP_FUNCTION(apcu_fetch)
     Z_PARAM_ZVAL(success)
     ZEND_PARSE_PARAMETERS_END();
 
-    bool found = look_up(keys, fetch_one, return_value);
+    bool found = look_up(keys, value_fetch, return_value);
     if (success)
         ZEND_TRY_ASSIGN_REF_BOOL(success, found);
 }

@@ -125,6 +125,7 @@ static void drop_row(struct iterator *iterator)
 
 static void advance(struct iterator *iterator)
 {
+    static const struct larder_read_options uncounted = {.mode = LARDER_AS_READ_UNCOUNTED};
     struct larder_item item;
     struct key key;
     zval value;
@@ -136,7 +137,7 @@ static void advance(struct iterator *iterator)
         if (EG(exception) || !next_match(iterator, &iterator->cursor, KEYS_STORED, &key, &item))
             return;
     } while (wants(iterator, FIELD_VALUE) &&
-             !succeeded(value_read(&key, larder_read_uncounted, &item, &value)));
+             !succeeded(value_read(&key, &uncounted, &item, &value)));
 
     size_t len;
     const char *name = key_name(&key, &len);

@@ -54,40 +54,73 @@ static bool decode(char *bytes, size_t len, uint16_t flags, zval *value)
     }
 }
 
-static enum larder_status read_long(const struct key *key, read_fn *read, struct larder_item *item,
-                                    zval *value)
+/* Past memory_limit this does not return, which larder_read_into() allows. */
+static void *allocate_string(void *arg, size_t size)
 {
-    enum larder_status status;
+    zend_string **string = arg;
 
-    do { /* The value may grow between two reads. */
-        zend_string *bytes = zend_string_alloc(item->length, false);
+    if (*string)
+        zend_string_efree(*string);
+    *string = zend_string_alloc(size, false);
+    return ZSTR_VAL(*string);
+}
 
-        status = read(key->cache, key->bytes, key->len, ZSTR_VAL(bytes), ZSTR_LEN(bytes), item);
-        if (status == LARDER_OK) {
-            ZSTR_LEN(bytes) = item->length;
-            ZSTR_VAL(bytes)[item->length] = '\0';
-            if (is_string(item->flags))
-                ZVAL_STR_COPY(value, bytes);
-            else if (!decode(ZSTR_VAL(bytes), ZSTR_LEN(bytes), item->flags, value))
-                status = LARDER_WRONG_TYPE;
-        }
-        zend_string_release(bytes);
-    } while (status == LARDER_SHORT_BUFFER);
+/* Takes over the string that a long value was read into. A PHP string needs no further copy. */
+static zend_never_inline enum larder_status finish_long(enum larder_status status,
+                                                        zend_string *string,
+                                                        const struct larder_item *item, zval *value)
+{
+    if (status == LARDER_OK) {
+        ZSTR_LEN(string) = item->length;
+        ZSTR_VAL(string)[item->length] = '\0';
+        if (is_string(item->flags))
+            ZVAL_STR_COPY(value, string);
+        else if (!decode(ZSTR_VAL(string), ZSTR_LEN(string), item->flags, value))
+            status = LARDER_WRONG_TYPE;
+    }
+    zend_string_release(string);
     return status;
 }
 
-enum larder_status value_read(const struct key *key, read_fn *read, struct larder_item *item,
-                              zval *value)
+/* Inlined into value_fetch(), which is the hot path. */
+static zend_always_inline enum larder_status
+read_and_decode(const struct key *key, const struct larder_read_options *options,
+                struct larder_item *item, zval *value)
 {
     char bytes[SHORT_VALUE + 1];
-    enum larder_status status = read(key->cache, key->bytes, key->len, bytes, SHORT_VALUE, item);
+    zend_string *string = NULL;
+    struct larder_buffer buffer = {
+        .bytes = bytes, .size = SHORT_VALUE, .allocate = allocate_string, .arg = &string};
+    enum larder_status status =
+        larder_read_into(key->cache, key->bytes, key->len, &buffer, options, item);
 
-    if (status == LARDER_SHORT_BUFFER)
-        return read_long(key, read, item, value);
+    if (UNEXPECTED(string))
+        return finish_long(status, string, item, value);
     if (status != LARDER_OK)
         return status;
+    if (EXPECTED(item->flags == LARDER_FLAGS_BYTES)) {
+        ZVAL_STRINGL_FAST(value, bytes, item->length);
+        return LARDER_OK;
+    }
     bytes[item->length] = '\0';
     return decode(bytes, item->length, item->flags, value) ? LARDER_OK : LARDER_WRONG_TYPE;
+}
+
+enum larder_status value_read(const struct key *key, const struct larder_read_options *options,
+                              struct larder_item *item, zval *value)
+{
+    return read_and_decode(key, options, item, value);
+}
+
+bool value_fetch(const zend_string *name, zval *value)
+{
+    struct larder_item item;
+    struct key key;
+
+    if (!key_make(&key, name))
+        return false;
+    enum larder_status status = read_and_decode(&key, NULL, &item, value);
+    return status == LARDER_OK || (status != LARDER_MISS && succeeded(status));
 }
 
 struct encoded {

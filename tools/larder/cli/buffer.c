@@ -10,15 +10,21 @@ void buffer_grow(struct buffer *buffer, size_t size)
     buffer->bytes = allocated(realloc(buffer->bytes, buffer->size));
 }
 
-enum larder_status buffer_peek(struct buffer *buffer, struct larder *cache, const void *key,
-                               size_t key_len, struct larder_item *item)
+static void *allocate(void *arg, size_t size)
 {
-    enum larder_status status;
+    struct buffer *buffer = arg;
 
-    item->length = 0;
-    do {
-        buffer_reserve(buffer, item->length);
-        status = larder_peek(cache, key, key_len, buffer->bytes, buffer->size, item);
-    } while (status == LARDER_SHORT_BUFFER);
-    return status;
+    buffer_reserve(buffer, size);
+    return buffer->bytes;
+}
+
+enum larder_status buffer_read(struct buffer *buffer, struct larder *cache, const void *key,
+                               size_t key_len, enum larder_read_mode mode, struct larder_item *item)
+{
+    buffer_reserve(buffer, 0);
+
+    struct larder_buffer into = {
+        .bytes = buffer->bytes, .size = buffer->size, .allocate = allocate, .arg = buffer};
+    return larder_read_into(cache, key, key_len, &into, &(struct larder_read_options){.mode = mode},
+                            item);
 }

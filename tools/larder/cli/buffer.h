@@ -18,8 +18,9 @@ static inline void buffer_reserve(struct buffer *buffer, size_t size)
         buffer_grow(buffer, size);
 }
 
-/* As larder_peek(), for a string of any length. */
-enum larder_status buffer_peek(struct buffer *buffer, struct larder *cache, const void *key,
-                               size_t key_len, struct larder_item *item);
+/* Reads a string of any length into the buffer, as larder_read_into() does. */
+enum larder_status buffer_read(struct buffer *buffer, struct larder *cache, const void *key,
+                               size_t key_len, enum larder_read_mode mode,
+                               struct larder_item *item);
 
 #endif

@@ -12,7 +12,7 @@ static enum exit_status run(const struct args *args)
     struct larder *cache = open_to_read(args);
     struct buffer value = {0};
     struct larder_item item = {0};
-    bool hit = found(buffer_peek(&value, cache, key.bytes, key.length, &item));
+    bool hit = found(buffer_read(&value, cache, key.bytes, key.length, LARDER_AS_PEEK, &item));
 
     if (hit && isatty(STDOUT_FILENO)) {
         escape_print(stdout, value.bytes, item.length);

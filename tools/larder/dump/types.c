@@ -13,7 +13,8 @@ static bool peek(struct larder *cache, struct dump_bytes key, struct buffer *val
                  struct larder_item *item)
 {
     for (;;) {
-        enum larder_status status = buffer_peek(value, cache, key.bytes, key.length, item);
+        enum larder_status status =
+            buffer_read(value, cache, key.bytes, key.length, LARDER_AS_PEEK, item);
 
         if (status != LARDER_WRONG_TYPE)
             return found(status);

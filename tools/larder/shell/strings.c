@@ -2,15 +2,11 @@
 #include "shell/verbs.h"
 
 /* Replies with the value that word n names, unless the status is not LARDER_OK. */
-static enum larder_status add_value(struct request *r, size_t n, typeof(larder_read) read)
+static enum larder_status add_value(struct request *r, size_t n, enum larder_read_mode mode)
 {
-    struct larder_item item = {0};
-    enum larder_status status;
+    struct larder_item item;
+    enum larder_status status = buffer_read(&r->value, r->cache, WORD(r, n), mode, &item);
 
-    do {
-        buffer_reserve(&r->value, item.length);
-        status = read(r->cache, WORD(r, n), r->value.bytes, r->value.size, &item);
-    } while (status == LARDER_SHORT_BUFFER);
     if (status == LARDER_OK)
         reply_bytes(&r->reply, r->value.bytes, item.length);
     return status;
@@ -18,13 +14,13 @@ static enum larder_status add_value(struct request *r, size_t n, typeof(larder_r
 
 static void get(struct request *r)
 {
-    if (!done(r, add_value(r, 1, larder_read)))
+    if (!done(r, add_value(r, 1, LARDER_AS_READ)))
         reply_nil(&r->reply);
 }
 
 static void getdel(struct request *r)
 {
-    if (!done(r, add_value(r, 1, larder_take)))
+    if (!done(r, add_value(r, 1, LARDER_AS_TAKE)))
         reply_nil(&r->reply);
 }
 
@@ -32,7 +28,7 @@ static void mget(struct request *r)
 {
     r->reply.shape = REPLY_ARRAY;
     for (size_t n = 1; n < r->words.count; n++) {
-        enum larder_status status = add_value(r, n, larder_read);
+        enum larder_status status = add_value(r, n, LARDER_AS_READ);
 
         if (status == LARDER_WRONG_TYPE || !done(r, status))
             reply_nil(&r->reply);

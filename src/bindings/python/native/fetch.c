@@ -72,8 +72,10 @@ static void fetch_dealloc(PyObject *self)
 static PyObject *step(PyObject *self, PyObject *Py_UNUSED(none))
 {
     struct fetch *fetch = (struct fetch *)self;
-    struct py_read read = {.how = PY_STEP, .lease = &fetch->options, .fetch = &fetch->state};
-    PyObject *value = py_read_value(self, fetch->key, &read, Py_None);
+    const struct larder_read_options options = {
+        .mode = LARDER_AS_FETCH_STEP, .fetch = &fetch->state, .lease = &fetch->options};
+    struct py_read read;
+    PyObject *value = py_read_value(self, fetch->key, &options, &read, Py_None);
     if (value && read.status == LARDER_EXISTS) {
         Py_DECREF(value);
         value = PyFloat_FromDouble((double)fetch->state.pause_us / 1e6);

@@ -131,18 +131,24 @@ PyObject *py_test_key(const struct py_signature *signature, py_key_fn *function,
 
 /* ---- Reading (reads.c) --------------------------------------------------------------------- */
 
-enum py_how { PY_GET, PY_PEEK, PY_TAKE, PY_TOKEN, PY_STEP };
+/* Most values fit in so much stack, and take one lookup. A longer one takes a second. */
+#define PY_STACK_VALUE 8192
 
+/*
+ * A larder_allocate_fn. arg points to a PyObject *, NULL at first, which receives a bytes object
+ * for the caller to release. On failure, an exception is set.
+ */
+void *py_allocate(void *arg, size_t size);
+
+/* The outcome of py_read_value(). */
 struct py_read {
-    enum py_how how;
-    const struct larder_lease_options *lease; /* For PY_STEP. */
-    struct larder_fetch_state *fetch;         /* Likewise. */
     enum larder_status status;
     struct larder_item item;
 };
 
-/* Returns the key's value, or `absent` if it has none. */
-PyObject *py_read_value(PyObject *self, PyObject *key, struct py_read *read, PyObject *absent);
+/* Returns the key's value, or `absent` if it has none. `options` are larder_read_into()'s. */
+PyObject *py_read_value(PyObject *self, PyObject *key, const struct larder_read_options *options,
+                        struct py_read *read, PyObject *absent);
 
 /* ---- Types --------------------------------------------------------------------------------- */
 

@@ -1,34 +1,32 @@
 /* The calls of larder/link.h that NearCache is built on. Values are bytes, as on the server. */
 #include "native.h"
 
-#define SHORT_VALUE 8192
-
-/* A cache that cannot be read holds no copy, so any failure is a miss. */
+/* A cache that cannot be read holds no copy, so any failure of the library's is a miss. */
 static PyObject *copy_or_ticket(struct py_call *call, uint32_t database)
 {
-    char stack[SHORT_VALUE], *heap = NULL;
-    size_t size = sizeof stack, length = 0;
+    char stack[PY_STACK_VALUE];
+    PyObject *heap = NULL, *result;
+    struct larder_buffer buffer = {
+        .bytes = stack, .size = sizeof stack, .allocate = py_allocate, .arg = &heap};
     struct larder_ticket ticket;
-    enum larder_status status;
-    while ((status = py_returned(larder_near_get(call->cache, database, call->key.data,
-                                                 call->key.length, heap ? heap : stack, size,
-                                                 &length, &ticket))) == LARDER_SHORT_BUFFER) {
-        PyMem_Free(heap);
-        if (!(heap = PyMem_Malloc(size = length)))
-            return PyErr_NoMemory();
-        if (size >= PY_LONG_COPY)
-            py_release_gil();
-    }
+    const struct larder_read_options options = {
+        .mode = LARDER_AS_NEAR_GET, .database = database, .ticket = &ticket};
+    struct larder_item item;
+    enum larder_status status = py_returned(
+        larder_read_into(call->cache, call->key.data, call->key.length, &buffer, &options, &item));
 
-    PyObject *result;
+    if (status == LARDER_OK && heap && item.length == buffer.size)
+        return heap;
     if (status == LARDER_OK)
-        result = PyBytes_FromStringAndSize(heap ? heap : stack, (Py_ssize_t)length);
+        result = PyBytes_FromStringAndSize(buffer.bytes, (Py_ssize_t)item.length);
+    else if (PyErr_Occurred())
+        result = NULL;
     else if (ticket.token)
         result =
             Py_BuildValue("KK", (unsigned long long)ticket.token, (unsigned long long)ticket.taken);
     else
         result = Py_NewRef(Py_None);
-    PyMem_Free(heap);
+    Py_XDECREF(heap);
     return result;
 }
 

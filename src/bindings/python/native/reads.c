@@ -1,90 +1,74 @@
 /* The methods that read a key. */
 #include "native.h"
 
-/* Most values fit, and take one lookup. A longer one takes a second, into the heap. */
-#define STACK_BUFFER 8192
-
-static enum larder_status read_into(struct py_call *call, struct py_read *read, char *buf,
-                                    size_t size)
+void *py_allocate(void *arg, size_t size)
 {
-    const char *key = call->key.data;
-    size_t key_len = call->key.length;
+    PyObject **heap = arg;
+    py_returned(LARDER_OK); /* The attempt before may have released the GIL. */
+    Py_XDECREF(*heap);
+    *heap = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!*heap)
+        return NULL;
+
+    char *bytes = PyBytes_AsString(*heap);
     if (size >= PY_LONG_COPY)
         py_release_gil();
-
-    switch (read->how) {
-    case PY_GET:
-        return larder_read(call->cache, key, key_len, buf, size, &read->item);
-    case PY_PEEK:
-        return larder_peek(call->cache, key, key_len, buf, size, &read->item);
-    case PY_TAKE:
-        return larder_take(call->cache, key, key_len, buf, size, &read->item);
-    case PY_TOKEN:
-        return larder_read_token(call->cache, key, key_len, buf, size, &read->item);
-    default:
-        return larder_fetch_step(call->cache, key, key_len, buf, size, read->lease, read->fetch,
-                                 &read->item);
-    }
+    return bytes;
 }
 
-PyObject *py_read_value(PyObject *self, PyObject *key, struct py_read *read, PyObject *absent)
+PyObject *py_read_value(PyObject *self, PyObject *key, const struct larder_read_options *options,
+                        struct py_read *read, PyObject *absent)
 {
     struct py_call call;
     if (!py_call_begin(&call, self, key))
         return NULL;
 
-    char stack[STACK_BUFFER], *buf = stack;
-    size_t size = sizeof stack;
+    char stack[PY_STACK_VALUE];
     PyObject *heap = NULL, *value = NULL;
-    /* The buffer only grows, so a writer cannot keep this going. */
-    while ((read->status = py_returned(read_into(&call, read, buf, size))) == LARDER_SHORT_BUFFER) {
-        Py_XDECREF(heap);
-        size = read->item.length;
-        heap = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-        if (!heap)
-            goto done;
-        buf = PyBytes_AsString(heap);
-    }
-
+    struct larder_buffer buffer = {
+        .bytes = stack, .size = sizeof stack, .allocate = py_allocate, .arg = &heap};
+    read->status = py_returned(larder_read_into(call.cache, call.key.data, call.key.length, &buffer,
+                                                options, &read->item));
     if (read->status == LARDER_OK)
-        value = py_decode(call.pickle, buf, read->item.length, read->item.flags,
-                          read->item.length == size ? heap : NULL);
+        value = py_decode(call.pickle, buffer.bytes, read->item.length, read->item.flags,
+                          read->item.length == buffer.size ? heap : NULL);
     else if (read->status == LARDER_MISS || read->status == LARDER_EXISTS)
         value = Py_NewRef(absent);
-    else
+    else if (!PyErr_Occurred())
         py_raise(read->status);
-done:
     Py_XDECREF(heap);
     py_call_end(&call);
     return value;
 }
 
-static PyObject *value_or_default(enum py_how how, PY_ARGUMENTS)
+static inline PyObject *value_or_default(const struct py_signature *signature,
+                                         const struct larder_read_options *options, PY_ARGUMENTS)
 {
-    static const struct py_signature signatures[] = {
-        [PY_GET] = {"get", 1, {"key", "default"}},
-        [PY_PEEK] = {"peek", 1, {"key", "default"}},
-        [PY_TAKE] = {"take", 1, {"key", "default"}},
-    };
     PyObject *bound[PY_PARAMETERS_MAX];
-    if (!py_bind(&signatures[how], args, count, keywords, bound))
+    struct py_read read;
+    if (!py_bind(signature, args, count, keywords, bound))
         return NULL;
-    return py_read_value(self, bound[0], &(struct py_read){.how = how}, bound[1]);
+    return py_read_value(self, bound[0], options, &read, bound[1]);
 }
 
 static PyObject *get(PY_ARGUMENTS)
 {
-    return value_or_default(PY_GET, self, args, count, keywords);
+    static const struct py_signature signature = {"get", 1, {"key", "default"}};
+    return value_or_default(&signature, NULL, self, args, count, keywords);
 }
 
 static PyObject *peek(PY_ARGUMENTS)
 {
-    return value_or_default(PY_PEEK, self, args, count, keywords);
+    static const struct py_signature signature = {"peek", 1, {"key", "default"}};
+    static const struct larder_read_options options = {.mode = LARDER_AS_PEEK};
+    return value_or_default(&signature, &options, self, args, count, keywords);
 }
 
 static PyObject *take(PY_ARGUMENTS)
 {
-    return value_or_default(PY_TAKE, self, args, count, keywords);
+    static const struct py_signature signature = {"take", 1, {"key", "default"}};
+    static const struct larder_read_options options = {.mode = LARDER_AS_TAKE};
+    return value_or_default(&signature, &options, self, args, count, keywords);
 }
 
 static PyObject *get_with_token(PY_ARGUMENTS)
@@ -94,8 +78,9 @@ static PyObject *get_with_token(PY_ARGUMENTS)
     if (!py_bind(&signature, args, count, keywords, bound))
         return NULL;
 
-    struct py_read read = {.how = PY_TOKEN};
-    PyObject *value = py_read_value(self, bound[0], &read, Py_None);
+    static const struct larder_read_options options = {.mode = LARDER_AS_READ_TOKEN};
+    struct py_read read;
+    PyObject *value = py_read_value(self, bound[0], &options, &read, Py_None);
     if (!value || read.status != LARDER_OK)
         return value;
     return Py_BuildValue("NK", value, (unsigned long long)read.item.token);
