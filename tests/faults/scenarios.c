@@ -72,6 +72,7 @@ const struct scenario scenarios[] = {
     {"sample flood tick", .when = "read_much", "adaptive"},
     {"sample", .when = "flood", "adaptive"},
     {"", .when = "sample"},
+    {"sample set clear", .when = "set"},
 
     /* A followed cache */
     {"set", .when = "follow"},
