@@ -59,7 +59,7 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
                    ? AGAIN
                    : LARDER_MISS;
     snapshot->place.slot = &bucket->slot[__builtin_ctz(matches)];
-    snapshot->word = shared_acquire(snapshot->place.slot);
+    snapshot_load_slot(snapshot);
 
     uint64_t location = slot_location(snapshot->word);
     if (caa_unlikely(!location || location >= arena_limit(arena) ||
@@ -71,12 +71,9 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
     const uint64_t *start = (const uint64_t *)arena_at(arena, location);
     const uint64_t *version = segment_version(arena, segment_of(arena, location));
     __builtin_prefetch((const char *)start + CACHE_LINE);
-    snapshot->version = shared_acquire(version);
-    if (caa_unlikely(shared_acquire(snapshot->place.slot) != snapshot->word ||
-                     !plain_copy(start, room, key, buf, buf_size, record)))
-        return AGAIN;
-    shared_read_fence();
-    if (caa_unlikely(shared_acquire(version) != snapshot->version))
+    if (caa_unlikely(!snapshot_load_version(snapshot, version) ||
+                     !plain_copy(start, room, key, buf, buf_size, record) ||
+                     !snapshot_check_version(snapshot, version)))
         return AGAIN;
 
     /* Any flag in the gate fails the first comparison too. */

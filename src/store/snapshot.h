@@ -45,35 +45,61 @@ static inline uint32_t snapshot_segment(const struct arena *arena, const struct 
     return segment_of(arena, slot_location(snapshot->word));
 }
 
+/* ---- The ordered steps, which the quick get in plain.h takes too ---- */
+
 /*
- * Loads the word and the version. Returns false if the slot is empty, or points outside the file.
- *
- * Order: each load acquires. The first pairs with the barrier in index_change() and index_claim(),
- * so the record's bytes are there. The others keep the three in order, and before the record.
+ * Order: pairs with the barrier in index_change() and index_claim(), so the record's bytes are
+ * there.
  */
-static ALWAYS_INLINE bool snapshot_load(struct arena *arena, struct snapshot *snapshot)
+static ALWAYS_INLINE void snapshot_load_slot(struct snapshot *snapshot)
 {
-    do {
-        snapshot->word = shared_acquire(snapshot->place.slot);
-        if (!snapshot->word || !arena_holds(arena, slot_location(snapshot->word), 8))
-            return false;
-        snapshot->version =
-            shared_acquire(segment_version(arena, snapshot_segment(arena, snapshot)));
-    } while (caa_unlikely(!slot_same(shared_acquire(snapshot->place.slot), snapshot->word)));
-    return true;
+    snapshot->word = shared_acquire(snapshot->place.slot);
 }
 
 /*
- * Is everything read from the record so far true?
+ * Loads the version of the record's segment. Returns false if the slot has changed meanwhile.
  *
- * Order: the fence keeps those reads before this one. Pairs with the claim in log_open().
+ * Order: both loads acquire, which keeps them in this order, and before the reads of the record.
  */
+static ALWAYS_INLINE bool snapshot_load_version(struct snapshot *snapshot, const uint64_t *version)
+{
+    snapshot->version = shared_acquire(version);
+    return shared_acquire(snapshot->place.slot) == snapshot->word;
+}
+
+/* Order: the fence keeps the record's reads before this load. Pairs with log_open()'s claim. */
+static ALWAYS_INLINE bool snapshot_check_version(const struct snapshot *snapshot,
+                                                 const uint64_t *version)
+{
+    shared_read_fence();
+    return shared_acquire(version) == snapshot->version;
+}
+
+/* ---- The general read ---- */
+
+static ALWAYS_INLINE const uint64_t *snapshot_version_word(const struct arena *arena,
+                                                           const struct snapshot *snapshot)
+{
+    return segment_version(arena, snapshot_segment(arena, snapshot));
+}
+
+/* Loads the word and the version. Returns false if the slot is empty, or points past the file. */
+static ALWAYS_INLINE bool snapshot_load(struct arena *arena, struct snapshot *snapshot)
+{
+    do {
+        snapshot_load_slot(snapshot);
+        if (!snapshot->word || !arena_holds(arena, slot_location(snapshot->word), 8))
+            return false;
+    } while (
+        caa_unlikely(!snapshot_load_version(snapshot, snapshot_version_word(arena, snapshot))));
+    return true;
+}
+
+/* Is everything read from the record so far true? */
 static ALWAYS_INLINE bool snapshot_intact(const struct arena *arena,
                                           const struct snapshot *snapshot)
 {
-    shared_read_fence();
-    return shared_acquire(segment_version(arena, snapshot_segment(arena, snapshot))) ==
-           snapshot->version;
+    return snapshot_check_version(snapshot, snapshot_version_word(arena, snapshot));
 }
 
 static inline bool snapshot_cleared(const struct arena *arena, const struct snapshot *snapshot)
