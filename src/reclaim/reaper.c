@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/array.h"
 #include "reclaim/recover.h"
 #include "store/write.h"
 
@@ -27,15 +28,11 @@ struct watch {
 
 static bool terms_add(struct terms *terms, const struct term *term)
 {
-    if (terms->count == terms->room) {
-        size_t room = MAX(2 * terms->room, 4);
-        struct term *at = reallocarray(terms->at, room, sizeof *at);
+    struct term *at = array_reserve(terms->at, &terms->capacity, terms->count + 1, sizeof *at);
 
-        if (!at)
-            return false;
-        terms->at = at;
-        terms->room = room;
-    }
+    if (!at)
+        return false;
+    terms->at = at;
     terms->at[terms->count++] = *term;
     return true;
 }

@@ -11,7 +11,7 @@
 /* Records with their deadlines. */
 struct terms {
     struct term *at;
-    size_t count, room;
+    size_t count, capacity;
 };
 
 /* Starts zeroed. */

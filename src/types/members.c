@@ -3,28 +3,22 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/array.h"
 #include "base/random.h"
 
 static bool make_room(struct larder_members *members, size_t bytes)
 {
-    if (members->count == members->capacity) {
-        size_t capacity = MAX(2 * members->capacity, 8);
-        struct larder_member *at = reallocarray(members->at, capacity, sizeof *at);
+    struct larder_member *at =
+        array_reserve(members->at, &members->capacity, members->count + 1, sizeof *at);
 
-        if (!at)
-            return false;
-        members->at = at;
-        members->capacity = capacity;
-    }
-    if (bytes > members->room - members->used) {
-        size_t room = MAX(members->used + bytes, MAX(2 * members->room, 256));
-        void *storage = realloc(members->storage, room);
+    if (!at)
+        return false;
+    members->at = at;
 
-        if (!storage)
-            return false;
-        members->storage = storage;
-        members->room = room;
-    }
+    void *storage = array_reserve(members->storage, &members->room, members->used + bytes, 1);
+    if (!storage)
+        return false;
+    members->storage = storage;
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/shared.h"
 
@@ -11,15 +12,12 @@
 
 enum larder_status transit_extend(struct transit *item, size_t bytes, unsigned char **added)
 {
-    if (!item->contents || bytes > item->capacity - item->length) {
-        size_t capacity = MAX(item->length + bytes, item->capacity + item->capacity / 2 + 4096);
-        unsigned char *contents = realloc(item->contents, capacity);
+    unsigned char *contents =
+        array_reserve(item->contents, &item->capacity, item->length + bytes, 1);
 
-        if (!contents)
-            return fail_copy_heap();
-        item->contents = contents;
-        item->capacity = capacity;
-    }
+    if (!contents)
+        return fail_copy_heap();
+    item->contents = contents;
     *added = item->contents + item->length;
     item->length += bytes;
     return LARDER_OK;
