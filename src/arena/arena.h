@@ -115,13 +115,6 @@ static inline uint64_t arena_size(const struct arena *arena)
     return shared_load(&arena_header(arena)->size);
 }
 
-static inline uint64_t arena_value_max(const struct arena *arena)
-{
-    uint64_t quarter = arena_size(arena) / 4;
-
-    return quarter < LARDER_VALUE_MAX ? quarter : LARDER_VALUE_MAX;
-}
-
 static inline uint64_t arena_gate(const struct arena *arena)
 {
     return shared_acquire(&arena_header(arena)->gate);

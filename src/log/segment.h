@@ -94,6 +94,21 @@ static inline uint32_t log_segments(const struct arena *arena)
     return segments <= arena->layout.blocks_max ? (uint32_t)segments : arena->layout.blocks_max;
 }
 
+/*
+ * The longest value: a quarter of the cache's size. During a resize the log may have far fewer
+ * segments than the size allows, and then those set the limit. At rest they never do, since a
+ * quarter of the size is at most two thirds of the log.
+ */
+static inline uint64_t log_value_max(const struct arena *arena)
+{
+    uint64_t provided = layout_bytes(&arena->layout, log_segments(arena));
+
+    return MIN(MIN(arena_size(arena), 3 * provided) / 4, LARDER_VALUE_MAX);
+}
+
+/* No cache's limit is lower than this, so a short value needs no look at the shared words. */
+#define VALUE_ALWAYS_FITS (LARDER_SIZE_MIN / 4)
+
 /* How many lanes a log of so many segments can afford. Fewer than there are, once it shrinks. */
 static inline unsigned log_lanes_for(const struct arena *arena, uint32_t segments)
 {

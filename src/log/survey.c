@@ -96,9 +96,8 @@ void log_survey(struct arena *arena, bool timed_only, struct survey *survey)
         if (state_phase(state) == PHASE_SEALED)
             survey_sealed(&by, segment, state);
         found.free += state_phase(state) == PHASE_FREE;
-        found.cleaning += state_phase(state) == PHASE_CLEANING;
+        found.obstructed |= state_phase(state) == PHASE_CLEANING;
     }
-    found.obstructed |= found.cleaning > 0;
     *survey = found;
 }
 

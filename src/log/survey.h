@@ -12,7 +12,7 @@ struct candidate {
 };
 
 struct survey {
-    uint32_t free, cleaning;
+    uint32_t free;
     uint32_t sealed[QUEUES];
     uint64_t items;           /* In the sealed segments. */
     bool obstructed;          /* Some room is in a segment that is pinned or being cleaned. */

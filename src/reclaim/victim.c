@@ -45,14 +45,13 @@ static bool beyond_reason(const struct arena *arena, const struct effort *effort
  * Waits while others make progress, unless this search has gone on beyond all reason. From then on
  * no wait of it heeds them, or waits of the two kinds would pass for progress to each other.
  */
-static enum larder_status stall(struct write *write, struct effort *effort, bool hopeless)
+static enum larder_status stall(struct write *write, struct effort *effort)
 {
     struct arena *arena = write->arena;
 
-    hopeless = hopeless || beyond_reason(arena, effort);
     if (effort->patience.round % 8 == 0)
         recover_all(arena);
-    if (patience_wait(&effort->patience, hopeless ? 0 : log_sequence(arena)))
+    if (patience_wait(&effort->patience, beyond_reason(arena, effort) ? 0 : log_sequence(arena)))
         return LARDER_OK;
     return fail(LARDER_BUSY,
                 "stopped writers have held the cache's room for %d ms; resume or kill the stopped "
@@ -130,7 +129,7 @@ static enum larder_status clean(struct write *write, const struct candidate *vic
         return LARDER_FULL;
     /* Other cleaners have the whole reserve. They will soon be done, unless they are stopped. */
     effort->evictions += EVICTIONS_BEFORE_FORCE / 8;
-    return stall(write, effort, false);
+    return stall(write, effort);
 }
 
 /* No sealed segment has anything to give. */
@@ -148,7 +147,7 @@ static enum larder_status last_resort(struct write *write, const struct policy *
         return LARDER_OK;
     if (policy->scope == SCOPE_ALL) {
         effort->gathered = false;
-        return stall(write, effort, false);
+        return stall(write, effort);
     }
 
     /* These policies have no cause to clean a segment of leases until their deadlines. */
@@ -175,21 +174,13 @@ enum larder_status space_reclaim(struct write *write, struct effort *effort)
         return fail_removed();
     if (arena_truncated(arena))
         return arena_refuse_truncated(arena);
-    /* A value within the limit takes at most two thirds of the log. */
-    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7) {
-        /*
-         * A growing cache has its new limit a moment before it has the segments. A shrinking one
-         * looks the same and waits for ours, so give up before it does.
-         */
-        if (write->lane->declared <= arena_size(arena) / 3 &&
-            effort->patience.stalled < LARDER_BUSY_MS * MILLISECOND / 2)
-            return stall(write, effort, true);
+    /* The value was within log_value_max() when its write began. */
+    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7)
         return fail(LARDER_TOO_BIG,
                     "the cache has shrunk during the write, and the value no longer "
                     "fits; split it, or raise the size");
-    }
     effort->rounds++;
-    if (beyond_reason(arena, effort) && stall(write, effort, true) != LARDER_OK)
+    if (beyond_reason(arena, effort) && stall(write, effort) != LARDER_OK)
         return LARDER_BUSY;
     lane_unpin(write->lane, PIN_OTHER);
 

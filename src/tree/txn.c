@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/array.h"
 #include "store/read.h"
 #include "tree/node_cache.h"
 
@@ -157,15 +158,14 @@ void txn_draft(struct txn *txn, struct node *node)
 static bool widen_retired(struct txn *txn)
 {
     bool few = txn->retired == txn->retired_few;
-    uint64_t *names =
-        reallocarray(few ? NULL : txn->retired, 2 * txn->retired_capacity, sizeof *names);
+    uint64_t *names = array_reserve(few ? NULL : txn->retired, &txn->retired_capacity,
+                                    txn->retired_count + 1, sizeof *names);
 
     if (!names)
         return txn_out_of_memory(txn);
     if (few)
         memcpy(names, txn->retired_few, sizeof txn->retired_few);
     txn->retired = names;
-    txn->retired_capacity *= 2;
     return true;
 }
 
@@ -182,7 +182,7 @@ void txn_retire(struct txn *txn, uint64_t name, size_t length)
 
 enum larder_status value_admit(const struct arena *arena, uint64_t bytes, uint64_t more)
 {
-    uint64_t most = arena_value_max(arena);
+    uint64_t most = log_value_max(arena);
 
     if (caa_likely(more <= most && bytes <= most - more))
         return LARDER_OK;

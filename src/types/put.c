@@ -7,9 +7,11 @@
 
 static enum larder_status check_length(const struct arena *arena, uint64_t length)
 {
-    uint64_t most = arena_value_max(arena);
+    if (caa_likely(length <= VALUE_ALWAYS_FITS))
+        return LARDER_OK;
 
-    if (caa_likely(length <= most))
+    uint64_t most = log_value_max(arena);
+    if (length <= most)
         return LARDER_OK;
     return fail(LARDER_TOO_BIG, "a value of %" PRIu64 " bytes is over the limit of %" PRIu64 ", %s",
                 length, most,
