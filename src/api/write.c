@@ -58,21 +58,60 @@ void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
     grace_leave(pass);
 }
 
+#define KEYS_AHEAD 4 /* A key's bucket loads while so many others are stored. */
+#define HASHES_KEPT (2 * KEYS_AHEAD)
+
+/* The next few keys of a batch, each hashed once, both to prefetch it and to store it. */
+struct lookahead {
+    const struct larder_entry *entries;
+    size_t count;
+    size_t hashed;     /* The first entry that has no hash yet. */
+    uint64_t arena_id; /* Each arena has its own hash function. */
+    uint64_t hashes[HASHES_KEPT];
+};
+
+/* Gives the hash of an entry's key, and prefetches for those after it. */
+static uint64_t look_ahead(struct lookahead *ahead, const struct arena *arena, size_t index)
+{
+    uint64_t id = arena_header(arena)->identity.id;
+
+    if (ahead->arena_id != id) {
+        ahead->arena_id = id;
+        ahead->hashed = index;
+    }
+    for (; ahead->hashed < ahead->count && ahead->hashed <= index + KEYS_AHEAD; ahead->hashed++) {
+        const struct larder_entry *entry = &ahead->entries[ahead->hashed];
+        uint64_t hash =
+            entry->key_len <= LARDER_KEY_MAX ? arena_hash(arena, entry->key, entry->key_len) : 0;
+
+        ahead->hashes[ahead->hashed % HASHES_KEPT] = hash;
+        store_prefetch_for_write(arena, hash);
+    }
+    return ahead->hashes[index % HASHES_KEPT];
+}
+
+static enum larder_status set_entry(struct arena *arena, const struct larder_entry *entry,
+                                    uint64_t hash)
+{
+    if (entry->key_len > LARDER_KEY_MAX)
+        return refuse_key(entry->key_len);
+    return string_put(arena, &(struct key){entry->key, entry->key_len, hash}, entry->value,
+                      entry->value_size,
+                      &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+}
+
 enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)
 {
-    const size_t ahead = 4; /* A key's bucket loads while so many others are stored. */
+    struct lookahead ahead = {.entries = entries, .count = count};
     enum larder_status status = LARDER_OK;
 
     for (size_t i = 0; i < count; i++) {
         struct larder_entry *entry = &entries[i];
 
-        if (i + ahead < count)
-            larder_prefetch(cache, entry[ahead].key, entry[ahead].key_len);
         entry->status = CHECK_RESERVE(entry, entry);
         if (entry->status == LARDER_OK)
-            entry->status = larder_put(
-                cache, entry->key, entry->key_len, entry->value, entry->value_size,
-                &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+            entry->status = WRITE_ARENA(
+                cache, count_write(arena, set_entry(arena, entry, look_ahead(&ahead, arena, i))));
         if (entry->status != LARDER_OK)
             status = entry->status;
     }
