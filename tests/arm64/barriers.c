@@ -1,5 +1,5 @@
 /* The orderings that the protocols rest on. barriers.sh checks what each compiles to. */
-#include "store/snapshot.h"
+#include "store/plain.h"
 
 uint64_t acquire(uint64_t *word)
 {
@@ -37,4 +37,11 @@ bool validate(const struct arena *arena, const struct snapshot *snapshot)
 bool load_slot(struct arena *arena, struct snapshot *snapshot)
 {
     return snapshot_load(arena, snapshot);
+}
+
+/* store_read_plain() is always inlined, so this is its code with nothing around it. */
+enum larder_status quick_get(struct arena *arena, const struct key *key, void *buf, size_t size,
+                             struct snapshot *snapshot)
+{
+    return store_read_plain(arena, key, buf, size, snapshot);
 }

@@ -1,24 +1,52 @@
 #!/usr/bin/env bash
-# Checks that each function of barriers.o has its instructions, in order.
+# Checks that functions compiled for arm64 have their barriers, in order: barriers.sh OBJECT_FOLDER
 set -euo pipefail
 
-object=$1
+probes=$1/tests/arm64/barriers.o
+segment=$1/src/log/segment.o
 
-# A read-modify-write is a call to a helper of libgcc's, which picks the processor's best.
+# Prints each instruction of a function as its address and its name.
+instructions() {
+    aarch64-linux-gnu-objdump --no-show-raw-insn --disassemble="$2" "$1" |
+        awk '/^ +[0-9a-f]+:/ { print substr($1, 1, length($1) - 1), $2 }'
+}
+
+names() {
+    printf '%s: ' "$2"
+    instructions "$@" | awk '{ printf "%s ", $2 }'
+}
+
+# Prints the barriers that came from inlined steps of store/snapshot.h, each as STEP:INSTRUCTION.
+# A long function has other barriers too, which must not pass for these.
+steps() {
+    local address name
+    printf '%s: ' "$2"
+    instructions "$@" | grep -E ' (ldar|dmb)$' | while read -r address name; do
+        aarch64-linux-gnu-addr2line --functions --inlines --exe="$1" "$address" |
+            awk -v name="$name" '/^snapshot_/ && !seen++ { printf "%s:%s ", $1, name }'
+    done
+}
+
+# expect CODE PATTERN
 expect() {
-    local code
-    code=$(aarch64-linux-gnu-objdump --no-show-raw-insn --disassemble="$1" "$object" |
-        awk '/^ +[0-9a-f]+:/ { printf "%s ", $2 }')
-    if ! [[ $code =~ $2 ]]; then
-        echo "$1 is not ordered on arm64: no '$2' in '$code'" >&2
+    if ! [[ $1 =~ $2 ]]; then
+        echo "a function is not ordered on arm64: no '$2' in '$1'" >&2
         exit 1
     fi
 }
 
-expect acquire 'ldar'
-expect release 'stlr'
-expect cas_then_load 'bl .*dmb'
-expect add_then_load 'bl .*dmb'
-expect pin_then_load 'bl .*dmb'
-expect validate 'dmb .*ldar'
-expect load_slot 'ldar .*ldar .*ldar'
+# A read-modify-write is a call to a helper of libgcc's, which picks the processor's best.
+expect "$(names "$probes" acquire)" 'ldar'
+expect "$(names "$probes" release)" 'stlr'
+expect "$(names "$probes" cas_then_load)" 'bl .*dmb'
+expect "$(names "$probes" add_then_load)" 'bl .*dmb'
+expect "$(names "$probes" pin_then_load)" 'bl .*dmb'
+
+load='snapshot_load_slot:ldar .*snapshot_load_version:ldar snapshot_load_version:ldar'
+check='snapshot_check_version:dmb snapshot_check_version:ldar'
+expect "$(steps "$probes" load_slot)" "$load"
+expect "$(steps "$probes" validate)" "$check"
+expect "$(steps "$probes" quick_get)" "$load .*$check"
+
+# A fence before the pins are read, another after the version rises, and a release of the state.
+expect "$(names "$segment" segment_free)" 'dmb .*blr? .*blr? dmb .*stlr'

@@ -16,7 +16,7 @@ $(ARM64)/sysroot/usr:
 	tests/arm64/sysroot.sh $(@D) liburcu-dev libbsd-dev libxxhash-dev liblz4-dev check \
 		libsubunit-dev
 
-$(call built,tests/arm64): LOCAL_FLAGS = -Isrc -Wno-missing-prototypes
+$(call built,tests/arm64): LOCAL_FLAGS = -g -Isrc -Wno-missing-prototypes
 
 .PHONY: test-arm64
 test-arm64: | $(ARM64)/sysroot/usr
@@ -25,7 +25,7 @@ test-arm64: | $(ARM64)/sysroot/usr
 		OBJCOPY=aarch64-linux-gnu-objcopy CFLAGS=-O2 LDFLAGS=-L$(ARM64_LIBS) \
 		CPPFLAGS='-isystem $(ARM64_ROOT)/usr/include -isystem $(ARM64_ROOT)/usr/include/aarch64-linux-gnu' \
 		$(ARM64)/obj/tests/arm64/barriers.o $(addprefix $(ARM64)/tests/,orders faults torture)
-	tests/arm64/barriers.sh $(ARM64)/obj/tests/arm64/barriers.o
+	tests/arm64/barriers.sh $(ARM64)/obj
 	SEEDS=1 $(ARM64_RUN)/orders
 	CK_RUN_CASE=traps $(ARM64_RUN)/faults
 	CK_RUN_CASE=storm FAULTS=200 $(ARM64_RUN)/torture
