@@ -10,3 +10,4 @@ CHECKS += test-traps
 .PHONY: test-traps
 test-traps: $(BUILD)/tests/faults
 	CK_RUN_CASE=traps $<
+	CK_RUN_CASE=trees $<

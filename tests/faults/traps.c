@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "api/handle.h"
+#include "events/ring.h"
 #include "faults/victim.h"
 #include "log/survey.h"
 #include "rig/fillers.h"
@@ -369,6 +370,91 @@ TEST(a_slow_reader_of_a_big_value_is_not_starved)
                (struct rival){"set_huge turn", READING, 200, 12});
     ck_assert_uint_lt(census_times(&trial->census, READING), 200 * 12);
     history_check(&trial->history);
+}
+
+static void grow_to_the_top(struct larder *cache)
+{
+    OK(larder_resize(cache, 16 * MIB));
+}
+
+/* The resizer has raised the size, and is stopped before it has added a segment. */
+TEST(the_value_limit_of_a_growing_cache_rises_with_its_segments)
+{
+    struct larder *cache = given("adaptive", "");
+    pid_t resizer = stop_at(cache, grow_to_the_top, "segment_provide", 1);
+
+    ck_assert_uint_eq(info_of(cache).size, 16 * MIB);
+    ck_assert_uint_lt(info_of(cache).value_max, MIB);
+    EXPECT(LARDER_TOO_BIG, item_set(cache, 999999, 4 * MIB, 0));
+    ck_assert_uint_eq(world.slept, 0);
+    fillers_verify(cache, true);
+
+    victim_resume(resizer);
+    ck_assert_uint_eq(info_of(cache).value_max, 4 * MIB);
+    OK(item_set(cache, 999999, 4 * MIB, 0));
+}
+
+static void meet_expired_item(struct larder *cache)
+{
+    REQUIRE(!item_get(cache, 0));
+}
+
+/* Item 0 has expired, and nothing has met it yet. */
+static struct larder *given_an_expired_item(void)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+
+    trial_begin();
+    OK(item_set(cache, 0, 8, 1));
+    *world.now += SECOND;
+    return cache;
+}
+
+static struct larder_subscription *subscribe(struct larder *cache)
+{
+    struct larder_subscription *subscription;
+
+    OK(larder_subscribe(cache, &(struct larder_subscribe_options){.passive = true}, &subscription));
+    return subscription;
+}
+
+TEST(a_writer_killed_before_it_has_numbered_an_event_has_removed_nothing)
+{
+    struct larder *cache = given_an_expired_item();
+    struct larder_subscription *subscription = subscribe(cache);
+    struct larder_event event;
+
+    victim_call(cache, meet_expired_item, (struct fault){"ring_reserve", 1, SIGKILL});
+    meet_expired_item(cache);
+    OK(larder_next_event(subscription, 0, &event));
+    ck_assert_int_eq(event.kind, LARDER_EVENT_EXPIRED);
+    larder_unsubscribe(subscription);
+}
+
+static void expire_items(struct larder *cache, uint64_t count)
+{
+    items_set(cache, 1, 1 + count, 8, 1);
+    *world.now += SECOND;
+    ck_assert_uint_eq(items_get(cache, 1, 1 + count), 0);
+}
+
+/* The writer has its event's number, and resumes when a later event has that number's entry. */
+TEST(a_writer_that_was_lapped_before_it_began_its_event_spoils_no_other)
+{
+    struct larder *cache = given_an_expired_item();
+    pid_t writer = stop_at(cache, meet_expired_item, "index_change", 1);
+    struct larder_event event;
+
+    expire_items(cache, ring_capacity(cache->arena) - 5);
+
+    struct larder_subscription *subscription = subscribe(cache);
+    expire_items(cache, 10);
+    victim_resume(writer);
+    for (unsigned heard = 0; heard < 10; heard++) {
+        OK(larder_next_event(subscription, 0, &event));
+        ck_assert_int_eq(event.kind, LARDER_EVENT_EXPIRED);
+    }
+    larder_unsubscribe(subscription);
 }
 
 static void forbid_writes(const char *point, uintptr_t site)

@@ -12,6 +12,8 @@ ORDERS = Test("orders", ())
 TRAPS = Test("faults", (("CK_RUN_CASE", "traps"),))
 LAPSES = Test("faults", (("CK_RUN_CASE", "lapses"),))
 FOLLOW = Test("follow", ())
+TREES = Test("faults", (("CK_RUN_CASE", "trees"),))
+HOLES = Test("events", (("CK_RUN_CASE", "holes"),))
 # Some of these tests fail by deadlocking, so they get less time.
 FETCHES = Test("library", (("CK_RUN_CASE", "fetches"), ("CK_TIMEOUT_MULTIPLIER", "0.05")))
 
@@ -23,11 +25,11 @@ def steps(scenario):
 MUTANTS = [
     # Readers
     Mutant("the generation check of a plain get", "store/plain.h",
-           "shared_acquire(version) != snapshot->version", "false", ORDERS),
+           "!snapshot_check_version(snapshot, version)", "false", ORDERS),
     Mutant("the second load of a slot in a plain get", "store/plain.h",
-           "shared_acquire(snapshot->place.slot) != snapshot->word", "false", TRAPS),
+           "!snapshot_load_version(snapshot, version)", "($&, false)", TRAPS),
     Mutant("the second load of a slot", "store/snapshot.h",
-           "!slot_same(shared_acquire(snapshot->place.slot), snapshot->word)", "false", ORDERS),
+           "shared_acquire(snapshot->place.slot) == snapshot->word", "true", ORDERS),
     Mutant("the generation check after copying a string", "types/get.c",
            "body_unpack(record, ...;", "$& if (sound) return LARDER_OK;", TRAPS),
     Mutant("the generation check after copying a chunk", "types/chain.c",
@@ -75,7 +77,42 @@ MUTANTS = [
     Mutant("the bound on waiting", "base/clock.c",
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
     Mutant("the bound on a search for room", "reclaim/victim.c",
-           "hopeless || beyond_reason(arena, effort)", "hopeless", TRAPS),
+           "beyond_reason(arena, effort) ? 0 :", "", TRAPS),
+
+    # The tree
+    Mutant("tree: the version check after copying a chunk", "tree/txn.c",
+           "snapshot_intact(txn->arena, &chunk)", "true", TREES),
+    Mutant("tree: the version check before caching a chunk", "tree/node_cache.c",
+           "snapshot_intact(txn->arena, &chunk)", "true", TREES),
+    Mutant("tree: checking the form of a copied node", "tree/txn.c",
+           "!node_accept(node, style, length)", "($&, false)",
+           Test("collections", (("CK_RUN_CASE", "damage"),))),
+    Mutant("tree: keeping the nodes that the root reaches", "tree/reach.c",
+           "entry->child == search->name", "false", TREES),
+    Mutant("tree: keeping the blobs that a leaf names", "tree/reach.c",
+           "has_chunk(arena, &entry->value, search->name)", "false", TREES),
+    Mutant("tree: dropping the chunks that nothing reaches", "tree/reach.c",
+           "reached || !txn_sound(&txn)", "true", TREES),
+    Mutant("tree: marking retired chunks dead", "tree/txn.c",
+           "chunk_mark_dead(txn->write, txn->retired[i]);", "", TREES),
+    Mutant("tree: claiming writer priority", "types/priority.c",
+           "priority->losses >= LOSSES_BEFORE_PRIORITY", "false", TREES),
+    Mutant("tree: yielding to writer priority", "types/priority.c",
+           "in_force(priority, write->arena, until)", "false", TREES),
+    Mutant("tree: a starved reader's node cache", "types/collection.c",
+           "node_cache_gather(...;", ";", TREES),
+    Mutant("tree: a starved reader's pin", "types/collection.c",
+           "reader_pin_take(...;", "", TREES),
+
+    # The event ring
+    Mutant("ring: the checksum", "events/ring.c",
+           "seal == seal_of(arena, &ring, number, shape, event)", "true", HOLES),
+    Mutant("ring: numbering an event before the removal", "store/supersede.c",
+           "uint64_t number = ring_reserve(arena); bool won = ...;",
+           "bool won = index_change(old->place.slot, &old->word, word);"
+           "uint64_t number = ring_reserve(arena);", TRAPS),
+    Mutant("ring: dropping a lapped writer's event", "events/ring.c",
+           "shared_load(&ring.heads->events) - number > ring.capacity", "false", TRAPS),
 
     # The near cache
     Mutant("near: a reader's marking of a lapse", "arena/gate.c",

@@ -1,0 +1,255 @@
+/* A call on a large hash, with a rival's writes and cleaning between its loads. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "faults/victim.h"
+#include "rig/fillers.h"
+#include "rig/stage.h"
+#include "support/workers.h"
+
+#define KEY_NAME S("hash")
+#define FIELDS 900
+#define SHORT_VALUE 40
+#define LONG_VALUE 2500 /* It needs chunks of its own. */
+
+static struct interruptions {
+    struct larder *cache;
+    void (*rival)(struct larder *cache);
+    unsigned every, most;
+    unsigned loads, count;
+} plan;
+
+static void before_access(const char *point, uintptr_t site)
+{
+    (void)site;
+    if (point != READING || ++plan.loads % plan.every || plan.count == plan.most)
+        return;
+    world.before = NULL;
+    plan.count++;
+    plan.rival(plan.cache);
+    world.before = before_access;
+}
+
+/* From now on the rival runs after every so many loads, at most so many times. */
+static void interrupt(struct larder *cache, void (*rival)(struct larder *), unsigned every,
+                      unsigned most)
+{
+    plan = (struct interruptions){cache, rival, .every = every, .most = most};
+    world.before = before_access;
+}
+
+/* Returns how often the rival ran. */
+static unsigned stop_interrupting(void)
+{
+    world.before = NULL;
+    return plan.count;
+}
+
+/* Field n has the pattern n for its value. Sets the first, and every so many after it. */
+static void set_fields(struct larder *cache, uint64_t first, uint64_t step, size_t length)
+{
+    uint64_t names[FIELDS];
+    struct larder_member fields[FIELDS];
+    unsigned char values[FIELDS * SHORT_VALUE];
+    size_t count = 0;
+
+    for (uint64_t n = first; n < FIELDS; n += step, count++) {
+        REQUIRE((count + 1) * length <= sizeof values);
+        names[count] = n;
+        pattern_fill(values + count * length, length, n);
+        fields[count] = (struct larder_member){&names[count], sizeof n,
+                                               .value = values + count * length, length};
+    }
+    OK(larder_hset(cache, KEY_NAME, fields, count, NULL));
+}
+
+static void read_all(struct larder *cache, size_t count)
+{
+    struct larder_members got = {0};
+
+    OK(larder_hgetall(cache, KEY_NAME, &got));
+    ck_assert_uint_eq(got.count, count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t n;
+
+        memcpy(&n, got.at[i].bytes, sizeof n);
+        REQUIRE(pattern_matches(got.at[i].value, got.at[i].value_len, n));
+    }
+    larder_members_free(&got);
+}
+
+static struct larder *given_a_hash(uint64_t step, size_t length)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+
+    trial_begin();
+    fillers_start(cache, 20 * KIB);
+    set_fields(cache, 0, step, length);
+    return cache;
+}
+
+/* Writes twice the cache's size, so every segment with dead records is reused. */
+static void reuse_segments(struct larder *cache)
+{
+    fillers_churn(cache, 2 * MIB);
+}
+
+/* ---- Which chunks are alive ---- */
+
+static void change_some_fields(struct larder *cache)
+{
+    set_fields(cache, plan.count, FIELDS / 8, SHORT_VALUE - plan.count % 2);
+}
+
+TEST(the_nodes_that_a_change_replaces_count_as_dead_at_once)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+    uint64_t payload = stats_of(cache).payload_bytes;
+
+    set_fields(cache, 0, 1, SHORT_VALUE - 1);
+    ck_assert_uint_le(stats_of(cache).payload_bytes, payload);
+}
+
+/* The dead fillers between them make the cleaner take the segments of the nodes and the blob. */
+TEST(the_cleaner_keeps_the_nodes_and_blobs_of_the_current_version)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+
+    for (uint64_t n = 0; n < 10; n++) {
+        set_fields(cache, n, FIELDS, LONG_VALUE);
+        fillers_churn(cache, 20 * KIB);
+    }
+    reuse_segments(cache);
+    read_all(cache, FIELDS);
+    assert_sound(cache);
+}
+
+static void shorten_all_fields(struct larder *cache)
+{
+    set_fields(cache, 0, 1, SHORT_VALUE - 1);
+}
+
+/* The writer dies when it has changed the head, and has marked none of the old nodes dead. */
+TEST(the_nodes_that_a_killed_writer_replaced_are_reclaimed)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+    uint64_t capacity = items_fill(cache, 0, 900, 0);
+
+    larder_close(cache);
+    cache = given_a_hash(1, SHORT_VALUE);
+    victim_call(cache, shorten_all_fields, (struct fault){"log_credit", 1, SIGKILL});
+    larder_close(cache_open("test", NULL)); /* Opening recovers the lane. */
+    reuse_segments(cache);
+    ck_assert_uint_ge(items_fill(cache, 0, 900, 0), capacity * 97 / 100);
+    read_all(cache, FIELDS);
+}
+
+/* ---- Readers ---- */
+
+static void replace_the_blob(struct larder *cache)
+{
+    set_fields(cache, 0, FIELDS, LONG_VALUE - plan.count % 2);
+    reuse_segments(cache);
+}
+
+TEST(a_blob_whose_segment_is_reused_halfway_is_not_served)
+{
+    struct larder *cache = given_a_hash(FIELDS, LONG_VALUE);
+    unsigned load = 0;
+
+    do {
+        set_fields(cache, 0, FIELDS, LONG_VALUE);
+        interrupt(cache, replace_the_blob, ++load, 1);
+        read_all(cache, 1);
+    } while (stop_interrupting());
+    ck_assert_uint_gt(load, 10);
+}
+
+static void change_and_reuse(struct larder *cache)
+{
+    change_some_fields(cache);
+    reuse_segments(cache);
+}
+
+#define STARVED 40 /* Interruptions. Then the rival gives up, so that the test ends. */
+
+/* It cannot take a reader pin, so it needs the node cache. */
+TEST(a_read_only_reader_of_a_busy_hash_is_not_starved)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+    struct larder *reader = cache_open("test", &(struct larder_options){.read_only = true});
+
+    interrupt(cache, change_and_reuse, 300, STARVED);
+    read_all(reader, FIELDS);
+    ck_assert_uint_lt(stop_interrupting(), STARVED);
+}
+
+static void rewrite_and_reuse(struct larder *cache)
+{
+    set_fields(cache, 0, 1, SHORT_VALUE - plan.count % 2);
+    reuse_segments(cache);
+}
+
+/* No node that it has cached is in the next version, so it needs a reader pin. */
+TEST(a_reader_of_a_hash_that_changes_faster_than_it_reads_is_not_starved)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+
+    interrupt(cache, rewrite_and_reuse, 300, STARVED);
+    read_all(cache, FIELDS);
+    ck_assert_uint_lt(stop_interrupting(), STARVED);
+}
+
+#define BLOBS 12
+
+/* The blobs move, and keep their ids: an empty field is all that changes. */
+static void move_the_blobs(struct larder *cache)
+{
+    set_fields(cache, 1, FIELDS, plan.count % 2);
+    reuse_segments(cache);
+}
+
+/* Each stride interrupts the copies of the node cache at other loads. */
+TEST_EACH(a_chunk_whose_segment_is_reused_halfway_is_not_cached, 12)
+{
+    struct larder *cache = given_a_hash(FIELDS / BLOBS, LONG_VALUE);
+    struct larder *reader = cache_open("test", &(struct larder_options){.read_only = true});
+
+    set_fields(cache, 1, FIELDS, 0);
+    for (uint64_t n = 0; n < FIELDS; n += FIELDS / BLOBS) {
+        set_fields(cache, n, FIELDS, LONG_VALUE - 1);
+        fillers_churn(cache, 20 * KIB);
+    }
+    interrupt(cache, move_the_blobs, 20 + (unsigned)_i, 12);
+    read_all(reader, BLOBS + 1);
+    ck_assert_uint_eq(stop_interrupting(), 12);
+}
+
+/* ---- Writers ---- */
+
+static void give_up(void)
+{
+    _exit(0);
+}
+
+static void change_unless_asked_to_wait(struct larder *cache, unsigned number)
+{
+    world.yield = give_up;
+    set_fields(cache, 0, FIELDS, number % SHORT_VALUE);
+}
+
+static void change_in_another_process(struct larder *cache)
+{
+    *world.now += MILLISECOND;
+    worker_wait(worker_start(change_unless_asked_to_wait, cache, plan.count));
+}
+
+TEST(a_long_change_that_keeps_losing_gets_priority)
+{
+    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+
+    interrupt(cache, change_in_another_process, 500, 5 * STARVED);
+    shorten_all_fields(cache);
+    ck_assert_uint_lt(stop_interrupting(), 5 * STARVED);
+    read_all(cache, FIELDS);
+}
