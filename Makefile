@@ -5,6 +5,7 @@
 #
 # `deps` before any goals installs the Debian packages that they need, as in `make deps demo`.
 # `make deps GOALS='test lint'` only installs. V=1 shows the commands.
+# docs/contributing.md has the other goals.
 #
 # Each part's rules.mk adds to these lists:
 #   PROGRAMS  what `make` builds        INSTALLS  targets of `make install`
@@ -45,7 +46,7 @@ endif
 
 PACKAGES.all := gcc libc6-dev pkg-config
 
-.PHONY: all deps install check test suites test-sanitized
+.PHONY: all deps install check test suites test-sanitized coverage compile_commands.json
 .PHONY: lint lint-format lint-tidy lint-shell format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
@@ -73,9 +74,32 @@ test-sanitized:
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 		VARIANT='-fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
 
+# Which lines of the library and the tool some suites run. Counts of earlier runs are dropped.
+COVERED ?= test-library
+COVERAGE := $(BUILD)/coverage
+coverage:
+	mkdir -p $(COVERAGE)/html
+	find $(COVERAGE) -name '*.gcda' -delete
+	$(MAKE) $(IN_PARALLEL) BUILD=$(COVERAGE) CFLAGS='-O1 -g' \
+		VARIANT='--coverage -fprofile-update=atomic' $(COVERED)
+	gcovr --filter src/ --filter tools/ --print-summary --html-details $(COVERAGE)/html/index.html \
+		$(COVERAGE)/obj
+	$(call say,Wrote $(COVERAGE)/html/index.html)
+
+# Each source's command, for clangd. They come from a dry run, so nothing is compiled.
+compile_commands.json:
+	mkdir -p $(BUILD)
+	$(MAKE) --dry-run --always-make $(call objects,$(call files,-name '*.c')) >$(BUILD)/commands
+	jq --null-input --raw-input --arg directory '$(CURDIR)' \
+		'[inputs | {$$directory, command: ., file: capture(" -c -o .* (?<c>.*)").c}]' \
+		$(BUILD)/commands >$@
+	$(call say,Wrote $@)
+
 packages = $(foreach goal,$(1),$(PACKAGES.$(goal)))
 PACKAGES.check = $(PACKAGES) $(call packages,$(CHECKS))
 PACKAGES.test = $(PACKAGES) $(call packages,$(SUITES))
+PACKAGES.coverage = gcovr $(PACKAGES) $(call packages,$(COVERED))
+PACKAGES.compile_commands.json = jq $(PACKAGES) $(HEADER_PACKAGES)
 PACKAGES.format = clang-format
 PACKAGES.lint = $(PACKAGES.format) clang-tidy shellcheck $(PACKAGES) $(HEADER_PACKAGES) \
 	$(call packages,$(LINTS))
