@@ -137,8 +137,16 @@ static void forbid_long_waits(void)
     REQUIRE(world.slept < 3 * LARDER_BUSY_MS * MILLISECOND);
 }
 
-/* Every victim has survivors, and they have nowhere to go. */
-TEST(a_write_gives_up_in_time_even_if_the_reserve_is_gone)
+static uint64_t *log_progress;
+
+static void forbid_long_waits_while_others_write(void)
+{
+    ++*log_progress;
+    forbid_long_waits();
+}
+
+/* Every victim has survivors, and they have nowhere to go. Others' progress must not hide that. */
+TEST_EACH(a_write_gives_up_in_time_even_if_the_reserve_is_gone, 2)
 {
     struct larder *cache = stage_begin(1, "noeviction");
     uint64_t count = items_fill(cache, 0, 900, 0);
@@ -149,7 +157,8 @@ TEST(a_write_gives_up_in_time_even_if_the_reserve_is_gone)
     while (log_withdraw(cache->arena, 0) != NO_SEGMENT)
         continue;
     world.slept = 0;
-    world.yield = forbid_long_waits;
+    log_progress = &log_control(cache->arena)->sequence;
+    world.yield = _i ? forbid_long_waits_while_others_write : forbid_long_waits;
     EXPECT(LARDER_BUSY, item_set(cache, 0, 900, 0));
 }
 
@@ -392,6 +401,34 @@ TEST(the_value_limit_of_a_growing_cache_rises_with_its_segments)
     victim_resume(resizer);
     ck_assert_uint_eq(info_of(cache).value_max, 4 * MIB);
     OK(item_set(cache, 999999, 4 * MIB, 0));
+}
+
+#define BATCH 12
+
+static void set_a_batch(struct larder *cache)
+{
+    struct item_key keys[BATCH];
+    struct larder_entry entries[BATCH];
+
+    for (unsigned n = 0; n < BATCH; n++) {
+        keys[n] = item_key(n);
+        entries[n] =
+            (struct larder_entry){keys[n].text, ITEM_KEY_LEN, keys[n].text, .value_size = 1};
+    }
+    OK(larder_set_many(cache, entries, BATCH));
+}
+
+/* It has hashed the next few keys for the old cache, and the new one has another hash function. */
+TEST(a_batch_of_sets_goes_on_in_the_cache_that_replaces_its_own)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+
+    trial_begin();
+    pid_t writer = stop_at(cache, set_a_batch, "index_claim", 3);
+    OK(larder_remove("test"));
+    cache = cache_new(MIB, NULL);
+    victim_resume(writer);
+    ck_assert_uint_eq(items_count(cache, 2, BATCH), BATCH - 2);
 }
 
 static void meet_expired_item(struct larder *cache)

@@ -96,11 +96,6 @@ static void reuse_segments(struct larder *cache)
 
 /* ---- Which chunks are alive ---- */
 
-static void change_some_fields(struct larder *cache)
-{
-    set_fields(cache, plan.count, FIELDS / 8, SHORT_VALUE - plan.count % 2);
-}
-
 TEST(the_nodes_that_a_change_replaces_count_as_dead_at_once)
 {
     struct larder *cache = given_a_hash(1, SHORT_VALUE);
@@ -110,34 +105,31 @@ TEST(the_nodes_that_a_change_replaces_count_as_dead_at_once)
     ck_assert_uint_le(stats_of(cache).payload_bytes, payload);
 }
 
-/* The dead fillers between them make the cleaner take the segments of the nodes and the blob. */
-TEST(the_cleaner_keeps_the_nodes_and_blobs_of_the_current_version)
+static void shorten_odd_fields(struct larder *cache)
+{
+    set_fields(cache, 1, 2, SHORT_VALUE - 1);
+}
+
+static struct larder *given_a_hash_with_a_blob(void)
 {
     struct larder *cache = given_a_hash(1, SHORT_VALUE);
 
-    for (uint64_t n = 0; n < 10; n++) {
-        set_fields(cache, n, FIELDS, LONG_VALUE);
-        fillers_churn(cache, 20 * KIB);
-    }
-    reuse_segments(cache);
-    read_all(cache, FIELDS);
-    assert_sound(cache);
+    set_fields(cache, 0, FIELDS, LONG_VALUE);
+    return cache;
 }
 
-static void shorten_all_fields(struct larder *cache)
+/*
+ * The writer dies when it has changed the head, and has marked none of the old nodes dead. Only a
+ * search from the root can then tell the dead chunks from the live ones.
+ */
+TEST(the_nodes_that_a_killed_writer_replaced_are_reclaimed_and_no_other_chunk)
 {
-    set_fields(cache, 0, 1, SHORT_VALUE - 1);
-}
-
-/* The writer dies when it has changed the head, and has marked none of the old nodes dead. */
-TEST(the_nodes_that_a_killed_writer_replaced_are_reclaimed)
-{
-    struct larder *cache = given_a_hash(1, SHORT_VALUE);
+    struct larder *cache = given_a_hash_with_a_blob();
     uint64_t capacity = items_fill(cache, 0, 900, 0);
 
     larder_close(cache);
-    cache = given_a_hash(1, SHORT_VALUE);
-    victim_call(cache, shorten_all_fields, (struct fault){"log_credit", 1, SIGKILL});
+    cache = given_a_hash_with_a_blob();
+    victim_call(cache, shorten_odd_fields, (struct fault){"log_credit", 1, SIGKILL});
     larder_close(cache_open("test", NULL)); /* Opening recovers the lane. */
     reuse_segments(cache);
     ck_assert_uint_ge(items_fill(cache, 0, 900, 0), capacity * 97 / 100);
@@ -165,10 +157,12 @@ TEST(a_blob_whose_segment_is_reused_halfway_is_not_served)
     ck_assert_uint_gt(load, 10);
 }
 
+/* The second change leaves these few leaves among dead fillers, where the next cleaning looks. */
 static void change_and_reuse(struct larder *cache)
 {
-    change_some_fields(cache);
+    set_fields(cache, 0, FIELDS / 8, SHORT_VALUE - 1);
     reuse_segments(cache);
+    set_fields(cache, 0, FIELDS / 8, SHORT_VALUE);
 }
 
 #define STARVED 40 /* Interruptions. Then the rival gives up, so that the test ends. */
@@ -179,6 +173,7 @@ TEST(a_read_only_reader_of_a_busy_hash_is_not_starved)
     struct larder *cache = given_a_hash(1, SHORT_VALUE);
     struct larder *reader = cache_open("test", &(struct larder_options){.read_only = true});
 
+    change_and_reuse(cache);
     interrupt(cache, change_and_reuse, 300, STARVED);
     read_all(reader, FIELDS);
     ck_assert_uint_lt(stop_interrupting(), STARVED);
@@ -201,28 +196,44 @@ TEST(a_reader_of_a_hash_that_changes_faster_than_it_reads_is_not_starved)
 }
 
 #define BLOBS 12
+#define LOSSES 4 /* Enough that a reader turns to its node cache. */
 
-/* The blobs move, and keep their ids: an empty field is all that changes. */
-static void move_the_blobs(struct larder *cache)
+static unsigned last_load;
+
+/* Leaves dead fillers between the blobs, so that filling the cache moves them. */
+static void replace_the_blobs(struct larder *cache)
 {
-    set_fields(cache, 1, FIELDS, plan.count % 2);
-    reuse_segments(cache);
+    for (uint64_t n = 0; n < FIELDS; n += FIELDS / BLOBS) {
+        set_fields(cache, n, FIELDS, LONG_VALUE - plan.count % 2);
+        fillers_churn(cache, 20 * KIB);
+    }
 }
 
-/* Each stride interrupts the copies of the node cache at other loads. */
-TEST_EACH(a_chunk_whose_segment_is_reused_halfway_is_not_cached, 12)
+static void replace_the_blobs_and_at_last_move_them(struct larder *cache)
+{
+    if (plan.count > LOSSES) {
+        items_fill(cache, 0, 900, 0);
+        return;
+    }
+    set_fields(cache, 0, FIELDS / BLOBS, LONG_VALUE - 2 - plan.count);
+    reuse_segments(cache);
+    if (plan.count == LOSSES) {
+        replace_the_blobs(cache);
+        plan.every = last_load;
+    }
+    plan.loads = 0;
+}
+
+/* The last interruption comes at each load in the copying of a few chunks, in turn. */
+TEST_EACH(a_chunk_whose_segment_is_reused_halfway_is_not_cached, 32)
 {
     struct larder *cache = given_a_hash(FIELDS / BLOBS, LONG_VALUE);
     struct larder *reader = cache_open("test", &(struct larder_options){.read_only = true});
 
-    set_fields(cache, 1, FIELDS, 0);
-    for (uint64_t n = 0; n < FIELDS; n += FIELDS / BLOBS) {
-        set_fields(cache, n, FIELDS, LONG_VALUE - 1);
-        fillers_churn(cache, 20 * KIB);
-    }
-    interrupt(cache, move_the_blobs, 20 + (unsigned)_i, 12);
-    read_all(reader, BLOBS + 1);
-    ck_assert_uint_eq(stop_interrupting(), 12);
+    last_load = 260 + (unsigned)_i;
+    interrupt(cache, replace_the_blobs_and_at_last_move_them, 120, LOSSES + 1);
+    read_all(reader, BLOBS);
+    ck_assert_uint_eq(stop_interrupting(), LOSSES + 1);
 }
 
 /* ---- Writers ---- */
@@ -249,7 +260,7 @@ TEST(a_long_change_that_keeps_losing_gets_priority)
     struct larder *cache = given_a_hash(1, SHORT_VALUE);
 
     interrupt(cache, change_in_another_process, 500, 5 * STARVED);
-    shorten_all_fields(cache);
+    set_fields(cache, 0, 1, SHORT_VALUE - 1);
     ck_assert_uint_lt(stop_interrupting(), 5 * STARVED);
     read_all(cache, FIELDS);
 }

@@ -72,6 +72,8 @@ MUTANTS = [
            "lanes_building(arena, chunk_id(chunk))", "false", ORDERS),
     Mutant("declaring a big write", "reclaim/write.c",
            "!admitted(arena, write->lane, bytes)", "false", TRAPS),
+    Mutant("rehashing a batch's keys in another arena", "api/write.c",
+           "ahead->hashed = index;", "", TRAPS),
     Mutant("the reserve", "reclaim/space.c",
            "write->epoch, reserve_of(arena))", "write->epoch, 0)", steps("incr pack / incr")),
     Mutant("the bound on waiting", "base/clock.c",
