@@ -122,7 +122,7 @@ MUTANTS = [
     Mutant("near: marking a lapse before a renewal", "arena/gate.c",
            "gate_check(arena);", "", FOLLOW),
     Mutant("near: the time limit", "arena/gate.h",
-           "now < shared_acquire(...valid_until)", "true", FOLLOW),
+           "now < shared_acquire(...valid_until)", "true", LAPSES),
     Mutant("near: rechecking the gate after the time limit", "arena/gate.h",
            "&& arena_gate(arena) == gate", "", LAPSES),
     Mutant("near: rechecking the gate after a read", "near/read_through.c",
