@@ -9,8 +9,8 @@
 #define LARDER_ANONYMOUS_LINK "/memfd:larder (deleted)"
 
 /**
- * Names a function to run before any call of this process sleeps, or NULL for none. It runs on that
- * call's thread, and must not call larder. A binding gives up its interpreter's lock there.
+ * Sets a hook that runs before any call of this process sleeps, or NULL for none. It runs on that
+ * call's thread, and must not call larder. A binding releases its interpreter's lock there.
  */
 void larder_before_sleeping(void (*hook)(void));
 
@@ -27,11 +27,11 @@ struct larder_info {
     uint64_t size;
     uint64_t size_min, size_max; /**< What larder_resize() can reach. */
     uint64_t file_bytes;         /**< The memory that the file takes now. */
-    uint64_t value_max;
-    uint64_t events_size;
-    uint64_t compress_above; /**< 0 if nothing is compressed. */
-    uint64_t created;        /**< In seconds since 1970. */
-    uint64_t id; /**< Random. It changes with the arena, and is 0 while there is none. */
+    uint64_t value_max;          /**< The longest value at this size. */
+    uint64_t events_size;        /**< 0 if there is no event ring. */
+    uint64_t compress_above;     /**< 0 if nothing is compressed. */
+    uint64_t created;            /**< In seconds since 1970. */
+    uint64_t id; /**< Random, and new for each new file. 0 while the cache does not exist. */
     uint32_t uid, gid, mode;
     uint32_t layout; /**< The arena's format version. */
     bool sampling;   /**< See larder_set_sampling(). */
@@ -39,19 +39,19 @@ struct larder_info {
     uint64_t pending_size, pending_events_size; /**< The latter is UINT64_MAX for no ring. */
     const char *pending_policy;
     int64_t creator; /**< The id that the creating process had in its own container. */
-    int64_t master;  /**< Of the last preforked worker to open the cache, while that runs, or 0. */
+    int64_t master;  /**< The pid of the last preforked worker's master, or 0 if none runs. */
     uint64_t reserve[3];
 };
 
-/** Describes a cache. Disturbs nothing. */
+/** Describes a cache. Only inspects. */
 enum larder_status larder_info(struct larder *cache, struct larder_info *info);
 
 /**
- * Lists the processes that have the cache open, leaving out this handle. Disturbs nothing.
- * A process in a container is listed by the id that it has there.
+ * Lists the processes that have the cache open, leaving out this handle. Only inspects. A process
+ * in a container is listed by the id that it has there.
  *
- * @param pids   Receives up to capacity process ids, in rising order. May be NULL if that is 0.
- * @param count  Receives how many there are, which may be more.
+ * @param pids   Receives up to capacity process ids, in rising order. May be NULL if capacity is 0.
+ * @param count  Receives how many there are, which may be more than capacity.
  */
 enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t capacity,
                                    size_t *count);
@@ -69,9 +69,9 @@ enum larder_status larder_set_policy(struct larder *cache, const char *policy);
  *
  * @retval LARDER_INVALID    The size is outside size_min to size_max. Nothing changed.
  * @retval LARDER_FULL       The policy may not evict enough. Nothing changed.
- * @retval LARDER_NO_MEMORY  The file system or the cgroup has too little room. Nothing changed.
- * @retval LARDER_BUSY       Another resize is under way, or a stopped writer holds memory that
- *                           must go. The cache works; call again.
+ * @retval LARDER_NO_MEMORY  The file system or the cgroup has too little space. Nothing changed.
+ * @retval LARDER_BUSY       Another resize is under way, or a stopped writer is using memory that
+ *                           must be freed. The cache still works; call again.
  */
 enum larder_status larder_resize(struct larder *cache, uint64_t size);
 
@@ -79,12 +79,12 @@ enum larder_status larder_resize(struct larder *cache, uint64_t size);
 typedef void larder_problem_fn(void *arg, const char *problem);
 
 /**
- * Verifies every structure of a cache, while others use it. Disturbs nothing. What a killed or
- * stopped process leaves behind is no damage.
+ * Verifies every structure of a cache, while others use it. Only inspects. The unfinished write of
+ * a killed or stopped process is not reported as damage.
  *
  * @param report  Called for each problem, up to the first hundred. May be NULL.
  *
- * @retval LARDER_CORRUPT  There was at least one.
+ * @retval LARDER_CORRUPT  It found at least one problem.
  */
 enum larder_status larder_check(struct larder *cache, larder_problem_fn *report, void *arg);
 

@@ -65,8 +65,8 @@ struct larder_read_options {
  * LARDER_SHORT_BUFFER. It gives that call's other statuses, and counts at most one hit or miss.
  *
  * The first allocation is of exactly the value's length. The key is then read again, so the result
- * may be a shorter value or a miss. If the value has grown, the allocator is called again, for half
- * as much again as is needed, so that a writer that keeps appending cannot starve the reader.
+ * may be a shorter value or a miss. If the value has grown, the allocator is called again, for 1.5
+ * times the new length, so that a writer that keeps appending cannot starve the reader.
  *
  * @param options  NULL means LARDER_AS_READ.
  * @param item     Receives the item's description. Required.

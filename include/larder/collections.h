@@ -7,14 +7,14 @@
  * - An absent key is an empty collection, and a collection that loses its last member is removed.
  * - A collection expires and is evicted as a whole. A change keeps its TTL; a new one has none.
  *   larder_touch(), larder_del(), larder_ttl() and larder_peek() work on it as on any key.
- * - The limit on a value applies to the room that the whole takes. A write that would pass it gives
- *   LARDER_TOO_BIG. One member may take all of that room.
+ * - The limit on a value applies to the memory of the entire collection. A write that would exceed
+ *   it gives LARDER_TOO_BIG. Members have no separate limit.
  * - Any call gives LARDER_WRONG_TYPE if the key holds another type, and may give LARDER_NO_MEMORY,
  *   as it may use the heap.
  * - A read counts as a hit if the key exists, whether or not the member does.
  * - A pointer that receives a number may be NULL, and is written only on LARDER_OK unless stated.
  * - An index counts from 0, or if negative from the end, where -1 is the last. A range of indexes
- *   includes both ends, and is cut to the members that there are.
+ *   includes both ends, and is clamped to the collection's length.
  */
 #ifndef LARDER_COLLECTIONS_H
 #define LARDER_COLLECTIONS_H
@@ -32,12 +32,13 @@ struct larder_member {
 /**
  * Members that a call has copied to the heap. Zero it before its first use. Each call replaces its
  * contents and reuses its memory, so none of a call's arguments may point into it. A call that
- * fails leaves it empty. A zero byte follows all bytes and values, outside their lengths.
+ * fails leaves it empty. Each member's bytes and value end in a NUL, which their lengths do not
+ * include.
  */
 struct larder_members {
     struct larder_member *at;
     size_t count;
-    void *storage; /**< This and what follows are the library's. */
+    void *storage; /**< This field and those below are private to the library. */
     size_t used, room, capacity;
     uint64_t reserve[2];
 };
@@ -48,7 +49,7 @@ void larder_members_free(struct larder_members *members);
 /* ---- Hashes -------------------------------------------------------------------------------- */
 
 /**
- * Sets fields to their values. Of a field given twice, the last counts.
+ * Sets fields to their values. If a field is given twice, its last value wins.
  *
  * @param added  Receives how many of the fields are new.
  */
@@ -79,7 +80,7 @@ enum larder_status larder_hmget(struct larder *cache, const void *key, size_t ke
                                 const struct larder_member *fields, size_t count,
                                 struct larder_members *found);
 
-/** Removes fields, and gives how many there were. */
+/** Removes fields, and gives how many of them existed. */
 enum larder_status larder_hdel(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *fields, size_t count, uint64_t *removed);
 
@@ -87,6 +88,7 @@ enum larder_status larder_hdel(struct larder *cache, const void *key, size_t key
 enum larder_status larder_hexists(struct larder *cache, const void *key, size_t key_len,
                                   const void *field, size_t field_len);
 
+/** Gives the number of fields, which is 0 for an absent key. */
 enum larder_status larder_hlen(struct larder *cache, const void *key, size_t key_len,
                                uint64_t *length);
 
@@ -94,7 +96,7 @@ enum larder_status larder_hlen(struct larder *cache, const void *key, size_t key
  * Adds delta to a field's value in decimal text. An absent field counts as 0.
  *
  * @retval LARDER_NOT_INTEGER  The value is not a 64-bit integer as "%lld" writes it.
- * @retval LARDER_OVERFLOW     The result would not be.
+ * @retval LARDER_OVERFLOW     The result would not fit in 64 bits.
  */
 enum larder_status larder_hincrby(struct larder *cache, const void *key, size_t key_len,
                                   const void *field, size_t field_len, int64_t delta,
@@ -102,7 +104,7 @@ enum larder_status larder_hincrby(struct larder *cache, const void *key, size_t 
 
 /**
  * Gives every field with its value, which also serves for HVALS. A small hash keeps the order in
- * which its fields were added. A large one has an order of its own.
+ * which its fields were added. A large one gives them in no particular order.
  */
 enum larder_status larder_hgetall(struct larder *cache, const void *key, size_t key_len,
                                   struct larder_members *fields);
@@ -135,6 +137,7 @@ enum larder_status larder_lpop(struct larder *cache, const void *key, size_t key
 enum larder_status larder_rpop(struct larder *cache, const void *key, size_t key_len,
                                uint64_t count, struct larder_members *popped);
 
+/** Gives the number of elements, which is 0 for an absent key. */
 enum larder_status larder_llen(struct larder *cache, const void *key, size_t key_len,
                                uint64_t *length);
 
@@ -164,7 +167,12 @@ enum larder_status larder_lrange(struct larder *cache, const void *key, size_t k
 enum larder_status larder_ltrim(struct larder *cache, const void *key, size_t key_len,
                                 int64_t start, int64_t stop);
 
-/** Removes elements equal to this one: the first count, the last -count, or with 0 all of them. */
+/**
+ * Removes elements that equal `element`, and gives how many.
+ *
+ * @param count  If positive, removes up to count from the left. If negative, up to -count from the
+ *               right. If 0, all of them.
+ */
 enum larder_status larder_lrem(struct larder *cache, const void *key, size_t key_len, int64_t count,
                                const void *element, size_t element_len, uint64_t *removed);
 
@@ -173,7 +181,7 @@ enum larder_status larder_lrem(struct larder *cache, const void *key, size_t key
  *
  * @param length  Receives the list's length, also on LARDER_MISS: 0 says that the key is absent.
  *
- * @retval LARDER_MISS  No element equals pivot.
+ * @retval LARDER_MISS  The key is absent, or no element equals pivot. Nothing was inserted.
  */
 enum larder_status larder_linsert(struct larder *cache, const void *key, size_t key_len, bool after,
                                   const void *pivot, size_t pivot_len, const void *element,
@@ -185,7 +193,7 @@ enum larder_status larder_linsert(struct larder *cache, const void *key, size_t 
 enum larder_status larder_sadd(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *members, size_t count, uint64_t *added);
 
-/** Removes members, and gives how many there were. */
+/** Removes members, and gives how many of them existed. */
 enum larder_status larder_srem(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *members, size_t count,
                                uint64_t *removed);
@@ -194,6 +202,7 @@ enum larder_status larder_srem(struct larder *cache, const void *key, size_t key
 enum larder_status larder_sismember(struct larder *cache, const void *key, size_t key_len,
                                     const void *member, size_t member_len);
 
+/** Gives the number of members, which is 0 for an absent key. */
 enum larder_status larder_scard(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *length);
 
@@ -218,7 +227,7 @@ enum larder_status larder_srandmember(struct larder *cache, const void *key, siz
  * Give the members that are in every set, in any set, or in the first and no other. Each key is
  * read atomically, but not all at the same instant.
  *
- * @param keys  The bytes and length of each are a key.
+ * @param keys  The sets' keys, each in a member's bytes and length.
  */
 enum larder_status larder_sinter(struct larder *cache, const struct larder_member *keys,
                                  size_t count, struct larder_members *members);
@@ -234,7 +243,9 @@ enum larder_status larder_sdiff(struct larder *cache, const struct larder_member
  * infinite, and -0 is stored as 0. NaN, as a score, a sum or a bound, gives LARDER_INVALID.
  */
 
-/** The conditions of larder_zadd(). NX goes with no other, nor GT with LT: LARDER_INVALID. */
+/**
+ * The flags of larder_zadd(). Combining NX with XX, GT or LT, or GT with LT, gives LARDER_INVALID.
+ */
 enum {
     LARDER_ZADD_NX = 1, /**< Only add members. */
     LARDER_ZADD_XX = 2, /**< Only change members' scores. */
@@ -243,7 +254,7 @@ enum {
     LARDER_ZADD_CH = 16 /**< Count changed scores as well as new members. */
 };
 
-/** The scores from min to max. An open end leaves out the score itself. */
+/** The scores from min to max. An open end excludes that bound. */
 struct larder_scores {
     double min, max;
     bool min_open, max_open;
@@ -254,7 +265,7 @@ struct larder_scores {
  * Adds each member in turn, or changes its score.
  *
  * @param flags  Any of LARDER_ZADD_*, or 0.
- * @param added  Receives how many members are new.
+ * @param added  Receives how many members are new or, with LARDER_ZADD_CH, new or changed.
  */
 enum larder_status larder_zadd(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *members, size_t count, unsigned flags,
@@ -263,7 +274,7 @@ enum larder_status larder_zadd(struct larder *cache, const void *key, size_t key
 /**
  * Adds delta to a member's score. An absent member counts as 0. With flags, this is ZADD's INCR.
  *
- * @retval LARDER_MISS  The flags ruled the change out.
+ * @retval LARDER_MISS  The flags' condition was not met, so nothing changed. The member may exist.
  */
 enum larder_status larder_zincrby(struct larder *cache, const void *key, size_t key_len,
                                   const void *member, size_t member_len, double delta,
@@ -273,15 +284,16 @@ enum larder_status larder_zincrby(struct larder *cache, const void *key, size_t 
 enum larder_status larder_zscore(struct larder *cache, const void *key, size_t key_len,
                                  const void *member, size_t member_len, double *score);
 
-/** Removes members, and gives how many there were. */
+/** Removes members, and gives how many of them existed. */
 enum larder_status larder_zrem(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *members, size_t count,
                                uint64_t *removed);
 
+/** Gives the number of members, which is 0 for an absent key. */
 enum larder_status larder_zcard(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *length);
 
-/** Counts the members that have these scores, without visiting them. */
+/** Counts the members whose scores are in a range, without visiting them. */
 enum larder_status larder_zcount(struct larder *cache, const void *key, size_t key_len,
                                  const struct larder_scores *scores, uint64_t *count);
 
@@ -298,7 +310,8 @@ enum larder_status larder_zrevrange(struct larder *cache, const void *key, size_
                                     int64_t start, int64_t stop, struct larder_members *members);
 
 /**
- * Give the members that have these scores, lowest or highest first. For both, min is the lower end.
+ * Give the members whose scores are in a range, lowest or highest first. For both, min is the lower
+ * end.
  *
  * @param offset  How many to skip. If negative, all.
  * @param limit   The most to give. If negative, all.
@@ -310,7 +323,7 @@ enum larder_status larder_zrevrangebyscore(struct larder *cache, const void *key
                                            const struct larder_scores *scores, int64_t offset,
                                            int64_t limit, struct larder_members *members);
 
-/** Remove the members from start to stop, or those that have these scores. */
+/** Remove the members from start to stop, or with scores in a range, and give how many. */
 enum larder_status larder_zremrangebyrank(struct larder *cache, const void *key, size_t key_len,
                                           int64_t start, int64_t stop, uint64_t *removed);
 enum larder_status larder_zremrangebyscore(struct larder *cache, const void *key, size_t key_len,
@@ -333,7 +346,7 @@ enum larder_status larder_zpopmax(struct larder *cache, const void *key, size_t 
  *
  * @param cursor  0 to begin. Updated for the next call, and 0 once the last members are given.
  * @param count   About how many to give, and at least 1. A call stops early once it has copied a
- *                MiB, and gives a small collection whole.
+ *                MiB, and gives all of a small collection at once.
  */
 enum larder_status larder_hscan(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *cursor, uint64_t count, struct larder_members *fields);
@@ -345,7 +358,7 @@ enum larder_status larder_zscan(struct larder *cache, const void *key, size_t ke
 /**
  * The same for a list, from left to right. The cursor keeps its place through pushes, pops and
  * trims. Each element that larder_linsert() or larder_lrem() adds or removes behind it may make it
- * repeat or skip one. A cursor less n goes back over the last n elements given.
+ * repeat or skip one. Subtract n from the cursor to read the last n elements again.
  */
 enum larder_status larder_lscan(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *cursor, uint64_t count, struct larder_members *elements);

@@ -24,17 +24,18 @@ enum {
     LARDER_FLAGS_USER = 256,
 };
 
-/** What is known of a key, as of one instant. */
+/** A description of a key, as of one instant. */
 struct larder_item {
     enum larder_type type;
     uint16_t flags;
-    bool stale;         /**< The value has expired. Given on request: see larder/leases.h. */
+    bool stale;         /**< The value has expired. See stale_ms in larder/leases.h. */
     uint64_t length;    /**< A string's bytes, or a collection's members. */
     uint64_t footprint; /**< The bytes of the cache that it takes, with key and overhead. */
     uint64_t ttl_ms;    /**< The time left, rounded up, or 0 for no expiry. */
     uint64_t note;      /**< As given in larder_put_options. */
     uint64_t token;     /**< Set by larder_read_token() and larder_lease(). */
-    uint64_t lineage;   /**< A large collection keeps it, and no other gets it. 0 while small. */
+    /** A large collection's unique id, which changes if the key is created again. 0 if small. */
+    uint64_t lineage;
     uint64_t reserve[1];
 };
 
@@ -42,7 +43,7 @@ struct larder_item {
 
 /**
  * Copies a key's value into buf. It adds no terminator. On any status but LARDER_OK, the contents
- * of buf are unspecified.
+ * of buf are unspecified. For values of unknown length, see larder_read_into().
  *
  * @param value_len  Receives the value's length. May be NULL.
  *
@@ -58,8 +59,8 @@ enum larder_status larder_read(struct larder *cache, const void *key, size_t key
                                size_t buf_size, struct larder_item *item);
 
 /**
- * As larder_read(), and sets item->token for a compare-and-swap. The first call after a write
- * stores the token, so it may fail as a write does. larder_touch() keeps a token valid.
+ * As larder_read(), and sets item->token for larder_cas(). The first call after a write stores a
+ * new token with the item, so it may fail as a write does. larder_touch() keeps a token valid.
  */
 enum larder_status larder_read_token(struct larder *cache, const void *key, size_t key_len,
                                      void *buf, size_t buf_size, struct larder_item *item);
@@ -72,17 +73,20 @@ enum larder_status larder_peek(struct larder *cache, const void *key, size_t key
                                size_t buf_size, struct larder_item *item);
 
 /**
- * As larder_read(), and a use of the item for the policy, but counts as neither hit nor miss. It
- * suits a key that a scan has just given, whose value the application needs.
+ * As larder_read(), but counts as neither hit nor miss. Unlike larder_peek(), it tells the eviction
+ * policy that the item was used. It suits reading the keys that a scan has given.
  */
 enum larder_status larder_read_uncounted(struct larder *cache, const void *key, size_t key_len,
                                          void *buf, size_t buf_size, struct larder_item *item);
 
-/** Gives LARDER_OK if the key holds anything, else LARDER_MISS. It counts as neither. */
+/**
+ * Gives LARDER_OK if the key holds a value of any type, else LARDER_MISS. Counts no hit or miss.
+ */
 enum larder_status larder_exists(struct larder *cache, const void *key, size_t key_len);
 
 /**
- * Gives the time that a key has left, rounded up, or 0 if it has no expiry.
+ * Gives the milliseconds that a key of any type has left, rounded up, or 0 if it has no expiry.
+ * Counts no hit or miss.
  *
  * @retval LARDER_MISS  The key is absent.
  */
@@ -94,7 +98,8 @@ enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_
 /**
  * Stores a value, in place of whatever the key holds. Other items may be evicted for it.
  *
- * @param ttl_ms  Lifetime in milliseconds, or 0 for no expiry. Setting the date does not move it.
+ * @param ttl_ms  Lifetime in milliseconds, or 0 for no expiry. Changing the system's date does not
+ *                affect it.
  *
  * @retval LARDER_TOO_BIG  The value is over a quarter of the cache, or LARDER_VALUE_MAX.
  */
@@ -121,7 +126,7 @@ enum larder_status larder_replace(struct larder *cache, const void *key, size_t 
 /**
  * As larder_set(), only if the key has not been written since larder_read_token() gave token.
  *
- * @retval LARDER_CHANGED  It has been, even if with the same bytes.
+ * @retval LARDER_CHANGED  The key has been written since, even if with the same bytes.
  * @retval LARDER_MISS     The key is absent.
  */
 enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_len,
@@ -134,23 +139,28 @@ enum larder_when {
     LARDER_IF_PRESENT = 2,   /**< As larder_replace(). */
     LARDER_IF_UNCHANGED = 3, /**< As larder_cas(). */
     /**
-     * Fills the lease that token names, even if it has run out or passed to other holders since.
-     * Gives LARDER_CHANGED if it has been filled or broken: see larder/leases.h.
+     * Stores the result of the lease that token names, even if the lease has run out or been taken
+     * over since. Gives LARDER_CHANGED if a result has been stored already, or a write or delete
+     * has broken the lease: see larder/leases.h.
      */
     LARDER_IF_LEASED = 4,
 };
 
+/** The options of larder_put(). */
 struct larder_put_options {
     enum larder_when when;
     uint16_t flags;
     bool keep_ttl;   /**< A key that has a value keeps its deadline. A new one gets ttl_ms. */
     uint64_t ttl_ms; /**< 0 for no expiry. */
     uint64_t token;  /**< For LARDER_IF_UNCHANGED and LARDER_IF_LEASED. */
-    uint64_t note;   /**< The caller's own, such as a creation time. Takes 8 bytes unless 0. */
+    uint64_t note;   /**< Any number to keep with the item. Takes 8 bytes unless 0. */
     uint64_t reserve[2];
 };
 
-/** The general form of the four calls above. NULL options are all zero. */
+/**
+ * The general form of larder_set(), larder_add(), larder_replace() and larder_cas(). It gives the
+ * statuses of the one that options->when names. NULL options are all zero.
+ */
 enum larder_status larder_put(struct larder *cache, const void *key, size_t key_len,
                               const void *value, size_t value_len,
                               const struct larder_put_options *options);
@@ -168,24 +178,26 @@ enum larder_status larder_append(struct larder *cache, const void *key, size_t k
                                  const void *value, size_t value_len, size_t *length);
 
 /**
- * Adds delta to a value in decimal text. A missing key counts as 0. No increment is lost.
+ * Atomically adds delta to an integer that is stored as decimal text. A missing key counts as 0.
  *
- * @param ttl_ms  Applies only if this call creates the key, so that a window does not slide.
+ * @param ttl_ms  Applies only if this call creates the key, so that a rate limit's window is not
+ *                extended by each increment.
  * @param result  Receives the new number. May be NULL.
  *
  * @retval LARDER_NOT_INTEGER  The value is not a 64-bit integer as "%lld" writes it.
- * @retval LARDER_OVERFLOW     The result would not be.
+ * @retval LARDER_OVERFLOW     The result would not fit in 64 bits.
  * @retval LARDER_WRONG_TYPE   The key holds a collection.
  */
 enum larder_status larder_incr(struct larder *cache, const void *key, size_t key_len, int64_t delta,
                                uint64_t ttl_ms, int64_t *result);
 
+/** The options of larder_incr_with(). */
 struct larder_incr_options {
     bool must_exist;  /**< A missing key gives LARDER_MISS. */
     bool must_be_int; /**< Flags other than LARDER_FLAGS_INTEGER give LARDER_NOT_INTEGER. */
     bool wrap;        /**< Overflow wraps around. */
     uint64_t ttl_ms;  /**< For a key that this call creates. */
-    uint64_t note;    /**< Likewise. */
+    uint64_t note;    /**< Also only for a key that this call creates. */
     uint64_t reserve[2];
 };
 
@@ -205,13 +217,13 @@ enum larder_status larder_touch(struct larder *cache, const void *key, size_t ke
 /**
  * Removes a key of any type, and cancels any lease on it. Works in a full cache.
  *
- * @retval LARDER_MISS  The key had no value.
+ * @retval LARDER_MISS  The key had no value. Any lease on it is still cancelled.
  */
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len);
 
 /**
- * Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step.
- * On LARDER_MISS, it cancels any lease on the key.
+ * Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step. On
+ * LARDER_MISS, it cancels any lease on the key. On LARDER_SHORT_BUFFER, the key stays.
  */
 enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,
                                size_t buf_size, struct larder_item *item);
@@ -234,8 +246,8 @@ struct larder_entry {
 /**
  * Gets several keys, overlapping their memory accesses. Each is atomic; the batch is not.
  *
- * @return LARDER_OK if every entry's status is LARDER_OK, LARDER_MISS or LARDER_SHORT_BUFFER,
- *         or else the last other one.
+ * @return LARDER_OK if every entry's status is LARDER_OK, LARDER_MISS or LARDER_SHORT_BUFFER, or
+ *         else the status of the last entry that failed.
  */
 enum larder_status larder_get_many(struct larder *cache, struct larder_entry *entries,
                                    size_t count);
@@ -261,17 +273,17 @@ void larder_prefetch(struct larder *cache, const void *key, size_t key_len);
  * not. The cursor is all the state: a scan holds nothing, and may pause or end anywhere.
  *
  * @param cursor  0 to begin. Updated for the next call, and never 0 after LARDER_OK.
- * @param key     Receives the key. Has room for LARDER_KEY_MAX bytes.
+ * @param key     Receives the key. Must hold LARDER_KEY_MAX bytes.
  * @param item    Receives its description. May be NULL.
  *
- * @retval LARDER_MISS  There are no more.
+ * @retval LARDER_MISS  The scan is complete: there are no more keys.
  */
 enum larder_status larder_scan(struct larder *cache, uint64_t *cursor, void *key, size_t *key_len,
                                struct larder_item *item);
 
 /**
- * Removes every key that starts with prefix and lasts through the call, and cancels the leases
- * on such keys. It scans the cache, and is not atomic.
+ * Removes every key that starts with prefix, and cancels the leases on such keys. It scans the
+ * cache and is not atomic, so a key that is written meanwhile may survive.
  *
  * @param removed  Receives how many keys it removed. May be NULL.
  */

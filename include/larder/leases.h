@@ -1,20 +1,22 @@
 /*
- * One computation per missing key. Include <larder.h>, not this file.
+ * Leases, so that only one caller computes a missing key. Include <larder.h>, not this file.
  *
  * The first caller to miss a key takes its lease and computes the value, while others wait for that
  * key alone. To every other call a leased key is absent. A lease is never evicted.
  *
- * Waiting is never much worse than computing:
+ * Waiters are never stuck behind a holder:
  *
  * - One waiter takes over if the holder gives up, if its process dies, or if its lease runs out.
- * - All waiters compute side by side if a computation fails or its result cannot be stored, or
- *   once they have seen two end with no value. Callers who come later wait as usual.
+ * - All waiters stop waiting and compute in parallel if a computation fails or its result cannot be
+ *   stored, or once they have seen two computations end with no value. Callers who come later wait
+ *   as usual.
  * - A caller computes at once where waiting could deadlock. See larder_fetch_state.
  *
- * The first result to arrive is stored, however late, if the lease has passed unbroken from holder
- * to holder since its computation began. Any write, delete or clear breaks it, and so does
- * replacing the cache. A lease that nobody holds may also be dropped for its space: after four or
- * more times its length if it ran out, and at any time if its holder gave up or died.
+ * The first result to arrive is stored, even from a holder whose lease ran out or was taken over,
+ * unless the lease has been broken since that computation began. Any write or delete of the key
+ * breaks it, as does clearing or replacing the cache. A lease that nobody holds may also be dropped
+ * to free its space, which breaks it too: after at least four times lease_ms if it ran out, and at
+ * any time if its holder gave up or died.
  *
  * larder_fetch() does all of this. larder_fetch_step() is the same for a caller that must do its
  * own sleeping, and larder_lease() for one that keeps only a token.
@@ -24,6 +26,7 @@
 
 #define LARDER_LEASE_MS 30000 /**< How long a lease lasts by default. */
 
+/** How long to hold a lease, and what to do while another caller holds it. */
 struct larder_lease_options {
     uint64_t lease_ms; /**< After this long, another caller takes over. 0 is LARDER_LEASE_MS. */
     /**
@@ -31,7 +34,7 @@ struct larder_lease_options {
      * cache still holds it. 0 accepts none.
      */
     uint64_t stale_ms;
-    bool no_wait; /**< Give LARDER_EXISTS whenever another caller holds the lease. */
+    bool no_wait; /**< Never wait or compute beside another holder: give LARDER_EXISTS. */
     uint64_t reserve[4];
 };
 
@@ -49,13 +52,16 @@ typedef enum larder_status larder_compute_fn(void *arg, void *buf, size_t buf_si
  * Gets a value, or computes and stores it while other callers wait.
  *
  * A set or delete of the key during the computation wins: the caller still gets its own result,
- * which is not stored. So it does when the cache is too full or busy to store it. A fetch of the
- * same key from inside compute computes at once. A thread that exits or is cancelled inside
+ * which is not stored. The same happens when the cache is too full or busy to store it. A fetch of
+ * the same key from inside compute computes at once. A thread that exits or is cancelled inside
  * compute gives up its lease.
  *
  * @param options  May be NULL.
  *
- * @return LARDER_OK with the value in buf, or the failure of larder_lease() or of compute.
+ * @retval LARDER_OK            The value is in buf, whether it was found or computed.
+ * @retval LARDER_SHORT_BUFFER  The cached or computed value needs *value_len bytes.
+ * @retval LARDER_EXISTS        no_wait was set, and another caller is computing the value.
+ * @return Otherwise the status that compute returned, or a failure of larder_lease().
  */
 enum larder_status larder_fetch(struct larder *cache, const void *key, size_t key_len, void *buf,
                                 size_t buf_size, size_t *value_len, larder_compute_fn *compute,
@@ -65,8 +71,8 @@ enum larder_status larder_fetch(struct larder *cache, const void *key, size_t ke
 /* ---- Step by step -------------------------------------------------------------------------- */
 
 /**
- * One fetch of one key, from its first step to its end. Zero it, and set the first two fields.
- * It owns nothing, so a caller that is only waiting may walk away from it.
+ * One fetch of one key, from its first step to its end. Zero it, and set the first two fields. It
+ * owns nothing, so a caller that is only waiting may abandon it without cleanup.
  *
  *     struct larder_fetch_state state = {.outer = current};
  *     while ((status = larder_fetch_step(cache, ..., &state, &item)) == LARDER_EXISTS)
@@ -78,22 +84,24 @@ enum larder_status larder_fetch(struct larder *cache, const void *key, size_t ke
  */
 struct larder_fetch_state {
     /**
-     * The innermost fetch, in any cache, whose computation cannot go on while this caller waits.
-     * NULL if there is none. A caller does not wait for a holder that is less deeply nested than
-     * itself, so keys may nest in any order.
+     * The innermost fetch, in any cache, whose computation is blocked while this caller waits, or
+     * NULL. It prevents deadlock when computations fetch each other's keys: rather than wait for a
+     * holder that is less deeply nested than itself, a caller computes the value too.
      *
-     * Each step follows these links, so every state on the way must still be allocated. They may
-     * be other threads', and may be relinked between steps. Those that have ended are skipped.
+     * Each step follows these links, so every state in the chain must still be allocated. The
+     * states may belong to other threads, and may be relinked between steps. Those that have ended
+     * are skipped.
      */
     const struct larder_fetch_state *outer;
     /**
-     * The caller is a task of an event loop, and its thread runs other tasks while it sleeps.
-     * Such a task may need any thread in order to finish, so only other tasks wait for it.
+     * The caller is a task of an event loop, and its thread runs other tasks while it sleeps. A
+     * caller that blocks its thread could keep such a task from finishing, so only other
+     * cooperative callers wait for its lease.
      */
     bool cooperative;
     uint64_t pause_us; /**< Set with LARDER_EXISTS: the microseconds until the next step. */
 
-    /** The library's own. */
+    /** Private to the library. */
     struct larder_fetch_progress {
         uint64_t key_hash, token, watched, waited_us, read_at, read_version;
         uint32_t depth, setbacks;
@@ -110,11 +118,15 @@ struct larder_fetch_state {
  * @param options  May be NULL.
  *
  * @retval LARDER_OK            The value is in buf. item->stale tells if it has expired.
- * @retval LARDER_EXISTS        Sleep for state->pause_us, and step again.
+ * @retval LARDER_EXISTS        No value yet: another caller is computing it. Sleep for
+ *                              state->pause_us, and step again.
  * @retval LARDER_SHORT_BUFFER  Step again with a buffer of item->length bytes.
- * @retval LARDER_MISS          Compute the value, and then end the fetch with one of the three
- *                              calls below. A cache that is too full or busy for a lease gives this
- *                              too, never LARDER_FULL or LARDER_BUSY, and will store nothing.
+ * @retval LARDER_MISS          It is this caller's turn to compute, and others may be waiting. It
+ *                              must end the fetch with larder_fetch_store(), larder_fetch_fail() or
+ *                              larder_fetch_cancel(). A cache that is too full or busy to store a
+ *                              lease also gives this, not LARDER_FULL or LARDER_BUSY, and the
+ *                              result will then not be stored.
+ * @retval LARDER_INVALID       The state's last step gave LARDER_MISS, and it has not been ended.
  */
 enum larder_status larder_fetch_step(struct larder *cache, const void *key, size_t key_len,
                                      void *buf, size_t buf_size,
@@ -122,14 +134,15 @@ enum larder_status larder_fetch_step(struct larder *cache, const void *key, size
                                      struct larder_fetch_state *state, struct larder_item *item);
 
 /**
- * Ends a fetch with its result. Whatever the status, the fetch has ended. If the result is refused,
- * as by LARDER_TOO_BIG or LARDER_FULL, that is a failure as in larder_fetch_fail().
+ * Stores a fetch's result, and ends the fetch whatever the status. If the cache refuses the result,
+ * as with LARDER_TOO_BIG or LARDER_FULL, waiters are released as by larder_fetch_fail().
  *
  * @param options  As for larder_put(), whose `when` and `token` are ignored. May be NULL.
  *
  * @retval LARDER_OK       Stored.
  * @retval LARDER_EXISTS   Not stored, as another value got there first. Read the key to get it.
- * @retval LARDER_CHANGED  Not stored, as the lease was broken or never had. The key has no value.
+ * @retval LARDER_CHANGED  Not stored, as the lease was broken or never granted. The key has no
+ *                         value.
  */
 enum larder_status larder_fetch_store(struct larder *cache, const void *key, size_t key_len,
                                       const void *value, size_t value_len,
@@ -137,7 +150,7 @@ enum larder_status larder_fetch_store(struct larder *cache, const void *key, siz
                                       struct larder_fetch_state *state);
 
 /**
- * Ends a fetch whose computation failed, so that those who wait for it compute side by side.
+ * Ends a fetch whose computation failed, so that all its waiters compute in parallel.
  *
  * It does nothing to a fetch that is not computing, so a cleanup path may always call it. In a
  * child that was forked during the computation, it leaves the parent's lease alone.
@@ -150,9 +163,10 @@ void larder_fetch_cancel(struct larder *cache, const void *key, size_t key_len,
                          struct larder_fetch_state *state);
 
 /**
- * Says that the caller cannot use what the last step found, with LARDER_OK or LARDER_WRONG_TYPE.
- * Further steps treat that very item as missing, and put the lease in its place. They still give
- * an item that has been written or moved since, and they give no stale value.
+ * Rejects the item that the last step found (with LARDER_OK or LARDER_WRONG_TYPE), as when the
+ * caller cannot decode it. Further steps treat that item as missing, and replace it with a lease.
+ * They return the key's value again if it has been rewritten, or moved in memory, since. They never
+ * return a stale value.
  */
 void larder_fetch_reject(struct larder_fetch_state *state);
 
@@ -161,16 +175,20 @@ void larder_fetch_reject(struct larder_fetch_state *state);
 /**
  * Reads a key as larder_read() does or, if it is missing, waits for its value or its lease.
  *
- * It knows of the larder_fetch() calls that the thread is inside, but not of tokens that the thread
- * holds. To nest keys in no fixed order, use one of the forms above. It is no lock: several callers
- * may be computing at once, as the top of this file describes.
+ * It avoids deadlock with the larder_fetch() calls that the thread is inside, but does not know
+ * which tokens the thread holds. To nest keys in no fixed order, use larder_fetch() or
+ * larder_fetch_step(). A lease is not a lock: several callers may be computing at once, as the top
+ * of this file describes.
  *
  * @param options  May be NULL.
  *
  * @retval LARDER_OK      The value is in buf. item->stale tells if it has expired.
- * @retval LARDER_MISS    The caller holds the lease item->token. End it with larder_put() and
- *                        LARDER_IF_LEASED, or with larder_release().
- * @retval LARDER_EXISTS  Another caller holds it, and no_wait was asked. Counts as no miss.
+ * @retval LARDER_MISS    The key has no value, and the caller now holds its lease, item->token.
+ *                        Others wait until it calls larder_put() with LARDER_IF_LEASED, or
+ *                        larder_release(). The token is 0 inside a larder_fetch() of the same key,
+ *                        which keeps the lease.
+ * @retval LARDER_EXISTS  The key has no value, another caller holds its lease, and no_wait was set.
+ *                        This is not counted as a miss.
  */
 enum larder_status larder_lease(struct larder *cache, const void *key, size_t key_len, void *buf,
                                 size_t buf_size, const struct larder_lease_options *options,
@@ -192,8 +210,8 @@ enum larder_status larder_release(struct larder *cache, const void *key, size_t 
  * before can store its result afterwards. A key that goes from lease to value during the scan
  * appears exactly once.
  *
- * @param item    Is all zero for such a key. May be NULL.
- * @param leased  Receives whether it is such a key. May be NULL.
+ * @param item    Is all zero for a key that has no live value. May be NULL.
+ * @param leased  Receives true for a key that has no live value. May be NULL.
  */
 enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *cursor, void *key,
                                            size_t *key_len, struct larder_item *item, bool *leased);

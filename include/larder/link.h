@@ -1,30 +1,30 @@
 /*
- * A near cache: copies of a server's keys, which a follower drops as they change there.
- * Include <larder.h>, not this file.
+ * A near cache holds local copies of a server's keys. One process, the follower, listens for
+ * changes on the server and drops the copies that they outdate. Include <larder.h>, not this file.
  *
  * Workers use the first section. `larder follow` is the follower for Redis and Valkey, and the
  * last section is for writing another.
  *
- * A followed cache serves only while its link is up, which is for bound_ms after each ping that
- * the server has answered. At any other time, every call finds every key absent, whatever its type
- * and whoever stored it. The cache is emptied in the step that brings the link up again.
+ * The link is the follower's guarantee that the copies are current. Each ping that the server
+ * answers keeps it up for bound_ms. While the link is down, every call finds every key absent,
+ * whatever its type and whoever stored it. The cache is emptied as the link comes up again.
  */
 #ifndef LARDER_LINK_H
 #define LARDER_LINK_H
 
 #define LARDER_BOUND_MS 1000        /**< How stale a value can be, by default. */
 #define LARDER_BOUND_MS_MIN 20      /**< The least bound. */
-#define LARDER_BOUND_MS_MAX 3600000 /**< The greatest. */
+#define LARDER_BOUND_MS_MAX 3600000 /**< The greatest bound. */
 #define LARDER_PREFIXES_MAX 32      /**< How many prefixes can be followed. */
 #define LARDER_PREFIX_MAX 127       /**< The longest prefix, in bytes. */
 #define LARDER_UPSTREAM_MAX 255     /**< The longest name of a server. */
 
 /* ---- Reading through ----------------------------------------------------------------------- */
 
-/** The right to cache what is next read upstream. */
+/** Permission to cache the value that the caller is about to read from the server (upstream). */
 struct larder_ticket {
     uint64_t token; /**< The key's lease, or 0 if the value must not be cached. */
-    uint64_t taken; /**< By larder_link_clock(). */
+    uint64_t taken; /**< When it was issued, by larder_link_clock(). */
     uint64_t reserve[2];
 };
 
@@ -34,11 +34,12 @@ struct larder_ticket {
  * After any status but LARDER_OK and LARDER_SHORT_BUFFER, read the key upstream. If ticket->token
  * is not 0, read its remaining lifetime too, and call larder_near_fill(). The token is 0 if nobody
  * follows the cache, the link is down, the key is not under a followed prefix of that database,
- * another worker is reading it through, or its lease cannot be stored.
+ * another worker holds a ticket for the key, or its lease cannot be stored.
  *
  * @param database  The number of the server's database that the caller reads.
  *
- * @retval LARDER_MISS          There is no copy that may be served.
+ * @retval LARDER_MISS          There is no copy that may be served. The caller may now hold a
+ *                              ticket, which it must end with larder_near_fill().
  * @retval LARDER_SHORT_BUFFER  *value_len is the size needed.
  */
 enum larder_status larder_near_get(struct larder *cache, uint32_t database, const void *key,
@@ -53,25 +54,27 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
  * @param pttl   As Redis's PTTL answers: the milliseconds left, -1 for no expiry, or -2 for no
  *               key. It is counted from the ticket, so the copy never outlives the original.
  *
- * @retval LARDER_MISS     There was nothing to cache.
- * @retval LARDER_CHANGED  The ticket was void, or the key was invalidated or the link lost since.
+ * @retval LARDER_MISS     Nothing was cached: value was NULL, or pttl says that it has gone.
+ * @retval LARDER_CHANGED  Nothing was cached: the ticket's token was 0, or the key has been
+ *                         invalidated or the link lost since the ticket was issued.
  */
 enum larder_status larder_near_fill(struct larder *cache, const void *key, size_t key_len,
                                     const void *value, size_t value_len, int64_t pttl,
                                     const struct larder_ticket *ticket);
 
 /**
- * Drops the copy of a key that has changed upstream, and voids any ticket for it. A worker calls
- * this after its own write, even one that timed out, so that it then reads that write.
+ * Drops the copy of a key that has changed upstream, and cancels any ticket for it. A worker calls
+ * this after its own write, even one that timed out, so that its next read sees that write.
  *
- * It gives LARDER_OK also if there was no copy, and does nothing unless the cache is followed.
- * Rather than give LARDER_BUSY, it empties the cache.
+ * It gives LARDER_OK also if there was no copy, and does nothing unless the cache is followed. If
+ * it cannot remove the key, as when stopped writers block it, it empties the cache rather than
+ * leave a stale copy.
  */
 enum larder_status larder_invalidate(struct larder *cache, const void *key, size_t key_len);
 
 /* ---- The state of the link ----------------------------------------------------------------- */
 
-/** The numbers are fixed. */
+/** Whether a cache is followed, and may serve its copies. The numbers are fixed. */
 enum larder_link_state {
     LARDER_LINK_NONE = 0, /**< An ordinary cache. */
     LARDER_LINK_DOWN = 1,
@@ -80,30 +83,31 @@ enum larder_link_state {
 
 /** What a cache follows. */
 struct larder_upstream {
-    char name[LARDER_UPSTREAM_MAX + 1]; /**< For people. Put no password in it. */
+    char name[LARDER_UPSTREAM_MAX + 1]; /**< For display. Put no password in it. */
     uint32_t database;
     uint32_t prefix_count; /**< 0 follows every key. */
     char prefixes[LARDER_PREFIXES_MAX][LARDER_PREFIX_MAX + 1];
-    uint64_t bound_ms; /**< 0 is LARDER_BOUND_MS. */
+    uint64_t bound_ms; /**< How stale a value can be. 0 is LARDER_BOUND_MS. */
     uint64_t reserve[6];
 };
 
+/** The result of larder_link(). */
 struct larder_link {
     enum larder_link_state state;
-    int32_t follower; /**< The id of its process, stopped or not, or 0 if there is none. */
+    int32_t follower; /**< Its process id, even if it is stopped, or 0 if there is none. */
     struct larder_upstream upstream; /**< All zero for an ordinary cache. */
     uint64_t reserve[4];
 };
 
-/** Describes the link. Disturbs nothing. */
+/** Describes the link. Only inspects. */
 enum larder_status larder_link(struct larder *cache, struct larder_link *link);
 
 /* ---- Following ----------------------------------------------------------------------------- */
 
 /**
- * Makes this handle the cache's one follower, with the link down. It stays that until it is
- * closed or its process dies; a forked child is not. The cache stays followed after that, and so
- * serves nothing, until another follower comes or larder_unfollow() is called.
+ * Makes this handle the cache's one follower, with the link down. It remains the follower until it
+ * is closed or its process dies. A forked child does not inherit the role. The cache stays followed
+ * after that, and so serves nothing, until another follower comes or larder_unfollow() is called.
  *
  * The follower makes the calls of this section from one thread. It subscribes to the server's
  * changes, passes each to larder_invalidate(), and pings several times per bound_ms.
@@ -117,15 +121,16 @@ enum larder_status larder_follow(struct larder *cache, const struct larder_upstr
 uint64_t larder_link_clock(void);
 
 /**
- * Vouches that every change made upstream before a ping was sent has been invalidated. The link is
- * then up until bound_ms after that moment. If it was down, the cache is emptied first.
+ * The follower's heartbeat: it asserts that every change made upstream before a ping was sent has
+ * been invalidated. The link is then up until bound_ms after the ping was sent. If it was down, the
+ * cache is emptied first.
  *
  * @param sent  larder_link_clock() from just before the ping was sent.
  *
- * @retval LARDER_MISS     That time is over already. Nothing changed.
+ * @retval LARDER_MISS     Too late: bound_ms has already passed since sent. Nothing changed.
  * @retval LARDER_CHANGED  This handle is not the follower, as when the cache has been replaced.
  *                         Call larder_follow() again.
- * @retval LARDER_INVALID  sent is still to come.
+ * @retval LARDER_INVALID  sent is in the future.
  */
 enum larder_status larder_link_renew(struct larder *cache, uint64_t sent);
 
@@ -138,7 +143,7 @@ enum larder_status larder_link_renew(struct larder *cache, uint64_t sent);
 enum larder_status larder_link_lost(struct larder *cache);
 
 /**
- * Ends following for good: the cache becomes an empty, ordinary one.
+ * Ends following permanently: the cache becomes an empty, ordinary one.
  *
  * @retval LARDER_MISS    It was not followed. Nothing changed.
  * @retval LARDER_EXISTS  Another handle is still its follower. Sets the last error.

@@ -3,12 +3,13 @@
 #define LARDER_SAMPLES_H
 
 /*
- * Workers keep both as they go, from a sample of their accesses that thins as they get busier.
- * A read is whatever counts as a hit or a miss.
+ * Both estimates come from a sample of accesses that workers record as they run. The busier they
+ * are, the smaller the fraction sampled. A read is any call that counts as a hit or a miss.
  */
 
+/** One result of larder_hot_keys(). */
 struct larder_hot_key {
-    double rate;    /**< Reads a second, of which those five seconds older count half. */
+    double rate;    /**< Reads per second: a moving average with a half-life of five seconds. */
     double share;   /**< Of all reads, from 0 to 1. */
     bool truncated; /**< The key is long and not in the cache, so only its start is known. */
     size_t key_len;
@@ -17,8 +18,8 @@ struct larder_hot_key {
 };
 
 /**
- * Estimates which keys are read most, under any policy, and whether or not they are found.
- * Disturbs nothing. If all reads stop, the list stays as it was while its rates fall.
+ * Estimates which keys are read most, under any policy, and whether or not they are found. Only
+ * inspects. If all reads stop, the list stays as it was while its rates fall.
  *
  * @param keys   Receives up to capacity keys, the hottest first.
  * @param count  Receives how many.
@@ -29,27 +30,32 @@ struct larder_hot_key {
 enum larder_status larder_hot_keys(struct larder *cache, struct larder_hot_key *keys,
                                    size_t capacity, size_t *count);
 
-/** Sizes go from a quarter to eight times the present one, in four steps to each doubling. */
+/**
+ * The advice covers sizes from a quarter of the present size to eight times it, in four steps per
+ * doubling. points[LARDER_ADVICE_PRESENT] is the present size.
+ */
 enum { LARDER_ADVICE_POINTS = 21, LARDER_ADVICE_PRESENT = 8 };
 
+/** The result of larder_advise(): a hit ratio curve. */
 struct larder_advice {
     struct larder_advice_point {
         uint64_t size;
         double hit_ratio; /**< From 0 to 1. It never falls as the size rises. */
     } points[LARDER_ADVICE_POINTS];
-    uint64_t reads;    /**< How many reads this is about. */
-    uint64_t sampling; /**< One key in so many is followed. */
+    uint64_t reads;    /**< How many reads the estimate covers. */
+    uint64_t sampling; /**< The sample tracks one key in this many. */
     uint64_t reserve[6];
 };
 
 /**
  * Estimates the hit ratio that the same reads would have had at other sizes, under the present
- * policy. At the present size it is the true one. Disturbs nothing.
+ * policy. At the present size it is the measured ratio. Only inspects.
  *
- * It is about the reads since the cache got its size and policy, of which those an hour older
- * count half. Misses of keys that were never stored, or expired or were deleted, stay misses.
+ * It covers the reads since the size or the policy last changed, weighted with a half-life of an
+ * hour. Misses of keys that were never stored, or expired or were deleted, are misses at every
+ * size.
  *
- * @retval LARDER_MISS     There have been no reads yet.
+ * @retval LARDER_MISS     There is no estimate, as there have been no reads yet.
  * @retval LARDER_INVALID  Sampling is off.
  */
 enum larder_status larder_advise(struct larder *cache, struct larder_advice *advice);

@@ -23,7 +23,7 @@ static enum larder_status step(struct larder *cache, const void *key, size_t key
         count_read(arena, subject, lease_step(arena, subject, options, state, buffer)));
 }
 
-/* The one place where the library sleeps for a computation. It is outside any arena meanwhile. */
+/* Sleeps between steps, so that a waiter holds nothing in the arena. */
 static enum larder_status step_and_wait(struct larder *cache, const void *key, size_t key_len,
                                         const struct larder_lease_options *options,
                                         struct larder_fetch_state *state,
@@ -38,7 +38,9 @@ static enum larder_status step_and_wait(struct larder *cache, const void *key, s
     }
 }
 
-/* Gives LARDER_MISS, and marks the fetch as computing, if that is what a step's status calls for.
+/*
+ * If a step's status means that the caller must compute, records that in the state and gives
+ * LARDER_MISS. A cache too full or busy for a lease means so too, but leaves the token 0.
  */
 static enum larder_status begin_if_missing(struct larder_fetch_state *state,
                                            enum larder_status status,
@@ -146,7 +148,7 @@ static void thread_ended(void *arg)
     larder_fetch_cancel(fetch->cache, fetch->key, fetch->key_len, &fetch->state);
 }
 
-/* Apart, as the cleanup handler is a setjmp(), which a hit should not pay for. */
+/* Not inlined: the cleanup handler costs a setjmp(), which a hit should not pay for. */
 static __attribute__((noinline)) enum larder_status run_callback(struct fetch *fetch,
                                                                  larder_compute_fn *compute,
                                                                  void *arg, void *buf,

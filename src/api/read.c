@@ -199,7 +199,10 @@ enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_
     return status;
 }
 
-/* Asks for every bucket, then for every record, and only then reads. */
+/*
+ * Prefetches every bucket, then every record, and only then reads, so that CPU cache misses
+ * overlap.
+ */
 static void get_batch(struct larder *cache, struct larder_entry *entries, size_t count)
 {
     struct grace_pass pass = grace_enter(&cache->grace);

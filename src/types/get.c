@@ -64,7 +64,7 @@ static enum larder_status look_and_copy(struct write *write, const struct buffer
     return string_copy(write->arena, &write->found, &(struct reader){0}, buffer);
 }
 
-/* Most values never need a token, so the first to ask for one adds it. */
+/* Most values never need a token, so the first read that asks for one stores it. */
 static enum larder_status add_token(struct write *write, const struct buffer *buffer)
 {
     enum larder_status status = look_and_copy(write, buffer);

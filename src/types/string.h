@@ -14,7 +14,9 @@ struct buffer {
     struct larder_item *item;
 };
 
-/* The common get, which gives AGAIN for anything else. The item may be NULL, or else the length. */
+/*
+ * The fast path of a get. Gives AGAIN if the general path is needed. length and item may be NULL.
+ */
 static ALWAYS_INLINE enum larder_status string_get_plain(struct arena *arena, const struct key *key,
                                                          void *buf, size_t buf_size, size_t *length,
                                                          struct larder_item *item)
@@ -57,13 +59,13 @@ enum larder_status string_append(struct arena *arena, const struct key *key, con
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,
                                const struct larder_incr_options *options, int64_t *result);
 
-/* A reader that may have to start over. Starts zeroed. Release its hold at the end. */
+/* The state of one read across its retries. Zero it first, and release its pin at the end. */
 struct reader {
     unsigned losses;
     struct reader_pin reader_pin;
 };
 
-/* Describes and copies the string in sight, or gives AGAIN. */
+/* Describes and copies the snapshot's string. Gives AGAIN if the snapshot is no longer valid. */
 enum larder_status string_copy(struct arena *arena, const struct snapshot *snapshot,
                                struct reader *reader, const struct buffer *buffer);
 

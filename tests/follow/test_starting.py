@@ -92,7 +92,7 @@ def test_a_replica_and_a_node_of_no_cluster(server):
     ("rediss://:{secret}@{host}", "no TLS"),
     ("redis://:a@b{secret}@{host}", "percent-encode"),
     ("redis://:{secret}/a@{host}", "percent-encode"),
-    ("redis://127.0.0.1:{port}/{secret}@{host}", "database that is no number"),
+    ("redis://127.0.0.1:{port}/{secret}@{host}", "database that is not a number"),
     ("redis://127.0.0.1:{port}#{secret}@{host}", "malformed"),
     ("redis://127.0.0.1:{port}?{secret}@{host}", "parameter"),
     ("redis://:{secret}%00@{host}", "NUL"),
@@ -102,7 +102,7 @@ def test_a_replica_and_a_node_of_no_cluster(server):
     ("unix:///" + "x" * 300, "too long"),
     ("redis://{host} --password={secret}", "no option --password"),
     ("redis://{host} --max-stale 1ms", "--max-stale takes"),
-    ("redis://{host} --prefix user:*", "no pattern"),
+    ("redis://{host} --prefix user:*", "not a pattern"),
     ("redis://{host} --prefix " + "x" * 128, "at most 127 bytes"),
     ("redis://{host}" + "".join(f" --prefix {n}:" for n in range(33)), "at most 32 prefixes"),
 ], ids=lambda text: text[:40])

@@ -5,7 +5,7 @@ _larder_section() {
     sed -n "/^$1:/,/^\$/s/^  //p"
 }
 
-# Prints what may stand for a placeholder of a help text.
+# Prints the possible values of a help text's placeholder, such as NAME.
 _larder_choices() {
     local larder=$1 placeholder=$2 typed=$3
 

@@ -32,7 +32,10 @@ void cache_startup(void)
 
     if (!settings_enabled() || *APCU_G(name))
         return;
-    /* Most scripts never store. A server had better learn at once that it lacks the memory. */
+    /*
+     * Most command-line scripts never store, so they reserve the memory at the first write. A
+     * server reserves it now, so that a shortage shows at startup.
+     */
     if (settings_of_script())
         options.creation = LARDER_CREATE_ON_WRITE;
     if (larder_open(NULL, &options, &anonymous) != LARDER_OK)
@@ -118,7 +121,7 @@ bool succeeded(enum larder_status status)
     case LARDER_WRONG_TYPE:
     case LARDER_NOT_INTEGER:
     case LARDER_SHORT_BUFFER:
-    /* APCu is silent when it has no room, and frameworks turn a warning into an exception. */
+    /* APCu is silent when it is full, and frameworks turn a warning into an exception. */
     case LARDER_TOO_BIG:
     case LARDER_FULL:
     case LARDER_BUSY:

@@ -2,12 +2,12 @@
 #include "extension.h"
 
 /*
- * A fetch whose callback is running or is in a suspended fiber. Either kind stands still while this
- * request waits, so they form one chain, newest first, through state.outer. It is on the heap,
- * since a fiber's stack may go without being unwound.
+ * A fetch whose callback is running, or is in a suspended fiber. Neither can progress while this
+ * request waits, so all are linked through state.outer, newest first. It is on the heap, since a
+ * fiber's stack may be freed without being unwound.
  */
 struct fetch {
-    struct larder_fetch_state state; /* First, so that a link is also a struct fetch. */
+    struct larder_fetch_state state; /* First, so that state.outer can be cast to a struct fetch. */
     size_t key_len;
     char key[];
 };
@@ -26,7 +26,7 @@ static struct fetch *fetch_begin(const struct key *key, const struct larder_fetc
     return APCU_G(fetches) = fetch;
 }
 
-/* Unless its result has been stored, the fetch has failed. Fibers may end in any order. */
+/* Unlinks and frees a fetch, failing it unless its result was stored. Fibers end in any order. */
 static void fetch_end(struct fetch *fetch)
 {
     larder_fetch_fail(APCU_G(cache), fetch->key, fetch->key_len, &fetch->state);
@@ -80,7 +80,9 @@ static enum larder_status look_up(const struct key *key, struct larder_fetch_sta
 
         if (EG(exception) || (status != LARDER_EXISTS && status != LARDER_WRONG_TYPE))
             return status;
-        /* A value that PHP cannot read would have every caller compute, for as long as it lasts. */
+        /*
+         * Replace a value that PHP cannot decode, or every caller would compute until it expired.
+         */
         if (status == LARDER_WRONG_TYPE)
             larder_fetch_reject(state);
         else
@@ -149,7 +151,9 @@ PHP_FUNCTION(apcu_entry)
     ZEND_PARSE_PARAMETERS_END();
 
     if (!key_make_to_write(&key, computation.name)) {
-        /* Disabled, APCu gives null. A cache that only fails must not change the answer. */
+        /*
+         * When disabled, APCu returns null. If the cache has only failed, still run the callback.
+         */
         if (settings_enabled())
             compute(&computation, return_value);
         return;

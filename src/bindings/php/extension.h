@@ -26,13 +26,13 @@ ZEND_BEGIN_MODULE_GLOBALS(apcu)
     HashTable named; /* Open caches by name: a worker may serve hosts with different settings. */
     struct user *user; /* Who last used the default cache here. */
 
-    /* Of the request. */
+    /* Reset for each request. */
     struct larder *cache;
-    bool looked; /* cache is settled, even if it is NULL. */
-    bool warned; /* Of a fault. */
+    bool looked; /* The cache has been chosen, even if it is NULL. */
+    bool warned; /* This request has already warned of a failure. */
     char prefix[sizeof "4294967295:"];
     size_t prefix_len;
-    struct fetch *fetches; /* Those for which apcu_entry() is computing. */
+    struct fetch *fetches; /* The computations of apcu_entry() under way. */
 ZEND_END_MODULE_GLOBALS(apcu)
 /* clang-format on */
 
@@ -62,7 +62,7 @@ static inline struct larder *cache_get(void)
     return EXPECTED(APCU_G(cache)) ? APCU_G(cache) : cache_choose();
 }
 
-/* Returns whether a status is LARDER_OK. Warns of the request's first that is a fault. */
+/* Returns whether a status is LARDER_OK. Warns of an unexpected failure, once per request. */
 bool succeeded(enum larder_status status);
 
 /* A script's key as the cache knows it. */
@@ -79,7 +79,7 @@ static inline bool key_make(struct key *key, const zend_string *name)
     key->len = APCU_G(prefix_len) + ZSTR_LEN(name);
     if (!key->cache || key->len > sizeof key->bytes)
         return false;
-    memcpy(key->bytes, APCU_G(prefix), sizeof APCU_G(prefix)); /* A constant size is no call. */
+    memcpy(key->bytes, APCU_G(prefix), sizeof APCU_G(prefix)); /* A constant size is inlined. */
     memcpy(key->bytes + APCU_G(prefix_len), ZSTR_VAL(name), ZSTR_LEN(name));
     return true;
 }
@@ -128,7 +128,7 @@ struct contents {
 
 bool figures_read(struct larder *cache, struct activity *activity, struct contents *contents);
 
-/* Restarts this user's activity in the default cache. */
+/* Resets this user's counters in the default cache. */
 void figures_restart(struct larder *cache);
 
 /* ---- users.c: who shares the default cache ------------------------------------------------- */
@@ -137,10 +137,10 @@ bool users_startup(void);
 void users_shutdown(void);
 bool users_are_several(void);
 
-/* Adds the user if need be. likely may be NULL, and saves a search if it is right. */
+/* Finds a user's row, adding it if need be. `likely` is a row to try first, or NULL. */
 struct user *user_find(uid_t uid, struct user *likely);
 
-/* Sets the user's baseline, and takes it off the cache's totals. */
+/* user_restart() sets the user's baseline. user_deduct() subtracts it from the cache's totals. */
 void user_restart(struct user *user, const struct activity *total);
 void user_deduct(const struct user *user, struct activity *activity);
 

@@ -9,15 +9,15 @@ static struct activity activity_of(const struct larder_stats *stats, uint64_t si
         .count = {[ACTIVITY_HITS] = stats->hits,
                   [ACTIVITY_MISSES] = stats->misses,
                   [ACTIVITY_INSERTS] = stats->writes,
-                  /* APCu counts the times that it ran out of room, and monitors watch for any. */
+                  /* APCu counts each time that it is full, and monitors alert on any. */
                   [ACTIVITY_EXPUNGES] = stats->evictions + stats->refused_full},
         .since = since,
     };
 }
 
 /*
- * The gauges count every user's items. A scan goes in the order of a keyed hash, so its first keys
- * are a fair sample of whose they are. If it ends among them, the figures are exact.
+ * Estimates this user's share of the gauges, which cover all users. A scan is in hash order, so its
+ * first keys are a random sample. If the scan ends within the sample, the figures are exact.
  */
 static struct contents own_share(struct larder *cache, struct contents all)
 {
@@ -44,7 +44,7 @@ bool figures_read(struct larder *cache, struct activity *activity, struct conten
     struct larder_stats stats;
     uint64_t since;
 
-    /* The default cache is cleared a user at a time, which the library knows nothing of. */
+    /* The default cache is cleared per user, so the baseline is kept here, not by the library. */
     if (APCU_G(prefix_len)) {
         struct larder_info info = {0};
 

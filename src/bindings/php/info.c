@@ -1,6 +1,6 @@
 /*
- * Descriptions of the cache and its items, in APCu's shape and types.
- * A read leaves no trace on an item, so it has no hits, and all its times are its creation's.
+ * Descriptions of the cache and its items, in APCu's shape and types. The cache keeps no per-item
+ * hit count or access time, so hits are 0 and every time is the creation time.
  */
 #include "extension.h"
 
@@ -131,7 +131,7 @@ PHP_FUNCTION(apcu_sma_info)
     if (limited)
         return;
 
-    /* Any free room serves any value, which in APCu's terms is a single block. */
+    /* Free space does not fragment, so report it as a single block. */
     array_init(&block);
     add_assoc_long(&block, "size", (zend_long)available);
     add_assoc_long(&block, "offset", (zend_long)(stats.size_bytes - available));

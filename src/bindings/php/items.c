@@ -16,13 +16,13 @@ static bool put(const struct key *key, const char *bytes, size_t len,
     if (succeeded(larder_put(key->cache, key->bytes, key->len, bytes, len, options)))
         return true;
 
-    /* Few scripts check apcu_store(), and the value that it was to replace is out of date. */
+    /* Delete the old value: it is out of date, and few scripts check apcu_store()'s result. */
     if (options->when == LARDER_ALWAYS)
         larder_del(key->cache, key->bytes, key->len);
     return false;
 }
 
-/* A negative TTL has run out already. */
+/* Stores with a negative TTL, which means that the item has already expired. */
 static bool put_expired(const struct key *key, const char *bytes, size_t len,
                         struct larder_put_options *options, void *when)
 {

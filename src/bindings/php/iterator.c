@@ -60,7 +60,7 @@ static bool next_match(struct iterator *iterator, uint64_t *cursor, enum key_sco
 {
     zval *search = &iterator->search;
 
-    /* No reader keeps a deleted item alive here, so that list is always empty. */
+    /* Readers never keep a deleted item alive here, so APC_LIST_DELETED is always empty. */
     while (iterator->list == LIST_ACTIVE && key_next(cursor, scope, key, item)) {
         size_t len;
         const char *name = key_name(key, &len);

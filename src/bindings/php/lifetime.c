@@ -24,7 +24,10 @@ struct lifetime lifetime_of(const struct larder_item *item)
     if (item->note)
         return (struct lifetime){(zend_long)(item->note >> 32), (uint32_t)item->note};
 
-    /* Not stored by PHP. Scripts add the two figures to get the deadline, so keep that true. */
+    /*
+     * PHP did not store this item. Scripts add creation time and TTL to get the expiry time, so
+     * make that sum right.
+     */
     uint64_t left = item->ttl_ms / 1000 + (item->ttl_ms % 1000 != 0);
     return (struct lifetime){time(NULL), (zend_long)left};
 }

@@ -78,7 +78,7 @@ bool serializer_encode(const struct serializer *serializer, smart_str *out, zval
     unsigned char *bytes;
     bool encoded = true;
     size_t len;
-    zval held; /* __sleep() may assign to the variable that value is. */
+    zval held; /* A copy, since __sleep() may assign to the variable that value points to. */
 
     ZVAL_COPY(&held, value);
     smart_str_appendl(out, name, strlen(name) + 1);

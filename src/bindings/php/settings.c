@@ -13,7 +13,10 @@ static PHP_INI_MH(on_size)
 {
     uint64_t size = 0;
 
-    /* The default declares nothing, or a script run without the pool's settings would resize. */
+    /*
+     * Do not declare the default size, or a script run without the pool's settings would resize the
+     * cache.
+     */
     if (stage == ZEND_INI_STAGE_STARTUP && !cfg_get_entry_ex(entry->name))
         return SUCCESS;
     if (ZSTR_LEN(new_value) && larder_parse_size(ZSTR_VAL(new_value), &size) != LARDER_OK) {

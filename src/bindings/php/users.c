@@ -1,8 +1,8 @@
 /*
  * The users of the default cache, in a table that the master maps and every pool inherits.
  *
- * Rows are claimed in order and never given up, so the second tells whether the cache is shared.
- * Each has a baseline, so that one user's clear restarts the counters for that user alone.
+ * Rows are claimed in order and never freed, so the cache has several users if row 1 is claimed.
+ * Each row has a baseline, so that one user's clear resets the counters for that user alone.
  */
 #include "extension.h"
 
@@ -58,7 +58,7 @@ bool users_are_several(void)
     return __atomic_load_n(&users[1].claim, __ATOMIC_RELAXED) != 0;
 }
 
-/* The words of a baseline are independent, so a reader may see some of each of two clears. */
+/* The stores are not atomic as a group, so a reader may see a mix of two clears' baselines. */
 void user_restart(struct user *user, const struct activity *total)
 {
     for (enum activity_count i = 0; i < ACTIVITY_COUNTS; i++)

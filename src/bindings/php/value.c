@@ -1,7 +1,7 @@
 /* PHP values as bytes and flags. Strings and integers are plain, for other languages to read. */
 #include "extension.h"
 
-/* The numbers are stored, and a named cache outlives the extension that wrote it. */
+/* Never renumber these: a named cache outlives the extension that wrote it. */
 enum {
     FLAGS_NULL = LARDER_FLAGS_PHP,
     FLAGS_FALSE,
@@ -47,7 +47,7 @@ static bool decode(char *bytes, size_t len, uint16_t flags, zval *value)
             ZVAL_LONG(value, integer);
             return true;
         }
-        ZEND_FALLTHROUGH; /* Another language's may be too large. Its digits lose nothing. */
+        ZEND_FALLTHROUGH; /* Too large for PHP's int: return its digits as a string. */
     default:
         ZVAL_STRINGL_FAST(value, bytes, len);
         return true;

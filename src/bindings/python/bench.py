@@ -155,7 +155,7 @@ def main() -> None:
             compare("Cache.set, 100 B", set_all, bytes(100), cache, {"redis-py": (client, 0)})
 
         socket = f"{folder}/memcached"
-        # memcached heeds -u only as root, and then insists on it.
+        # memcached requires -u when run as root, and ignores it otherwise.
         with server(socket, "memcached", "-s", socket, "-u", "root"):
             compare_django(name, socket)
 

@@ -1,4 +1,4 @@
-/* Memory for one value at a time, which grows to the largest. */
+/* A reusable heap buffer that only grows. */
 #ifndef CLI_BUFFER_H
 #define CLI_BUFFER_H
 
@@ -11,7 +11,7 @@ struct buffer {
 
 void buffer_grow(struct buffer *buffer, size_t size);
 
-/* Makes room for size bytes, keeping the contents. bytes is never NULL afterwards. */
+/* Grows the buffer to at least size bytes, keeping the contents. bytes is never NULL afterwards. */
 static inline void buffer_reserve(struct buffer *buffer, size_t size)
 {
     if (!buffer->bytes || size > buffer->size)

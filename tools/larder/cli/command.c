@@ -66,7 +66,7 @@ static void take_option(struct args *args, int argc, char **argv)
         }
     }
 
-    /* What follows an equals sign may be a password. */
+    /* Do not echo what follows an equals sign: it may be a password. */
     char problem[160];
     snprintf(problem, sizeof problem,
              code == ':' ? "%.*s needs a value"

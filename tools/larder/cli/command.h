@@ -1,4 +1,4 @@
-/* What a command is. Its description feeds the parser, --help, larder(1) and bash completion. */
+/* The description of a command. It feeds the parser, --help, larder(1) and bash completion. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -17,7 +17,7 @@ struct flag {
     const char *value; /* A placeholder such as "SIZE", or NULL if it takes none. */
     const char *help;
     char letter;                     /* Its short form, if any. */
-    void (*each)(const char *value); /* For one that may be repeated: is given every value. */
+    void (*each)(const char *value); /* For a repeatable flag: called with each value. */
 };
 
 struct args {
@@ -43,7 +43,7 @@ extern const struct command *const commands[];
 
 size_t command_flag_count(const struct command *command);
 
-/* Reads the words from the command's name on, reusing argv. Answers --help and exits. */
+/* Parses argv, which starts at the command's name and is reused. On --help, prints it and exits. */
 struct args args_parse(const struct command *command, int argc, char **argv);
 
 /* Fails, and points to the command's usage. */

@@ -1,5 +1,7 @@
-/* How the tool ends when something is wrong. Nothing that is called from a command returns an
- * error that the command could only pass on. */
+/*
+ * Messages and fatal errors. A function that meets an error prints it and exits, rather than return
+ * a status that its command could only pass on.
+ */
 #ifndef CLI_FAIL_H
 #define CLI_FAIL_H
 
@@ -16,7 +18,7 @@ void notice_about(const void *key, size_t key_len, const char *message);
 /* As notice(), and exits with EXIT_ERROR. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Names what must give the terminal back before a message is printed, or NULL. */
+/* Sets a hook that restores the terminal before any message is printed, or NULL for none. */
 void before_messages(void (*release)(void));
 
 /* Fails with the library's message unless the status is LARDER_OK. */

@@ -20,13 +20,13 @@ static size_t decode(const struct args *args, char *text)
 
 struct key key_operand(const struct args *args, int position)
 {
-    static struct buffer whole;
+    static struct buffer prefixed;
     struct label prefix = key_prefix(args);
     size_t start = strlen(prefix.text), length = decode(args, args->operands[position]);
 
-    buffer_reserve(&whole, start + length);
-    memcpy(mempcpy(whole.bytes, prefix.text, start), args->operands[position], length);
-    return (struct key){whole.bytes, start + length};
+    buffer_reserve(&prefixed, start + length);
+    memcpy(mempcpy(prefixed.bytes, prefix.text, start), args->operands[position], length);
+    return (struct key){prefixed.bytes, start + length};
 }
 
 struct label key_prefix(const struct args *args)
@@ -61,7 +61,7 @@ bool key_lacks_user(const struct args *args)
 
 void key_suggest_user(uid_t user)
 {
-    notice("PHP begins each key with its user's id, such as '%u:'; add --user %s to go by the "
+    notice("PHP begins each key with its user's id, such as '%u:'; add --user %s to use the "
            "script's own keys",
            user, user_label(user).text);
 }

@@ -1,4 +1,7 @@
-/* A key on the command line, where a NUL cannot be typed and PHP's prefix is easily forgotten. */
+/*
+ * Keys as operands: escapes for bytes that cannot be typed, and the "UID:" prefix that PHP's
+ * default cache puts before each key.
+ */
 #ifndef CLI_KEY_H
 #define CLI_KEY_H
 
@@ -7,7 +10,7 @@
 
 /* clang-format off */
 #define ESCAPED_FLAG {"escaped", NULL, "KEY is written as scan prints it: a\\x00b.", 'e'}
-#define USER_FLAG {"user", "USER", "Go by this user's keys in PHP's default cache."}
+#define USER_FLAG {"user", "USER", "Use this user's keys in PHP's default cache."}
 /* clang-format on */
 
 struct key {
@@ -16,8 +19,8 @@ struct key {
 };
 
 /*
- * An operand as a key, after USER_FLAG's prefix. It lasts until the next call. With ESCAPED_FLAG
- * it is decoded in place, so ask once.
+ * An operand as a key, after USER_FLAG's prefix. It lasts until the next call. With ESCAPED_FLAG it
+ * is decoded in place, so call this only once per operand.
  */
 struct key key_operand(const struct args *args, int position);
 
@@ -30,13 +33,13 @@ bool key_strip(struct key *key, const char *prefix);
 /* Takes any user's prefix off a key, or gives false if it has none. */
 bool key_strip_user(struct key *key, uid_t *user);
 
-/* Whether the keys of the first operand may have users' prefixes that USER_FLAG did not name. */
+/* Whether the cache may prefix its keys with user ids, but --user was not given. */
 bool key_lacks_user(const struct args *args);
 
-/* Tells that what was sought is under this user's prefix. */
+/* Prints a hint to add --user with this user. */
 void key_suggest_user(uid_t user);
 
-/* Does so if key_lacks_user(), and some user has the key that was just missed. */
+/* After a miss, prints that hint if key_lacks_user() and some user has the key. */
 void key_explain_miss(const struct args *args, struct larder *cache, struct key missed);
 
 #endif

@@ -8,29 +8,31 @@
 #define OWNER_FLAG {"owner", "USER", "Accept a cache that belongs to this user."}
 
 #define CREATION_FLAGS                                                             \
-    {"size", "SIZE", "The ceiling, such as 64M or 1.5G."},                         \
+    {"size", "SIZE", "The memory ceiling, such as 64M or 1.5G."},                         \
     {"policy", "POLICY", "What to evict. 'larder --help' lists the policies."},    \
-    {"events", "SIZE", "Room for a ring of expiries and evictions, or off."},      \
+    {"events", "SIZE", "Size of the ring of expiry and eviction events, or off."},      \
     {"compress-above", "SIZE", "Compress longer strings with LZ4, or off."},       \
     {"owner", "USER[:GROUP]", "Who owns the cache. The default is you."},          \
     {"mode", "MODE", "Its permissions, in octal. The default is 0600."}
 /* clang-format on */
 
-/* Anyone's cache, read-only. It may be of an older layout. */
+/* Opens any user's cache read-only, even one of an older layout. */
 enum larder_status try_to_look(const char *name, struct larder **cache);
 struct larder *open_to_look(const char *name);
 
-/* Anyone's cache, in order to remove from it or configure it. */
+/* Opens any user's cache, to delete keys or change settings. */
 struct larder *open_to_manage(const char *name);
 
-/* The first operand's cache. Values leave or enter another user's only with OWNER_FLAG. */
+/*
+ * Opens the first operand's cache to read or write values. Another user's cache needs OWNER_FLAG.
+ */
 struct larder *open_to_read(const struct args *args);
 struct larder *open_to_store(const struct args *args);
 
-/* The given options, with each of CREATION_FLAGS that was typed laid over them. */
+/* The given options, overridden by any of CREATION_FLAGS on the command line. */
 struct larder_options creation_options(const struct args *args, struct larder_options options);
 
-/* Lists the caches that there are, and names the command or the option that makes one. */
+/* Fails with a list of the existing caches. `maker` is the command or option that creates one. */
 _Noreturn void fail_for_no_cache(const char *name, const char *maker);
 
 /* As must(), with that message for LARDER_NO_CACHE. */

@@ -53,7 +53,7 @@ static int open_draft(const char *path)
     return fd;
 }
 
-/* Follows links, so that the file is replaced and they stay. */
+/* Resolves symbolic links, so that their target is replaced and the links stay. */
 static char *file_to_replace(const char *path)
 {
     char *real = realpath(path, NULL);
@@ -93,7 +93,7 @@ static bool put_in_place(int fd, const char *path)
 {
     if (fsync(fd) != 0)
         return false;
-    if (!draft) { /* A link cannot replace a file, and a rename can. */
+    if (!draft) { /* linkat() cannot replace a file, so link to a temporary name and rename. */
         draft = draft_name(path);
         if (linkat(AT_FDCWD, label("/proc/self/fd/%d", fd).text, AT_FDCWD, draft,
                    AT_SYMLINK_FOLLOW) != 0)

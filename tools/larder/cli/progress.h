@@ -7,7 +7,7 @@
 /* total is the number of steps expected, or 0 if that is unknown. */
 void progress_start(const char *verb, uint64_t total);
 
-/* Counts one item. Larger ones take longer, so their bytes bring the next look at the clock on. */
+/* Counts one item. The clock is checked after a set number of bytes, as large items take longer. */
 void progress_step(uint64_t bytes);
 
 /* Erases the line. */

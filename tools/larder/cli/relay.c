@@ -11,21 +11,24 @@
 #include "cli/fail.h"
 #include "cli/thread.h"
 
-enum { LOAD_BYTES = 512 << 10, LOADS_PER_WRITEBACK = 16 };
+enum { BATCH_BYTES = 512 << 10, BATCHES_PER_WRITEBACK = 16 };
 
-/* The two sides meet twice for each load: once the last is written, and once this one is there. */
+/*
+ * The command hands data to the writer thread a batch at a time. Both wait at the barrier twice per
+ * batch: until the previous batch is written, and until the new one has been copied in.
+ */
 struct relay {
     int fd, error;
     pthread_t thread;
-    pthread_barrier_t meeting;
-    size_t length; /* Of the load. An empty one ends the thread. */
-    char load[LOAD_BYTES], buffer[LOAD_BYTES];
+    pthread_barrier_t barrier;
+    size_t length; /* Of the batch. An empty one ends the thread. */
+    char batch[BATCH_BYTES], buffer[BATCH_BYTES];
 };
 
-static void write_load(struct relay *relay)
+static void write_batch(struct relay *relay)
 {
     for (size_t done = 0; done < relay->length && !relay->error;) {
-        ssize_t part = write(relay->fd, relay->load + done, relay->length - done);
+        ssize_t part = write(relay->fd, relay->batch + done, relay->length - done);
 
         if (part < 0)
             relay->error = errno;
@@ -34,36 +37,36 @@ static void write_load(struct relay *relay)
     }
 }
 
-static void *carry(void *arg)
+static void *run_writer(void *arg)
 {
     struct relay *relay = arg;
 
-    for (unsigned loads = 1;; loads++) {
-        pthread_barrier_wait(&relay->meeting);
-        pthread_barrier_wait(&relay->meeting);
+    for (unsigned batches = 1;; batches++) {
+        pthread_barrier_wait(&relay->barrier);
+        pthread_barrier_wait(&relay->barrier);
         if (relay->length == 0)
             return NULL;
-        write_load(relay);
-        if (loads % LOADS_PER_WRITEBACK == 0)
+        write_batch(relay);
+        if (batches % BATCHES_PER_WRITEBACK == 0)
             posix_fadvise(relay->fd, 0, 0, POSIX_FADV_DONTNEED);
     }
 }
 
-/* Gives the error of any earlier load. */
+/* Passes a batch to the writer thread. Gives the errno of any earlier batch that failed, or 0. */
 static int hand_over(struct relay *relay, const char *bytes, size_t length)
 {
-    pthread_barrier_wait(&relay->meeting);
+    pthread_barrier_wait(&relay->barrier);
     int error = relay->error;
-    memcpy(relay->load, bytes, length);
+    memcpy(relay->batch, bytes, length);
     relay->length = length;
-    pthread_barrier_wait(&relay->meeting);
+    pthread_barrier_wait(&relay->barrier);
     return error;
 }
 
 static ssize_t relay_write(void *relay, const char *bytes, size_t length)
 {
-    for (size_t done = 0; done < length; done += LOAD_BYTES)
-        if ((errno = hand_over(relay, bytes + done, MIN(length - done, LOAD_BYTES))))
+    for (size_t done = 0; done < length; done += BATCH_BYTES)
+        if ((errno = hand_over(relay, bytes + done, MIN(length - done, BATCH_BYTES))))
             return 0;
     return (ssize_t)length;
 }
@@ -74,7 +77,7 @@ static int relay_close(void *cookie)
     int error = hand_over(relay, "", 0);
 
     pthread_join(relay->thread, NULL);
-    pthread_barrier_destroy(&relay->meeting);
+    pthread_barrier_destroy(&relay->barrier);
     free(relay);
     errno = error;
     return error ? EOF : 0;
@@ -88,7 +91,7 @@ FILE *relay_open(int fd)
 
     relay->fd = fd;
     setvbuf(file, relay->buffer, _IOFBF, sizeof relay->buffer);
-    pthread_barrier_init(&relay->meeting, NULL, 2);
-    relay->thread = thread_start(carry, relay);
+    pthread_barrier_init(&relay->barrier, NULL, 2);
+    relay->thread = thread_start(run_writer, relay);
     return file;
 }

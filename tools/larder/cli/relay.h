@@ -1,4 +1,4 @@
-/* A stream whose writing a thread does, so that the kernel's work overlaps the command's. */
+/* A stream that a background thread writes, so that I/O overlaps the command's work. */
 #ifndef CLI_RELAY_H
 #define CLI_RELAY_H
 

@@ -121,7 +121,7 @@ uint64_t parse_duration(const char *text)
 
     if (ms >= 0x1p63)
         return INT64_MAX;
-    /* 1.1 * 1000 is a hair over 1100, which must not round up. */
+    /* In floating point 1.1 * 1000 is slightly over 1100, which must not round up to 1101. */
     return ms > 0 ? (uint64_t)fmax(1, ceil(ms - 1e-6)) : 0;
 }
 

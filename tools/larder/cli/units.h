@@ -1,4 +1,4 @@
-/* Quantities as people type and read them. A parser fails on bad text, naming a good form. */
+/* Quantities as people type and read them. On bad text, a parser exits with an example. */
 #ifndef CLI_UNITS_H
 #define CLI_UNITS_H
 
@@ -12,7 +12,7 @@ int64_t parse_integer(const char *text);
 /* A size for a cache, which is never 0: the library would take that for "no change". */
 uint64_t parse_ceiling(const char *text);
 
-/* The size of something optional. "off" and 0 give UINT64_MAX, as the library spells that. */
+/* The size of something optional. "off" and 0 give UINT64_MAX, the library's value for "off". */
 uint64_t parse_size_or_off(const char *text);
 
 /* A user's name or number. */
@@ -37,7 +37,7 @@ struct label date_label(uint64_t seconds_since_1970);
 struct label user_label(uid_t uid);
 struct label group_label(gid_t gid);
 
-/* A size that can be typed back: 1050K, where size_label() gives 1M. */
+/* A size that parses back exactly: 1050K, where size_label() gives 1M. */
 struct label exact_size_label(uint64_t bytes);
 
 #endif

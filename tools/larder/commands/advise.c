@@ -82,11 +82,11 @@ const struct command advise_command = {
     .least = 1,
     .most = 1,
     .summary = "Estimate the hit ratio at a quarter to eight times the size.",
-    .details = "It goes by a sample of the accesses since the cache got its size and policy.\n"
-               "Reads that are an hour older count half. The ratio at the present size is exact.\n"
+    .details = "It uses a sample of the accesses since the size or the policy last changed.\n"
+               "A read's weight halves every hour. The ratio at the present size is exact.\n"
                "Misses of keys that were never stored, or had expired or been deleted, are\n"
                "misses at every size.",
-    .flags = {{"target", "RATIO", "Also give the least size that reaches it, such as 95%."},
+    .flags = {{"target", "RATIO", "Also print the least size for this ratio, such as 95%."},
               JSON_FLAG,
               BYTES_FLAG},
     .examples = {"larder advise pages", "larder advise pages --target 95% --json"},

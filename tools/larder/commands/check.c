@@ -38,8 +38,8 @@ const struct command check_command = {
     .least = 1,
     .most = 1,
     .summary = "Verify a cache while it is in use.",
-    .details = "Prints ok, or a line for each problem and exits with 1. What a killed or stopped\n"
-               "worker leaves behind is no damage.",
+    .details = "Prints ok, or a line for each problem and exits with 1. The unfinished write of\n"
+               "a killed or stopped worker is not damage.",
     .examples = {"larder check pages"},
     .run = run,
 };

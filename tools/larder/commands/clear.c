@@ -15,7 +15,7 @@ const struct command clear_command = {
     .least = 1,
     .most = 1,
     .summary = "Remove every item.",
-    .details = "It takes one step, whatever the size. Settings and counters stay.",
+    .details = "It is one atomic step, whatever the size. Settings and counters stay.",
     .examples = {"larder clear pages"},
     .run = run,
 };

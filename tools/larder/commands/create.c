@@ -10,8 +10,9 @@ static bool in_group(gid_t gid)
 }
 
 /*
- * A replacement must not lock the workers out. It gives a stranger who put the old file there
- * nothing new: no one else stores into their cache without naming them.
+ * Keeps the old file's owner and mode, so that the workers can still open the cache. This is safe
+ * even if another user planted the old file: nobody stores into that user's cache without naming
+ * them as its owner.
  */
 static void keep_access(const char *name, struct larder_options *options, struct label *owner)
 {
@@ -25,7 +26,7 @@ static void keep_access(const char *name, struct larder_options *options, struct
     *owner = label("%u:%u", file.st_uid, file.st_gid);
     options->owner = owner->text;
 
-    /* A file that is no cache may be open to everyone only by some program's umask. */
+    /* If the old file is not a cache, its access for others may be an accident of some umask. */
     if (!options->mode && (try_to_look(name, &old) == LARDER_OK || !(file.st_mode & S_IRWXO)))
         options->mode = file.st_mode & ACCESSPERMS;
     larder_close(old);
@@ -63,7 +64,7 @@ const struct command create_command = {
                "A replacement keeps every setting of the old cache that is not given: size,\n"
                "policy, events and compression and, without --owner, the owner, group and mode.",
     .flags = {CREATION_FLAGS,
-              {"replace", NULL, "Replace any cache of that name. Its workers move over."}},
+              {"replace", NULL, "Replace any cache of that name. Workers switch over."}},
     .examples = {"larder create pages --size 32M",
                  "larder create sessions --size 8M --policy volatile-lru --mode 0660",
                  "larder create pages --size 16M --replace",

@@ -47,8 +47,9 @@ const struct command dump_command = {
     .least = 2,
     .most = 2,
     .summary = "Write every item to a file, while the cache is in use.",
-    .details = "Each item is whole, and every key that lasts through the dump is in it. The file\n"
-               "is private, and appears whole or not at all. A FILE of - is standard output.",
+    .details = "Each item is consistent, and every key that exists throughout is included. Only\n"
+               "you can read the file, which appears once complete. A FILE of - is standard\n"
+               "output.",
     .flags = {OWNER_FLAG},
     .examples = {"larder dump pages pages.dump", "larder dump pages - | gzip > pages.dump.gz"},
     .run = run,

@@ -27,7 +27,7 @@ static struct larder *open_to_listen(const char *name, bool passive)
         return cache;
     cache = open_to_look(name);
     if (!passive && info_of(cache).events_size)
-        notice("you may only read '%s', so an expired key is reported when something else meets "
+        notice("you may only read '%s', so an expired key is reported when a worker finds "
                "it; run as a user who may write to hear of it on time",
                name);
     return cache;
@@ -53,7 +53,10 @@ static void print(const struct larder_event *event, struct style style)
     flush_output();
 }
 
-/* Signals are held off meanwhile: to end while removing a key would lose everyone its event. */
+/*
+ * Blocks signals during the call: dying while it removes an expired key would lose that key's event
+ * for every subscriber.
+ */
 static enum larder_status next_event(struct larder_subscription *subscription, uint64_t timeout_ms,
                                      struct larder_event *event)
 {
@@ -104,14 +107,14 @@ const struct command events_command = {
     .summary = "Print each expiry and eviction as it happens.",
     .details = "The cache needs a ring, from 'create --events SIZE'. A line has a cursor, a kind\n"
                "and a key, with tabs between. The kind is expired or evicted; or lost, with the\n"
-               "number of events missed; or reset, when the name has a new cache.\n"
+               "number of events missed; or reset, when the cache has been replaced.\n"
                "\n"
-               "It removes keys as they fall due, if you may write to the cache.",
-    .flags = {{"from", "CURSOR", "Go on after that line. 0 is the cache's first event."},
+               "To report expiries on time, it removes expired keys, if you may write.",
+    .flags = {{"from", "CURSOR", "Resume after this cursor. 0 is the cache's first event."},
               {"json", NULL, "Print a JSON object on each line."},
-              {"passive", NULL, "Remove no keys, and only look."},
+              {"passive", NULL, "Do not remove expired keys."},
               {"count", "N", "End after N lines, or with status 1 at the timeout.", 'c'},
-              {"timeout", "TIME", "End once nothing has come for so long.", 't'}},
+              {"timeout", "TIME", "End after this long with no event.", 't'}},
     .examples = {"larder events pages", "larder events pages --from 0 --timeout 2s --json"},
     .run = run,
 };

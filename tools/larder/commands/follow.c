@@ -26,7 +26,7 @@ static void add_prefix(const char *prefix)
     if (length > LARDER_PREFIX_MAX)
         fail("a prefix has at most %d bytes; give the start of it", LARDER_PREFIX_MAX);
     if (length && prefix[length - 1] == '*')
-        fail("a prefix is no pattern; leave out the * of '%s'", prefix);
+        fail("a prefix is not a pattern; leave out the * of '%s'", prefix);
     for (uint32_t i = 0; i < upstream.prefix_count; i++)
         if (starts_with(prefix, upstream.prefixes[i]))
             return;
@@ -60,7 +60,7 @@ static bool claim(struct larder *cache)
     return untroubled(status);
 }
 
-/* At random, so that the machines of a site do not all come back at once. */
+/* The pause has jitter, so that a site's machines do not all reconnect at once. */
 static void back_off(uint32_t *pause_ms)
 {
     uint64_t ms = *pause_ms / 2 + arc4random_uniform(*pause_ms / 2);
@@ -69,7 +69,7 @@ static void back_off(uint32_t *pause_ms)
     *pause_ms = MIN(*pause_ms * 2, LONGEST_PAUSE_MS);
 }
 
-/* Trouble at the start is likely a mistake, and ends the command. Any later is waited out. */
+/* An error at startup is likely a wrong setting, and ends the command. Later errors are retried. */
 static void follow(struct larder *cache, const struct url *url)
 {
     static struct servers servers;
@@ -122,14 +122,14 @@ const struct command follow_command = {
     .most = 2,
     .summary = "Keep a cache coherent with Redis or Valkey.",
     .details = "It empties the cache, and then drops each key that changes on the server. If it\n"
-               "dies, hangs or loses the server, the cache serves nothing from --max-stale on.\n"
+               "dies, hangs or loses the server, the cache stops serving within --max-stale.\n"
                "It reconnects by itself. Only 'larder unfollow' makes the cache ordinary again.\n"
                "The URL is redis://[[USER]:PASSWORD@]HOST[:PORT][/DB] or unix:///PATH[?db=DB].\n"
                "For a cluster, give any node. The password is best put in LARDER_PASSWORD or\n"
                "REDISCLI_AUTH. The server does not report SWAPDB: run 'larder clear' after it.",
-    .flags = {{"prefix", "PREFIX", "Follow only keys that start so. May be repeated.",
+    .flags = {{"prefix", "PREFIX", "Follow only keys with this prefix. May be repeated.",
                .each = add_prefix},
-              {"max-stale", "TIME", "The bound on stale data. The default is 1s."}},
+              {"max-stale", "TIME", "How stale a value can be. The default is 1s."}},
     .examples = {"larder follow pages redis://db.example:6379/0 --prefix page: --prefix user:",
                  "larder follow pages unix:///run/redis/redis.sock --max-stale 200ms"},
     .run = run,

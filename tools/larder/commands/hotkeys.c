@@ -25,7 +25,7 @@ const struct command hotkeys_command = {
     .most = 1,
     .summary = "Show the most-read keys, with their rates.",
     .details = "Workers sample their reads all the time, under any policy, so it answers at\n"
-               "once. Reads that are five seconds older count half. Misses count too: a hot key\n"
+               "once. A read's weight halves every five seconds. Misses count too: a hot key\n"
                "that is not stored sends every reader to the origin. Of such a key, only the\n"
                "first 104 bytes are known.",
     .flags = {{"top", "N", "How many keys to list. The default is 20."},

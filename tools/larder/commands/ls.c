@@ -59,7 +59,10 @@ static const struct column cache_columns[WIDTH] = {
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
 
-/* A pool may have no workers between requests. */
+/*
+ * A cache with no process attached is idle, not orphaned, while its pool's master runs: a pool may
+ * have no workers between requests.
+ */
 static const char *state_of(const struct larder_info *info, size_t attached)
 {
     if (awaits_upgrade(info))
@@ -69,7 +72,7 @@ static const char *state_of(const struct larder_info *info, size_t attached)
     return attached ? "live" : info->master ? "idle" : "orphaned";
 }
 
-/* Fills in what only an open cache tells, and gives its file's owner and mode. */
+/* Fills in the columns that need the cache open, and gives its file's owner and mode. */
 static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file,
                                    char **pending)
 {
@@ -137,7 +140,7 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
         row[GROUP] = text_cell(group.text);
         row[MODE] = text_cell(mode.text);
         if (status != LARDER_OK) {
-            /* A cache's file has holes, so its length says little. */
+            /* The file is sparse, so count its blocks rather than its length. */
             row[SIZE] = SIZE_CELL((uint64_t)MIN(file.st_blocks * 512, file.st_size));
             row[STATE] = text_cell(trouble(status));
         }
@@ -150,8 +153,10 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
     return exists;
 }
 
-/* A process in a container goes by the id that it has there, which here may be a stranger's. So
- * a process is named only if it is seen to hold the file. */
+/*
+ * A process in a container records its pid in that namespace, which here may be another process's.
+ * So show a command only if that process is seen to have the file open.
+ */
 static void add_process(struct table *processes, int pid, const struct stat *file)
 {
     struct cell row[] = {COUNT_CELL((uint64_t)pid), NO_CELL, NO_CELL};
@@ -207,7 +212,7 @@ static enum exit_status run(const struct args *args)
                              TABLE("processes", NULL, process_columns)};
     if (name) {
         if (!add_cache(&tables[0], chosen, name))
-            larder_close(open_to_look(name)); /* Fails, saying why. */
+            larder_close(open_to_look(name)); /* Exits with the reason if it cannot be opened. */
         if (!args_text(args, "output"))
             add_processes(&tables[1], name);
     } else {
@@ -234,9 +239,9 @@ const struct command ls_command = {
                "permission) or unreadable.\n"
                "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
                "attached, state, link, command, pending, path, layout, pending_size,\n"
-               "pending_policy and pending_events. What is used is the payload and its overhead.\n"
+               "pending_policy and pending_events. The used column is payload plus overhead.\n"
                "The link of a followed cache is up, or down while it serves nothing. The command\n"
-               "tells whose an anonymous cache is. A setting is pending if an application has\n"
+               "is an anonymous cache's program. A setting is pending if an application has\n"
                "declared it, and it cannot be applied until other processes have gone.",
     .flags = {{"output", "LIST", "Print only these columns, with commas between.", 'o'},
               JSON_FLAG,

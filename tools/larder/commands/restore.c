@@ -36,7 +36,7 @@ static enum exit_status run(const struct args *args)
 {
     struct larder *cache = NULL;
 
-    /* A wrong name is told before a long reading, and a cache is made only after it. */
+    /* Report a wrong name before the slow verification, but create a cache only after it. */
     if (!args_text(args, "create")) {
         refuse_settings(args);
         if (try_to_look(args->operands[0], &cache) == LARDER_NO_CACHE)
@@ -71,7 +71,7 @@ static enum exit_status run(const struct args *args)
         notice("%" PRIu64 " items were evicted meanwhile; a larger cache would keep more",
                evictions);
     if (outcome.refused)
-        fail("%" PRIu64 " items did not fit; give the cache more room with 'larder config', and "
+        fail("%" PRIu64 " items did not fit; enlarge the cache with 'larder config', and "
              "restore again",
              outcome.refused);
     return EXIT_DONE;
@@ -83,11 +83,12 @@ const struct command restore_command = {
     .least = 2,
     .most = 2,
     .summary = "Store the items of a dump.",
-    .details = "The whole dump is verified first, so a cut or damaged one changes nothing. Items\n"
-               "keep their deadlines, and a key that has a value already keeps it. A FILE of -\n"
+    .details = "The dump is verified first, so a truncated or damaged one changes nothing.\n"
+               "Items keep their expiry times, and existing keys keep their values. A FILE of -\n"
                "is standard input, which is spooled in TMPDIR or /var/tmp. A cache that --create\n"
                "makes has the dumped cache's size and policy, unless options give others.\n"
-               "A collection past 16,384 members or 1M fills up in steps, in sight of others.",
+               "A collection over 16,384 members or 1M is stored in steps, so others may see\n"
+               "it partly restored.",
     .flags = {{"overwrite", NULL, "Replace the values that keys have now."},
               {"create", NULL, "Make the cache if there is none."},
               CREATION_FLAGS},

@@ -27,7 +27,7 @@ static const char *wanted_columns(const struct args *args)
 struct filter {
     const char *pattern; /* NULL for every key. */
     struct label prefix;
-    bool explain; /* Users' prefixes, once, if a key would match without its own. */
+    bool explain; /* Suggest --user, once, if a key would match without its user prefix. */
 };
 
 static bool matches(const struct filter *filter, struct key key)
@@ -36,7 +36,7 @@ static bool matches(const struct filter *filter, struct key key)
            glob_matches(filter->pattern, strlen(filter->pattern), key.bytes, key.length);
 }
 
-/* Takes the prefix off a key that passes. */
+/* Whether a key passes the filter. If so, strips its user prefix. */
 static bool passes(struct filter *filter, struct key *key)
 {
     struct key bare = *key;
@@ -96,7 +96,7 @@ const struct command scan_command = {
     .details = SOURCE_DETAILS
     "\n"
     "PATTERN is a glob as in Redis, with *, ?, [a-z], [^a] and a quoting backslash.\n"
-    "Every key that lasts through the scan appears exactly once. Columns have tabs\n"
+    "Each key that exists throughout the scan appears exactly once. Columns have tabs\n"
     "between them: key, type, size (bytes or members), memory and ttl.",
     .flags = {{"size", NULL, "Add each key's size."},
               {"ttl", NULL, "Add each key's time left."},

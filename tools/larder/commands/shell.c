@@ -9,7 +9,10 @@
 
 typedef void print_fn(const struct reply *reply, FILE *out);
 
-/* Whoever may not write may still look. Gives why writes will be refused, to free, or NULL. */
+/*
+ * Opens the cache, read-only if need be. Gives the reason why it is read-only, for the caller to
+ * free, or NULL if it is writable.
+ */
 static char *open_cache(const struct args *args, struct larder **cache)
 {
     struct larder_options options = {.creation = LARDER_CREATE_NEVER,
@@ -31,7 +34,7 @@ static char *open_cache(const struct args *args, struct larder **cache)
     return kept;
 }
 
-/* Takes the 3 from "3 INCR visits". Gives 1 if there is no such word, and 0 if it is no count. */
+/* Takes the 3 from "3 INCR visits". Gives 1 if there is no such word, and 0 if it is invalid. */
 static long take_repeats(struct words *words)
 {
     char *end;
@@ -89,12 +92,13 @@ const struct command shell_command = {
     .least = 1,
     .most = 1,
     .summary = "Run Redis commands, typed or piped, one a line.",
-    .details = "It has those for strings, keys, hashes, lists, sets and sorted sets, and HELP\n"
+    .details = "It has commands for strings, keys, hashes, lists, sets and sorted sets; HELP\n"
                "lists them. Words are quoted as in redis-cli. Into a pipe it prints what\n"
                "redis-cli does, so a command's error is a reply and the exit status is still 0.\n"
                "On a terminal, Tab completes a command and Ctrl-R searches the history.\n"
                "If the cache may only be read, commands that write are refused.",
-    .flags = {{"read-only", NULL, "Refuse writes, and count no read as a use."}, OWNER_FLAG},
+    .flags = {{"read-only", NULL, "Refuse writes; leave counters and eviction order alone."},
+              OWNER_FLAG},
     .examples = {"larder shell pages", "echo 'ZADD scores 7 ada' | larder shell pages",
                  "echo 'HGETALL session:1' | larder shell pages --read-only"},
     .run = run,

@@ -134,7 +134,7 @@ static struct exposed_cache expose(struct larder *cache, const char *name)
     return exposed;
 }
 
-/* One cache that cannot be read must not cost the others their metrics. */
+/* Skips a cache that cannot be read, so that the others' metrics are still printed. */
 static void expose_all(void)
 {
     StringList *names = cache_names();

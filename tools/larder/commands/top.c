@@ -14,7 +14,7 @@ static const struct top_panel *const panels[] = {
 
 struct view {
     struct watchlist list;
-    uint64_t shown_id; /* The arena that the panels' states are of. */
+    uint64_t shown_id; /* The id of the cache that the panels' states describe. */
     void *states[COUNT_OF(panels)];
 };
 
@@ -100,7 +100,7 @@ const struct command top_command = {
     .most = 1,
     .summary = "Watch rates, hit ratio, memory and hot keys on a terminal.",
     .details = "With no NAME, it lists every cache, and the arrow keys choose one. A counter is\n"
-               "shown once it has moved. q quits.",
+               "shown once it is above 0. q quits.",
     .flags = {{"interval", "TIME", "The time between readings. The default is 1s.", 'd'}},
     .examples = {"larder top", "larder top pages --interval 500ms"},
     .run = run,

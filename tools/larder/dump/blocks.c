@@ -115,7 +115,7 @@ void blocks_read_start(struct blocks *blocks)
 {
     uint32_t version;
 
-    /* Byte by byte, so that a short file of another kind is not called a cut dump. */
+    /* Byte by byte, so that a short file of another kind is not reported as a truncated dump. */
     for (size_t i = 0; i < DUMP_MAGIC_BYTES; i++) {
         char byte;
 

@@ -6,7 +6,9 @@
 
 #include "dump/format.h"
 
-/* A failure sticks: later calls do nothing, so a caller need look only before it acts. */
+/*
+ * Errors are sticky: after one, later calls do nothing, so a caller need check only before it acts.
+ */
 struct blocks {
     FILE *file;
     FILE *copy;        /* If set, a reader also writes here what it reads. */

@@ -18,7 +18,7 @@ enum {
 enum dump_mark {
     DUMP_END = 0,
     DUMP_MORE = 1,
-    DUMP_VOID = 2, /* Ends the members of a collection that went away while it was read. */
+    DUMP_VOID = 2, /* Ends a collection that changed or vanished mid-dump: ignore it. */
 };
 
 /* The cache that a dump was taken of. */

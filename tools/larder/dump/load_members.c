@@ -1,6 +1,6 @@
 /*
- * A collection of several steps is there in part until its last. Whatever stops it removes the
- * part, and in case that is the death of this process, the part has a short life of its own.
+ * A large collection is restored in steps, so it is incomplete until the last. On any failure the
+ * incomplete key is deleted. It also has a short TTL meanwhile, in case this process dies.
  */
 #include <endian.h>
 #include <string.h>
@@ -11,7 +11,10 @@
 
 enum { PART_TTL_MS = 10000 };
 
-/* A later step may rewrite a node for each member, and the old ones take room until it ends. */
+/*
+ * Later steps are smaller: each member may rewrite a tree node, and the old nodes take space until
+ * the step ends.
+ */
 enum { LATER_STEP_MEMBERS = 1024 };
 
 struct load {
@@ -39,7 +42,10 @@ static double score_of(struct dump_bytes value)
     return score;
 }
 
-/* Takes `next` and those after it, leaves there the first that is not taken, and gives its mark. */
+/*
+ * Gathers one step's members, starting with `next`. Leaves the first member of the following step
+ * in `next`, and gives the mark that was read with it.
+ */
 static enum dump_mark gather_step(struct load *load, struct dump_member *next, size_t most)
 {
     struct loader *loader = load->loader;
@@ -59,7 +65,7 @@ static enum dump_mark gather_step(struct load *load, struct dump_member *next, s
         mark = dump_read_member(loader->reader, next);
     }
 
-    /* The bytes move no more. */
+    /* The buffer will not be reallocated again, so pointers into it are now safe. */
     const char *at = loader->bytes.bytes;
     for (size_t i = 0; i < load->count; i++) {
         struct larder_member *member = &step_of(load)[i];
@@ -85,7 +91,9 @@ static enum larder_status store_step(const struct load *load)
     }
 }
 
-/* What the key holds is not given up for a collection that is known to be too big. */
+/*
+ * Deletes the key's current value, unless it must be kept or the new collection is too big to fit.
+ */
 static enum larder_status make_way(const struct load *load, enum larder_when when)
 {
     struct larder_info info = {0};
@@ -108,7 +116,10 @@ static enum larder_status lost(const struct load *load)
                          "it was evicted or replaced while it was being restored");
 }
 
-/* A step into a key that has gone starts a new collection, which the lineage gives away. */
+/*
+ * Checks that the key is still the collection being restored, and sets its TTL. If it was evicted,
+ * the last step has created a new collection, which has another lineage.
+ */
 static enum larder_status follow_step(struct load *load, uint64_t ttl_ms)
 {
     struct larder_item now = {0};

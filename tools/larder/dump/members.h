@@ -4,17 +4,18 @@
 
 #include "dump/types.h"
 
-/* What one step holds. A collection within both is read, and stored, in one atomic call. */
+/* The limits of one step. A collection within both is read, and stored, in one atomic call. */
 enum { STEP_MEMBERS = 16384, STEP_BYTES = 1 << 20 };
 
 /*
- * Writes the collection that a peek has just given this lineage. Gives false if the key has gone,
- * been replaced or shifted since, and then anything written is void (save_members.c).
+ * Writes a collection, whose lineage the caller has just read. Gives false if the key has since
+ * been removed or replaced, or a list's elements have shifted. Anything written is then marked
+ * DUMP_VOID (save_members.c).
  */
 bool save_in_steps(struct blocks *out, struct larder *cache, const struct dump_item *item,
                    uint64_t lineage);
 
-/* The same in one step whatever its size, for a key that keeps foiling the above. */
+/* Writes a collection in one step whatever its size, for when save_in_steps() keeps failing. */
 bool save_at_once(struct blocks *out, struct larder *cache, const struct dump_item *item);
 
 /* As dump_load() (load_members.c). */

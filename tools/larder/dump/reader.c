@@ -35,7 +35,7 @@ static uint64_t get_any_number(struct blocks *in, const char *what)
     return malformed(in, what);
 }
 
-/* Gives 0 after any failure, which as a mark or a length ends every loop. */
+/* Gives 0 after any failure. As a mark or a length, 0 ends every loop. */
 static inline __attribute__((always_inline)) uint64_t get_number(struct blocks *in, uint64_t most,
                                                                  const char *what)
 {
@@ -57,7 +57,7 @@ static inline __attribute__((always_inline)) uint64_t get_number(struct blocks *
     return number <= most ? number : malformed(in, what);
 }
 
-/* The buffer grows as bytes arrive, so a false length costs no memory. */
+/* The buffer grows as bytes arrive, so a corrupt length cannot cause a huge allocation. */
 static struct dump_bytes get_bytes(struct blocks *in, size_t length, struct buffer *buffer)
 {
     size_t done = 0;
@@ -74,7 +74,7 @@ static struct dump_bytes get_bytes(struct blocks *in, size_t length, struct buff
     return (struct dump_bytes){buffer->bytes, done};
 }
 
-/* As get_bytes(), for bytes that need last only until the next read: most stay in their block. */
+/* As get_bytes(), but valid only until the next read, which avoids a copy for most values. */
 static struct dump_bytes view_bytes(struct blocks *in, size_t length, struct buffer *buffer)
 {
     if (length > in->end - in->at)

@@ -1,5 +1,5 @@
 /*
- * Reads a dump, which may hold anything. It gives out no byte before that byte's checksum has
+ * Reads a dump, which is untrusted input. It returns no byte before its block's checksum has
  * matched, and holds one block and one value at a time.
  */
 #ifndef DUMP_READER_H
@@ -28,10 +28,13 @@ void dump_reader_free(struct dump_reader *reader);
  */
 bool dump_read_item(struct dump_reader *reader, struct dump_item *item);
 
-/* Gives DUMP_MORE and the item's next member, which lasts until the next call, or how they end. */
+/*
+ * Gives DUMP_MORE and the item's next member, which is valid until the next call. After the last
+ * member, gives DUMP_END or DUMP_VOID.
+ */
 enum dump_mark dump_read_member(struct dump_reader *reader, struct dump_member *member);
 
-/* Passes over the item's members, and tells how they end. A string's end is DUMP_END. */
+/* Skips the item's members, and gives DUMP_END or DUMP_VOID. A string gives DUMP_END. */
 enum dump_mark dump_skip_members(struct dump_reader *reader);
 
 #endif

@@ -18,10 +18,16 @@
 
 enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX = 1024 };
 
-/* Fewer items are not worth more threads, and longer strings would take a buffer in each. */
+/*
+ * Use several threads only for this many items, and only if no string is longer than this, since
+ * each thread needs a buffer for the longest.
+ */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
 
-/* Only its end tells that a collection is void, which would be too late to leave the key alone. */
+/*
+ * Notes which collections are void. The mark comes after the members, so the storing pass would see
+ * it only after it had overwritten the key.
+ */
 static void verify_item(struct verified *dump, struct dump_reader *reader,
                         const struct dump_item *item)
 {
@@ -122,7 +128,7 @@ static void store_item(const struct share *share, struct loader *loader,
         notice_about(item->key.bytes, item->key.length, loader->why);
 }
 
-/* Short strings wait in a batch while their parts of the index load. */
+/* Short strings wait in a batch while their index buckets are prefetched. */
 struct batch {
     size_t count;
     struct dump_item items[BATCH_ITEMS];
@@ -157,7 +163,7 @@ static void *store_share(void *arg)
 {
     struct share *share = arg;
     FILE *file = allocated(fopencookie(share, "r", (cookie_io_functions_t){read_for_share}));
-    char buffer[DUMP_BLOCK_MAX]; /* Such a stream reads only through its buffer. */
+    char buffer[DUMP_BLOCK_MAX]; /* A fopencookie() stream reads only through its buffer. */
 
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     struct dump_reader *reader = dump_reader_new(file, NULL);

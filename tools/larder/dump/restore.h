@@ -22,7 +22,7 @@ struct outcome {
     uint64_t stored, expired, kept, refused;
 };
 
-/* Fails unless the whole dump is sound. What cannot be read twice is spooled. */
+/* Fails unless the entire dump is valid. Input that cannot be read twice is copied to a file. */
 struct verified restore_verify(const char *path);
 
 /* Goes on past items that do not fit, and names the first few. */

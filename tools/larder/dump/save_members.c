@@ -7,7 +7,7 @@
 #include "dump/members.h"
 #include "dump/writer.h"
 
-/* How many of a list's elements must still lie just behind the cursor. */
+/* How many elements behind the cursor are read again, to detect that a list has shifted. */
 enum { LANDMARK_ELEMENTS = 16 };
 
 struct walk {
@@ -89,7 +89,10 @@ static uint64_t digest_of_last(const struct larder_members *members, size_t coun
     return digest;
 }
 
-/* LINSERT or LREM behind the cursor makes it repeat or skip, and moves what lay just behind it. */
+/*
+ * Reads a list's next step, and gives false if the list has shifted. LINSERT or LREM behind the
+ * cursor would make it repeat or skip elements, and shows as a change in those just read.
+ */
 static bool read_list_step(struct walk *walk)
 {
     size_t count = MIN(walk->step.count, LANDMARK_ELEMENTS);
@@ -101,7 +104,7 @@ static bool read_list_step(struct walk *walk)
 
 static bool write_steps(struct walk *walk, uint64_t lineage)
 {
-    /* A queue that is fed faster than the dump is taken would have no end. */
+    /* Bound the walk: a queue that grows faster than it is dumped would never end. */
     uint64_t most = 2 * walk->item->length + STEP_MEMBERS, written = 0;
     struct larder_item now = {0};
     bool sound = true;

@@ -5,7 +5,7 @@
 #include "dump/members.h"
 #include "dump/writer.h"
 
-/* A collection that is replaced under so many readings in a row is then copied whole. */
+/* After this many failed attempts to save a collection in steps, copy it in one call. */
 enum { TRIES_IN_STEPS = 3 };
 
 /* Describes a key of any type, and copies a string, as of one instant. */

@@ -8,7 +8,7 @@
 bool dump_save(struct blocks *out, struct larder *cache, struct dump_bytes key,
                struct buffer *scratch);
 
-/* What storing a dump's items takes. Start it zeroed but for the first two fields. */
+/* The state for storing a dump's items. Set the first two fields, and zero the rest. */
 struct loader {
     struct larder *cache;
     struct dump_reader *reader;
@@ -23,7 +23,7 @@ struct loader {
 enum larder_status dump_load(struct loader *loader, const struct dump_item *item,
                              const struct larder_put_options *options);
 
-/* Each passes a status on, and keeps its cause: the one given, or the library's. */
+/* Each returns the status, and records its cause in `why`: the text given, or the library's. */
 static inline enum larder_status loader_refuse(struct loader *loader, enum larder_status status,
                                                const char *why)
 {

@@ -4,14 +4,14 @@
 
 #include "dump/blocks.h"
 
-/* Begins a dump. `out` is zeroed but for its file. */
+/* Begins a dump. Set out->file, and zero the rest. */
 void dump_write_start(struct blocks *out, const struct dump_origin *origin);
 
 /* Writes a string, or begins a collection, whose members and their end must follow. */
 void dump_write_item(struct blocks *out, const struct dump_item *item);
 void dump_write_member(struct blocks *out, const struct dump_member *member);
 
-/* Ends a collection with DUMP_END, or takes it back with DUMP_VOID. */
+/* Ends a collection with DUMP_END, or cancels it with DUMP_VOID. */
 void dump_write_members_end(struct blocks *out, enum dump_mark mark);
 
 /* Ends the dump, and flushes the file. */

@@ -152,8 +152,9 @@ static bool tracking_step(struct connection *connection, size_t count, const cha
 }
 
 /*
- * The reports are redirected to the connection that asks for them. Were there two, the loss of the
- * one that asked would end the reports, and the other would go on answering pings.
+ * Invalidations are redirected to the same connection that turns tracking on. With two connections,
+ * losing the tracking one would end the invalidations unnoticed, while the other went on answering
+ * pings.
  */
 bool connection_track(struct connection *connection, const struct larder_upstream *upstream)
 {

@@ -1,4 +1,4 @@
-/* One connection to a server, in RESP2. Whatever waits does so for at most PATIENCE_MS. */
+/* One connection to a server, in RESP2. Every wait times out after PATIENCE_MS. */
 #ifndef FOLLOW_CONNECTION_H
 #define FOLLOW_CONNECTION_H
 
@@ -11,11 +11,11 @@ enum { PATIENCE_MS = 2000 };
 struct connection {
     redisContext *context; /* NULL when closed. */
     struct address address;
-    long long id; /* The server's number for it. */
-    bool cluster; /* The server is a node of one. */
+    long long id; /* Its CLIENT ID. */
+    bool cluster; /* The server is a cluster node. */
     bool valkey;
     char version[24]; /* As the server gives it, or empty. */
-    uint32_t probes;  /* How many each round sends here: see vetting.h. */
+    uint32_t probes;  /* How many ACL probes each round sends here: see vetting.h. */
 };
 
 /* Connects and logs in with the URL's credentials. Close the connection even if this fails. */
@@ -23,7 +23,7 @@ bool connection_open(struct connection *connection, const struct address *addres
                      const struct url *url);
 void connection_close(struct connection *connection);
 
-/* Has the server report each change under the prefixes here. It then answers only PING. */
+/* Subscribes to invalidations under the prefixes. The connection then answers only PING. */
 bool connection_track(struct connection *connection, const struct larder_upstream *upstream);
 
 /* Sends a command of constant words, and gives its reply for the caller to free. */
@@ -47,12 +47,12 @@ bool connection_receive(struct connection *connection);
 /* Gives the next whole reply that has been received, even an error, or NULL if there is none. */
 bool connection_next(struct connection *connection, redisReply **reply);
 
-/* Records a reply that is an error as the trouble. */
+/* Passes an error reply to trouble(), and gives false. */
 bool connection_refused(const struct connection *connection, const redisReply *error);
 
 bool reply_is(const redisReply *reply, const char *text);
 
-/* A field of HELLO's reply, which is of no type if it is missing. */
+/* A field of HELLO's reply. A missing one gives an empty reply that matches no type. */
 const redisReply *hello_field(const redisReply *hello, const char *name);
 
 #endif

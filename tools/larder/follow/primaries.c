@@ -45,8 +45,8 @@ static bool has_flag(const char *flags, const char *flag)
 }
 
 /*
- * One with no slots counts too: keys move to it before their slot does. One that has failed counts
- * until a replica has its slots, and so keeps the link down.
+ * A primary with no slots counts too, since keys migrate to it before their slot does. A failed
+ * primary counts until a replica has taken its slots, which keeps the link down meanwhile.
  */
 static bool is_primary(const char *flags, bool has_slots)
 {
@@ -94,7 +94,7 @@ static bool read_nodes(struct primaries *primaries, const struct connection *con
                            primary->id);
         serving = serving || line;
     }
-    /* A node that has left its cluster is a primary of nothing. */
+    /* A node that has left its cluster still calls itself a primary, but serves no slots. */
     if (!serving)
         return trouble("%s is in no cluster that has slots; follow a node that is",
                        address_label(&connection->address).text);

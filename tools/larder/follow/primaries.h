@@ -1,4 +1,4 @@
-/* The servers that can change a key: the one server, or a cluster's primaries, as one sees them. */
+/* The servers that can change a key: a standalone server, or the primaries that one node lists. */
 #ifndef FOLLOW_PRIMARIES_H
 #define FOLLOW_PRIMARIES_H
 
@@ -7,7 +7,7 @@
 struct primary {
     char id[41]; /* Empty outside a cluster. */
     struct address address;
-    bool speaking; /* It is the one that was asked. */
+    bool speaking; /* This is the node that gave the list. */
 };
 
 struct primaries {
@@ -22,7 +22,7 @@ const char *primaries_question(const struct connection *connection);
 bool primaries_read(struct primaries *primaries, const struct connection *connection,
                     const redisReply *reply);
 
-/* Does followed primary `number` still answer as itself, and name the same primaries? */
+/* Whether primary `number` still has the same id, and still lists the same primaries. */
 bool primaries_confirm(const struct primaries *followed, size_t number,
                        const struct connection *connection, const redisReply *reply);
 

@@ -9,7 +9,7 @@
 #include "follow/vetting.h"
 #include "follow/wait.h"
 
-/* An answer may take the other three quarters of the bound before the link lapses. */
+/* Four rounds per bound leave a reply three quarters of the bound before the link goes down. */
 enum { ROUNDS_PER_BOUND = 4, LONGEST_REST_MS = 1000 };
 
 struct relay {
@@ -20,7 +20,7 @@ struct relay {
     uint32_t *awaited;      /* Replies still to come in this round: the probes', then one more. */
     size_t unanswered;      /* Connections that await any. */
     uint64_t sent;          /* When the latest round started. */
-    uint64_t vouched;       /* When the latest that renewed the link did, or 0. */
+    uint64_t renewed;       /* When the last round that renewed the link started, or 0. */
 };
 
 static bool start_round(struct relay *relay)
@@ -42,7 +42,7 @@ static bool start_round(struct relay *relay)
 static bool end_round(struct relay *relay)
 {
     const struct larder_upstream *upstream = relay->upstream;
-    uint64_t gap_ms = (larder_link_clock() - relay->vouched) / 1000;
+    uint64_t gap_ms = (larder_link_clock() - relay->renewed) / 1000;
     enum larder_status status = larder_link_renew(relay->cache, relay->sent);
 
     if (status == LARDER_MISS)
@@ -51,16 +51,16 @@ static bool end_round(struct relay *relay)
         return trouble("the cache has been replaced");
     if (!untroubled(status))
         return false;
-    if (!relay->vouched)
+    if (!relay->renewed)
         notice("following %s; the link is up", upstream->name);
     else if (gap_ms >= upstream->bound_ms)
         notice("the link is up again, with an empty cache, after %" PRIu64 " ms with no heartbeat",
                gap_ms);
-    relay->vouched = relay->sent;
+    relay->renewed = relay->sent;
     return true;
 }
 
-/* A flush has no list of keys. */
+/* FLUSHALL and FLUSHDB are reported with no list of keys, and empty the cache. */
 static bool invalidate(struct larder *cache, const redisReply *keys)
 {
     if (keys->type != REDIS_REPLY_ARRAY)
@@ -96,7 +96,7 @@ static bool take_reply(struct relay *relay, size_t number, const redisReply *rep
     return --relay->unanswered || end_round(relay);
 }
 
-/* Takes every reply that is whole. The first may have come along with the subscription's. */
+/* Handles every complete reply. The first may have arrived along with the reply to SUBSCRIBE. */
 static bool take_replies(struct relay *relay, size_t number)
 {
     struct connection *connection = &relay->servers->connections[number];
@@ -155,5 +155,5 @@ bool relay(struct larder *cache, struct servers *servers, const struct larder_up
         continue;
     free(relay.sockets);
     free(relay.awaited);
-    return relay.vouched;
+    return relay.renewed;
 }

@@ -1,5 +1,5 @@
 /*
- * Passing the servers' reports on to the cache, and vouching for it in rounds.
+ * Applies the servers' invalidations to the cache, and renews the link in rounds of pings.
  *
  * A round pings every primary, and asks each who the primaries are. A server reports a change
  * before it acknowledges it, so the answer to a ping comes after the report of every change that
@@ -11,7 +11,7 @@
 
 #include "follow/servers.h"
 
-/* Goes on until there is trouble or the follower is told to end. Tells if the link came up. */
+/* Runs until an error, SIGINT or SIGTERM. Gives whether the link ever came up. */
 bool relay(struct larder *cache, struct servers *servers, const struct larder_upstream *upstream);
 
 #endif

@@ -7,7 +7,10 @@
 #include "follow/trouble.h"
 #include "follow/vetting.h"
 
-/* Reports name no database. But it must exist, and Valkey can limit a user to some. */
+/*
+ * Invalidations name no database. SELECT only checks that it exists and that the user may use it,
+ * which Valkey can restrict.
+ */
 static bool select_database(struct connection *connection, uint32_t database)
 {
     if (!database)
@@ -37,8 +40,8 @@ static bool ask_for_primaries(struct primaries *found, const struct address *add
 }
 
 /*
- * Asks the URL's server, or a cluster's last known primaries. Each attempt starts with another, so
- * that one which is cut off from the rest cannot keep us from them.
+ * Asks the URL's server, or a cluster's last known primaries, for the current primaries. Each
+ * attempt starts with a different node, so that a partitioned one cannot hide the rest.
  */
 static bool discover(struct servers *servers, const struct url *url)
 {

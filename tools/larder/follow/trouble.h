@@ -15,7 +15,7 @@ const char *trouble_text(void);
 /* Records the cause and the remedy, and gives false. */
 #define trouble(...) (trouble_set(__VA_ARGS__), false)
 
-/* The same for a call of the library. */
+/* Gives true for LARDER_OK. Otherwise passes the library's message to trouble(). */
 static inline bool untroubled(enum larder_status status)
 {
     return status == LARDER_OK || trouble("%s", larder_last_error());

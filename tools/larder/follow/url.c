@@ -45,7 +45,7 @@ static uint32_t number(char *text, uint32_t least, uint32_t most, const char *pr
 
 static uint32_t database(char *text)
 {
-    return number(text, 0, INT32_MAX, "has a database that is no number");
+    return number(text, 0, INT32_MAX, "has a database that is not a number");
 }
 
 /* With no colon it is a password, as for redis-cli. */
@@ -104,7 +104,7 @@ static void read_network(struct url *url, const UriUriA *uri)
         url->database = database(decoded(path->text.first, path->text.afterLast));
     for (; path && path->next; path = path->next)
         if (path->next->text.first != path->next->text.afterLast)
-            refuse("goes on after its database");
+            refuse("has extra text after its database");
 }
 
 static void read_socket(struct url *url, const UriUriA *uri)
@@ -167,7 +167,7 @@ void url_parse(struct url *url, char *text)
     strlcpy(url->name, name, sizeof url->name);
     free(name);
     if (url->password)
-        strncpy(text, url->name, strlen(text)); /* Which zeroes the rest. */
+        strncpy(text, url->name, strlen(text)); /* strncpy() zeroes the rest. */
 
     for (const char *const *variable = variables; *variable && !url->password; variable++) {
         const char *value = getenv(*variable);

@@ -13,7 +13,7 @@ struct url {
     struct address address;
     char *user, *password; /* Either may be NULL. */
     uint32_t database;
-    char name[LARDER_UPSTREAM_MAX + 1]; /* The URL without those two. */
+    char name[LARDER_UPSTREAM_MAX + 1]; /* The URL without its credentials. */
 };
 
 /* Takes a missing password from the environment. Overwrites one in text, where ps would show it. */

@@ -6,7 +6,10 @@
 
 #include "follow/trouble.h"
 
-/* It starts and ends oddly, so that a pattern for only some of a prefix's keys will not match. */
+/*
+ * The control characters keep an ACL pattern that covers only some of a prefix's keys from
+ * matching.
+ */
 #define PROBE_SUFFIX "\1probe\1"
 
 #define LABEL(connection) address_label(&(connection)->address).text
@@ -22,7 +25,7 @@ static bool version_is_hidden(const struct connection *connection)
     return connection->version[0] < '1' || connection->version[0] > '9';
 }
 
-/* If the version is hidden, HELLO tells: it has worked without an argument since 6.2. */
+/* If the version is hidden, try HELLO with no argument, which works only from 6.2 on. */
 static bool reports_flushes(struct connection *connection)
 {
     if (!version_is_hidden(connection))
@@ -40,7 +43,7 @@ static bool reports_flushes(struct connection *connection)
     return recent;
 }
 
-/* Only versions that are known to report keys whatever the user's rights. */
+/* Whether this version is known to report every key, even those that the user's ACL hides. */
 static bool ignores_rights(const struct connection *connection)
 {
     return !version_is_hidden(connection) &&
@@ -63,7 +66,9 @@ bool vet_confirm(const struct connection *connection, const struct larder_upstre
 {
     const char *prefix = upstream->prefixes[number];
 
-    /* A cluster's node checks the rights before it looks whose key it is. */
+    /*
+     * A cluster node checks the ACL before the key's slot, so a redirect means access is allowed.
+     */
     if (reply->type != REDIS_REPLY_ERROR || is_error(reply, "MOVED") || is_error(reply, "ASK") ||
         is_error(reply, "CLUSTERDOWN"))
         return true;

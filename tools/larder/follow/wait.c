@@ -32,7 +32,7 @@ bool told_to_end(void)
     return ending;
 }
 
-/* The signals are held from the look at `ending` until the wait begins, or one could be missed. */
+/* Signals are blocked from the check of `ending` until the wait begins, or one could be missed. */
 void wait_until(uint64_t time, struct pollfd *sockets, size_t count)
 {
     uint64_t now = larder_link_clock();

@@ -95,7 +95,7 @@ static void add_holders(struct holders *holders, int pid)
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* By cache, and within one the eldest first. Ids say nothing of age, since they wrap. */
+/* Sorts by cache, then by start time, oldest first. Pids wrap, so they do not show age. */
 static int compare_holders(const void *left, const void *right)
 {
     const struct holder *a = left, *b = right;
@@ -121,17 +121,18 @@ static int64_t creator_of(const char *name)
 }
 
 /*
- * A cache goes by its creator, or else by its eldest holder: a master that daemonizes leaves the
- * cache to a child. A worker may then get the creator's id, so one that inherited does not count.
+ * Picks the process whose pid names an anonymous cache: its creator, or else its oldest holder,
+ * since a master that daemonizes leaves the cache to a child. A worker may later reuse the
+ * creator's pid, so a holder that inherited the descriptor is not taken for the creator.
  */
-static const struct holder *namesake(const struct holder *eldest, const struct holder *end)
+static const struct holder *naming_holder(const struct holder *oldest, const struct holder *end)
 {
-    int64_t creator = creator_of(eldest->name.text);
+    int64_t creator = creator_of(oldest->name.text);
 
-    for (const struct holder *holder = eldest; holder < end; holder++)
+    for (const struct holder *holder = oldest; holder < end; holder++)
         if (!holder->inherited && holder->own_id == creator)
             return holder;
-    return eldest;
+    return oldest;
 }
 
 static void add_anonymous(StringList *names)
@@ -146,10 +147,10 @@ static void add_anonymous(StringList *names)
 
     struct holder *all = (struct holder *)holders.memory.bytes, *end = all + holders.count;
     qsort(all, holders.count, sizeof *all, compare_holders);
-    for (const struct holder *eldest = all, *next = all; eldest < end; eldest = next) {
-        while (next < end && next->inode == eldest->inode)
+    for (const struct holder *oldest = all, *next = all; oldest < end; oldest = next) {
+        while (next < end && next->inode == oldest->inode)
             next++;
-        sl_add(names, formatted("%s", namesake(eldest, next)->name.text));
+        sl_add(names, formatted("%s", naming_holder(oldest, next)->name.text));
     }
     free(all);
 }

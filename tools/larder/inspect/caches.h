@@ -15,7 +15,7 @@ StringList *cache_names(void);
 /* The process id in a name such as "pid:1234", or 0 for any other name. */
 int cache_process(const char *name);
 
-/* Describes the file behind a name that need not open, or gives false. */
+/* As stat() on a cache's file, even if the cache cannot be opened. Gives false on failure. */
 bool cache_file(const char *name, struct stat *file);
 
 /* Whether a process is seen to have a file open or, for NULL, an anonymous cache. */

@@ -41,7 +41,7 @@ bool glob_matches(const char *pattern, size_t pattern_len, const void *key, size
     position p = (position)pattern, p_end = p + pattern_len, k = key, k_end = k + key_len;
     position after_star = NULL, star_took = NULL;
 
-    /* Only the latest star ever needs to take more: it can take whatever an earlier one could. */
+    /* Backtrack only to the latest star: it can match whatever an earlier one could. */
     while (k < k_end) {
         if (p < p_end && *p == '*') {
             after_star = ++p;

@@ -1,4 +1,4 @@
-/* Patterns as in Redis's KEYS. fnmatch() would stop at a NUL, and reads [!a] otherwise. */
+/* Patterns as in Redis's KEYS. fnmatch() would stop at a NUL, and treats [!a] as a negation. */
 #ifndef INSPECT_GLOB_H
 #define INSPECT_GLOB_H
 

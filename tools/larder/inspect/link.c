@@ -34,7 +34,7 @@ void link_add_rows(struct table *statistics, const struct larder_link *link)
         return;
     add_row(statistics, "link", link_cell(link), upstream->name);
     add_row(statistics, "follower", follower_cell(link), "The process that keeps the link up.");
-    add_row(statistics, "max_stale", MS_CELL(upstream->bound_ms), "The bound on stale data.");
+    add_row(statistics, "max_stale", MS_CELL(upstream->bound_ms), "How stale a value can be.");
     for (uint32_t i = 0; i < upstream->prefix_count; i++)
         add_row(statistics, "prefix", COUNT_CELL(i + 1), upstream->prefixes[i]);
 }

@@ -7,10 +7,10 @@
 static const struct {
     const char *word, *name, *meaning;
 } settings[PENDING_SETTINGS] = {
-    [PENDING_SIZE] = {"size", "pending_size_bytes", "A ceiling that is declared, and awaits."},
-    [PENDING_POLICY] = {"policy", "pending_policy", "A policy that is declared, and awaits."},
+    [PENDING_SIZE] = {"size", "pending_size_bytes", "A declared size, not yet applied."},
+    [PENDING_POLICY] = {"policy", "pending_policy", "A declared policy, not yet applied."},
     [PENDING_EVENTS] = {"events", "pending_events_bytes",
-                        "An event ring that is declared, and awaits."},
+                        "A declared event ring, not yet applied."},
 };
 
 static struct cell size_cell(uint64_t size)
@@ -60,9 +60,10 @@ char *pending_summary(const struct larder_info *info)
 void pending_add_rows(struct table *statistics, const struct larder_info *info)
 {
     if (awaits_upgrade(info))
-        table_add(statistics,
-                  (struct cell[]){text_cell("layout"), COUNT_CELL(info->layout),
-                                  text_cell("An older release's. The next writer upgrades it.")});
+        table_add(
+            statistics,
+            (struct cell[]){text_cell("layout"), COUNT_CELL(info->layout),
+                            text_cell("An older release's layout. The next writer upgrades it.")});
     for (enum pending_setting i = 0; i < PENDING_SETTINGS; i++) {
         struct cell cell = pending_cell(info, i);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* The library has no more counters than this. */
+/* The library tracks at most HOT_KEYS_MAX keys. Advised sizes are rounded up to SIZE_GRAIN. */
 enum { HOT_KEYS_MAX = 4096, SIZE_GRAIN = 128 << 10 };
 
 struct table hot_keys_table(struct larder *cache, size_t most)

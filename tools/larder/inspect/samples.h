@@ -8,7 +8,7 @@
 
 struct table hot_keys_table(struct larder *cache, size_t most);
 
-/* A row for every so many points, of those at sizes that a cache can have. */
+/* A row for every stride-th point, leaving out sizes that no cache can have. */
 struct table advice_table(const struct larder_advice *advice, unsigned stride);
 
 /* The least size, of those that the advice covers, that reaches a hit ratio. 0 if none does. */

@@ -64,7 +64,7 @@ static bool names_a_dump(const char *name)
     if (starts_as_dump(name))
         return true;
     if (strchr(name, '/') && try_to_look(name, &cache) == LARDER_CORRUPT)
-        fail("%s is neither a sound cache nor a dump; unpack a compressed dump first, or run "
+        fail("%s is neither a valid cache nor a dump; unpack a compressed dump first, or run "
              "'larder check' on a cache",
              name);
     larder_close(cache);

@@ -32,7 +32,7 @@ bool source_next(struct source *source, struct dump_bytes *key, struct larder_it
 /* A dump's file, or standard input for "-", and its name for messages. */
 FILE *dump_file_open(const char *path, const char **name);
 
-/* Fails if the blocks of the dump so named have. */
+/* Exits with a message if reading or writing the dump has failed. */
 void must_be_sound(const struct blocks *blocks, const char *name);
 
 /* As Redis's TYPE gives it. */

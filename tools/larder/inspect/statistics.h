@@ -31,7 +31,7 @@ extern const struct memory_part {
     enum larder_stat statistic;
 } memory_parts[MEMORY_PARTS];
 
-/* Follows a cache through time. Start it zeroed. */
+/* Successive readings of a cache's statistics, for rates. Start it zeroed. */
 struct meter {
     struct larder_info info;
     struct larder_link link;

@@ -72,8 +72,10 @@ static void print_csv_text(struct cell cell)
     char *text = cell_text(cell, true);
 
     putchar('"');
-    /* An apostrophe keeps a spreadsheet from running a formula. One that is there already gets
-     * another, so that a program can always take the first off. */
+    /*
+     * A leading apostrophe keeps a spreadsheet from running a formula. Text that starts with one
+     * gets another, so that a program can always strip the first.
+     */
     if (*text && strchr("=+-@ '", *text))
         putchar('\'');
     for (const char *at = text; *at; at++) {

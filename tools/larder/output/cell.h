@@ -53,7 +53,7 @@ static inline struct cell text_cell(const char *text)
 /* A cell's figure, to draw to scale. It is 0 for a text or an unknown. */
 double cell_amount(struct cell cell);
 
-/* A cell as one harmless line, for the caller to free. */
+/* A cell as one line, escaped for a terminal, for the caller to free. */
 char *cell_text(struct cell cell, bool exact);
 
 void cell_print(struct cell cell, bool exact);

@@ -1,4 +1,4 @@
-/* Arbitrary bytes as one line of harmless text. */
+/* Arbitrary bytes as one line of text that is safe to print on a terminal. */
 #ifndef OUTPUT_ESCAPE_H
 #define OUTPUT_ESCAPE_H
 

@@ -7,7 +7,7 @@
 struct exposed_cache {
     const char *name; /* For the label "cache", or NULL for no label. */
     char policy[32];
-    unsigned pending; /* How many of its settings. */
+    unsigned pending; /* How many of its settings are pending. */
     struct larder_stats stats;
 };
 

@@ -33,7 +33,7 @@ static inline const struct cell *table_row(const struct table *table, size_t row
 /* A row's cell in the column of that name, or NO_CELL. */
 struct cell table_cell(const struct table *table, size_t row, const char *name);
 
-/* Whether a column holds text, which is set to the left, rather than numbers. */
+/* Whether a column holds text, which is left-aligned, rather than numbers. */
 bool table_column_is_text(const struct table *table, size_t column);
 
 /*

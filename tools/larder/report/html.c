@@ -76,27 +76,27 @@ void html_tiles(FILE *out, const struct html_figure *figures, size_t count)
     fputs("</dl>\n", out);
 }
 
-static double percent(struct cell cell, double whole)
+static double percent(struct cell cell, double total)
 {
-    return whole > 0 ? 100 * cell_amount(cell) / whole : 0;
+    return total > 0 ? 100 * cell_amount(cell) / total : 0;
 }
 
 void html_stack(FILE *out, const struct html_figure *parts, size_t count)
 {
-    double whole = 0;
+    double total = 0;
 
     for (size_t i = 0; i < count; i++)
-        whole += cell_amount(parts[i].value);
+        total += cell_amount(parts[i].value);
     fputs("<div class=\"stack\">", out);
     for (size_t i = 0; i < count; i++)
         fprintf(out, "<i class=\"part%zu\" style=\"width:%.2f%%\"></i>", i,
-                percent(parts[i].value, whole));
+                percent(parts[i].value, total));
     fputs("</div>\n<ul class=\"legend\">\n", out);
     for (size_t i = 0; i < count; i++) {
         fprintf(out, "<li><i class=\"part%zu\"></i>", i);
         put_cell(out, text_cell(parts[i].caption));
         put_element(out, "b", parts[i].value);
-        put_element(out, "span", SHARE_CELL(percent(parts[i].value, whole) / 100));
+        put_element(out, "span", SHARE_CELL(percent(parts[i].value, total) / 100));
         fputs("</li>\n", out);
     }
     fputs("</ul>\n", out);
@@ -139,7 +139,7 @@ void html_chart(FILE *out, const struct table *table, const char *column)
     fputs("</ol>\n", out);
 }
 
-/* Each column's attribute: text is set to the left, and numbers to the right. */
+/* Each column's attribute: text is left-aligned, and numbers are right-aligned. */
 static const char **column_classes(const struct table *table)
 {
     const char **classes = allocated(calloc(table->width, sizeof *classes));

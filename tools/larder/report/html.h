@@ -1,4 +1,4 @@
-/* The pieces that a report is made of. Whatever text they are given stays text. */
+/* The HTML elements of a report. All text that they are given is escaped. */
 #ifndef REPORT_HTML_H
 #define REPORT_HTML_H
 

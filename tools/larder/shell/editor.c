@@ -59,7 +59,10 @@ static void remember(struct editor *editor)
         save_history(editor);
 }
 
-/* Prints each verb that begins so, unless out is NULL. Gives their number and common start. */
+/*
+ * Finds the verbs that start with `typed`, and prints them unless out is NULL. Gives their number
+ * and their common prefix.
+ */
 static size_t find_verbs(const char *typed, size_t length, struct label *common, FILE *out)
 {
     size_t count = 0;
@@ -83,7 +86,7 @@ static size_t find_verbs(const char *typed, size_t length, struct label *common,
     return count;
 }
 
-/* Tab extends a verb as far as is certain. If that is nowhere, it shows the choices. */
+/* Tab completes as much of a verb as is unambiguous. If that adds nothing, it lists the choices. */
 static unsigned char complete(EditLine *libedit, int key)
 {
     const LineInfo *line = el_line(libedit);
@@ -158,7 +161,7 @@ static void close_editor(struct input *input)
 static void bind_keys(EditLine *libedit)
 {
     el_set(libedit, EL_EDITOR, "emacs");
-    /* The narrow form of this call leaks its texts. */
+    /* The wide form, because el_set() leaks its strings here. */
     el_wset(libedit, EL_ADDFN, L"complete", L"Complete a command", complete);
     el_set(libedit, EL_BIND, "^I", "complete", NULL);
     el_set(libedit, EL_BIND, "^R", "em-inc-search-prev", NULL);

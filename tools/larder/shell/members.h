@@ -9,20 +9,23 @@ enum { WITH_NAMES = 1, WITH_VALUES = 2, WITH_SCORES = 4 };
 
 void reply_member(struct reply *reply, const struct larder_member *member, unsigned with);
 
-/* Each replies with what a call has just left in r->members: all, or the only one or nil. */
+/* Reply with r->members: answer_members() with all of them, answer_member() with one or nil. */
 void answer_members(struct request *r, enum larder_status status, unsigned with);
 void answer_member(struct request *r, enum larder_status status);
 
-/* For VERB key [count]: the first of those two if there is a count, else the second. */
+/* For VERB key [count]: answer_members() if there is a count, else answer_member(). */
 void answer_as_counted(struct request *r, enum larder_status status);
 
-/* Whole verbs, each of which calls its row's function of that name. */
+/* Shared run() functions. run_pop() calls the verb's .pop, run_length() its .length, and so on. */
 void run_pop(struct request *r);    /* VERB key [count] */
 void run_length(struct request *r); /* VERB key */
 void run_change(struct request *r); /* VERB key member... */
 void run_has(struct request *r);    /* VERB key member */
 
-/* Room to pair up words in. They stay as they are, since a command may be repeated. */
+/*
+ * Scratch space for pairing words into members. The words must not be changed in place, since a
+ * command may be repeated.
+ */
 struct larder_member *scratch_members(struct request *r, size_t count);
 
 /* The count of VERB key [count], or 1. */

@@ -97,7 +97,7 @@ void reply_print_raw(const struct reply *reply, FILE *out)
     }
 }
 
-/* In the form in which the shell takes a word. */
+/* Quotes bytes so that they can be typed back into the shell. */
 static void print_quoted(const char *bytes, size_t length, FILE *out)
 {
     const char *end = bytes + length;

@@ -1,4 +1,4 @@
-/* A command's reply, gathered whole so that an error can still take its place. */
+/* A command's reply. It is buffered until complete, so that an error can still replace it. */
 #ifndef SHELL_REPLY_H
 #define SHELL_REPLY_H
 
@@ -6,15 +6,15 @@
 
 #include "cli/buffer.h"
 
-enum { REPLY_TEXT_MAX = 2048 }; /* What is formatted is cut here. */
+enum { REPLY_TEXT_MAX = 2048 }; /* Formatted text is truncated to this length. */
 
 enum reply_kind {
     REPLY_NIL,
     REPLY_INTEGER,
     REPLY_BYTES,
-    REPLY_STATUS, /* A word of ours, such as OK. */
+    REPLY_STATUS, /* A status word, such as OK. */
     REPLY_ERROR,
-    REPLY_PAGE, /* Whole lines of ours, shown as they are. */
+    REPLY_PAGE, /* The shell's own lines of text, printed unquoted. */
 };
 
 struct reply {

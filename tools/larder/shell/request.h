@@ -1,7 +1,7 @@
 /*
- * One command being answered. Whatever finds a fault refuses the request, which makes the error
- * its reply and unwinds to verb_answer(). So a verb reads as its successful path, and holds no
- * memory but the request's. Errors have the words of Redis, and come in its order.
+ * One command being answered. On any error, refuse() makes the error the reply and unwinds to
+ * verb_answer(). So a verb has no error paths, and must own no memory outside the request. Errors
+ * have Redis's wording, and are checked in Redis's order.
  */
 #ifndef SHELL_REQUEST_H
 #define SHELL_REQUEST_H
@@ -11,10 +11,10 @@
 #include "shell/reply.h"
 #include "shell/words.h"
 
-/* One serves a whole session. Start it zeroed but for the first two fields. */
+/* Reused for every command of a session. Set the first two fields, and zero the rest. */
 struct request {
     struct larder *cache;
-    const char *why_read_only; /* If the handle is. */
+    const char *why_read_only; /* NULL if the handle may write. */
     struct words words;        /* The first is the verb. */
     const struct verb *verb;
     struct reply reply;
@@ -23,7 +23,7 @@ struct request {
     jmp_buf refusal;
 };
 
-/* Arguments of the library's calls: a word's bytes, those from it on, and the usual first three. */
+/* Argument lists for library calls: word n, the words from n on, and the cache with the key. */
 #define WORD(r, n) (r)->words.at[n].bytes, (r)->words.at[n].length
 #define WORDS_FROM(r, n) (r)->words.at + (n), (r)->words.count - (n)
 #define KEY(r) (r)->cache, WORD(r, 1)

@@ -10,7 +10,7 @@
 #include "shell/members.h"
 
 struct filter {
-    const struct larder_member *pattern; /* NULL lets anything through, as for type. */
+    const struct larder_member *pattern; /* NULL matches anything, as does a NULL type. */
     const char *type;
     uint64_t count; /* How many to look at. */
 };
@@ -75,7 +75,7 @@ void run_keys(struct request *r)
     list_keys(r, 0, (struct filter){.pattern = &r->words.at[1], .count = UINT64_MAX});
 }
 
-/* The `items` gauge would not do: it counts an expired key until something meets it. */
+/* The `items` gauge would not do: it counts an expired key until it is removed. */
 void run_dbsize(struct request *r)
 {
     uint64_t cursor = 0, count = 0;

@@ -15,11 +15,11 @@ enum { CHUNK_BYTES = 64 << 10, LINE_BYTES_MAX = 1 << 30 };
 struct script {
     struct input input;
     struct buffer held;
-    size_t start, end; /* What is held and has not been given out. */
+    size_t start, end; /* The bytes that have been read but not yet returned. */
     uint64_t lines;
 };
 
-/* Replies wait in the buffer only while there is more to do, so a program may talk in turns. */
+/* Flushes the replies before it blocks for input, so that a program can wait for each reply. */
 static bool read_more(struct script *script)
 {
     if (script->start) {
@@ -40,7 +40,7 @@ static bool read_more(struct script *script)
     return got > 0;
 }
 
-/* Editors on Windows begin a file with a mark of its encoding. */
+/* Skips the byte order mark that editors on Windows put at the start of a file. */
 static char *skip_mark(char *line)
 {
     if (strncmp(line, "\xff\xfe", 2) == 0 || strncmp(line, "\xfe\xff", 2) == 0)

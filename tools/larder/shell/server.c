@@ -96,7 +96,9 @@ static void config_set(struct request *r)
     if (size_at && larder_parse_size(word_text(r, size_at + 1), &size) != LARDER_OK)
         refuse_setting(r, size_at, "argument must be a memory value");
 
-    /* The policy goes first: a shrink evicts by it, and only it can be taken back. */
+    /*
+     * Set the policy first: a shrink evicts by it, and unlike a shrink it can be undone on failure.
+     */
     done(r, larder_info(r->cache, &before));
     if (policy_at)
         settle(r, policy_at, larder_set_policy(r->cache, word_text(r, policy_at + 1)));

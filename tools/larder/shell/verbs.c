@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* How much of the user's text an error repeats. */
+/* How much of the user's text an error quotes. */
 enum { QUOTED_MAX = 128 };
 
 const struct verb_group verb_groups[] = {

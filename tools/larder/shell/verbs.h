@@ -1,4 +1,4 @@
-/* The shell's commands. They are called verbs here, as a command is one of the tool's. */
+/* The shell's commands. They are called verbs, to tell them from the tool's own commands. */
 #ifndef SHELL_VERBS_H
 #define SHELL_VERBS_H
 

@@ -5,7 +5,7 @@
 
 #define LIMIT_USAGE "[LIMIT offset count] [WITHSCORES]"
 
-/* Beside the library's flags. */
+/* One more flag, after the LARDER_ZADD_* bits. */
 enum { ZADD_INCR = LARDER_ZADD_CH << 1 };
 
 static unsigned word_flag(const struct request *r, size_t n)
@@ -104,7 +104,7 @@ static void rank(struct request *r)
         reply_nil(&r->reply);
 }
 
-/* How a range is read. Only ZRANGE takes words that choose the first two. */
+/* How a range is read. CHOOSABLE is for ZRANGE, whose REV and BYSCORE select the other two. */
 enum { REVERSED = 1, BY_SCORE = 2, CHOOSABLE = 4 };
 
 struct range {

@@ -54,10 +54,10 @@ static uint16_t *slot_of(struct prefixes *prefixes, uint32_t hash, const void *b
 
 static unsigned magnitude(const struct prefix *prefix)
 {
-    return 63 - (unsigned)__builtin_clzll(prefix->tally.memory | 1);
+    return 63 - (unsigned)__builtin_clzll(prefix->totals.memory | 1);
 }
 
-/* Counting by magnitude finds the median closely enough, and far sooner than a sort. */
+/* A histogram by powers of two finds the median closely enough, and far faster than a sort. */
 static void forget_lighter_half(struct prefixes *prefixes)
 {
     size_t counts[64] = {0}, kept = 0;
@@ -98,17 +98,17 @@ void prefixes_add(struct prefixes *prefixes, struct dump_bytes key, uint64_t mem
         memcpy(fresh->bytes, key.bytes, length);
         *slot = (uint16_t)prefixes->count;
     }
-    prefixes->all[*slot - 1].tally.items++;
-    prefixes->all[*slot - 1].tally.memory += memory;
+    prefixes->all[*slot - 1].totals.items++;
+    prefixes->all[*slot - 1].totals.memory += memory;
 }
 
 static int most_memory_first(const void *left, const void *right)
 {
     const struct prefix *a = left, *b = right;
 
-    if (a->tally.memory == b->tally.memory)
+    if (a->totals.memory == b->totals.memory)
         return memcmp(a->bytes, b->bytes, PREFIX_MAX);
-    return a->tally.memory > b->tally.memory ? -1 : 1;
+    return a->totals.memory > b->totals.memory ? -1 : 1;
 }
 
 void prefixes_sort(struct prefixes *prefixes)

@@ -6,20 +6,20 @@
 
 enum { PREFIX_MAX = 100, PREFIXES_MAX = 16384 };
 
-struct tally {
+struct totals {
     uint64_t items, memory;
 };
 
 struct prefix {
-    struct tally tally;
+    struct totals totals;
     uint32_t hash;
     uint8_t length;
     char bytes[PREFIX_MAX];
 };
 
 /*
- * When the table fills, its lighter half is forgotten. So with more than PREFIXES_MAX prefixes,
- * a tally is a lower bound, short by what its prefix had while it was still among the light.
+ * When the table fills, the half with the least memory is dropped. So with more than PREFIXES_MAX
+ * prefixes, a total is a lower bound: it lacks whatever was counted before a drop.
  */
 struct prefixes {
     bool is_separator[256];

@@ -29,13 +29,13 @@ void ranking_settle(struct ranking *ranking)
     qsort(ranking->keys, ranking->count, sizeof *ranking->keys, heaviest_first);
     keep_first(ranking, ranking->limit);
     if (ranking->count == ranking->limit)
-        ranking->floor = ranking->keys[ranking->count - 1].weight + 1;
+        ranking->min_weight = ranking->keys[ranking->count - 1].weight + 1;
 }
 
 void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key,
                  const struct larder_item *item)
 {
-    if (weight < ranking->floor)
+    if (weight < ranking->min_weight)
         return;
     if (ranking->count == ranking->capacity) {
         ranking->capacity = 2 * ranking->capacity + 16;

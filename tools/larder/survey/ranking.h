@@ -1,4 +1,4 @@
-/* The heaviest keys of a stream, in memory that grows only with how many are wanted. */
+/* The top keys of a stream by weight, in memory proportional to the limit. */
 #ifndef SURVEY_RANKING_H
 #define SURVEY_RANKING_H
 
@@ -10,12 +10,12 @@ struct ranked {
     struct larder_item item;
 };
 
-/* Start it zeroed but for the limit. */
+/* Set the limit, and zero the rest. */
 struct ranking {
     size_t limit;
     struct ranked *keys;
     size_t count, capacity;
-    uint64_t floor; /* A lighter key cannot get in. */
+    uint64_t min_weight; /* A lighter key cannot get in. */
 };
 
 void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key,

@@ -19,7 +19,7 @@ enum { NO_TTL = COUNT_OF(ttl_bounds) };
 
 struct counts {
     uint64_t threshold, members;
-    struct tally all, big, types[DUMP_TYPES], sizes[SIZE_CLASSES], ttls[NO_TTL + 1];
+    struct totals all, big, types[DUMP_TYPES], sizes[SIZE_CLASSES], ttls[NO_TTL + 1];
     struct ranking largest, most_members, big_keys;
     struct prefixes *prefixes;
 };
@@ -46,10 +46,10 @@ static unsigned ttl_class(uint64_t ttl_ms)
     return ttl_ms ? which : NO_TTL;
 }
 
-static void add(struct tally *tally, const struct larder_item *item)
+static void add(struct totals *totals, const struct larder_item *item)
 {
-    tally->items++;
-    tally->memory += item->footprint;
+    totals->items++;
+    totals->memory += item->footprint;
 }
 
 static void count(struct counts *counts, struct dump_bytes key, const struct larder_item *item)
@@ -72,41 +72,41 @@ static void count(struct counts *counts, struct dump_bytes key, const struct lar
 }
 
 /* clang-format off */
-#define TALLY_COLUMNS {"items", "ITEMS"}, {"memory_bytes", "MEMORY"}, {"share", "SHARE"}
+#define TOTALS_COLUMNS {"items", "ITEMS"}, {"memory_bytes", "MEMORY"}, {"share", "SHARE"}
 /* clang-format on */
 
-static void add_tally(struct table *table, struct cell name, struct tally tally,
-                      const struct counts *counts)
+static void add_totals(struct table *table, struct cell name, struct totals totals,
+                       const struct counts *counts)
 {
-    double share = counts->all.memory ? (double)tally.memory / (double)counts->all.memory : NAN;
+    double share = counts->all.memory ? (double)totals.memory / (double)counts->all.memory : NAN;
 
-    table_add(table, (struct cell[]){name, COUNT_CELL(tally.items), SIZE_CELL(tally.memory),
+    table_add(table, (struct cell[]){name, COUNT_CELL(totals.items), SIZE_CELL(totals.memory),
                                      SHARE_CELL(share)});
 }
 
 static struct table summary_table(const struct counts *counts)
 {
-    static const struct column columns[] = {{"keys", "KEYS"}, TALLY_COLUMNS};
+    static const struct column columns[] = {{"keys", "KEYS"}, TOTALS_COLUMNS};
     struct table table = TABLE("summary", NULL, columns);
 
-    add_tally(&table, text_cell("all"), counts->all, counts);
-    add_tally(&table, text_cell("big"), counts->big, counts);
+    add_totals(&table, text_cell("all"), counts->all, counts);
+    add_totals(&table, text_cell("big"), counts->big, counts);
     return table;
 }
 
 static struct table types_table(const struct counts *counts)
 {
-    static const struct column columns[] = {{"type", "TYPE"}, TALLY_COLUMNS};
+    static const struct column columns[] = {{"type", "TYPE"}, TOTALS_COLUMNS};
     struct table table = TABLE("types", "Memory by type", columns);
 
     for (unsigned type = 0; type < DUMP_TYPES; type++)
         if (counts->types[type].items)
-            add_tally(&table, text_cell(type_name(type)), counts->types[type], counts);
+            add_totals(&table, text_cell(type_name(type)), counts->types[type], counts);
     return table;
 }
 
 /* A histogram runs from the first class that has items to the last. */
-static bool is_within(const struct tally *classes, size_t count, size_t which)
+static bool is_within(const struct totals *classes, size_t count, size_t which)
 {
     bool below = false, above = false;
 
@@ -119,48 +119,48 @@ static bool is_within(const struct tally *classes, size_t count, size_t which)
 
 static struct table sizes_table(const struct counts *counts)
 {
-    static const struct column columns[] = {{"up_to_bytes", "UP TO"}, TALLY_COLUMNS};
+    static const struct column columns[] = {{"up_to_bytes", "UP TO"}, TOTALS_COLUMNS};
     struct table table = TABLE("sizes", "Keys by size", columns);
 
     for (unsigned i = 0; i < SIZE_CLASSES - 1; i++)
         if (is_within(counts->sizes, SIZE_CLASSES, i))
-            add_tally(&table, SIZE_CELL(UINT64_C(1) << i), counts->sizes[i], counts);
+            add_totals(&table, SIZE_CELL(UINT64_C(1) << i), counts->sizes[i], counts);
     return table;
 }
 
 static struct table ttls_table(const struct counts *counts)
 {
-    static const struct column columns[] = {{"up_to", "UP TO"}, TALLY_COLUMNS};
+    static const struct column columns[] = {{"up_to", "UP TO"}, TOTALS_COLUMNS};
     struct table table = TABLE("ttls", "Keys by time left", columns);
 
     for (unsigned i = 0; i < NO_TTL; i++) {
         struct label bound = i + 1 < NO_TTL ? duration_label(ttl_bounds[i]) : label("longer");
 
         if (is_within(counts->ttls, NO_TTL, i))
-            add_tally(&table, text_cell(bound.text), counts->ttls[i], counts);
+            add_totals(&table, text_cell(bound.text), counts->ttls[i], counts);
     }
     if (counts->ttls[NO_TTL].items)
-        add_tally(&table, text_cell("no expiry"), counts->ttls[NO_TTL], counts);
+        add_totals(&table, text_cell("no expiry"), counts->ttls[NO_TTL], counts);
     return table;
 }
 
 /* A last row with no prefix holds all the other keys. */
 static struct table prefixes_table(const struct counts *counts, size_t top)
 {
-    static const struct column columns[] = {{"prefix", "PREFIX"}, TALLY_COLUMNS};
+    static const struct column columns[] = {{"prefix", "PREFIX"}, TOTALS_COLUMNS};
     struct table table = TABLE("prefixes", "Memory by prefix", columns);
-    struct tally rest = counts->all;
+    struct totals rest = counts->all;
 
     prefixes_sort(counts->prefixes);
     for (size_t i = 0; i < top && i < counts->prefixes->count; i++) {
         const struct prefix *prefix = &counts->prefixes->all[i];
 
-        add_tally(&table, BYTES_CELL(prefix->bytes, prefix->length), prefix->tally, counts);
-        rest.items -= prefix->tally.items;
-        rest.memory -= prefix->tally.memory;
+        add_totals(&table, BYTES_CELL(prefix->bytes, prefix->length), prefix->totals, counts);
+        rest.items -= prefix->totals.items;
+        rest.memory -= prefix->totals.memory;
     }
     if (rest.items)
-        add_tally(&table, ABSENT_CELL("(the rest)"), rest, counts);
+        add_totals(&table, ABSENT_CELL("(the rest)"), rest, counts);
     free(counts->prefixes);
     return table;
 }

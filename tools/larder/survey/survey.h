@@ -8,8 +8,8 @@
 /* clang-format off */
 #define SURVEY_FLAGS                                                                    \
     {"top", "COUNT", "How many keys and prefixes to rank. The default is 10."},         \
-    {"threshold", "SIZE", "A key past this size is big. The default is 10K."},          \
-    {"members", "COUNT", "So is one past this many members. The default is 10000."},    \
+    {"threshold", "SIZE", "A key over this size is big. The default is 10K."},          \
+    {"members", "COUNT", "So is one over this many members. The default is 10000."},    \
     {"limit", "COUNT", "How many big keys to list, the largest first."},                \
     {"separator", "CHARS", "What ends a part of a key. The default is a colon."},       \
     {"depth", "COUNT", "How many parts make a prefix. The default is 1."}

@@ -62,7 +62,7 @@ static void draw(const void *state, const struct watched *watched)
     screen_newline();
     draw_row(state, HIT_RATIO, SHARE_CELL(hit_ratio(&meter->change)),
              SHARE_CELL(hit_ratio(&meter->total)));
-    /* As in varnishstat, a counter is shown once it has moved. */
+    /* As in varnishstat, a counter is shown once it is above 0. */
     for (enum larder_stat i = 0; i < LARDER_STAT_COUNT; i++)
         if (statistics[i].kind == STATISTIC_COUNTER && statistic_value(&meter->total, i))
             draw_row(state, i, meter_cell(meter, i), statistic_cell(&meter->total, i));

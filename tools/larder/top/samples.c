@@ -1,4 +1,4 @@
-/* The hit ratio at other sizes, in one line, and as many hot keys as there is room for. */
+/* The hit ratio at other sizes, in one line, and as many hot keys as fit the screen. */
 #include "inspect/samples.h"
 
 #include "top/panels.h"

@@ -61,7 +61,7 @@ enum press screen_wait(uint64_t ms)
 {
     timeout((int)MIN(ms, INT_MAX));
     switch (getch()) {
-    case ERR: /* With SIGHUP ignored, a lost terminal gives this at once and for ever. */
+    case ERR: /* With SIGHUP ignored, a closed terminal keeps returning this at once. */
         return has_hung_up() ? PRESS_QUIT : PRESS_NONE;
     case 'q':
     case 'Q':

@@ -8,7 +8,7 @@ enum ink { INK_PLAIN, INK_BOLD, INK_FAINT, INK_HEADING, INK_BLUE, INK_GREEN, INK
 
 enum press { PRESS_NONE, PRESS_OTHER, PRESS_QUIT, PRESS_UP, PRESS_DOWN };
 
-/* Takes the terminal over. Any message gives it back first. */
+/* Switches the terminal to full-screen mode. It is restored before any message is printed. */
 void screen_open(void);
 void screen_close(void);
 
@@ -19,14 +19,14 @@ void screen_show(const char *footer);
 /* Gives PRESS_NONE if no key came in time. */
 enum press screen_wait(uint64_t ms);
 
-/* What is left of this line, and the lines from this one on. */
+/* The columns left on this line, and the lines left on the screen, this one included. */
 int screen_columns_left(void);
 int screen_lines_left(void);
 
 /* The text must be printable, as cell_text() makes it. */
 void screen_print(enum ink ink, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* A cell, set to the right in `width` columns. */
+/* A cell, right-aligned in `width` columns. */
 void screen_cell(enum ink ink, int width, struct cell cell);
 void screen_newline(void);
 

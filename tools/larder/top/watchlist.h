@@ -4,7 +4,7 @@
 
 #include "top/panels.h"
 
-/* Start it zeroed but for `only`. */
+/* Set `only`, and zero the rest. */
 struct watchlist {
     const char *only; /* NULL for all. */
     struct watched *caches;

@@ -26,7 +26,9 @@ function draw(array $keys): string
     return str_repeat($keys[(int) $rank - 1], 1);
 }
 
-/** A batch is the keys to fetch, then those to store. A miss would be quick, so it is a failure. */
+/**
+ * A batch is the keys to fetch, then those to store. A miss fails the run: it would skew the time.
+ */
 function run(array $batches, mixed $value, int $deadline): string
 {
     static $next = 0;
@@ -73,8 +75,8 @@ while (count($batches) < BATCHES) {
 }
 
 // Page faults come before the first round.
-$whole = array_filter($keys, fn ($key) => apcu_fetch($key) == $value) === $keys;
-echo $whole ? "0\n" : "The cache did not keep the values.\n";
+$intact = array_filter($keys, fn ($key) => apcu_fetch($key) == $value) === $keys;
+echo $intact ? "0\n" : "The cache did not keep the values.\n";
 
 stream_set_read_buffer(STDIN, 0);
 while ($deadline = fread(STDIN, 8)) {

@@ -1,7 +1,7 @@
 """What the Django and Flask backends have in common.
 
 Here a timeout is seconds or None for no expiry, and 0 or less expires at once. A write that the
-cache cannot take is no error to either framework: it gives False.
+cache cannot take returns False, as neither framework expects an exception.
 """
 
 import hashlib
@@ -29,12 +29,12 @@ def seconds(timeout: Any) -> float | None:
 
 def fit_key(key: str) -> Key:
     """Return a key that is within the limit. Frameworks make keys of URLs, of any length."""
-    whole = key_bytes(key)
+    encoded = key_bytes(key)
     # Only shortened keys have the full length, so no other can be mistaken for one.
-    if len(whole) < _native.KEY_MAX:
+    if len(encoded) < _native.KEY_MAX:
         return key
-    digest = hashlib.sha256(whole).hexdigest().encode()
-    return whole[: _native.KEY_MAX - len(digest)] + digest
+    digest = hashlib.sha256(encoded).hexdigest().encode()
+    return encoded[: _native.KEY_MAX - len(digest)] + digest
 
 
 def store(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:

@@ -20,7 +20,7 @@ _ABSENT = object()
 def _permissions(mode: int | str | None) -> int | None:
     if isinstance(mode, str) and re.fullmatch(r"\s*(0o?)?[0-7]{3}\s*", mode):
         return int(mode, 8)
-    # Decimal 440 is 0o670, which would let the group write.
+    # Refuse a mode that looks like octal typed as decimal: 440 is 0o670, which is group-writable.
     if isinstance(mode, str) or re.fullmatch(r"[46][046]{2}", str(mode)):
         raise InvalidError(f"{mode!r} is not a file's permissions; give them in octal, as 0o660")
     return mode
@@ -29,7 +29,7 @@ def _permissions(mode: int | str | None) -> int | None:
 class Cache(Memoizing, Collections, _native.Admin, _native.Near):
     """A cache that every process of the machine may open by name.
 
-    Threads may share one, and a forked child may use it as it is. Keys are str or bytes, of up to
+    Threads may share one, and a forked child may keep using it. Keys are str or bytes, of up to
     4,096 bytes. Values of type bytes, str and int are stored plainly, and others are pickled.
     Durations are seconds or timedeltas.
 
@@ -40,7 +40,7 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         policy: How to evict, such as "allkeys-lru". A new cache gets "adaptive" by default.
         events_size: How much of the ceiling to give to the ring of expiry and eviction events.
         compress_above: Longer values are compressed.
-        owner: "USER", "USER:GROUP" or ":GROUP": who gets a new file, and whose file to accept.
+        owner: "USER", "USER:GROUP" or ":GROUP": the owner of a new file, or of one to accept.
         mode: The file's permissions. A new cache gets 0o600 by default.
         create: If false, raise NoCacheError rather than create the cache.
         read_only: Never create, count or change anything.
@@ -106,13 +106,13 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
         if not isinstance(value, str):
             return self._append(key, value)
         data = value.encode()
-        # The library would create the key as bytes.
+        # Try add() first, so that a new key is a str. The library would create it as bytes.
         return len(data) if self.add(key, data.decode()) else self._append(key, data)
 
     def keys(self, prefix: Key = "") -> Iterator[Key]:
-        """Yield the keys that start with prefix, disturbing nothing.
+        """Yield the keys that start with prefix, changing no counter or eviction order.
 
-        A key that lasts through the scan comes exactly once. It comes as str, unless the prefix
+        A key that exists throughout the scan comes exactly once. It is a str, unless the prefix
         is bytes or the key is not UTF-8.
         """
         start = key_bytes(prefix)

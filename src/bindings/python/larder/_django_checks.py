@@ -41,7 +41,7 @@ def register(check: Any) -> None:
 
 def check_caches(caches: Mapping[str, Mapping[str, tuple[Name, Options]]]) -> Iterator[Any]:
     """Yield the messages for every cache, given its file, and each alias's name and options."""
-    promised: Counter[str] = Counter()  # By folder: what the caches so far have yet to take.
+    promised: Counter[str] = Counter()  # Bytes that earlier caches still need, by folder.
     for file, aliases in caches.items():
         options = {alias: given for alias, (_, given) in aliases.items()}
         subject = ", ".join(f"CACHES[{alias!r}]" for alias in aliases)
@@ -99,11 +99,11 @@ def _size_problem(file: str, options: Options, info: Info, promised: Counter[str
         return f"The cache cannot be created in {folder}: {error.strerror}. Create that folder."
 
     more = max(size - info["size"], 0) if info else size
-    room = free.free - promised[folder]
+    left = free.free - promised[folder]
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if free.total and more > room:
+    if free.total and more > left:
         return (
-            f"A size of {_mib(size)} needs {_mib(more)} more in {folder}, which has {_mib(room)} "
+            f"A size of {_mib(size)} needs {_mib(more)} more in {folder}, which has {_mib(left)} "
             "left. Choose a smaller size, or enlarge it (for /dev/shm in Docker, with --shm-size)."
         )
     if size > memory:

@@ -24,7 +24,7 @@ def _warn_once(cache: "Fetching", subject: str, message: str) -> None:
 
 
 def log_not_stored(cache: "Fetching", error: NotStoredError) -> None:
-    """Log a value that is too big. The other refusals pass, and show in the counters."""
+    """Log a value that is too big. Other refusals are temporary, and show in the counters."""
     if isinstance(error, TooBigError):
         _warn_once(cache, "too big", f"a value was not cached: {error}.")
 

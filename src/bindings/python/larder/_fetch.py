@@ -1,7 +1,7 @@
 """One computation per missing key.
 
 The library decides who computes, who waits and for how long. The pauses are taken here, so that a
-waiter holds no GIL, hears Ctrl-C, and yields to other greenlets or tasks.
+waiter holds no GIL, responds to Ctrl-C, and yields to other greenlets or tasks.
 """
 
 import time
@@ -26,7 +26,8 @@ def _step(cache: "Fetching", state: _native.Fetch) -> tuple[int, Any]:
         return state.step()
     except UnreadableError as error:
         _failures.log_unreadable(cache, error)
-    # If fresh results are unreadable too, compute with no lease, or callers would queue.
+    # Reject the value and retry once. If the next is unreadable too, compute without a lease, or
+    # callers would queue for results that none of them can read.
     return _step(cache, state) if state.reject() == 1 else (_native.MISS, None)
 
 
@@ -119,7 +120,7 @@ class Fetching(_native.Reads, _native.Writes):
         Of all the processes that miss the key at once, one computes it. The others wait or, if
         the old value expired at most `stale` seconds ago, get that. One of them takes over if its
         process dies, or after `lease` seconds (30 by default). If compute() raises or its result
-        cannot be stored, they all compute side by side.
+        cannot be stored, they all compute in parallel.
 
         A write or delete of the key meanwhile wins. The caller then gets its own result, which
         is not stored. A value that can no longer be unpickled is computed again.

@@ -38,13 +38,13 @@ class _Values:
     """Digests one value. Each object is visited once, however many others refer to it."""
 
     def __init__(self) -> None:
-        # By id: the object, which keeps its id from being reused, and its digest once finished.
+        # By id(): the object, kept alive so that its id is not reused, and its digest when done.
         self._seen: dict[int, tuple[object, bytes | None]] = {}
-        # By id: a number for each object that one of its own parts refers to.
+        # By id(): a label for each object that is part of a reference cycle.
         self._labels: dict[int, int] = {}
 
     def digest(self, value: Any) -> bytes:
-        """Return bytes that stand for the value, and are no prefix of another value's."""
+        """Return bytes that identify the value. No value's bytes are a prefix of another's."""
         if type(value) in _SCALARS:
             return marshal.dumps(value, _MARSHAL)
         identity = id(value)

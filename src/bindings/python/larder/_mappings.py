@@ -98,7 +98,7 @@ def attach(
             return mapping
 
         known = _mappings.setdefault((file_of(name), creation, read_only), [])
-        # The declaration of an abandoned mapping must not hold against the new one.
+        # Drop unused mappings whose options conflict, or their declarations could override ours.
         known[:] = [each for each in known if each.in_use or each.agrees_with(options)]
         agreeing = [each for each in known if each.agrees_with(options)]
         mapping = agreeing[0] if agreeing else Mapping(_spell(name), creation, read_only)

@@ -38,7 +38,7 @@ class Memoized(Protocol[P, R]):
 
 
 class _Wrapper(functools.partial[Any]):
-    """Stands in for a function, whose attributes cannot know the instance of a method.
+    """A callable wrapper. A plain function could not bind its forget() to a method's instance.
 
     It is a partial because inspect.iscoroutinefunction() looks through those.
     """

@@ -1,4 +1,4 @@
-"""NearCache: a redis-py client's strings, read through a cache that `larder follow` keeps true."""
+"""NearCache: a redis-py client's strings, read through a cache that `larder follow` updates."""
 
 import inspect
 import warnings
@@ -11,7 +11,7 @@ from ._types import Name
 
 Ticket = tuple[int, int]
 
-# With these, what a client has decoded gives the server's bytes back, for any other client.
+# With these error handlers, encoding a decoded value gives the server's exact bytes back.
 _LOSSLESS = ("strict", "surrogateescape", "surrogatepass")
 
 
@@ -42,7 +42,7 @@ def pipelined(client: Any, queue: Callable[[Any], None], raise_on_error: bool = 
     except Exception:
         if not hasattr(client, "nodes_manager"):
             raise
-    # Unlike a single command, a cluster's pipeline in redis-py 4.3 never gives up a dead primary.
+    # Refresh the cluster's nodes: in redis-py 4.3, a pipeline keeps retrying a dead primary.
     client.nodes_manager.initialize()
     return attempt()
 
@@ -51,7 +51,7 @@ def _check(client: Any) -> None:
     if inspect.iscoroutinefunction(client.execute_command):
         raise TypeError("NearCache needs a blocking client, not one from redis.asyncio")
     pool = getattr(client, "connection_pool", None)
-    # Each of these is how one kind of client, or one version, says so.
+    # Clients and versions of redis-py have different attributes for reading from replicas.
     if (
         getattr(client, "read_from_replicas", False)
         or getattr(client, "load_balancing_strategy", None)
@@ -168,7 +168,7 @@ class NearCache:
     def writing(self, *names: Any) -> Iterator[Any]:
         """Give the client for any other write to these keys, and drop their copies afterwards.
 
-        They go even after an exception, as a write that timed out may have been made.
+        They are dropped even after an exception, as a write that timed out may have succeeded.
         """
         try:
             yield self.client
@@ -186,7 +186,7 @@ class NearCache:
     def _read_through(self, tickets: Mapping[bytes, Ticket | None]) -> list[Any]:
         """Return each key's value, None or error, and end every ticket.
 
-        A change between a key's two commands is reported like any other, so they need no MULTI.
+        GET and PTTL need no MULTI: a change between them invalidates the ticket like any other.
         """
 
         def queue(pipeline: Any) -> None:

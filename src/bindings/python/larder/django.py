@@ -120,7 +120,7 @@ def raise_if_it_needs_a_thread(error: UnreadableError) -> None:
 
 
 async def without_hop(method: Callable[..., T], *args: Any) -> T:
-    """Call a method on the event loop's thread, since a hop takes a hundred times as long.
+    """Call a method on the event loop's thread, as switching threads takes 100 times as long.
 
     Only if Django refuses that, as when pickling a QuerySet runs its query, call it in a thread.
     """

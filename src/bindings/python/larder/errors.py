@@ -5,7 +5,7 @@ from typing import NoReturn
 
 
 class Error(Exception):
-    """Any failure of the cache. Raised as it is when a system call fails."""
+    """Any failure of the cache. Raised directly when a system call fails."""
 
 
 class NotStoredError(Error):
@@ -13,11 +13,11 @@ class NotStoredError(Error):
 
 
 class FullError(NotStoredError):
-    """There is no room, and the policy may evict nothing."""
+    """There is no free space, and the policy may evict nothing."""
 
 
 class BusyError(NotStoredError):
-    """Stopped writers held what a write needs for a second."""
+    """Stopped writers blocked this write for a second."""
 
 
 class TooBigError(NotStoredError, ValueError):
@@ -37,7 +37,7 @@ class IntegerOverflowError(Error, OverflowError):
 
 
 class CorruptError(Error):
-    """The file is damaged, or is no cache."""
+    """The file is damaged, or is not a cache."""
 
 
 class InvalidError(Error, ValueError):
@@ -57,7 +57,7 @@ class ReadOnlyError(Error):
 
 
 class NoMemoryError(Error):
-    """The file system, the cgroup or the heap has too little room."""
+    """The file system, the cgroup or the heap is exhausted."""
 
 
 class IncompatibleError(Error):

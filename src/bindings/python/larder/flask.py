@@ -105,9 +105,9 @@ class LarderCache(BaseCache):
         return self.larder.delete(self._key(key))
 
     def delete_many(self, *keys: str) -> list[str]:
-        """Return the keys that were deleted. An absent one is no error, so the rest still go.
+        """Return the keys that were deleted. An absent key does not stop the rest.
 
-        From Flask-Caching 2.5 on it counts as deleted, and before that it does not.
+        From Flask-Caching 2.5 on, an absent key is listed as deleted. Before that, it is not.
         """
         absent_counts = self.ignore_delete_many_errors is not None
         return [key for key in keys if self.delete(key) or absent_counts]

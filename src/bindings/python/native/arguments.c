@@ -72,7 +72,7 @@ bool py_milliseconds(PyObject *duration, const char *name, uint64_t *ms)
                          duration);
         return false;
     }
-    /* Zero is "for ever" in some caches and "at once" in others, so it is neither here. */
+    /* Refuse 0, which means "never expire" in some caches and "expire at once" in others. */
     if (!(exact > 0)) {
         PyErr_Format(PyExc_ValueError, "%s must be more than 0 seconds, or None, not %R", name,
                      duration);

@@ -52,7 +52,7 @@ enum larder_status py_returned(enum larder_status status)
 
 PyObject *py_raise(enum larder_status status)
 {
-    /* First, as any Python code may call the library again. */
+    /* Copy the message first: any Python code may call the library and overwrite it. */
     PyObject *message = PyUnicode_DecodeFSDefault(larder_last_error());
     PyObject *errors = message ? PyImport_ImportModule("larder.errors") : NULL;
     PyObject *type = errors ? PyObject_CallMethod(errors, "for_status", "i", (int)status) : NULL;

@@ -15,7 +15,7 @@ struct fetch {
     struct larder_fetch_state state;
 };
 
-/* In the lease's options 0 is no "for ever", so infinity needs a number. */
+/* 0 does not mean "no limit" in the lease's options, so infinity becomes INT64_MAX. */
 static bool read_limit(PyObject *duration, const char *name, uint64_t *ms)
 {
     if (!py_milliseconds(duration, name, ms))
@@ -25,7 +25,10 @@ static bool read_limit(PyObject *duration, const char *name, uint64_t *ms)
     return true;
 }
 
-/* A task that outlives the fetch that started it must not keep an ever longer chain alive. */
+/*
+ * Skips fetches that have ended, or tasks that outlive their parents would keep an ever longer
+ * chain alive.
+ */
 static void nest_in(struct fetch *fetch, struct fetch *outer)
 {
     while (outer && outer->ended)
@@ -134,7 +137,7 @@ static PyMethodDef methods[] = {
     {"step", step, METH_NOARGS,
      "Return (OK, value), (EXISTS, seconds to sleep), or (MISS, None) to compute."},
     {"reject", reject, METH_NOARGS,
-     "Take the value just found for missing. Return how many have been."},
+     "Treat the value just found as missing. Return the number of rejections so far."},
     {"store", store, METH_O, "Offer the result, and tell whether it was stored."},
     {"give_up", give_up, METH_O, "End any lease that is left, as failed or as only interrupted."},
     {0},

@@ -58,7 +58,7 @@ PyType_Spec py_handle_spec = {
 
 static PyObject *base_use(PyObject *self, PyObject *handle)
 {
-    /* Each interpreter has a Handle type of its own, and they all share this function. */
+    /* Each interpreter has its own Handle type, so recognise one by its dealloc function. */
     if (handle != Py_None && PyType_GetSlot(Py_TYPE(handle), Py_tp_dealloc) != handle_dealloc)
         return PyErr_Format(PyExc_TypeError, "expected a Handle or None, not %R", Py_TYPE(handle));
 

@@ -6,7 +6,7 @@
 
 enum { PY_INTEGERS_MAX = 4, PY_FEW_MEMBERS = 8 };
 
-/* One method call: its arguments as the library takes them, and room for its result. */
+/* One method call: its arguments as the library takes them, and space for its result. */
 struct py_frame {
     struct larder *cache;
     struct larder_member *given; /* The key, and then the members. */
@@ -29,7 +29,7 @@ struct py_frame {
 PyObject *py_with_frame(const char *method, const char *form, PyObject *(*body)(struct py_frame *),
                         PyObject *self, PyObject *const *args, Py_ssize_t count);
 
-/* Lets other threads run if any of the first few given is the key of something large. */
+/* Releases the GIL if any of the first `keys` entries of frame->given names a large collection. */
 void py_release_gil_if_large(const struct py_frame *frame, size_t keys);
 
 /* What each member becomes. */

@@ -83,9 +83,9 @@ bool py_encode_integer(PyObject *integer, struct py_bytes *bytes);
 bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes);
 void py_bytes_release(struct py_bytes *bytes);
 
-/* `whole` is NULL, or a bytes object of exactly this data, which saves a copy. */
+/* `object` is NULL, or a bytes object of exactly this data, which saves a copy. */
 PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
-                    PyObject *whole);
+                    PyObject *object);
 
 /* The module's join_key() (join.c). */
 PyObject *py_join_key(PyObject *module, PyObject *const *parts, Py_ssize_t count);
@@ -125,13 +125,13 @@ PyObject *py_none_or_raise(enum larder_status status);
 /* True for LARDER_OK, and False for a condition that was not met. */
 PyObject *py_bool_or_raise(enum larder_status status);
 
-/* The whole of a method that takes a key alone and returns a bool. */
+/* Implements a method that takes only a key and returns a bool. */
 typedef enum larder_status py_key_fn(struct larder *cache, const void *key, size_t key_len);
 PyObject *py_test_key(const struct py_signature *signature, py_key_fn *function, PY_ARGUMENTS);
 
 /* ---- Reading (reads.c) --------------------------------------------------------------------- */
 
-/* Most values fit in so much stack, and take one lookup. A longer one takes a second. */
+/* Most values fit in this much stack, and take one lookup. A longer one takes a second. */
 #define PY_STACK_VALUE 8192
 
 /*

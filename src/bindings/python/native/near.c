@@ -68,7 +68,7 @@ static PyObject *near_fill(PyObject *self, PyObject *args)
     return Py_NewRef(Py_None);
 }
 
-/* What keeps this from reaching the cache keeps a read from it too. */
+/* Ignores failures: whatever stops this call from reaching the cache also stops reads. */
 static PyObject *invalidate(PyObject *self, PyObject *key)
 {
     struct py_call call;

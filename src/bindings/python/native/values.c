@@ -119,22 +119,22 @@ bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_
     return plain || (forgive_value_error() && encode_pickle(pickle, value, bytes));
 }
 
-static PyObject *as_bytes(const char *data, size_t length, PyObject *whole)
+static PyObject *as_bytes(const char *data, size_t length, PyObject *object)
 {
-    return whole ? Py_NewRef(whole) : PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
+    return object ? Py_NewRef(object) : PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
 }
 
 PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
-                    PyObject *whole)
+                    PyObject *object)
 {
-    /* What is not as its flags say, after an append for one, is given as the bytes that it is. */
+    /* A value that does not match its flags, as after an append, is returned as bytes. */
     if (flags == LARDER_FLAGS_TEXT) {
         PyObject *text = PyUnicode_DecodeUTF8(data, (Py_ssize_t)length, NULL);
         if (text || !forgive_value_error())
             return text;
     }
 
-    PyObject *bytes = as_bytes(data, length, whole);
+    PyObject *bytes = as_bytes(data, length, object);
     if (!bytes || (flags != LARDER_FLAGS_INTEGER && flags != PY_FLAGS_PICKLE))
         return bytes;
 

@@ -72,7 +72,7 @@ static PyObject *append(PyObject *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "Oy#", &key, &data, &data_len) || !py_call_begin(&call, self, key))
         return NULL;
 
-    /* It copies the whole string, whose length is not known yet. */
+    /* An append copies the entire string, which may be long. */
     py_release_gil();
     size_t length;
     enum larder_status status = py_returned(
