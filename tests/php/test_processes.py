@@ -95,6 +95,24 @@ def test_a_holder_that_fails_is_replaced(ending):
     """, PATIENT) == ["ours", True]
 
 
+def test_a_fetch_past_the_memory_limit_leaves_the_cache_working():
+    """PHP jumps out of the allocator. Shutdown functions run after that."""
+    assert php("""
+        apcu_store('big', str_repeat('x', 3 << 20));
+        together(1, function () {
+            error_reporting(0);
+            gc_mem_caches();
+            ini_set('memory_limit', '4M');
+            register_shutdown_function(function () {
+                apcu_store('error', substr(error_get_last()['message'], 0, 19));
+                exit(0);
+            });
+            apcu_fetch('big');
+        });
+        return [apcu_fetch('error'), strlen(apcu_fetch('big'))];
+    """) == ["Allowed memory size", 3 << 20]
+
+
 def test_a_hung_holder_is_replaced_when_its_lease_ends():
     assert php("""
         $pid = computing('k', fn () => 'late');

@@ -10,7 +10,7 @@ import sys
 from decimal import Decimal
 
 import pytest
-from support import mortal
+from support import mortal, run_python
 
 import larder
 
@@ -47,6 +47,21 @@ def test_long_values_come_back_whole_and_count_once(cache, size):
     assert (cache.stats()["hits"], cache.stats()["misses"]) == (3, 0)
     assert cache.take("k") == [data]
     assert "k" not in cache
+
+
+def test_a_value_that_cannot_be_allocated_raises_and_stays():
+    assert run_python("""if True:
+        import larder, resource
+        cache = larder.Cache("big", size="20M")
+        cache.set("k", bytes(4 << 20))
+        limits = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (1, limits[1]))
+        try:
+            cache.take("k")
+        except MemoryError as error:
+            resource.setrlimit(resource.RLIMIT_DATA, limits)
+            print(type(error).__name__, cache.stats()["hits"], len(cache.take("k")))
+    """) == f"MemoryError 0 {4 << 20}"
 
 
 def test_compressed_values_come_back_whole():
