@@ -96,7 +96,7 @@ def test_a_replica_and_a_node_of_no_cluster(server):
     ("redis://127.0.0.1:{port}#{secret}@{host}", "malformed"),
     ("redis://127.0.0.1:{port}?{secret}@{host}", "parameter"),
     ("redis://:{secret}%00@{host}", "NUL"),
-    ("redis://{host}/0/1", "goes on"),
+    ("redis://{host}/0/1", "extra text"),
     ("redis://127.0.0.1:70000", "port"),
     ("unix://relative/path", "absolute path"),
     ("unix:///" + "x" * 300, "too long"),
