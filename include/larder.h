@@ -49,7 +49,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define LARDER_VERSION "0.1.0"
+#define LARDER_VERSION "0.2.0"
 
 #define LARDER_KEY_MAX 4096                      /**< The longest key, in bytes. */
 #define LARDER_VALUE_MAX (UINT64_C(512) << 20)   /**< Or a quarter of the cache, if less. */

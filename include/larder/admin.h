@@ -40,7 +40,8 @@ struct larder_info {
     const char *pending_policy;
     int64_t creator; /**< The id that the creating process had in its own container. */
     int64_t master;  /**< The pid of the last preforked worker's master, or 0 if none runs. */
-    uint64_t reserve[3];
+    const char *pending_reason; /**< Why a setting is pending, and the remedy, or NULL. */
+    uint64_t reserve[2];
 };
 
 /** Describes a cache. Only inspects. */

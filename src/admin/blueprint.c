@@ -1,7 +1,6 @@
 #include "admin/blueprint.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "counters/counters.h"
 #include "near/link.h"
@@ -19,8 +18,8 @@ struct blueprint *blueprint_new(void)
     blueprint->settings[SETTING_SIZE] = LARDER_SIZE_DEFAULT;
     blueprint->settings[SETTING_POLICY] = 1;
     blueprint->settings[SETTING_EVENTS] = blueprint->settings[SETTING_COMPRESS] = SETTING_OFF;
-    blueprint->settings[SETTING_MODE] = 0600;
-    blueprint->owner = (struct owner){.user = NO_ID, .group = NO_ID};
+    blueprint->access.mode = 0600;
+    blueprint->access.owner = (struct owner){.user = NO_ID, .group = NO_ID};
     blueprint->sampling = true;
     return blueprint;
 }
@@ -32,25 +31,11 @@ void blueprint_inherit(struct blueprint *blueprint, const struct arena *arena)
     blueprint->settings[SETTING_COMPRESS] =
         setting_from(shared_load(&arena_header(arena)->compress_above));
     shared_read(&blueprint->declarations, declarations_of(arena), sizeof blueprint->declarations);
+    blueprint->declarations.attempts = (struct attempts){0};
     blueprint->sampling = samples_on(arena);
     blueprint->followed = link_state(arena) != LARDER_LINK_NONE;
     link_upstream(arena, &blueprint->upstream);
     blueprint->minted = lanes_minted(arena);
-}
-
-bool blueprint_inherit_access(struct blueprint *blueprint, const struct stat *file)
-{
-    bool root = geteuid() == 0;
-    bool user = root || file->st_uid == geteuid();
-    bool group = root || file->st_gid == getegid() || group_member(file->st_gid);
-
-    if (user)
-        blueprint->owner.user = file->st_uid;
-    if (group)
-        blueprint->owner.group = file->st_gid;
-    /* What was allowed to one group must not pass to another. */
-    blueprint->settings[SETTING_MODE] = file->st_mode & (group ? ACCESSPERMS : ~S_IRWXG & 0777);
-    return user && group;
 }
 
 void blueprint_amend(struct blueprint *blueprint, const struct request *request, bool declared)
@@ -64,10 +49,14 @@ void blueprint_amend(struct blueprint *blueprint, const struct request *request,
         else
             declarations_override(&blueprint->declarations, setting);
     }
+    if (request->settings[SETTING_MODE])
+        blueprint->access.mode = (mode_t)request->settings[SETTING_MODE];
     if (request->owner.user != NO_ID)
-        blueprint->owner.user = request->owner.user;
-    if (request->owner.group != NO_ID)
-        blueprint->owner.group = request->owner.group;
+        blueprint->access.owner.user = request->owner.user;
+    if (request->owner.group != NO_ID && request->owner.group != blueprint->access.owner.group) {
+        blueprint->access.owner.group = request->owner.group;
+        blueprint->access.acl.bytes = 0;
+    }
 }
 
 void blueprint_format(const struct blueprint *blueprint, struct arena *arena)

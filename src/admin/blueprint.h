@@ -3,11 +3,12 @@
 #define ADMIN_BLUEPRINT_H
 
 #include "admin/declare.h"
+#include "arena/access.h"
 #include "counters/counters.h"
 
 struct blueprint {
-    uint64_t settings[SETTING_COUNT]; /* None is 0. */
-    struct owner owner;
+    uint64_t settings[SETTING_COUNT]; /* None is 0, but the mode is in `access`. */
+    struct file_access access;
     struct declarations declarations;
     bool sampling, followed;
     uint64_t minted; /* Tokens are given out from above this, or from anywhere if it is 0. */
@@ -21,9 +22,6 @@ struct blueprint *blueprint_new(void);
 
 /* Takes an arena's settings, its declarations, its link and its highest token. */
 void blueprint_inherit(struct blueprint *blueprint, const struct arena *arena);
-
-/* Takes a file's mode, owner and group. Returns false if this process cannot give the last two. */
-bool blueprint_inherit_access(struct blueprint *blueprint, const struct stat *file);
 
 /* Takes whatever a request gives, as a declaration or as an administrator's change. */
 void blueprint_amend(struct blueprint *blueprint, const struct request *request, bool declared);

@@ -11,26 +11,6 @@
 #include "base/clock.h"
 #include "types/shapes.h"
 
-/* Sandboxes kill a process for calling fchown() at all, so it is called only to change something.
- */
-static enum larder_status set_access(int fd, const char *path, const struct blueprint *blueprint)
-{
-    struct owner owner = blueprint->owner;
-    struct stat file;
-
-    if (fstat(fd, &file))
-        return fail_errno("cannot examine %s: %m", path);
-
-    bool changes = (owner.user != NO_ID && owner.user != file.st_uid) ||
-                   (owner.group != NO_ID && owner.group != file.st_gid);
-    if (fchmod(fd, (mode_t)blueprint->settings[SETTING_MODE]) ||
-        (changes && fchown(fd, owner.user, owner.group)))
-        return fail_errno("cannot give %s to the owner asked for: %m; create it as that user, or "
-                          "as root",
-                          path);
-    return LARDER_OK;
-}
-
 static enum larder_status reserve_all(int fd, const char *path, uint64_t size)
 {
     uint64_t bytes = header_file_bytes(size);
@@ -66,7 +46,7 @@ static enum larder_status build(int fd, const char *path, const struct blueprint
                                 bool reserve, struct arena *arena)
 {
     struct header header;
-    enum larder_status status = set_access(fd, path, blueprint);
+    enum larder_status status = access_grant(&blueprint->access, fd, path);
 
     *arena = (struct arena){0};
     if (status == LARDER_OK)

@@ -31,6 +31,19 @@ void declarations_override(struct declarations *declarations, enum setting setti
     shared_store(declare_override, &declarations->pending[setting], 0);
 }
 
+const char *declarations_explain(const struct declarations *declarations)
+{
+    for (enum setting setting = 0; setting < RANKED; setting++) {
+        uint64_t obstacle = uatomic_read(&declarations->obstacle[setting]);
+        uint64_t of_rebuild = uatomic_read(&declarations->attempts.obstacle);
+
+        if (shared_load(&declarations->pending[setting]))
+            return obstacle_text(obstacle == OBSTACLE_ATTACHED && of_rebuild ? of_rebuild
+                                                                             : obstacle);
+    }
+    return NULL;
+}
+
 uint64_t declare_news(const struct arena *arena, const struct request *request,
                       enum setting setting)
 {
@@ -114,13 +127,15 @@ static bool posted_by_another(const struct change *change, uint64_t value)
 }
 
 /* Of several that are pending, the one to show is the one that will hold. */
-static void note_pending(const struct change *change)
+static void note_pending(const struct change *change, enum obstacle obstacle)
 {
     uint64_t *word = &change->declarations->pending[change->setting], other = shared_load(word);
 
-    if (other != change->value &&
-        (rank_of(change->setting, other) <= rank_of(change->setting, change->value) ||
-         !posted_by_another(change, other)))
+    if (rank_of(change->setting, other) > rank_of(change->setting, change->value) &&
+        posted_by_another(change, other))
+        return;
+    uatomic_set(&change->declarations->obstacle[change->setting], obstacle);
+    if (other != change->value)
         shared_store(declare_pending, word, change->value);
 }
 
@@ -235,7 +250,7 @@ static enum urgency settle(const struct change *change, struct declarer *declare
     if (!declare_allowed(change->arena, change->request, change->setting, change->occasion))
         return URGENCY_NEXT_SECOND;
     if (outranked(change)) {
-        note_pending(change);
+        note_pending(change, OBSTACLE_OUTRANKED);
         return URGENCY_SOON;
     }
 
@@ -244,7 +259,7 @@ static enum urgency settle(const struct change *change, struct declarer *declare
         declarations_note(change->declarations, change->setting, change->value);
         drop_abandoned(change);
     } else if (change->setting < RANKED) {
-        note_pending(change);
+        note_pending(change, obstacle_of(status));
     }
     if (status == AGAIN)
         return URGENCY_NEXT_WRITE;

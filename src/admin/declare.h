@@ -9,17 +9,28 @@
 #ifndef ADMIN_DECLARE_H
 #define ADMIN_DECLARE_H
 
+#include "admin/obstacle.h"
 #include "admin/request.h"
 #include "arena/arena.h"
 
 enum { REGION_DECLARATIONS = 15 };
 extern const struct region_spec declarations_region;
 
+/* The rebuilds of this file that did not succeed. */
+struct attempts {
+    uint64_t goal;       /* A digest of the settings that they were to apply. */
+    uint64_t unfinished; /* How many in a row wasted a copy. */
+    uint64_t began;      /* When the last one did, by clock_now(). */
+    uint64_t obstacle;   /* What stopped it. */
+};
+
 /* Advisory: a race between declarers leaves one of their values, and a later look mends it. */
 struct declarations {
     uint64_t applied[SETTING_COUNT];    /* Or 0 while the setting is on its way to another value. */
     uint64_t pending[SETTING_COUNT];    /* Or 0. */
     uint64_t overridden[SETTING_COUNT]; /* What was pending when an administrator chose a value. */
+    uint64_t obstacle[SETTING_COUNT];   /* Why each one is pending. */
+    struct attempts attempts;
 };
 
 static inline struct declarations *declarations_of(const struct arena *arena)
@@ -32,6 +43,9 @@ void declarations_note(struct declarations *declarations, enum setting setting, 
 
 /* Notes an administrator's change, which no declaration made so far may undo. */
 void declarations_override(struct declarations *declarations, enum setting setting);
+
+/* Why the first pending setting is pending, and the remedy, or NULL if none is. */
+const char *declarations_explain(const struct declarations *declarations);
 
 /* The value that the request declares, if that has yet to take effect, or else 0. */
 uint64_t declare_news(const struct arena *arena, const struct request *request,

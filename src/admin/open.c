@@ -140,6 +140,23 @@ static enum larder_status attach(struct attempt *attempt)
     return status;
 }
 
+/*
+ * A ring gets at most a quarter of the cache. Asking for more is an error only in an open that
+ * makes the cache, since a lower size alone must not stop an application that was running.
+ */
+static enum larder_status check_ring(const struct request *request, struct opening opening)
+{
+    uint64_t size =
+        request->settings[SETTING_SIZE] ? request->settings[SETTING_SIZE] : LARDER_SIZE_MAX;
+    uint64_t ring = setting_number(request->settings[SETTING_EVENTS]);
+
+    if (opening.occasion != OCCASION_OPEN || ring <= size / 4)
+        return LARDER_OK;
+    return fail(LARDER_INVALID,
+                "an event ring of %s is over a quarter of the cache's %s; make it smaller",
+                SIZE_TEXT(ring), SIZE_TEXT(size));
+}
+
 /* Gives LARDER_EXISTS if a rival's file took the name first, and perhaps the room as well. */
 static enum larder_status create(const struct request *request)
 {
@@ -197,8 +214,12 @@ static enum larder_status open_once(struct attempt *attempt)
             return status;
     }
 
+    enum larder_status status = check_ring(attempt->request, attempt->opening);
+    if (status != LARDER_OK)
+        return status;
+
     int turn = creation_lock(attempt->request);
-    enum larder_status status = attach_under_lock(attempt);
+    status = attach_under_lock(attempt);
     creation_unlock(turn);
     return status;
 }
@@ -227,7 +248,8 @@ enum larder_status cache_attach(const struct request *request, struct opening op
     *arena = (struct arena){0};
     if (request->name.form != NAME_ANONYMOUS)
         status = open_named(&(struct attempt){request, opening, arena, .legacy = legacy});
-    else if ((status = cache_create_anonymous(request, arena)) != LARDER_OK)
+    else if ((status = check_ring(request, opening)) == LARDER_OK &&
+             (status = cache_create_anonymous(request, arena)) != LARDER_OK)
         arena_unmap(arena);
     if (status == LARDER_OK && !arena->read_only) {
         uint64_t master = liveness_master(&arena->liveness);

@@ -7,8 +7,13 @@
 #include "admin/resize/resize.h"
 #include "admin/succession.h"
 #include "arena/locks.h"
+#include "base/clock.h"
 #include "counters/counters.h"
 #include "policy/state.h"
+
+/* After so many wasted copies, requests leave the same rebuild alone for so long. */
+#define ATTEMPTS_MAX 2
+#define BACK_OFF_MS (10 * 60 * 1000)
 
 static bool go_on(void *draft)
 {
@@ -29,9 +34,7 @@ enum larder_status rebuilding_begin(struct rebuilding *job, const struct name *n
 
 enum larder_status rebuilding_build(struct rebuilding *job)
 {
-    struct stat file;
-
-    if (fstat(job->old, &file) || !blueprint_inherit_access(job->blueprint, &file))
+    if (!access_inherit(&job->blueprint->access, job->old))
         return fail(LARDER_DENIED, "this user could not give a new file the same owner and group");
     return cache_build(&job->draft, job->name, job->blueprint, &job->arena);
 }
@@ -74,11 +77,53 @@ static bool out_of_reach(struct arena *arena, uint64_t size, enum occasion occas
             arena_blocks(arena) > arena->layout.created_blocks);
 }
 
+static uint64_t goal_of(const struct arena *arena, const struct request *request)
+{
+    uint64_t goal = setting_in_force(arena, SETTING_POLICY);
+
+    for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++)
+        goal = goal * UINT32_MAX + request->settings[setting];
+    return goal;
+}
+
+/*
+ * A handle that creates on writing rebuilds inside a request. If the copy outlasts the worker's
+ * timeout, or cannot succeed, every new worker would try it again, and none would serve.
+ */
+static bool backing_off(const struct arena *arena, const struct request *request)
+{
+    const struct attempts *attempts = &declarations_of(arena)->attempts;
+
+    return request->creation == LARDER_CREATE_ON_WRITE &&
+           uatomic_read(&attempts->goal) == goal_of(arena, request) &&
+           uatomic_read(&attempts->unfinished) >= ATTEMPTS_MAX &&
+           clock_now() - uatomic_read(&attempts->began) < BACK_OFF_MS * MILLISECOND;
+}
+
+/* Counts the attempt as interrupted beforehand, since a kill leaves no time to. */
+static void note_attempt(struct attempts *attempts, uint64_t goal)
+{
+    uint64_t before =
+        uatomic_xchg(&attempts->goal, goal) == goal ? uatomic_read(&attempts->unfinished) : 0;
+
+    uatomic_set(&attempts->unfinished, before + 1);
+    uatomic_set(&attempts->began, clock_now());
+    uatomic_set(&attempts->obstacle, OBSTACLE_INTERRUPTED);
+}
+
+/* A lack of room or of rights shows before the copy, so trying again costs little. */
+static void note_failure(struct attempts *attempts, enum obstacle obstacle)
+{
+    uatomic_set(&attempts->obstacle, obstacle);
+    if (obstacle != OBSTACLE_INTERRUPTED)
+        uatomic_set(&attempts->unfinished, obstacle == OBSTACLE_PROTECTED ? ATTEMPTS_MAX : 0);
+}
+
 bool rebuild_wanted(struct arena *arena, const struct request *request, enum occasion occasion)
 {
     uint64_t size = new_value(arena, request, SETTING_SIZE, occasion);
 
-    if (!name_is_in_folder(&request->name) ||
+    if (!name_is_in_folder(&request->name) || backing_off(arena, request) ||
         !((size && out_of_reach(arena, size, occasion)) ||
           new_value(arena, request, SETTING_EVENTS, occasion)))
         return false;
@@ -137,14 +182,20 @@ static enum larder_status prepare(struct rebuilding *job, struct arena *arena,
 enum larder_status rebuild(struct arena *arena, const struct request *request,
                            enum occasion occasion)
 {
+    struct attempts *attempts = &declarations_of(arena)->attempts;
     struct rebuilding job;
     enum larder_status status = rebuilding_begin(&job, &request->name, arena->liveness.fd);
 
-    if (status == LARDER_OK)
+    if (status == LARDER_OK) {
+        note_attempt(attempts, goal_of(arena, request));
         status = arena_catch_up(arena);
+    }
     if (status == LARDER_OK)
         status = prepare(&job, arena, request, occasion);
     if (status == LARDER_OK)
         status = copy_from_arena(arena, &job.copy);
-    return rebuilding_end(&job, status);
+    status = rebuilding_end(&job, status);
+    if (status != LARDER_OK && status != AGAIN && !arena_retired(arena))
+        note_failure(attempts, obstacle_of(status));
+    return status;
 }

@@ -5,6 +5,7 @@
  */
 #include "admin/remove.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -83,37 +84,42 @@ enum larder_status cache_remove(const struct name *name)
     return status;
 }
 
-/* Returns false if the file is too damaged to tell its settings. */
-static bool inherit_settings(struct blueprint *blueprint, int old)
+/* Gives LARDER_NO_MEMORY if the file cannot be mapped, and another error if it is damaged. */
+static enum larder_status inherit_settings(struct blueprint *blueprint, int old)
 {
     struct header header;
     struct arena arena;
 
     if (header_version(old) == LAYOUT_OLD)
         return upgrade_inherit(blueprint, old);
-    if (header_accept(old, "", regions, &header) != LARDER_OK)
-        return false;
 
-    bool mapped = arena_map(&arena, fcntl(old, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), NULL, &header,
-                            false) == LARDER_OK;
-    if (mapped) {
+    enum larder_status status = header_accept(old, "", regions, &header);
+    if (status != LARDER_OK)
+        return status;
+    status =
+        arena_map(&arena, fcntl(old, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), NULL, &header, false);
+    if (status == LARDER_OK) {
         blueprint_inherit(blueprint, &arena);
         blueprint->settings[SETTING_SIZE] = header.size;
     }
     arena_unmap(&arena);
-    return mapped;
+    return status;
 }
 
 /* A stranger who put the old file there must not get the new one, unless the request names them. */
-static void inherit(struct blueprint *blueprint, const struct request *request, int old)
+static enum larder_status inherit(struct blueprint *blueprint, const struct request *request,
+                                  int old)
 {
-    bool readable = old >= 0 && inherit_settings(blueprint, old);
+    enum larder_status status = old < 0 ? LARDER_NO_CACHE : inherit_settings(blueprint, old);
     struct stat file;
 
-    if (readable && fstat(old, &file) == 0 &&
+    if (status == LARDER_NO_MEMORY)
+        return status;
+    if (status == LARDER_OK && fstat(old, &file) == 0 &&
         owner_accept(&request->owner, old, &file, "") == LARDER_OK)
-        blueprint_inherit_access(blueprint, &file);
-    blueprint_amend(blueprint, request, !readable);
+        access_inherit(&blueprint->access, old);
+    blueprint_amend(blueprint, request, status != LARDER_OK);
+    return LARDER_OK;
 }
 
 static enum larder_status build_beside(const struct name *name, const struct blueprint *blueprint,
@@ -140,7 +146,7 @@ static uint64_t space_in_its_place(const struct name *name, uint64_t size, int o
 {
     struct stat file;
 
-    if (fstat(old, &file))
+    if (fstat(old, &file) || !memory_has_addresses(size))
         return 0;
 
     uint64_t held = (uint64_t)file.st_blocks * 512;
@@ -178,6 +184,26 @@ static enum larder_status salvage(const struct name *name, struct blueprint *blu
     return LARDER_NO_MEMORY;
 }
 
+/* Takes over `old`. The name has no cache for a moment, so an interrupt waits until it has one. */
+static enum larder_status build_in_its_place(const struct name *name, struct blueprint *blueprint,
+                                             int old, uint64_t held)
+{
+    const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t blocked, before;
+
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < sizeof interrupts / sizeof *interrupts; i++)
+        sigaddset(&blocked, interrupts[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+
+    enum larder_status status = unlink_name(name);
+    close_old(old);
+    if (status == LARDER_OK && (status = create_when_freed(name, blueprint)) == LARDER_NO_MEMORY)
+        status = salvage(name, blueprint, held);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
 enum larder_status cache_replace(const struct request *request)
 {
     const struct name *name = &request->name;
@@ -186,20 +212,14 @@ enum larder_status cache_replace(const struct request *request)
     int old = -1;
     enum larder_status status = blueprint ? open_old(name, &old) : LARDER_NO_MEMORY;
 
-    if (status == LARDER_OK || status == LARDER_NO_CACHE) {
-        inherit(blueprint, request, old);
-        status = build_beside(name, blueprint, old);
-        if (status == LARDER_NO_MEMORY)
-            held = space_in_its_place(name, blueprint->settings[SETTING_SIZE], old);
-    }
+    if (status == LARDER_OK || status == LARDER_NO_CACHE)
+        status = inherit(blueprint, request, old);
+    if (status == LARDER_OK && (status = build_beside(name, blueprint, old)) == LARDER_NO_MEMORY)
+        held = space_in_its_place(name, blueprint->settings[SETTING_SIZE], old);
     if (held)
-        status = unlink_name(name);
-    close_old(old);
-    if (held && status == LARDER_OK) {
-        status = create_when_freed(name, blueprint);
-        if (status == LARDER_NO_MEMORY)
-            status = salvage(name, blueprint, held);
-    }
+        status = build_in_its_place(name, blueprint, old, held);
+    else
+        close_old(old);
     free(blueprint);
     return status == LARDER_EXISTS ? AGAIN : status;
 }

@@ -39,15 +39,16 @@ static __attribute__((noinline)) void inherit(struct blueprint *blueprint,
     blueprint->minted = its.minted;
 }
 
-bool upgrade_inherit(struct blueprint *blueprint, int fd)
+enum larder_status upgrade_inherit(struct blueprint *blueprint, int fd)
 {
     struct layout1 *old;
+    enum larder_status status = layout1_open(fd, "the cache", &old);
 
-    if (layout1_open(fd, "", &old) != LARDER_OK)
-        return false;
+    if (status != LARDER_OK)
+        return status;
     inherit(blueprint, old);
     layout1_close(old);
-    return true;
+    return LARDER_OK;
 }
 
 /* Gives LARDER_OK if its items still count, AGAIN if it has been retired, or OUTDATED. */
@@ -146,12 +147,12 @@ static enum larder_status explain(const struct name *name, enum larder_status st
     if (status == LARDER_INCOMPATIBLE || status == LARDER_CORRUPT)
         return status;
     snprintf(cause, sizeof cause, "%.*s", (int)strcspn(error_message(), ";"), error_message());
-    return fail(
-        LARDER_INCOMPATIBLE,
-        "%s is a cache of larder 0.1.0, which must be copied into a second file, but %s; %s, "
-        "or carry the items over with `larder dump`, `larder rm` and `larder restore`",
-        name->path, cause,
-        status == LARDER_NO_MEMORY ? "make room for both" : "open it once as its owner or as root");
+    return fail(LARDER_INCOMPATIBLE,
+                "%s is a cache of larder 0.1.0, and copying it into a second file failed: %s; %s, "
+                "or carry the items over with `larder dump`, `larder rm` and `larder restore`",
+                name->path, cause,
+                status == LARDER_NO_MEMORY ? "make room for both"
+                                           : "run `larder apply` on it as root");
 }
 
 /* An old layout cannot be used meanwhile, so this waits as for the creator of such a size. */

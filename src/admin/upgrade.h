@@ -12,8 +12,8 @@
 /* Rebuilds the file with all its items and settings. Gives AGAIN once that is done, by anyone. */
 enum larder_status upgrade(const struct name *name, int fd);
 
-/* Takes its settings, for a replacement. Returns false if it is too damaged to tell them. */
-bool upgrade_inherit(struct blueprint *blueprint, int fd);
+/* Takes its settings, for a replacement. */
+enum larder_status upgrade_inherit(struct blueprint *blueprint, int fd);
 
 /* The old file behind a read-only handle's private arena. */
 struct legacy {

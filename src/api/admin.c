@@ -87,6 +87,7 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         .pending_size = shared_load(&pending[SETTING_SIZE]),
         .pending_events_size = shared_load(&pending[SETTING_EVENTS]),
         .pending_policy = policy ? larder_policy_name(policy - 1) : NULL,
+        .pending_reason = declarations_explain(declarations_of(arena)),
         .creator = (int64_t)header->identity.creator,
         .master = liveness_master_runs(master) ? liveness_pid(master) : 0,
     };

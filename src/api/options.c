@@ -35,7 +35,6 @@ static enum larder_status check_settings(struct request *request,
                                          const struct larder_options *options)
 {
     enum larder_status status = CHECK_RESERVE(options, options);
-    uint64_t most = (options->size ? options->size : LARDER_SIZE_MAX) / 4;
     unsigned policy = 0;
 
     if (status == LARDER_OK && options->size)
@@ -46,10 +45,6 @@ static enum larder_status check_settings(struct request *request,
         return status;
     if (options->flags & ~(uint64_t)(LARDER_OPEN_NEVER_SHRINK | LARDER_OPEN_SNAPSHOT))
         return refuse_reserve("larder_options");
-    if (setting_number(options->events_size) > most)
-        return fail(LARDER_INVALID,
-                    "an event ring of %s is over a quarter of the cache's %s; make it smaller",
-                    SIZE_TEXT(options->events_size), SIZE_TEXT(4 * most));
     if (options->mode > 0777)
         return fail(LARDER_INVALID, "%#o is not a file's permissions; give them in octal, as 0660",
                     options->mode);

@@ -25,7 +25,8 @@ static bool map_growth(struct arena *arena)
     uint64_t claimed = uatomic_load(&arena_header(arena)->blocks, CMM_ACQUIRE);
 
     return claimed <= arena_limit(arena) >> arena->layout.shift ||
-           mapping_extend(&arena->mapping, &arena->layout, blocks_in_file(arena, claimed));
+           mapping_extend(&arena->mapping, &arena->layout, blocks_in_file(arena, claimed),
+                          liveness_fd(&arena->liveness, NULL));
 }
 
 uint64_t arena_measure(struct arena *arena)
@@ -71,8 +72,12 @@ static void start(struct arena *arena, int fd, const char *path, const struct he
 static enum larder_status map(struct arena *arena, uint32_t blocks, int fd, bool writable)
 {
     if (!mapping_start(&arena->mapping, &arena->layout, blocks, fd, writable))
-        return fail_errno("cannot map the cache's %s: %m; raise `ulimit -v`",
-                          SIZE_TEXT(layout_bytes(&arena->layout, blocks)));
+        return fail_errno("cannot map the cache's %s: %m; raise `ulimit -v`%s",
+                          SIZE_TEXT(layout_bytes(&arena->layout, blocks)),
+                          blocks > arena->layout.created_blocks
+                              ? ", or use `larder create --replace`, since a cache takes addresses "
+                                "for the largest size that it has had"
+                              : "");
     arena->header = (struct header *)arena->mapping.first;
     for (unsigned id = 0; id < REGIONS_MAX; id++)
         arena->region[id] = arena->mapping.first + arena->layout.region[id].offset;

@@ -34,6 +34,7 @@ bool mapping_start(struct mapping *mapping, const struct layout *layout, uint32_
                    bool writable)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int protection = PROT_READ | (writable ? PROT_WRITE : 0);
     int flags = MAP_FIXED | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED);
 
     /* The hole is mapped from the start, so that the segment table can grow in place. */
@@ -43,14 +44,17 @@ bool mapping_start(struct mapping *mapping, const struct layout *layout, uint32_
     pthread_once(&once, guard_forks);
     if (!base)
         return false;
-    if (mmap(base, bytes, PROT_READ | (writable ? PROT_WRITE : 0), flags, fd, 0) == MAP_FAILED) {
+    if (mmap(base, bytes, protection, flags, fd, 0) == MAP_FAILED) {
         munmap(base, bytes);
         return false;
     }
     /* A core dump would leak every worker's data, and fill the holes. */
     madvise(base, bytes, MADV_DONTDUMP);
-    *mapping = (struct mapping){
-        .base = base, .limit = layout_bytes(layout, blocks), .bytes = bytes, .first = base};
+    *mapping = (struct mapping){.base = base,
+                                .limit = layout_bytes(layout, blocks),
+                                .bytes = bytes,
+                                .first = base,
+                                .protection = protection};
     return true;
 }
 
@@ -74,17 +78,22 @@ static void leave_first(struct mapping *mapping, const struct layout *layout)
     add_stale(mapping, mapping->first + late, mapping->bytes - late);
 }
 
-/* Given an old size of 0, mremap() maps a shared file a second time. */
-static bool move_base(struct mapping *mapping, const struct layout *layout, uint64_t bytes)
+/*
+ * mremap() from an old size of 0 maps a shared file a second time, with no descriptor. qemu-user
+ * and Valgrind refuse that, and then the descriptor serves.
+ */
+static bool move_base(struct mapping *mapping, const struct layout *layout, uint64_t bytes, int fd)
 {
     unsigned char *base = memory_addresses(bytes), *old = mapping->base;
 
     if (!base)
         return false;
-    if (mremap(mapping->first, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, base) == MAP_FAILED) {
+    if (mremap(mapping->first, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, base) == MAP_FAILED &&
+        mmap(base, bytes, mapping->protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
         munmap(base, bytes);
         return false;
     }
+    madvise(base, bytes, MADV_DONTDUMP);
     uatomic_set(&mapping->base, base);
     cmm_smp_wmb();
     if (old == mapping->first)
@@ -96,12 +105,12 @@ static bool move_base(struct mapping *mapping, const struct layout *layout, uint
 }
 
 /* Order: the limit is released after the base. Pairs with the acquire in arena_limit(). */
-bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks)
+bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd)
 {
     uint64_t bytes = page_bytes(layout, blocks), limit = layout_bytes(layout, blocks);
 
     lock_remapping();
-    bool mapped = bytes <= mapping->bytes || move_base(mapping, layout, bytes);
+    bool mapped = bytes <= mapping->bytes || move_base(mapping, layout, bytes, fd);
     if (mapped && limit > mapping->limit)
         uatomic_store(&mapping->limit, limit, CMM_RELEASE);
     unlock_remapping();

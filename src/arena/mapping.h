@@ -23,6 +23,7 @@ struct mapping {
     uint64_t limit; /* Every offset below this is in the file, and mapped. It only rises. */
     uint64_t bytes; /* What is mapped at base. */
     unsigned char *first;
+    int protection;
 
     struct range fixed[2];         /* What stays of the first mapping, once base has moved. */
     struct range stale[STALE_MAX]; /* What base has left behind, oldest first. */
@@ -33,8 +34,8 @@ struct mapping {
 bool mapping_start(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd,
                    bool writable);
 
-/* Raises the limit to so many blocks, which the file has. Needs no descriptor. Any thread may. */
-bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks);
+/* Raises the limit to so many blocks, which the file has. fd may be -1. Any thread may. */
+bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd);
 
 /* Unmaps the oldest so many stale ranges, which no call can be using. */
 void mapping_unmap_stale(struct mapping *mapping, unsigned count);

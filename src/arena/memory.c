@@ -141,9 +141,9 @@ enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_
     uint64_t room = system.f_bavail * (uint64_t)system.f_bsize;
     if (system.f_blocks && more > room)
         return fail(LARDER_NO_MEMORY,
-                    "%s needs %s, but its file system has %s free of %s; choose a smaller size, "
+                    "%s needs %s%s, but its file system has %s free of %s; choose a smaller size, "
                     "or enlarge it (for /dev/shm in Docker, with --shm-size)",
-                    path, SIZE_TEXT(more), SIZE_TEXT(room),
+                    path, SIZE_TEXT(more), more < end ? " more" : "", SIZE_TEXT(room),
                     SIZE_TEXT(system.f_blocks * (uint64_t)system.f_bsize));
     if (system.f_type != TMPFS_MAGIC)
         return LARDER_OK;
@@ -167,6 +167,14 @@ unsigned char *memory_addresses(uint64_t bytes)
         munmap(start, before);
     munmap(start + before + bytes, HUGE_PAGE - before);
     return start + before;
+}
+
+bool memory_has_addresses(uint64_t size)
+{
+    uint64_t bytes = size + size / 16; /* The segment table's hole takes under a sixteenth. */
+    unsigned char *start = memory_addresses(roundup(bytes, HUGE_PAGE));
+
+    return start && munmap(start, roundup(bytes, HUGE_PAGE)) == 0;
 }
 
 /*

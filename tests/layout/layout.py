@@ -45,7 +45,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "reader_pins": {"store/reader_pins.c": ["reader_pin_entry"]},
     "sweep_control": {"store/orphans.h": ["sweep_control"]},
     "link": {"near/link.c": ["link"]},
-    "declarations": {"admin/declare.h": ["declarations", "setting"]},
+    "declarations": {"admin/declare.h": ["declarations", "attempts", "setting", "obstacle"]},
 }
 
 KINDS = {"DW_TAG_structure_type": "struct", "DW_TAG_union_type": "union",

@@ -1,6 +1,9 @@
 /* Options that are edited, and that disagree, while a cache is in use. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "support/cache.h"
@@ -206,6 +209,87 @@ TEST(a_user_who_cannot_keep_the_owner_neither_rebuilds_nor_fails)
     struct larder_info info = info_of(cache);
     ck_assert(info.uid == OTHER_USER && info.mode == 0660 && info.size == 16 * MIB);
     ck_assert(info.pending_size == 64 * MIB && items_get(cache, 0, 500) == 500);
+    ck_assert(strstr(info.pending_reason, "same owner"));
+}
+
+static bool readable_by(unsigned user)
+{
+    pid_t child = fork();
+    int status;
+
+    if (child == 0) {
+        become(user);
+        _exit(access(cache_path("test"), R_OK) != 0);
+    }
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
+static void rebuild_or_replace_twice(struct larder *unused, unsigned replace)
+{
+    (void)unused;
+    become(WEB_USER);
+    for (uint64_t ring = 16 * KIB; ring <= 32 * KIB; ring *= 2) {
+        larder_close(
+            DECLARING(.events_size = ring, .creation = replace ? LARDER_CREATE_REPLACE : 0));
+        ck_assert_uint_eq(seen().events_size, ring);
+    }
+}
+
+TEST_EACH(an_owner_who_is_not_in_the_files_group_keeps_that_groups_rights, 2)
+{
+    NEEDS(geteuid() == 0);
+    stock((struct larder_options){.size = MIB, .owner = "61001:61002", .mode = 0640}, 500);
+    NEEDS(getxattr(cache_path("test"), "system.posix_acl_access", NULL, 0) < 0 && errno == ENODATA);
+    worker_wait(worker_start(rebuild_or_replace_twice, NULL, _i));
+
+    ck_assert(readable_by(WEB_USER) && readable_by(OTHER_USER) && !readable_by(OTHER_USER + 1));
+    /* Nor does the owner's own group gain any. */
+    REQUIRE(chown(cache_path("test"), 0, WEB_USER) == 0);
+    ck_assert(!readable_by(WEB_USER));
+}
+
+TEST_EACH(a_lower_size_alone_takes_the_ring_down_to_its_quarter, 2)
+{
+    stock((struct larder_options){.size = 8 * MIB, .events_size = MIB}, 100);
+
+    struct larder *cache =
+        DECLARING(.size = MIB, .events_size = MIB, .creation = _i ? LARDER_CREATE_ON_WRITE : 0);
+    OK(item_set(cache, 100, 10, 0));
+    ck_assert_uint_eq(items_get(cache, 0, 101), 101);
+    ck_assert(seen().size == MIB && seen().events_size == MIB / 4 && !seen().pending_reason);
+
+    OK(larder_remove("test"));
+    OK(item_set(cache, 1, 10, 0));
+    ck_assert_uint_eq(seen().events_size, MIB / 4);
+    larder_close(cache);
+}
+
+/* Every attempt at a rebuild makes a draft, which changes the folder. */
+static bool open_tries_a_rebuild(struct larder_options options)
+{
+    struct stat folder;
+
+    REQUIRE(utimensat(AT_FDCWD, larder_folder(), (struct timespec[2]){0}, 0) == 0);
+    larder_close(open_declaring(options));
+    REQUIRE(stat(larder_folder(), &folder) == 0);
+    return folder.st_mtime != 0;
+}
+
+TEST(requests_do_not_repeat_a_rebuild_that_has_failed)
+{
+    struct larder *cache = DECLARING(.size = 4 * MIB, .policy = "noeviction");
+    uint64_t count = items_fill(cache, 0, 1000, 0);
+
+    larder_close(cache);
+    ck_assert(open_tries_a_rebuild((struct larder_options){.events_size = MIB, LAZY}));
+    ck_assert(strstr(seen().pending_reason, "may not evict"));
+    ck_assert(!open_tries_a_rebuild((struct larder_options){.events_size = MIB, LAZY}));
+    ck_assert(open_tries_a_rebuild((struct larder_options){.events_size = MIB}));
+
+    cache = DECLARING(.size = 8 * MIB, .events_size = MIB, LAZY);
+    ck_assert(seen().events_size == MIB && !seen().pending_reason);
+    ck_assert_uint_eq(items_count(cache, 0, count), count);
+    larder_close(cache);
 }
 
 TEST(root_keeps_the_owner_when_it_rebuilds)

@@ -1,5 +1,6 @@
 """Settings that await, and those that a replacement keeps."""
-from harness import larder, larder_json, run, stats
+import pytest
+from harness import SANITIZED, larder, larder_json, refusal, run, stats
 
 M = 1 << 20
 NOTHING = dict(pending_size_bytes=None, pending_policy=None, pending_events_bytes=None)
@@ -45,3 +46,29 @@ def test_a_replacement_keeps_what_it_is_not_given():
     assert after("--size", "2M") == [2 * M, "noeviction", 65536, 1024]
     assert after("--events", "Off") == [2 * M, "noeviction", 0, 1024]
     assert after("--compress-above", "0") == [2 * M, "noeviction", 0, 0]
+
+
+def test_apply_says_what_holds_a_setting_up_and_then_applies_it(start):
+    old = start("pages", "1M", "adaptive", "0")
+    old.fill("k", 100)
+    new = start("pages", "32M", "adaptive", "64K")
+    for view in "ls", "config":
+        assert b"stop them all" in run("larder", view, "pages").stderr
+    assert "size=32M,events=64K: the items must be copied" in refusal("apply", "pages")
+
+    old.kill()
+    new.kill()
+    assert larder("apply", "pages") == ""
+    assert stats().items() >= dict(NOTHING, size_bytes=32 * M, items=100).items()
+    assert larder_json("config", "pages")["events"] == 65536
+
+
+if not SANITIZED:  # The sanitizer needs terabytes of addresses.
+    @pytest.mark.parametrize("old, new", [("256M", "8M"), ("8M", "256M")])
+    def test_a_replacement_that_lacks_addresses_changes_nothing(old, new):
+        larder("create", "pages", "--size", old, "--policy", "noeviction")
+        larder("set", "pages", "key", "value")
+        limited = run("prlimit", f"--as={128 * M}",
+                      "larder", "create", "pages", "--replace", "--size", new, status=2)
+        assert b"ulimit -v" in limited.stderr
+        assert stats().items() >= dict(items=1, policy="noeviction").items()

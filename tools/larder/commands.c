@@ -8,6 +8,7 @@
     X(clear)                                                                                       \
     X(check)                                                                                       \
     X(config)                                                                                      \
+    X(apply)                                                                                       \
     X(stat)                                                                                        \
     X(top)                                                                                         \
     X(get)                                                                                         \

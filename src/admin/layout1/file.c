@@ -132,7 +132,7 @@ enum larder_status layout1_open(int fd, const char *path, struct layout1 **old)
 
     void *base = mmap(NULL, view.bytes, PROT_READ, MAP_SHARED, fd, 0);
     if (base == MAP_FAILED)
-        return fail_errno("cannot map %s: %m", path);
+        return fail_errno("cannot map %s: %m; raise `ulimit -v`", path);
     view.base = base;
     *old = malloc(sizeof view);
     if (!*old) {

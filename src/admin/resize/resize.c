@@ -172,7 +172,8 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
                               layout_bytes(&arena->layout, budget.extent));
     if (status == LARDER_OK)
         status = reserve_missing(arena, path, &budget, missing);
-    if (status == LARDER_OK && !mapping_extend(&arena->mapping, &arena->layout, budget.extent))
+    if (status == LARDER_OK &&
+        !mapping_extend(&arena->mapping, &arena->layout, budget.extent, fd_of(arena)))
         status =
             fail_errno("cannot map the %s of %s: %m; raise `ulimit -v`", SIZE_TEXT(size), path);
     if (status != LARDER_OK)

@@ -71,16 +71,6 @@ static void show(const struct setting *settings, size_t count, struct style styl
     }
 }
 
-static void tell_pending(const struct larder_info *info)
-{
-    char *pending = pending_summary(info);
-
-    flush_output();
-    if (pending)
-        notice("pending: %s", pending);
-    free(pending);
-}
-
 static enum exit_status run(const struct args *args)
 {
     const char *name = args->operands[0];
@@ -100,7 +90,7 @@ static enum exit_status run(const struct args *args)
     if (!words[0]) {
         show(settings, SETTINGS, style_of(args));
         if (!args_text(args, "json"))
-            tell_pending(&info);
+            pending_tell(&info);
     } else {
         const struct setting *setting = find(settings, words[0]);
 

@@ -195,6 +195,16 @@ static void add_processes(struct table *processes, const char *name)
     larder_close(cache);
 }
 
+static void explain_pending(const char *name)
+{
+    struct larder *cache;
+    struct larder_info info;
+
+    if (try_to_look(name, &cache) == LARDER_OK && larder_info(cache, &info) == LARDER_OK)
+        pending_tell(&info);
+    larder_close(cache);
+}
+
 static enum exit_status run(const struct args *args)
 {
     const char *name = args->operands[0], *list = args_text(args, "output");
@@ -223,6 +233,8 @@ static enum exit_status run(const struct args *args)
         sl_free(names, true);
     }
     tables_print(tables, name ? 2 : 1, style);
+    if (name && !args_text(args, "output") && style.format != STYLE_JSON)
+        explain_pending(name);
     table_free(&tables[0]);
     table_free(&tables[1]);
     return EXIT_DONE;
@@ -242,7 +254,7 @@ const struct command ls_command = {
                "pending_policy and pending_events. The used column is payload plus overhead.\n"
                "The link of a followed cache is up, or down while it serves nothing. The command\n"
                "is an anonymous cache's program. A setting is pending if an application has\n"
-               "declared it, and it cannot be applied until other processes have gone.",
+               "declared it, and it cannot be applied yet. With NAME, the reason follows.",
     .flags = {{"output", "LIST", "Print only these columns, with commas between.", 'o'},
               JSON_FLAG,
               BYTES_FLAG,

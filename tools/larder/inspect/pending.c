@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "cli/command.h"
+
 #define LAYOUT_OF_0_1 1
 
 static const struct {
@@ -48,13 +50,39 @@ char *pending_summary(const struct larder_info *info)
 
         if (cell.kind == CELL_NONE)
             continue;
-        char *before = summary, *value = cell_text(cell, false);
+        char *before = summary, *value = cell.kind == CELL_SIZE && !cell.number
+                                             ? formatted("off")
+                                             : cell_text(cell, false);
         summary = formatted("%s%s%s=%s", before ? before : "", before ? "," : "", settings[i].word,
                             value);
         free(before);
         free(value);
     }
     return summary;
+}
+
+char *pending_explanation(const struct larder_info *info)
+{
+    char *summary = pending_summary(info);
+
+    if (!summary)
+        return NULL;
+
+    char *text = formatted("pending: %s: %s", summary,
+                           info->pending_reason ? info->pending_reason
+                                                : "stop its processes, and run `larder apply`");
+    free(summary);
+    return text;
+}
+
+void pending_tell(const struct larder_info *info)
+{
+    char *text = pending_explanation(info);
+
+    flush_output();
+    if (text)
+        notice("%s", text);
+    free(text);
 }
 
 void pending_add_rows(struct table *statistics, const struct larder_info *info)
@@ -78,4 +106,5 @@ void pending_put_json(json_t *object, const struct larder_info *info)
     cell_put_json(object, "layout", COUNT_CELL(info->layout));
     for (enum pending_setting i = 0; i < PENDING_SETTINGS; i++)
         cell_put_json(object, settings[i].name, pending_cell(info, i));
+    cell_put_json(object, "pending_reason", text_cell(info->pending_reason));
 }

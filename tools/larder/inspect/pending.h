@@ -20,6 +20,12 @@ unsigned pending_count(const struct larder_info *info);
  */
 char *pending_summary(const struct larder_info *info);
 
+/* The same, with the cause and the remedy. */
+char *pending_explanation(const struct larder_info *info);
+
+/* Prints that to standard error, if anything is pending. */
+void pending_tell(const struct larder_info *info);
+
 /* Adds a row to a table of statistics for each pending change. */
 void pending_add_rows(struct table *statistics, const struct larder_info *info);
 

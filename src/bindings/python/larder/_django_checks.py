@@ -113,7 +113,8 @@ def _size_problem(file: str, options: Options, info: Info, promised: Counter[str
         return (
             f"A size of {_mib(size)} is outside the {_mib(info['size_min'])} to "
             f"{_mib(info['size_max'])} that the cache can reach while it is in use. It applies "
-            "once all its processes have been stopped together, or by `larder create --replace`."
+            "as far as that at once. For the rest, stop all its processes and run `larder apply`, "
+            "or use `larder create --replace`."
         )
     return None
 

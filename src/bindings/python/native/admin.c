@@ -30,13 +30,13 @@ static PyObject *describe(const struct larder_info *info)
 {
 #define NUMBER(name) #name, (unsigned long long)info->name
 #define PENDING(name) #name, number_or_none(info->name)
-    return Py_BuildValue("{sN ss sK sK sK sK sK sK sK sK sK sK sK sN sN sz}", "path",
-                         info->path ? PyUnicode_DecodeFSDefault(info->path) : Py_NewRef(Py_None),
-                         "policy", info->policy, NUMBER(size), NUMBER(size_min), NUMBER(size_max),
-                         NUMBER(file_bytes), NUMBER(value_max), NUMBER(events_size),
-                         NUMBER(compress_above), NUMBER(created), NUMBER(uid), NUMBER(gid),
-                         NUMBER(mode), PENDING(pending_size), PENDING(pending_events_size),
-                         "pending_policy", info->pending_policy);
+    return Py_BuildValue(
+        "{sN ss sK sK sK sK sK sK sK sK sK sK sK sN sN sz sz}", "path",
+        info->path ? PyUnicode_DecodeFSDefault(info->path) : Py_NewRef(Py_None), "policy",
+        info->policy, NUMBER(size), NUMBER(size_min), NUMBER(size_max), NUMBER(file_bytes),
+        NUMBER(value_max), NUMBER(events_size), NUMBER(compress_above), NUMBER(created),
+        NUMBER(uid), NUMBER(gid), NUMBER(mode), PENDING(pending_size), PENDING(pending_events_size),
+        "pending_policy", info->pending_policy, "pending_reason", info->pending_reason);
 #undef PENDING
 #undef NUMBER
 }

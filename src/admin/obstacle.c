@@ -1,0 +1,42 @@
+#include "admin/obstacle.h"
+
+static const char *const texts[OBSTACLE_COUNT] = {
+    [OBSTACLE_OUTRANKED] = "an attached process declares a larger size, a larger ring or a policy "
+                           "that evicts less; reload that process with the new setting",
+    [OBSTACLE_UNDER_WAY] = "writes are applying it a little at a time",
+    [OBSTACLE_PROTECTED] = "the policy may not evict enough items for it; delete some, or choose "
+                           "a larger size or another policy",
+    [OBSTACLE_NO_ROOM] = "there is no room for the growth, or for a second file to copy the items "
+                         "into; make room, and run `larder apply`",
+    [OBSTACLE_ATTACHED] = "the items must be copied into a new file while no other process is "
+                          "attached; stop them all, and run `larder apply`",
+    [OBSTACLE_OWNER] =
+        "the items must be copied into a new file, and that user could not give it "
+        "the same owner and group; stop every process, and run `larder apply` as root",
+    [OBSTACLE_INTERRUPTED] = "a copy of the items into a new file has not finished, as when a "
+                             "worker times out; stop every process, and run `larder apply`",
+};
+
+enum obstacle obstacle_of(enum larder_status status)
+{
+    switch (status) {
+    case LARDER_FULL:
+        return OBSTACLE_PROTECTED;
+    case LARDER_INVALID:
+        return OBSTACLE_ATTACHED;
+    case LARDER_DENIED:
+        return OBSTACLE_OWNER;
+    case LARDER_CHANGED:
+        return OBSTACLE_INTERRUPTED;
+    case LARDER_NO_MEMORY:
+    case LARDER_SYSTEM:
+        return OBSTACLE_NO_ROOM;
+    default:
+        return OBSTACLE_UNDER_WAY;
+    }
+}
+
+const char *obstacle_text(uint64_t obstacle)
+{
+    return obstacle < OBSTACLE_COUNT ? texts[obstacle] : NULL;
+}

@@ -1,0 +1,25 @@
+/* Why a declared setting is still pending. The numbers are a part of the layout. */
+#ifndef ADMIN_OBSTACLE_H
+#define ADMIN_OBSTACLE_H
+
+#include <larder.h>
+
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_OUTRANKED,   /* An attached handle declares more. */
+    OBSTACLE_UNDER_WAY,   /* Writes are lowering the size. */
+    OBSTACLE_PROTECTED,   /* The policy may not evict enough. */
+    OBSTACLE_NO_ROOM,     /* For the growth, or for a second file. */
+    OBSTACLE_ATTACHED,    /* It takes a rebuild, which nobody has been alone to try. */
+    OBSTACLE_OWNER,       /* The rebuilder could not keep the file's owner. */
+    OBSTACLE_INTERRUPTED, /* The last rebuild was killed or cancelled, or is still running. */
+    OBSTACLE_COUNT
+};
+
+/* The obstacle that a failed resize or rebuild has met. */
+enum obstacle obstacle_of(enum larder_status status);
+
+/* The cause and the remedy, for users. Takes any number from the file. */
+const char *obstacle_text(uint64_t obstacle);
+
+#endif
