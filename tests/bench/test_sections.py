@@ -15,12 +15,12 @@ pytestmark = pytest.mark.usefixtures("scratch")
 def test_the_timed_sections_report_ratios_nanoseconds_and_a_chart(scratch):
     report = Report("--chart chart.svg gets mixed evicting batch hot big attach scaling losses")
     assert "Beware" not in report.text
-    for peer in "floor", "rculfhash", "LMDB", "Redis", "memcached":
+    for peer in "baseline", "rculfhash", "LMDB", "Redis", "memcached":
         assert re.match(r"[\d.]+ ns against [\d.]+ ns", report.row(f"larder / {peer}")[4])
         assert f">{peer}</text>" in Path("chart.svg").read_text()
     for measure in ("16 processes / 2 processes", "larder, 99.9th percentile", "larder / memcpy",
                     "batches of 32 / single gets", "2 processes / 1 process", "Open and first get",
-                    "Slowdown of gets / floor's", "Slowdown of evicting sets / floor's"):
+                    "Slowdown of gets / baseline's", "Slowdown of evicting sets / baseline's"):
         assert report.row(measure)[3] in ("met", "MISSED")
     assert 0.001 <= report.figure("LMDB / larder") <= 1e9
 
@@ -94,5 +94,5 @@ def test_the_collections_are_timed_and_weighed_beside_redis():
         assert 0.001 <= report.figure(f"{command}, 2 at once / Redis") <= 1e9
         assert 0.001 <= report.figure(f"{command}, rate with few / many") <= 1e9
     assert 0.1 <= report.figure("Sorted set, bytes / Redis's") <= 10
-    assert 90 <= report.figure("Room afterwards") <= 110
+    assert 90 <= report.figure("Capacity afterwards") <= 110
     assert 0.001 <= report.figure("Others' 99.9th percentile, expiring it") <= 1e9

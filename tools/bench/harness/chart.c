@@ -28,7 +28,7 @@ void chart_begin(void)
 void chart_bar(const char *title, const char *label, double value)
 {
     if (chart->count == BARS_MAX)
-        errx(FAILED, "the chart has room for %d bars", BARS_MAX);
+        errx(FAILED, "the chart holds at most %d bars", BARS_MAX);
     struct bar *bar = &chart->bars[chart->count++];
     strlcpy(bar->title, title, sizeof bar->title);
     strlcpy(bar->label, label, sizeof bar->label);

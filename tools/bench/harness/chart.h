@@ -4,7 +4,10 @@
 
 #include "race.h"
 
-/* Bars in a row with one title make a panel, with its own linear scale. Texts are plain words. */
+/*
+ * Consecutive bars with the same title make a panel, which has its own linear scale. The title and
+ * the label are not escaped.
+ */
 void chart_bar(const char *title, const char *label, double value);
 
 /* A panel of the jobs' rates. */

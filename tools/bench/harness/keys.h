@@ -8,14 +8,14 @@
 
 enum { KEY_SIZE_MIN = 8, KEY_SIZE_MAX = 250 /* memcached's limit. */ };
 
-/* Room for count keys of options.key_size bytes, end to end, ready for key_stamp(). To free(). */
+/* Allocates `count` keys of options.key_size, end to end, for key_encode(). The caller frees. */
 char *keys_allocate(size_t count);
 
 /*
  * Makes a key stand for a number below 2^48, by spreading it over eight printable bytes.
  * It takes about a nanosecond, so a timed loop that needs endless new keys may call it.
  */
-static inline void key_stamp(char *key, uint64_t number)
+static inline void key_encode(char *key, uint64_t number)
 {
     number = (number & 0xffffff000000) << 8 | (number & 0xffffff);
     number = (number & 0xfff00000fff000) << 4 | (number & 0xfff00000fff);

@@ -34,7 +34,7 @@ uint64_t size_for_members(uint64_t count)
 static struct larder_member member_at(char bytes[MEMBER], uint64_t number, uint64_t score)
 {
     memset(bytes, ':', MEMBER);
-    key_stamp(bytes, number);
+    key_encode(bytes, number);
     return (struct larder_member){bytes, MEMBER, bytes, MEMBER, (double)(score % SCORES), {0}};
 }
 
@@ -149,7 +149,7 @@ static uint64_t step(void *state)
     struct sender *sender = state;
     enum command command = sender->command;
     bool adds = command >= HSET, asks = command != HSET && command != ZADD;
-    /* What a worker adds to a set is new, and its own. */
+    /* Each worker adds set members from a range of its own, so every SADD adds a new one. */
     uint64_t first = command == SADD_SREM ? (sender->worker + 1) * sender->count : 0;
     char bytes[MEMBER], value[MEMBER];
     for (size_t i = 0; i < CALLS; i++) {

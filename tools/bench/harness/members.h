@@ -11,7 +11,7 @@
 /* "Hash", "List", "Set" or "Sorted set". */
 const char *type_name(enum larder_type type);
 
-/* A size of cache in which a collection of any type may have so many members. */
+/* A cache size that is enough for a collection of any type with `count` members. */
 uint64_t size_for_members(uint64_t count);
 
 /* Replaces the store's one collection. A hash's values have 10 bytes too. */
@@ -26,7 +26,7 @@ extern const struct command_row {
     double target; /* Times Redis's rate. */
 } commands[COMMANDS];
 
-/* Sends a command for uniformly drawn members of a collection that has so many. */
+/* Sends a command for uniformly drawn members of a collection that has `count` members. */
 struct job command_job(struct store *store, enum command command, uint64_t count);
 
 #endif

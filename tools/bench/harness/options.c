@@ -12,7 +12,7 @@
 
 struct options options;
 
-enum kind { FLAG, SIZE, WHOLE, REAL, POLICY, PATH };
+enum kind { FLAG, SIZE, INTEGER, REAL, POLICY, PATH };
 static const char *const placeholders[] = {"", "SIZE", "N", "X", "NAME", "PATH"};
 
 static const struct row {
@@ -24,19 +24,19 @@ static const struct row {
     const char *help;
 } rows[] = {
     {"size", SIZE, &options.size, "64M", 8 * MIB, LARDER_SIZE_MAX, "The cache's ceiling"},
-    {"keys", WHOLE, &options.keys, "100000", 1, 1e9, "Distinct keys"},
+    {"keys", INTEGER, &options.keys, "100000", 1, 1e9, "Distinct keys"},
     {"key-size", SIZE, &options.key_size, "20", KEY_SIZE_MIN, KEY_SIZE_MAX, "Bytes in a key"},
     {"value-size", SIZE, &options.value_size, "100", 1, 512 * KIB, "Bytes in a value"},
     {"zipf", REAL, &options.zipf, "0.99", 0, 10, "The skew of the keys; 0 is uniform"},
-    {"processes", WHOLE, &options.processes, "2", 1, 256, "Workers at once"},
+    {"processes", INTEGER, &options.processes, "2", 1, 256, "Workers at once"},
     {"policy", POLICY, &options.policy, NULL, 0, 0, "larder's eviction policy"},
-    {"crowd", WHOLE, &options.crowd, "16", 1, 256, "Workers in the crowded run"},
+    {"crowd", INTEGER, &options.crowd, "16", 1, 256, "Workers in the crowded run"},
     {"large", SIZE, &options.large, "4G", 8 * MIB, LARDER_SIZE_MAX, "The largest cache to make"},
-    {"small-pages", FLAG, &options.small_pages, NULL, 0, 0, "Give the floor no huge pages"},
+    {"small-pages", FLAG, &options.small_pages, NULL, 0, 0, "Give the baseline no huge pages"},
     {"traces", PATH, &options.traces, NULL, 0, 0, "A trace, or a folder with a reference.tsv"},
     {"seconds", REAL, &options.seconds, "0.15", 0.001, 60, "The length of a timed round"},
-    {"rounds", WHOLE, &options.rounds, "9", 1, ROUNDS_MAX, "Rounds for each contender"},
-    {"trials", WHOLE, &options.trials, "30", 1, 1e4, "Times to send each signal"},
+    {"rounds", INTEGER, &options.rounds, "9", 1, ROUNDS_MAX, "Rounds for each contender"},
+    {"trials", INTEGER, &options.trials, "30", 1, 1e4, "Times to send each signal"},
     {"markdown", FLAG, &options.markdown, NULL, 0, 0, "Print Markdown tables"},
     {"chart", PATH, &options.chart, NULL, 0, 0, "Draw the results in an SVG file"},
     {"help", FLAG, &options.help, NULL, 0, 0, "Print this"},
@@ -53,7 +53,8 @@ static double parse_number(const struct row *row, const char *text)
     } else {
         char *end;
         number = strtod(text, &end);
-        if (end == text || *end || isnan(number) || (row->kind == WHOLE && number != floor(number)))
+        if (end == text || *end || isnan(number) ||
+            (row->kind == INTEGER && number != floor(number)))
             errx(FAILED, "--%s takes a number such as %s, not '%s'", row->name, row->initial, text);
     }
     if (number < row->least || number > row->most)
@@ -78,7 +79,7 @@ static void assign(const struct row *row, const char *text)
         *(bool *)row->field = true;
         break;
     case SIZE:
-    case WHOLE:
+    case INTEGER:
         *(uint64_t *)row->field = (uint64_t)parse_number(row, text);
         break;
     case REAL:

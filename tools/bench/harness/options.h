@@ -16,7 +16,7 @@ extern struct options {
     bool small_pages, markdown, help;
 } options;
 
-/* Fills `options`, and gives the index of the first argument that is not one. */
+/* Fills `options`, and gives the index of the first argument that is not an option. */
 int options_parse(int argc, char **argv);
 
 void options_print_help(void);

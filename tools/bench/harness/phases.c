@@ -21,7 +21,7 @@ struct working_set {
     struct request batch[BATCH];
 };
 
-/* In a mix, each doubling of the size has as many keys. */
+/* In the mixed phase, sizes are log-uniform. */
 static uint32_t value_size(const struct working_set *set, uint64_t key)
 {
     if (set->value_size)
@@ -33,7 +33,7 @@ static uint32_t value_size(const struct working_set *set, uint64_t key)
 static void ask(struct working_set *set, size_t position, uint64_t key)
 {
     char *text = set->keys + position * options.key_size;
-    key_stamp(text, set->first_key + key);
+    key_encode(text, set->first_key + key);
     set->batch[position] = (struct request){text, options.key_size, value_size(set, key)};
 }
 

@@ -13,8 +13,8 @@ extern const struct phase {
 } phases[PHASES];
 
 /*
- * Serves a working set of 1.25 times the store's size, with new keys. Gives the bytes of them
- * and their values that can then be read, in percent of that size.
+ * Serves a working set of 1.25 times the store's size, with new keys. Gives the bytes of those keys
+ * and values that can then be read, in percent of that size.
  */
 double phase_run(struct store *store, size_t phase);
 

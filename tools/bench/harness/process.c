@@ -35,7 +35,7 @@ void child_wait(pid_t child)
     if (WIFSIGNALED(status))
         errx(FAILED, "a child process ended: %s", strsignal(WTERMSIG(status)));
     if (status != 0)
-        exit(FAILED); /* It has said why. */
+        exit(FAILED); /* The child has printed the reason. */
 }
 
 void child_kill(pid_t child)

@@ -15,8 +15,8 @@
 
 enum { WARM_UP_LEAST = 2, WARM_UP_MOST = 30, WARM_FAULTS_A_SECOND = 200 };
 
-/* A worker is sent a deadline, or 0 to end, and answers with a tally. */
-struct tally {
+/* A worker is sent a deadline, or 0 to end, and answers with its counts for the round. */
+struct counts {
     uint64_t operations, page_faults, ended_ns;
 };
 
@@ -57,13 +57,13 @@ static void *work(void *arg)
         receive(worker->to_parent, &deadline, sizeof deadline);
         if (!deadline)
             break;
-        struct tally tally = {0};
+        struct counts counts = {0};
         uint64_t faults_before = page_faults();
         do
-            tally.operations += job->step(state);
-        while ((tally.ended_ns = now_ns()) < deadline);
-        tally.page_faults = page_faults() - faults_before;
-        transmit(worker->to_parent, &tally, sizeof tally);
+            counts.operations += job->step(state);
+        while ((counts.ended_ns = now_ns()) < deadline);
+        counts.page_faults = page_faults() - faults_before;
+        transmit(worker->to_parent, &counts, sizeof counts);
     }
     if (job->end)
         job->end(state);
@@ -71,7 +71,7 @@ static void *work(void *arg)
     return NULL;
 }
 
-static struct worker *hire(const struct job *job)
+static struct worker *start_workers(const struct job *job)
 {
     struct worker *crew = allocate(job->workers, sizeof *crew);
     for (unsigned i = 0; i < job->workers; i++) {
@@ -95,7 +95,7 @@ static struct worker *hire(const struct job *job)
     return crew;
 }
 
-static void dismiss(const struct job *job, struct worker *crew)
+static void stop_workers(const struct job *job, struct worker *crew)
 {
     for (unsigned i = 0; i < job->workers; i++) {
         transmit(crew[i].to_worker, &(uint64_t){0}, sizeof(uint64_t));
@@ -108,7 +108,7 @@ static void dismiss(const struct job *job, struct worker *crew)
     free(crew);
 }
 
-/* A second's worth of all workers together, from the first order to the last worker's end. */
+/* Per second, for all workers together, from the round's start until the last worker ends. */
 struct rates {
     double operations, page_faults;
 };
@@ -119,7 +119,7 @@ static struct rates run_round(const struct job *job, const struct worker *crew)
     for (unsigned i = 0; i < job->workers; i++)
         transmit(crew[i].to_worker, &deadline, sizeof deadline);
 
-    struct tally all = {0}, one;
+    struct counts all = {0}, one;
     for (unsigned i = 0; i < job->workers; i++) {
         receive(crew[i].to_worker, &one, sizeof one);
         all.operations += one.operations;
@@ -130,7 +130,7 @@ static struct rates run_round(const struct job *job, const struct worker *crew)
     return (struct rates){(double)all.operations / seconds, (double)all.page_faults / seconds};
 }
 
-/* A new process must fault the shared pages in, which one that serves for hours has long done. */
+/* Runs until the page faults die down: a long-lived worker has the shared pages mapped already. */
 static void warm_up(const struct job *job, const struct worker *crew)
 {
     for (int round = 1; round <= WARM_UP_MOST; round++)
@@ -144,7 +144,7 @@ void race(struct job *jobs, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (!jobs[i].workers)
             jobs[i].workers = options.processes;
-        crews[i] = hire(&jobs[i]);
+        crews[i] = start_workers(&jobs[i]);
     }
     for (size_t i = 0; i < count; i++)
         warm_up(&jobs[i], crews[i]);
@@ -152,7 +152,7 @@ void race(struct job *jobs, size_t count)
         for (size_t i = 0; i < count; i++)
             jobs[i].rate[round] = run_round(&jobs[i], crews[i]).operations;
     for (size_t i = 0; i < count; i++)
-        dismiss(&jobs[i], crews[i]);
+        stop_workers(&jobs[i], crews[i]);
     free(crews);
 }
 

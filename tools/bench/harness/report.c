@@ -21,7 +21,7 @@ static struct {
     unsigned met, missed;
 } * score;
 
-static const char *open_table; /* Its titles. */
+static const char *open_table; /* The column titles of the table being printed. */
 static size_t widths[COLUMNS_MAX];
 
 /* A cell may hold a file's name, which must not act on the terminal or as Markdown. */

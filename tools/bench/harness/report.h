@@ -13,14 +13,14 @@ struct target {
 #define AT_LEAST(value) ((struct target){LEAST, value})
 #define AT_MOST(value) ((struct target){MOST, value})
 
-/* Prints a measure, its target and whether it was met. The detail says what is behind it. */
+/* Prints a measure, its target and whether it was met. `detail` gives the raw figures. */
 void report(const char *measure, double value, const char *unit, struct target target,
             const char *detail, ...) PRINTF(5);
 
 /* Reports how many times as fast as theirs our job ran, with the nanoseconds of each. */
 void report_ratio(const struct job *ours, const struct job *theirs, struct target target);
 
-/* Starts a table of another shape. Tabs part the cells, and a title's spaces set its width. */
+/* Starts a table with these columns. Tabs separate cells, and a title's padding sets its width. */
 void report_columns(const char *titles);
 void report_row(const char *cells, ...) PRINTF(1);
 

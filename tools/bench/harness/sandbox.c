@@ -34,7 +34,7 @@ static int await(pid_t child, const sigset_t *signals, int *status)
     }
 }
 
-/* This process is a subreaper, so each one killed hands it its own children. */
+/* This process is a subreaper, so it inherits the children of each process that it kills. */
 static void end_descendants(void)
 {
     char *path = format("/proc/self/task/%d/children", getpid());

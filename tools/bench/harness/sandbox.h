@@ -10,7 +10,8 @@
  */
 bool sandbox_run(void (*body)(void));
 
-/* A new path in the running section's private folder, which is in larder_folder(). To free(). */
+/* A new path in the running section's private folder, which is in larder_folder(). The caller
+ * frees. */
 char *scratch_path(const char *suffix);
 
 #endif

@@ -20,7 +20,7 @@ struct script *script_draw(uint64_t keys, double skew, double share_of_sets)
     struct zipf *zipf = zipf_new(keys, skew);
     unsigned short seed[3] = {4, 5, 6};
     for (size_t i = 0; i < script->length; i++) {
-        key_stamp(script->keys + i * options.key_size, zipf_draw(zipf));
+        key_encode(script->keys + i * options.key_size, zipf_draw(zipf));
         script->is_set[i] = erand48(seed) < share_of_sets;
     }
     zipf_free(zipf);
@@ -80,7 +80,7 @@ static uint64_t player_step(void *state)
         player->next = (player->next + STEP) % script->length;
     } else {
         for (size_t i = 0; i < STEP; i++)
-            key_stamp(player->new_keys + i * options.key_size, player->next++);
+            key_encode(player->new_keys + i * options.key_size, player->next++);
     }
     player->failed += player->store->peer->play(player->client, &player->step);
     player->played += STEP;
@@ -122,8 +122,8 @@ struct job loaded_job(const struct peer *peer, const struct script *script)
 void contender_jobs(struct job jobs[CONTENDERS], const struct script *script)
 {
     static const struct peer *const peers[CONTENDERS] = {
-        [LARDER] = &larder_peer, [FLOOR] = &baseline_peer, [LFHT] = &lfht_peer,
-        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer,    [MEMCACHED] = &memcached_peer,
+        [LARDER] = &larder_peer, [BASELINE] = &baseline_peer, [LFHT] = &lfht_peer,
+        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer,       [MEMCACHED] = &memcached_peer,
     };
     for (size_t i = 0; i < CONTENDERS; i++)
         jobs[i] = loaded_job(peers[i], script);

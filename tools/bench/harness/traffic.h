@@ -5,7 +5,7 @@
 #include "peers/peer.h"
 #include "race.h"
 
-/* Operations drawn before the timing starts. Each worker goes round them from its own place. */
+/* Operations drawn before the timing starts. Each worker loops over them from its own offset. */
 struct script {
     size_t length; /* A multiple of STEP. */
     char *keys;    /* End to end, so that finding the next key misses no cache line. */
@@ -28,7 +28,7 @@ struct job script_job(struct store *store, const struct script *script);
 struct job loaded_job(const struct peer *peer, const struct script *script);
 
 /* Fills `jobs` with a loaded_job() for each peer that has a C client. */
-enum contender { LARDER, FLOOR, LFHT, LMDB, REDIS, MEMCACHED, CONTENDERS };
+enum contender { LARDER, BASELINE, LFHT, LMDB, REDIS, MEMCACHED, CONTENDERS };
 void contender_jobs(struct job jobs[CONTENDERS], const struct script *script);
 
 /* Sets keys that the store has never seen. */

@@ -1,5 +1,5 @@
 /*
- * The floor: a private table with no synchronisation, expiry, statistics or eviction policy.
+ * The baseline: a private table with no synchronisation, expiry, statistics or eviction policy.
  *
  * It has open addressing, and slots of one size that hold key and value and start on a cache
  * line, so a hit touches one place in memory. It is on huge pages where the kernel gives them,
@@ -25,7 +25,7 @@ struct slot {
 struct table {
     char *slots;
     size_t slot_size, slot_count;
-    size_t room; /* Items that may be added before it evicts. */
+    size_t vacancies; /* Items that may be added before it evicts. */
     struct hash_secret secret;
 };
 
@@ -35,12 +35,12 @@ static void start(struct store *store)
     table->slot_size =
         roundup(sizeof(struct slot) + options.key_size + options.value_size, CACHE_LINE);
     table->slot_count = store->size / table->slot_size;
-    table->room = table->slot_count / 4 * 3;
+    table->vacancies = table->slot_count / 4 * 3;
     hash_choose(&table->secret);
     table->slots =
         mmap(NULL, store->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (table->slots == MAP_FAILED)
-        err(FAILED, "cannot map the floor's table");
+        err(FAILED, "cannot map the baseline's table");
     madvise(table->slots, store->size, options.small_pages ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
 }
 
@@ -84,8 +84,8 @@ static inline __attribute__((always_inline)) bool get(void *client, const char *
 }
 
 /*
- * Once full, it does the least that an evicting set could: it writes over the key's first slot
- * without a search. If that was empty it stays so, which keeps every search short.
+ * Once the table is full, this does the least that an evicting set could: it writes over the key's
+ * first slot without a search. An empty slot stays marked empty, which keeps every search short.
  */
 static inline __attribute__((always_inline)) bool set(void *client, const char *key, size_t key_len,
                                                       const char *value, size_t size)
@@ -93,9 +93,9 @@ static inline __attribute__((always_inline)) bool set(void *client, const char *
     struct table *table = client;
     uint64_t hash = hash_key(&table->secret, key, key_len) | 1;
     struct slot *slot;
-    if (table->room) {
+    if (table->vacancies) {
         slot = find(table, hash, key, key_len);
-        table->room -= !slot->hash;
+        table->vacancies -= !slot->hash;
         slot->hash = hash;
     } else {
         slot = slot_at(table, home(table, hash));
@@ -112,4 +112,4 @@ static size_t play(void *table, const struct operations *operations)
 }
 
 const struct peer baseline_peer = {
-    .name = "floor", .start = start, .stop = stop, .get = get, .set = set, .play = play};
+    .name = "baseline", .start = start, .stop = stop, .get = get, .set = set, .play = play};

@@ -16,7 +16,7 @@
 enum { WORKERS = 2 };
 
 struct host {
-    unsigned *connections; /* Shared, so that two processes get a worker each. */
+    unsigned *connections; /* Shared, so that two client processes get a worker each. */
     struct worker {
         struct channel *channel;
         pid_t pid;

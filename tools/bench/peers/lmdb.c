@@ -18,11 +18,11 @@ void lmdb_check(int code)
 /* An environment may not cross a fork, so each client opens the file. */
 static void *connect_to(struct store *store)
 {
-    /* It cannot evict, so it gets all the room that it may want. The file is sparse. */
-    size_t room = 16 * (store->size + options.keys * (options.key_size + options.value_size));
+    /* LMDB cannot evict, so its map is far larger than the data. The file is sparse. */
+    size_t map_size = 16 * (store->size + options.keys * (options.key_size + options.value_size));
     struct lmdb_client *client = allocate(1, sizeof *client);
     lmdb_check(mdb_env_create(&client->env));
-    lmdb_check(mdb_env_set_mapsize(client->env, room));
+    lmdb_check(mdb_env_set_mapsize(client->env, map_size));
     lmdb_check(mdb_env_set_maxreaders(client->env, options.processes + 1));
     lmdb_check(
         mdb_env_open(client->env, store->path, MDB_NOSUBDIR | MDB_NOSYNC | MDB_WRITEMAP, 0600));

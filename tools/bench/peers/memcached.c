@@ -19,7 +19,7 @@ struct client {
 static void start(struct store *store)
 {
     char *megabytes = format("%" PRIu64, store->size / MIB);
-    /* --user is heeded only by root, which must give it. A 1 MiB value needs a larger item. */
+    /* Root must give --user, and others may. A 1 MiB value is over the default item size. */
     store->server =
         server_start((const char *[]){"memcached", "--unix-socket", store->path, "--memory-limit",
                                       megabytes, "--user", "root", "--max-item-size", "2m", NULL},

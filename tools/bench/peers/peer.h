@@ -9,7 +9,7 @@
 struct store {
     const struct peer *peer;
     uint64_t size;
-    const char *policy; /* For larder and Redis. NULL is the usual one. */
+    const char *policy; /* For larder and Redis. NULL is the default. */
     void *state;        /* The peer's own. larder's is its handle. */
     char *path;         /* A scratch path, for its socket or file. */
     pid_t server;       /* Or 0. */
@@ -44,7 +44,7 @@ struct peer {
 
     void (*start)(struct store *store);
     void (*stop)(struct store *store);     /* Optional. A server is stopped anyway. */
-    void *(*connect)(struct store *store); /* Optional: the client is then store->state. */
+    void *(*connect)(struct store *store); /* Optional: if NULL, the client is store->state. */
     void (*disconnect)(void *client);      /* Optional. */
     pid_t (*worker_pid)(void *client);     /* Optional: another process acts for the client. */
 
@@ -95,7 +95,7 @@ void store_load(struct store *store, uint64_t first, uint64_t count);
 /* How many such items would take that many bytes with no overhead. */
 uint64_t items_in(uint64_t bytes);
 
-/* How many both larder and the floor hold in that size with room to spare: about half of it. */
+/* A number of items that fills about half of `size`, so neither larder nor the baseline evicts. */
 uint64_t items_that_fit(uint64_t size);
 
 #endif

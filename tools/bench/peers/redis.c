@@ -108,7 +108,7 @@ static size_t play(void *redis, const struct operations *operations)
     return play_with(get, set, redis, operations);
 }
 
-/* SET NX touches a key that is there as GET does, and stores one that is not: it pipelines. */
+/* SET NX stands in for a get and a set on a miss, and can be pipelined. It touches as GET does. */
 static size_t serve(void *redis, const struct request *requests, size_t count)
 {
     size_t misses = 0;

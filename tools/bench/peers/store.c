@@ -83,7 +83,7 @@ void store_load(struct store *store, uint64_t first, uint64_t count)
         size_t batch = MIN(BATCH, count - done);
         for (size_t i = 0; i < batch; i++) {
             char *key = keys + i * options.key_size;
-            key_stamp(key, first + done + i);
+            key_encode(key, first + done + i);
             requests[i] = (struct request){key, options.key_size, options.value_size};
         }
         if (store->peer->serve)

@@ -1,4 +1,4 @@
-/* Plays each trace to a ladder of sizes, and holds what one rung advises against the others. */
+/* Replays each trace at a ladder of sizes, and checks each size's advice against the others. */
 #include <err.h>
 #include <glob.h>
 #include <math.h>
@@ -10,7 +10,7 @@
 #include "sections.h"
 #include "traces/replay.h"
 
-/* Rung n has 2^n MiB. One that advises has two rungs below it, and three above. */
+/* Rung n has 2^n MiB. A rung whose advice is checked has two rungs below it, and three above. */
 enum { RUNGS = 8, BELOW = 2, ABOVE = 3, ADVISERS = RUNGS - BELOW - ABOVE };
 enum { POINTS_PER_RUNG = LARDER_ADVICE_PRESENT / BELOW };
 

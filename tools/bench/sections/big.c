@@ -1,4 +1,4 @@
-/* Gets of large values, which larder keeps in pieces, against plain copies of as many. */
+/* Gets of large values, which larder keeps in chunks, against memcpy() of the same values. */
 #include "harness/keys.h"
 #include "harness/report.h"
 #include "peers/peer.h"
@@ -22,7 +22,7 @@ static void *begin(void *arg, unsigned worker)
 static uint64_t get(void *state)
 {
     struct reader *reader = state;
-    key_stamp(reader->key, reader->next++ % reader->count);
+    key_encode(reader->key, reader->next++ % reader->count);
     must(larder_get(reader->cache, reader->key, options.key_size, reader->buffer, MIB, NULL));
     return 1;
 }
@@ -42,7 +42,7 @@ void bench_big(void)
     reader.values = allocate(reader.count, MIB);
     for (size_t i = 0; i < reader.count; i++) {
         char *value = memset(reader.values + i * MIB, 'v', MIB);
-        key_stamp(reader.key, i);
+        key_encode(reader.key, i);
         must(larder_set(reader.cache, reader.key, options.key_size, value, MIB, 0));
     }
     struct job jobs[] = {

@@ -17,7 +17,7 @@ static uint64_t members;
 
 static enum larder_status set_new(struct store *store, char *key, uint64_t number, uint64_t ttl_ms)
 {
-    key_stamp(key, number);
+    key_encode(key, number);
     return larder_set(store->state, key, options.key_size, request_value, options.value_size,
                       ttl_ms);
 }
@@ -48,7 +48,7 @@ static void report_deletion(void)
     store_stop(store);
     store = store_start(&larder_peer, size_for_members(members), "noeviction");
     uint64_t fresh = fill(store);
-    report("Room afterwards", 100.0 * (double)after / (double)fresh, "%", AT_LEAST(99),
+    report("Capacity afterwards", 100.0 * (double)after / (double)fresh, "%", AT_LEAST(99),
            "%" PRIu64 " strings fit, against %" PRIu64 " in a new cache", after, fresh);
     store_stop(store);
 }
@@ -93,7 +93,7 @@ static void expire_it(struct larder *cache)
         continue;
 }
 
-/* Each timing writes more than the hash takes, so it includes getting that room back. */
+/* Each timing writes more than the hash takes, so it includes reclaiming that space. */
 static void report_others(struct store *store, const char *doing, void (*act)(struct larder *))
 {
     size_t sets = items_in(store->size / 2);
@@ -118,7 +118,7 @@ void bench_bigkey(void)
 {
     members = options.keys * 10;
     report_note("A collection of %" PRIu64 " members. The others set and get strings in a full "
-                "cache, where only those are evicted, while one process works on a hash.",
+                "cache, where only strings are evicted, while one process works on a hash.",
                 members);
     report_deletion();
 

@@ -1,4 +1,4 @@
-/* Commands on one collection beside Redis's, the room that it takes, and how they scale. */
+/* Commands on one collection beside Redis's, the space that it takes, and how they scale. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -24,7 +24,7 @@ static double redis_bytes(struct store *store)
     return bytes;
 }
 
-static void report_room(struct store *larder, struct store *redis, enum larder_type type)
+static void report_space(struct store *larder, struct store *redis, enum larder_type type)
 {
     double ours = larder_bytes(larder), theirs = redis_bytes(redis), count = (double)options.keys;
     char *measure = format("%s, bytes / Redis's", type_name(type));
@@ -33,7 +33,7 @@ static void report_room(struct store *larder, struct store *redis, enum larder_t
     free(measure);
 }
 
-/* Writers of one key take turns, so both a lone one and several are timed. */
+/* Writers of one key contend, so this times both one writer and several. */
 static void report_speed(struct store *larder, struct store *redis, enum command command)
 {
     struct job jobs[4];
@@ -48,7 +48,7 @@ static void report_speed(struct store *larder, struct store *redis, enum command
     }
 }
 
-/* The ratio of the rates is that of the times, the other way round. */
+/* The rate with few members over the rate with many is how much a command slows down. */
 static void report_growth(struct store *few, struct store *many, enum command command)
 {
     struct job jobs[] = {command_job(few, command, options.keys / 10 + 1),
@@ -62,8 +62,8 @@ static void report_growth(struct store *few, struct store *many, enum command co
 
 void bench_collections(void)
 {
-    report_note("One key with %" PRIu64 " members of 10 bytes, drawn uniformly. Few is a tenth as "
-                "many, and many is ten times as many.",
+    report_note("One key with %" PRIu64 " members of 10 bytes, drawn uniformly. The \"few\" key "
+                "has a tenth of that, and the \"many\" key ten times that.",
                 options.keys);
     struct store *larder = store_start(&larder_peer, size_for_members(options.keys), NULL);
     struct store *redis = store_start(&redis_peer, size_for_members(options.keys), NULL);
@@ -74,7 +74,7 @@ void bench_collections(void)
         members_load(redis, type, options.keys);
         members_load(few, type, options.keys / 10 + 1);
         members_load(many, type, options.keys * 10);
-        report_room(larder, redis, type);
+        report_space(larder, redis, type);
         for (enum command command = 0; command < COMMANDS; command++) {
             if (commands[command].type == type) {
                 report_speed(larder, redis, command);

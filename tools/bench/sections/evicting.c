@@ -17,7 +17,7 @@ static struct store *full_store(const struct peer *peer)
     return store;
 }
 
-/* Fills ns with the time of each set. The turnover before them maps the cache's pages. */
+/* Fills ns with the time of each set. First it fills the cache once, to map its pages. */
 static void time_sets(struct store *store, uint64_t first_key, double *ns, size_t count)
 {
     uint64_t turnover = items_in(options.size);
@@ -25,14 +25,14 @@ static void time_sets(struct store *store, uint64_t first_key, double *ns, size_
     char *key = keys_allocate(1);
     memset(ns, 0, count * sizeof *ns);
     for (size_t i = 0; i < count; i++) {
-        key_stamp(key, first_key + i);
+        key_encode(key, first_key + i);
         uint64_t began = now_ns();
         enum larder_status status =
             larder_set(store->state, key, options.key_size, request_value, options.value_size, 0);
         ns[i] = (double)(now_ns() - began);
         must(status);
     }
-    /* Keep the slower workers company until their last set. */
+    /* Keep writing, so that slower workers are under the same load until their last set. */
     store_load(store, first_key + count + turnover, turnover / 4);
     free(key);
 }

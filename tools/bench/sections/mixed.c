@@ -16,7 +16,7 @@ void bench_mixed(void)
     jobs[CROWD].workers = options.crowd;
     race(jobs, COUNT(jobs));
 
-    report_ratio(&jobs[LARDER], &jobs[FLOOR], NO_TARGET);
+    report_ratio(&jobs[LARDER], &jobs[BASELINE], NO_TARGET);
     report_ratio(&jobs[LARDER], &jobs[LFHT], NO_TARGET);
     report_ratio(&jobs[LARDER], &jobs[LMDB], AT_LEAST(9));
     report_ratio(&jobs[LARDER], &jobs[REDIS], AT_LEAST(200));

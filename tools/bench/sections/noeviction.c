@@ -16,7 +16,7 @@ static void fill(const struct peer *peer, struct target target)
     char *key = keys_allocate(1);
     uint64_t items = 0;
     for (;; items++) {
-        key_stamp(key, items);
+        key_encode(key, items);
         if (!peer->set(client, key, options.key_size, request_value, VALUE_SIZE))
             break;
     }

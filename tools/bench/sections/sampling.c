@@ -1,4 +1,4 @@
-/* Whether the hot keys are the true ones, and what workers pay for them and for the advice. */
+/* Whether the reported hot keys are the true ones, and what sampling costs the workers. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 
 enum { TOP = 10, READS = 1000000 };
 
-/* A skewed draw ranks the keys by number, up to chance, so the truth is counted. */
+/* Chance can reorder the hottest keys of a Zipf draw, so count the reads to get the true top. */
 static double top_keys_found(struct zipf *zipf)
 {
     struct store *store = store_start(&larder_peer, options.size, NULL);
@@ -22,7 +22,7 @@ static double top_keys_found(struct zipf *zipf)
     for (size_t i = 0; i < READS; i++) {
         uint64_t number = zipf_draw(zipf);
         reads[number]++;
-        key_stamp(key, number);
+        key_encode(key, number);
         store_serve(store, store->state,
                     &(struct request){key, options.key_size, options.value_size}, 1);
     }
@@ -31,7 +31,7 @@ static double top_keys_found(struct zipf *zipf)
         uint64_t best = 0;
         for (uint64_t number = 0; number < options.keys; number++)
             best = reads[number] > reads[best] ? number : best;
-        key_stamp(key, best);
+        key_encode(key, best);
         for (size_t i = 0; reads[best] && i < count; i++)
             found += memcmp(hot[i].key, key, hot[i].key_len) == 0;
         reads[best] = 0;

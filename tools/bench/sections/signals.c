@@ -52,7 +52,7 @@ static _Noreturn void work(struct store *store, const struct script *script, uns
     }
 }
 
-/* Whether a worker takes that many more steps, with no longer pause between two of them. */
+/* Whether a worker takes `steps` more steps, never pausing for longer than `pause_seconds`. */
 static bool goes_on(unsigned number, unsigned steps, double pause_seconds)
 {
     uint64_t seen = uatomic_read(&workers[number].steps), goal = seen + steps;

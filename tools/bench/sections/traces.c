@@ -1,6 +1,6 @@
 /*
- * Miss ratios on recorded traffic. One trace is played at the size asked. A folder's are played at
- * each capacity of its reference.tsv, and held against the textbook policies there.
+ * Miss ratios on recorded traffic. One trace is played at the size asked. A folder's traces are
+ * played at each capacity of its reference.tsv, and compared with the textbook policies there.
  */
 #include <err.h>
 #include <math.h>
@@ -15,7 +15,7 @@
 #include "traces/reference.h"
 #include "traces/replay.h"
 
-/* With this, the smallest cache holds under 1,000 items. Redis's allocator wastes little on it. */
+/* The smallest cache holds under 1,000 such values, and Redis's allocator wastes little on them. */
 enum { VALUE_SIZE = 1000 };
 
 enum { ADAPTIVE, CLOCK, LRU, LFU, POLICIES };
@@ -40,8 +40,9 @@ struct scenario {
 };
 
 /*
- * A policy's misses, relative to its model's. The cache holds not quite the reference's number of
- * items, so the model's figure is moved by as much as exact LRU's moves between the two.
+ * A policy's misses, relative to its model's. The cache does not hold exactly the reference's
+ * number of items, so the model's figure is scaled by the change in exact LRU's misses between the
+ * two numbers.
  */
 static double relative_misses(const struct scenario *scenario, size_t policy)
 {
@@ -119,7 +120,7 @@ static struct scenario *read_scenarios(const char *folder, size_t *count)
         const struct trace *trace = first < i ? scenarios[first].trace : trace_read(file);
         double lru = trace_lru(trace, rows[i].capacity);
         if (fabs(lru - rows[i].miss_ratio[BY_LRU]) > 0.005)
-            errx(FAILED, "%s is not of this %s: at %.0f items LRU misses %.5f, not %.5f", path,
+            errx(FAILED, "%s does not match %s: at %.0f items LRU misses %.5f, not %.5f", path,
                  file, rows[i].capacity, lru, rows[i].miss_ratio[BY_LRU]);
         scenarios[i] = (struct scenario){&rows[i], .trace = trace};
         free(file);

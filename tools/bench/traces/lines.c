@@ -15,7 +15,7 @@ static char *text_read(const char *path)
     int ends[2];
     if (access(path, R_OK) != 0 || pipe2(ends, O_CLOEXEC) != 0)
         err(FAILED, "cannot read %s", path);
-    /* With --force, it passes plain text through. */
+    /* With --force, zstd passes plain text through. */
     pid_t zstd = program_start(
         (const char *[]){"zstd", "--decompress", "--stdout", "--force", "--", path, NULL}, ends[1]);
     close(ends[1]);

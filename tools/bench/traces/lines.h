@@ -6,7 +6,7 @@
 
 /*
  * Reads a whole file, which zstd may have compressed, and gives its lines without their ends.
- * The array is to free(). The lines last as long as the process.
+ * The caller frees the array. The lines last as long as the process.
  */
 char **lines_read(const char *path, size_t *count);
 

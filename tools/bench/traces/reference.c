@@ -24,8 +24,8 @@ static const char *const titles[COLUMNS] = {
 struct reader {
     const char *path;
     size_t line;
-    const char *cells[CELLS_MAX]; /* Of that line. Those past its end are empty. */
-    size_t place[COLUMNS];        /* Where each column is among them. */
+    const char *cells[CELLS_MAX]; /* The line's cells. Those past its end are empty. */
+    size_t place[COLUMNS];        /* Each column's index in `cells`. */
 };
 
 /* Tells whether any cell has text. Spaces and quotes around a cell are not part of it. */

@@ -10,7 +10,7 @@
 #include "harness/util.h"
 #include "peers/redis.h"
 
-/* Requests between two counts of the items. A prime, so as not to beat with the cleaner. */
+/* Requests between two counts of the items. A prime, so as not to fall in step with cleaning. */
 enum { BATCH = 1009 };
 
 struct level {

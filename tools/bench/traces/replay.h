@@ -13,7 +13,7 @@ struct replay {
     uint32_t value_size;
 
     double miss_ratio;
-    double items; /* The mean held from the first eviction on, or without one, at the end. */
+    double items; /* The mean count from the first eviction on. With no eviction, the last. */
     struct larder_advice advice; /* What larder says at the end. */
 };
 

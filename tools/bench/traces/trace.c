@@ -39,9 +39,9 @@ static uint32_t *previous_times(struct trace *trace)
 }
 
 /*
- * LRU hits if it can hold the key and all the others that were asked for since. Those are the
- * times between, less the ones whose key has come again, which a Fenwick tree counts. One pass
- * thus gives every capacity.
+ * LRU hits if it can hold the key and all the others that were asked for since. Their number is the
+ * requests in between, less those whose key was asked for again, which a Fenwick tree counts. So
+ * one pass gives the hits at every capacity.
  */
 static void simulate_lru(struct trace *trace)
 {
