@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #define HEADER sizeof(struct node_header)
-#define CHUNK_MAX 8192 /* It is put together on the stack. */
-#define COMPARED 1024  /* Bytes at a time. */
+#define CHUNK_MAX 8192 /* A chunk is assembled on the stack. */
+#define COMPARED 1024  /* How many bytes are compared at a time. */
 
-/* How much of a text each chunk has. As with a chain, small chunks pack a segment better. */
+/* How many bytes of a text each chunk holds. Small chunks waste less of a segment's end. */
 static size_t span_of(const struct arena *arena)
 {
     return MIN(MAX(segment_bytes(arena) / 16, 1024), CHUNK_MAX) - CHUNK_OVERHEAD - HEADER;
@@ -30,7 +30,7 @@ static __attribute__((noinline)) void add_blob(struct txn *txn, struct text *tex
         unsigned char bytes[CHUNK_MAX];
     } body;
 
-    text->blob = DRAFT; /* Whatever fails, the text is now short enough for a node. */
+    text->blob = DRAFT; /* Even after a failure, a node must take only the prefix. */
     if (!txn_admit(txn, text->length))
         return;
     for (size_t done = 0; txn_sound(txn) && done < text->length; done += span) {
@@ -40,13 +40,13 @@ static __attribute__((noinline)) void add_blob(struct txn *txn, struct text *tex
             (struct node_header){.style = STYLE_BLOB, .size = (uint32_t)length, .label = order};
         memcpy(body.bytes, text->bytes + done, length - HEADER);
 
-        uint64_t name = txn_add(txn, &body, length);
-        if (done == 0 && name)
-            text->blob = name;
+        uint64_t id = txn_add(txn, &body, length);
+        if (done == 0 && id)
+            text->blob = id;
     }
 }
 
-void text_stow(struct txn *txn, struct text *text, size_t most, uint64_t order)
+void text_store_if_long(struct txn *txn, struct text *text, size_t most, uint64_t order)
 {
     if (text->length > most)
         add_blob(txn, text, order);
@@ -80,7 +80,7 @@ void text_copy(struct txn *txn, const struct text *text, void *buf)
         copy_part(buf, text->bytes, 0, text->length);
 }
 
-/* Gives a part of a text, which it reads into buf if it has to, or NULL. */
+/* Returns a part of a text, read into buf if the text is a blob, or NULL on failure. */
 static const unsigned char *part_of(struct txn *txn, const struct text *text, size_t offset,
                                     unsigned char *buf, size_t size)
 {

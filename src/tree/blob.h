@@ -1,5 +1,5 @@
 /*
- * A text too long for a node is a blob: chunks with consecutive names, all of one length but the
+ * A text too long for a node is a blob: chunks with consecutive ids, all of one length but the
  * last. Each begins with a node's header, whose label is the order of the hashed entry that owns
  * the blob. Other entries may share it.
  */
@@ -16,19 +16,19 @@ static inline uint64_t blob_chunk_id(const struct text *text, uint64_t ordinal)
     return text->blob + ordinal * ID_STEP;
 }
 
-/* The length that the body of one of its chunks has. */
+/* The body length of one of a blob's chunks. */
 size_t blob_chunk_length(const struct arena *arena, const struct text *text, uint64_t ordinal);
 
-/* Makes a caller's text a blob, if it is longer than `most`. */
-void text_stow(struct txn *txn, struct text *text, size_t most, uint64_t order);
+/* If a caller's text is longer than `most`, writes it as a blob owned by the entry of `order`. */
+void text_store_if_long(struct txn *txn, struct text *text, size_t most, uint64_t order);
 
-/* Retires its chunks, which can be read until the next version is published. */
+/* Retires a blob's chunks. They can still be read until the next version is published. */
 void text_retire(struct txn *txn, const struct text *text);
 
-/* Copies all of it. */
+/* Copies the full text to buf. */
 void text_copy(struct txn *txn, const struct text *text, void *buf);
 
-/* As memcmp(), with a prefix before what it is a prefix of. */
+/* Compares as memcmp() does. If one text is a prefix of the other, the shorter comes first. */
 int text_compare(struct txn *txn, const struct text *one, const struct text *other);
 
 static inline bool text_equal(struct txn *txn, const struct text *one, const struct text *other)

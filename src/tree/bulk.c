@@ -23,12 +23,16 @@ static void close_node(struct bulk *bulk, unsigned level)
     add_at(bulk, level + 1, &row);
 }
 
-/* A node also ends where it would just fill the rest of a segment, unless that is very little. */
+/*
+ * Must the node be closed before its last entry? Besides at NODE_MAX, it is closed where it would
+ * stop fitting the rest of the open segment, unless that would leave it very small.
+ */
 static bool outgrown(const struct bulk *bulk, size_t size, size_t size_before)
 {
-    size_t room = chunk_capacity(bulk->txn->write);
+    size_t capacity = chunk_capacity(bulk->txn->write);
 
-    return size > NODE_MAX || (size > room && size_before <= room && size_before >= NODE_MAX / 4);
+    return size > NODE_MAX ||
+           (size > capacity && size_before <= capacity && size_before >= NODE_MAX / 4);
 }
 
 /* A full inner node has six rows or more, so no tree that fits an arena reaches HEIGHT_MAX. */

@@ -16,7 +16,7 @@ static inline void bulk_start(struct bulk *bulk, struct txn *txn, enum style sty
     *bulk = (struct bulk){.txn = txn, .style = style};
 }
 
-/* A long text of the entry is a blob already. A failure is the tree transaction's. */
+/* The entry's long texts must already be blobs. A failure is recorded in the transaction. */
 void bulk_add(struct bulk *bulk, const struct entry *entry);
 
 /* Stores the open nodes. Gives the root's id, or 0 if there were no entries. */

@@ -4,7 +4,7 @@
 #include "tree/labels.h"
 
 #define NODE_LOW (NODE_MAX / 3) /* A node that shrinks below this joins a neighbour if it can. */
-#define ENTRIES_ROOM (NODE_MAX - sizeof(struct node_header))
+#define ENTRIES_CAPACITY (NODE_MAX - sizeof(struct node_header))
 
 bool tree_draft_path(struct tree *tree)
 {
@@ -31,7 +31,7 @@ static void summarize_in(struct node *parent, unsigned at, unsigned replaced,
     node_splice(parent, at, replaced, &row);
 }
 
-/* What keeps growing at one end, as a queue or a timeline does, leaves full nodes behind. */
+/* A tree that grows at one end, as a queue does, is split there, which leaves full nodes behind. */
 enum edge { EDGE_NONE, EDGE_FIRST, EDGE_LAST };
 
 static enum edge edge_of(const struct tree *tree)
@@ -55,9 +55,9 @@ static unsigned choose_cut(const struct node *node, enum edge edge)
 
     while (edge == EDGE_NONE && node_bytes(node, cut + 1) <= all / 2)
         cut++;
-    while (all - node_bytes(node, cut) > ENTRIES_ROOM)
+    while (all - node_bytes(node, cut) > ENTRIES_CAPACITY)
         cut++;
-    while (node_bytes(node, cut) > ENTRIES_ROOM)
+    while (node_bytes(node, cut) > ENTRIES_CAPACITY)
         cut--;
     return cut;
 }
@@ -76,7 +76,7 @@ static void split(struct tree *tree, unsigned level, enum edge edge)
     summarize_in(tree->path[level + 1].node, tree->path[level + 1].at + 1, 0, right);
 }
 
-/* Takes in the entries of the cursor's node's sibling at a row, if they fit. */
+/* Merges the sibling at row `other_at` into the cursor's node, if their entries fit in one. */
 static bool absorb(struct tree *tree, unsigned level, unsigned other_at)
 {
     struct node *node = tree->path[level].node, *parent = tree->path[level + 1].node;
@@ -107,7 +107,7 @@ static void merge(struct tree *tree, unsigned level)
 }
 
 /* Puts an inner node over the root, or a leaf in an empty tree. */
-static bool heighten(struct tree *tree)
+static bool add_root(struct tree *tree)
 {
     if (tree->height == HEIGHT_MAX)
         return txn_fail(tree->txn, fail(LARDER_TOO_BIG, "the collection has too many members "
@@ -120,12 +120,12 @@ static bool heighten(struct tree *tree)
         summarize_in(root, 0, 0, tree->path[tree->height - 1].node);
     tree->path[tree->height].node = root;
     tree->path[tree->height++].at = 0;
-    tree->root = root->name;
+    tree->root = root->id;
     return true;
 }
 
-/* Takes away roots that have no entries, or one child. */
-static void lower(struct tree *tree)
+/* Removes the root for as long as it is empty or has only one child. */
+static void trim_root(struct tree *tree)
 {
     while (tree_open(tree)) {
         struct node *root = tree->path[tree->height - 1].node;
@@ -138,7 +138,7 @@ static void lower(struct tree *tree)
     }
 }
 
-void tree_mend(struct tree *tree, bool shrank)
+void tree_rebalance(struct tree *tree, bool shrank)
 {
     enum edge edge = tree->path[0].node->header.size > NODE_MAX ? edge_of(tree) : EDGE_NONE;
 
@@ -146,8 +146,8 @@ void tree_mend(struct tree *tree, bool shrank)
     for (unsigned level = 0; txn_sound(tree->txn); level++) {
         struct node *node = tree->path[level].node;
 
-        if (level + 1 == tree->height && (node->header.size <= NODE_MAX || !heighten(tree))) {
-            tree->root = node->name;
+        if (level + 1 == tree->height && (node->header.size <= NODE_MAX || !add_root(tree))) {
+            tree->root = node->id;
             break;
         }
 
@@ -165,7 +165,7 @@ void tree_mend(struct tree *tree, bool shrank)
         summarize_in(parent, tree->path[level + 1].at, 1, node);
     }
     if (shrank)
-        lower(tree);
+        trim_root(tree);
 }
 
 static void splice(struct tree *tree, unsigned removed, const struct entry *entry)
@@ -180,20 +180,20 @@ static void splice(struct tree *tree, unsigned removed, const struct entry *entr
 
     bool relabels = tree->style == STYLE_LISTED && leaf->header.size > NODE_MAX;
     uint64_t rank = relabels ? tree_rank(tree) - tree->path[0].at : 0;
-    tree_mend(tree, leaf->header.size < size);
+    tree_rebalance(tree, leaf->header.size < size);
     if (relabels)
         labels_spread(tree, rank);
 }
 
 bool tree_leaf_has_space(const struct tree *tree, size_t name_len, size_t value_len)
 {
-    return tree->root ? node_has_space(draft_named(tree->root), name_len, value_len)
+    return tree->root ? node_has_space(draft_by_id(tree->root), name_len, value_len)
                       : name_len <= SHORT_NAME && value_len <= SHORT_VALUE;
 }
 
 void tree_insert(struct tree *tree, const struct entry *entry)
 {
-    if (tree->root || heighten(tree))
+    if (tree->root || add_root(tree))
         splice(tree, 0, entry);
 }
 
@@ -225,13 +225,13 @@ static uint64_t unsaved_bytes(const struct node *node)
 
     for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
         if (node_child(node, at) & DRAFT)
-            bytes += unsaved_bytes(draft_named(node_child(node, at)));
+            bytes += unsaved_bytes(draft_by_id(node_child(node, at)));
     return bytes;
 }
 
 uint64_t tree_unsaved_bytes(const struct tree *tree)
 {
-    return tree->root & DRAFT && txn_sound(tree->txn) ? unsaved_bytes(draft_named(tree->root)) : 0;
+    return tree->root & DRAFT && txn_sound(tree->txn) ? unsaved_bytes(draft_by_id(tree->root)) : 0;
 }
 
 static uint64_t save(struct txn *txn, struct node *node)
@@ -240,14 +240,14 @@ static uint64_t save(struct txn *txn, struct node *node)
         if (!(node_child(node, at) & DRAFT))
             continue;
 
-        uint64_t name = save(txn, draft_named(node_child(node, at)));
-        node_set_child(node, at, name, txn_hint(txn, name));
+        uint64_t id = save(txn, draft_by_id(node_child(node, at)));
+        node_set_child(node, at, id, txn_hint(txn, id));
     }
     return txn_add(txn, node_body(node), node->header.size);
 }
 
 uint64_t tree_save(struct tree *tree)
 {
-    return tree->root & DRAFT && txn_sound(tree->txn) ? save(tree->txn, draft_named(tree->root))
+    return tree->root & DRAFT && txn_sound(tree->txn) ? save(tree->txn, draft_by_id(tree->root))
                                                       : tree->root;
 }

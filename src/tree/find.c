@@ -1,9 +1,9 @@
 /* Moving the cursor. */
 #include "tree/tree.h"
 
-static struct node *node_named(struct tree *tree, uint64_t name)
+static struct node *node_by_id(struct tree *tree, uint64_t id)
 {
-    return name & DRAFT ? draft_named(name) : txn_load(tree->txn, tree->style, name);
+    return id & DRAFT ? draft_by_id(id) : txn_load(tree->txn, tree->style, id);
 }
 
 bool tree_open(struct tree *tree)
@@ -13,7 +13,7 @@ bool tree_open(struct tree *tree)
     if (tree->height)
         return true;
 
-    struct node *root = node_named(tree, tree->root);
+    struct node *root = node_by_id(tree, tree->root);
     if (!root)
         return false;
     for (unsigned level = 0; level < root->header.level; level++)
@@ -33,7 +33,7 @@ struct node *tree_child(struct tree *tree, const struct node *parent, unsigned a
          line += CACHE_LINE)
         __builtin_prefetch(arena_at(arena, hinted + line));
 
-    struct node *child = node_named(tree, node_child(parent, at));
+    struct node *child = node_by_id(tree, node_child(parent, at));
 
     if (child && !node_is_draft(child) &&
         (child->header.level + 1 != parent->header.level ||
@@ -44,20 +44,20 @@ struct node *tree_child(struct tree *tree, const struct node *parent, unsigned a
     return child;
 }
 
-/* Puts in the path the child at which the cursor is on a level. */
+/* Loads into the path the child that the cursor points to at a level. */
 static bool descend(struct tree *tree, unsigned level)
 {
     const struct node *parent = tree->path[level].node;
     struct node **child = &tree->path[level - 1].node;
 
-    if (*child && (*child)->name == node_child(parent, tree->path[level].at))
+    if (*child && (*child)->id == node_child(parent, tree->path[level].at))
         return true;
     if (*child && !node_is_draft(*child))
         txn_release(tree->txn, *child);
     return (*child = tree_child(tree, parent, tree->path[level].at));
 }
 
-/* What orders are counted from. */
+/* The value to subtract from orders before comparing them, since a list's labels wrap around. */
 static uint64_t origin_of(const struct tree *tree)
 {
     return tree->style == STYLE_LISTED ? node_order(tree->path[tree->height - 1].node, 0) : 0;
@@ -70,7 +70,7 @@ int tree_compare(const struct tree *tree, const struct entry *one, const struct 
     return tree->style == STYLE_SCORED ? text_compare(tree->txn, &one->name, &other->name) : 0;
 }
 
-/* The order alone takes no branch. */
+/* The search by order is branch-free. Only a tie in a scored tree goes on to compare names. */
 unsigned tree_lower_bound(const struct tree *tree, const struct node *node, const struct entry *key)
 {
     uint64_t origin = origin_of(tree), order = key->order - origin;
@@ -92,7 +92,7 @@ unsigned tree_lower_bound(const struct tree *tree, const struct node *node, cons
     return low;
 }
 
-/* Equal keys may end the child before the one that they begin, so the search goes there. */
+/* A run of equal keys may start in the child before the first row that matches, so go there. */
 void tree_seek(struct tree *tree, const struct entry *key)
 {
     tree->leaf_rank = NOWHERE;
@@ -114,7 +114,7 @@ void tree_place(struct tree *tree, uint64_t rank)
 
     if (!tree_open(tree))
         return;
-    /* With a rank known, the path has its leaf. */
+    /* If leaf_rank is known, the path has a leaf. */
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
     if (rank >= tree->leaf_rank && rank - tree->leaf_rank < tree->path[0].node->header.count) {
         tree->path[0].at = (unsigned)(rank - tree->leaf_rank);
@@ -136,8 +136,8 @@ void tree_place(struct tree *tree, uint64_t rank)
     tree->leaf_rank = rank - rest;
 }
 
-/* Goes to the start of the next leaf, or stays at the end of the last. */
-static bool cross(struct tree *tree)
+/* Moves the cursor to the start of the next leaf. Returns false if there is none, or on failure. */
+static bool next_leaf(struct tree *tree)
 {
     unsigned above = 1;
 
@@ -155,7 +155,7 @@ static bool cross(struct tree *tree)
 bool tree_entry(struct tree *tree, struct entry *entry)
 {
     if (!tree->height || !txn_sound(tree->txn) ||
-        (tree->path[0].at >= tree->path[0].node->header.count && !cross(tree)))
+        (tree->path[0].at >= tree->path[0].node->header.count && !next_leaf(tree)))
         return false;
     node_entry(tree->path[0].node, tree->path[0].at, entry);
     return true;

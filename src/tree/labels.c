@@ -1,6 +1,7 @@
 #include "tree/labels.h"
 
-#define SPAN_MAX (UINT64_C(1) << 62) /* Only removals from the middle, for months, come near. */
+/* Past this span, all leaves are relabelled. That takes months of removals from the middle. */
+#define SPAN_MAX (UINT64_C(1) << 62)
 
 void labels_split(struct tree *tree, struct node *left, struct node *right)
 {
@@ -19,7 +20,7 @@ void labels_split(struct tree *tree, struct node *left, struct node *right)
     right->header.label = first ? label : label + gap / 2;
 }
 
-/* Gives the label of the leaf that has a rank, and moves the rank to the next leaf. */
+/* Returns the label of the leaf that holds *rank, and moves *rank to the start of the next leaf. */
 static uint64_t next_label(struct tree *tree, uint64_t *rank)
 {
     struct entry entry;
@@ -32,7 +33,7 @@ static uint64_t next_label(struct tree *tree, uint64_t *rank)
     return entry.order;
 }
 
-/* Gives so many leaves after the one at a rank labels that follow its own at equal steps. */
+/* Relabels the `leaves` leaves after the one that holds `rank`, each `step` above the last. */
 static void relabel(struct tree *tree, uint64_t rank, uint64_t leaves, uint64_t step)
 {
     uint64_t label = next_label(tree, &rank);
@@ -42,11 +43,11 @@ static void relabel(struct tree *tree, uint64_t rank, uint64_t leaves, uint64_t 
         if (!tree_draft_path(tree))
             return;
         tree->path[0].node->header.label = label += step;
-        tree_mend(tree, false);
+        tree_rebalance(tree, false);
     }
 }
 
-/* Spreading the first n leaves that span over n * n labels costs O(log n) a split, amortized. */
+/* Spreading the first n leaves that span over n * n labels costs O(log n) per split, amortized. */
 void labels_spread(struct tree *tree, uint64_t rank)
 {
     uint64_t first = 0, last = tree->count - 1, next = rank;

@@ -12,7 +12,10 @@
 /* Labels the two parts of the cursor's leaf, which has just been split. */
 void labels_split(struct tree *tree, struct node *left, struct node *right);
 
-/* Once the tree is mended, makes room if the leaf that starts at a rank had none for that. */
+/*
+ * Call after a split and tree_rebalance(). If the split of the leaf that starts at `rank` found no
+ * free label, spreads out the labels of the following leaves.
+ */
 void labels_spread(struct tree *tree, uint64_t rank);
 
 #endif

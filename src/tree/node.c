@@ -49,11 +49,11 @@ size_t node_bytes(const struct node *node, unsigned entries)
 static bool blob_sound(const unsigned char *blob)
 {
     uint32_t length;
-    uint64_t name;
+    uint64_t id;
 
     memcpy(&length, blob + BLOB_PREFIX, sizeof length);
-    memcpy(&name, blob + BLOB_PREFIX + sizeof length, sizeof name);
-    return length > BLOB_PREFIX && length <= LARDER_VALUE_MAX && name;
+    memcpy(&id, blob + BLOB_PREFIX + sizeof length, sizeof id);
+    return length > BLOB_PREFIX && length <= LARDER_VALUE_MAX && id;
 }
 
 static bool blobs_sound(const unsigned char *texts, size_t size)
@@ -90,7 +90,7 @@ static bool texts_sound(const struct node *node)
 bool node_accept(struct node *node, enum style style, size_t size)
 {
     const struct node_header *header = &node->header;
-    uint64_t names = 0;
+    uint64_t id_bits = 0;
 
     if (size < sizeof *header || header->size > size || header->size > NODE_MAX ||
         header->style != style || header->level >= HEIGHT_MAX)
@@ -100,8 +100,8 @@ bool node_accept(struct node *node, enum style style, size_t size)
         sizeof *header + node_bytes(node, header->count) != header->size)
         return false;
     for (unsigned at = 0; header->level > 0 && at < header->count; at++)
-        names |= node_child(node, at);
-    return !(names & DRAFT) && (!node->has_texts || texts_sound(node));
+        id_bits |= node_child(node, at);
+    return !(id_bits & DRAFT) && (!node->has_texts || texts_sound(node));
 }
 
 uint64_t node_total(const struct node *node, unsigned entries)
@@ -115,7 +115,7 @@ uint64_t node_total(const struct node *node, unsigned entries)
     return total;
 }
 
-/* Returns where the text ends. */
+/* Returns the address after the encoded text. */
 static ALWAYS_INLINE const unsigned char *decode(const unsigned char *from, size_t size, bool blob,
                                                  struct text *text)
 {
@@ -169,7 +169,7 @@ void node_summarize(const struct node *node, struct entry *row)
 {
     node_entry(node, 0, row);
     row->value = text_of(NULL, 0);
-    row->child = node->name;
+    row->child = node->id;
     row->hint = 0;
     row->total = node_total(node, node->header.count);
 }

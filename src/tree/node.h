@@ -6,56 +6,57 @@
  *   row    | order: 0, 4 or 8 | inner: child 8, total 4, hint 4 | with texts: where they end 2 |
  *   texts  | lead: 1 | name | value |
  *   lead   | the value is a blob: 1 bit | the name's length, or 127 for a blob: 7 bits |
- *   blob   | its first 20 bytes | its length: 4 | the name of its first chunk: 8 |
+ *   blob   | its first 20 bytes | its length: 4 | the id of its first chunk: 8 |
  *
- * An inner row has the first key below it. Only leaves and scored inner nodes have texts. The hint
- * is the cache line at which the child was first written. It only starts the loading early.
+ * The order is the number by which entries sort. An inner row has the first key below it, its
+ * child's chunk id, and the total of leaf entries below. Only leaves and scored inner nodes have
+ * texts. The hint is the cache line at which the child was first written, and is only prefetched.
  */
 #ifndef TREE_NODE_H
 #define TREE_NODE_H
 
 #include "log/record.h"
 
-#define NODE_MAX 1024   /* The longest that is stored. */
+#define NODE_MAX 1024   /* The most bytes in a stored node. */
 #define SHORT_NAME 126  /* Longer names are blobs. */
-#define SHORT_VALUE 352 /* With this, either half of an overfull node fits. */
-#define BLOB_PREFIX 20  /* What a node keeps of a blob's bytes. */
-#define ENTRY_MAX 512   /* No change adds more to a node. */
+#define SHORT_VALUE 352 /* Longer values are blobs, so either half of a split node fits. */
+#define BLOB_PREFIX 20  /* How many of a blob's bytes are also in the node. */
+#define ENTRY_MAX 512   /* No single change adds more bytes to a node. */
 #define HEIGHT_MAX 16
-#define DRAFT (UINT64_C(1) << 63) /* No chunk's name has this bit. */
+#define DRAFT (UINT64_C(1) << 63) /* Marks a draft's id. No chunk id has this bit. */
 
 enum style {
     STYLE_HASHED, /* By a 32-bit hash. Equal ones are in no order. */
     STYLE_SCORED, /* By a 64-bit order, and then by name. */
     STYLE_LISTED, /* By position. Each entry's order is the label of its leaf. */
-    STYLE_BLOB,   /* No node, but a part of a long text. Its label is its entry's order. */
+    STYLE_BLOB,   /* Not a node, but a chunk of a blob. Its label is its owner's order. */
 };
 
-/* Bytes of any length. If they are in a blob, only the first BLOB_PREFIX are at hand. */
+/* A name or a value. In a blob, `bytes` has only the prefix, and `blob` is the first chunk id. */
 struct text {
     const unsigned char *bytes;
     size_t length;
     uint64_t blob;
 };
 
-/* Its texts point into its node, so a change to that ends them. */
+/* A decoded entry. Its texts point into its node, so changing the node invalidates them. */
 struct entry {
     uint64_t order;
     struct text name, value;
-    uint64_t child, total; /* Of an inner node: the child's name, and the leaf entries below. */
+    uint64_t child, total; /* In an inner node: the child's id, and the leaf entries below. */
     uint32_t hint;
 };
 
 struct node_header {
     uint16_t count;
     uint8_t style, level; /* A leaf is at level 0. */
-    uint32_t size;        /* With the header. */
+    uint32_t size;        /* In bytes, including the header. */
     uint64_t label;
 };
 
 struct node {
     struct node *next_free, *next_allocated;
-    uint64_t name; /* Its chunk's or, while it is a draft, DRAFT and its own address. */
+    uint64_t id; /* Its chunk id or, while it is a draft, DRAFT | its own address. */
     uint64_t order_mask;
     unsigned order_width, stride;
     bool has_texts;
@@ -75,7 +76,7 @@ static inline void *node_body(struct node *node)
 
 static inline bool node_is_draft(const struct node *node)
 {
-    return node->name & DRAFT;
+    return node->id & DRAFT;
 }
 
 static inline uint64_t node_order(const struct node *node, unsigned at)
@@ -88,17 +89,17 @@ static inline uint64_t node_order(const struct node *node, unsigned at)
 
 static inline uint64_t node_child(const struct node *node, unsigned at)
 {
-    uint64_t name;
+    uint64_t id;
 
-    memcpy(&name, node->rows + at * node->stride + node->order_width, sizeof name);
-    return name;
+    memcpy(&id, node->rows + at * node->stride + node->order_width, sizeof id);
+    return id;
 }
 
-static inline void node_set_child(struct node *node, unsigned at, uint64_t name, uint32_t hint)
+static inline void node_set_child(struct node *node, unsigned at, uint64_t id, uint32_t hint)
 {
     unsigned char *row = node->rows + at * node->stride + node->order_width;
 
-    memcpy(row, &name, sizeof name);
+    memcpy(row, &id, sizeof id);
     memcpy(row + 12, &hint, sizeof hint);
 }
 
@@ -118,7 +119,7 @@ static inline uint32_t node_child_total(const struct node *node, unsigned at)
     return total;
 }
 
-/* How many entries a collection that is one leaf has. True once its sight is known to be intact. */
+/* Counts the entries of a collection that is one leaf. Valid only if snapshot_intact() follows. */
 static inline uint64_t node_count_in(const struct record *record)
 {
     uint16_t count = 0;
@@ -128,30 +129,31 @@ static inline uint64_t node_count_in(const struct record *record)
     return count;
 }
 
-/* Makes it empty. */
+/* Initializes an empty node. */
 void node_start(struct node *node, enum style style, unsigned level);
 
 /*
- * Takes up the bytes that have been copied to its header, of which there are `size`. Returns false
- * unless they begin with a node of this style. Nothing else here checks what it reads.
+ * Validates the `size` bytes that were copied to node_body(), and prepares the node for use.
+ * Returns false unless they begin with a node of this style. The other functions here trust the
+ * node.
  */
 bool node_accept(struct node *node, enum style style, size_t size);
 
-/* How many leaf entries are in or below its first so many entries. */
+/* How many leaf entries are in or below the node's first `entries` entries. */
 uint64_t node_total(const struct node *node, unsigned entries);
 
-/* What its first so many entries take. */
+/* The bytes that the node's first `entries` entries take. */
 size_t node_bytes(const struct node *node, unsigned entries);
 
 void node_entry(const struct node *node, unsigned at, struct entry *entry);
 
-/* The row that its parent has for it. It is not empty. */
+/* Makes the row that a parent has for this node, which must not be empty. */
 void node_summarize(const struct node *node, struct entry *row);
 
 /* Could an entry with these texts be added to a leaf without a blob or a split? */
 bool node_has_space(const struct node *node, size_t name_len, size_t value_len);
 
-/* Removes so many entries, and puts one in their place unless it is NULL. It may be their own. */
+/* Replaces `removed` entries with `entry`, or with nothing if NULL. It may point into this node. */
 void node_splice(struct node *node, unsigned at, unsigned removed, const struct entry *entry);
 
 /* Inserts copies of another node's entries from first to end - 1. */

@@ -4,36 +4,37 @@
 
 #include "tree/blob.h"
 
-#define VERSIONS_KEPT 4 /* A reader that never catches up starts over with so much in hand. */
+/* The cache is emptied once it holds this many times the collection's size. */
+#define VERSIONS_KEPT 4
 
-static int by_name(const struct cached_node *one, const struct cached_node *other)
+static int by_id(const struct cached_node *one, const struct cached_node *other)
 {
-    return (one->name > other->name) - (one->name < other->name);
+    return (one->id > other->id) - (one->id < other->id);
 }
 
-RB_GENERATE_INTERNAL(copies, cached_node, links, by_name, __attribute__((unused)) static)
+RB_GENERATE_INTERNAL(copies, cached_node, links, by_id, __attribute__((unused)) static)
 
-struct cached_node *node_cache_find(struct node_cache *node_cache, uint64_t name)
+struct cached_node *node_cache_find(struct node_cache *node_cache, uint64_t id)
 {
-    return RB_FIND(copies, &node_cache->copies, &(struct cached_node){.name = name});
+    return RB_FIND(copies, &node_cache->copies, &(struct cached_node){.id = id});
 }
 
-/* A missing chunk does not fail the tree transaction: the rest is still worth having. */
-static struct cached_node *keep(struct txn *txn, uint64_t name)
+/* Caches a chunk. A missing one does not fail the transaction, as the rest are worth caching. */
+static struct cached_node *keep(struct txn *txn, uint64_t id)
 {
     struct node_cache *node_cache = txn->node_cache;
-    struct cached_node *copy = node_cache_find(node_cache, name);
+    struct cached_node *copy = node_cache_find(node_cache, id);
     struct snapshot chunk;
 
     if (copy)
         return copy;
-    while (txn_sound(txn) && chunk_find(txn->arena, name, &chunk)) {
+    while (txn_sound(txn) && chunk_find(txn->arena, id, &chunk)) {
         if (!(copy = malloc(sizeof *copy + chunk.record.body_len))) {
             txn_out_of_memory(txn);
             break;
         }
         *copy = (struct cached_node){
-            .older = node_cache->newest, .name = name, .length = chunk.record.body_len};
+            .older = node_cache->newest, .id = id, .length = chunk.record.body_len};
         shared_read(copy->body, chunk.record.body, copy->length);
         if (snapshot_intact(txn->arena, &chunk)) {
             RB_INSERT(copies, &node_cache->copies, copy);
@@ -53,15 +54,15 @@ static bool gather_text(struct txn *txn, const struct text *text)
     return true;
 }
 
-static bool gather(struct txn *txn, enum style style, uint64_t name, unsigned above)
+static bool gather(struct txn *txn, enum style style, uint64_t id, unsigned above)
 {
-    struct cached_node *copy = keep(txn, name);
+    struct cached_node *copy = keep(txn, id);
 
     if (!copy || copy->complete || copy->round == txn->node_cache->round)
         return copy && copy->complete;
     copy->round = txn->node_cache->round;
 
-    struct node *node = txn_load(txn, style, name);
+    struct node *node = txn_load(txn, style, id);
     if (!node || node->header.level >= above)
         return txn_fail(txn, TXN_LOST);
 

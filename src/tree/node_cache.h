@@ -1,7 +1,8 @@
 /*
- * A reader of much of a collection can lose to writers again and again, and a read-only one cannot
- * ask for a hold. But a name always stands for the same bytes, so it can keep what it has copied.
- * Each later round copies only what has changed since, until one version is all here.
+ * Writers can make a long read of a collection start over again and again, and a read-only handle
+ * cannot take a reader pin. But a chunk id always stands for the same bytes, so the reader can keep
+ * the chunks that it has copied. Each later round copies only what has changed since, until the
+ * cache holds one complete version.
  */
 #ifndef TREE_NODE_CACHE_H
 #define TREE_NODE_CACHE_H
@@ -13,9 +14,9 @@
 struct cached_node {
     RB_ENTRY(cached_node) links;
     struct cached_node *older;
-    uint64_t name;
-    unsigned round; /* In which it was last looked below. */
-    bool complete;  /* All that is below it has been copied too. */
+    uint64_t id;
+    unsigned round; /* The last round that visited its children. */
+    bool complete;  /* All chunks below it are cached too. */
     size_t length;
     unsigned char body[];
 };
@@ -28,14 +29,16 @@ struct node_cache {
     unsigned round;
 };
 
-struct cached_node *node_cache_find(struct node_cache *node_cache, uint64_t name);
+struct cached_node *node_cache_find(struct node_cache *node_cache, uint64_t id);
 
-/* Copies what it can of a version, and has the tree transaction read from that. Fails unless it got
- * all. */
+/*
+ * Runs one round: caches as many of a version's chunks as it can find, and makes the transaction
+ * read from the cache. Fails the transaction unless all were found.
+ */
 void node_cache_gather(struct node_cache *node_cache, struct txn *txn,
                        const struct descriptor *descriptor, enum style ordered);
 
-/* Frees the copies. The count of rounds goes on. */
+/* Frees the copies, but keeps the count of rounds. */
 void node_cache_empty(struct node_cache *node_cache);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Is a chunk a part of a version? Each chunk says where to look.
+ * Does a version of a collection use a given chunk? The chunk's own first key says where to look.
  *
  * The cleaner asks this from deep inside any write, where it has no heap and little stack. So the
  * search keeps no path, only the root and the node that it is in, whatever the tree's height.
@@ -8,32 +8,32 @@
 
 #define SEARCH_NODES 3 /* The root, a parent and its child. */
 
-/* The entries with this key on this level are asked for the chunk's name. */
+/* A search for an entry that has this key, is on this level, and refers to the chunk `id`. */
 struct search {
     struct tree tree;
     struct entry key;
     unsigned level;
-    uint64_t name;
+    uint64_t id;
 };
 
-static bool has_chunk(const struct arena *arena, const struct text *text, uint64_t name)
+static bool has_chunk(const struct arena *arena, const struct text *text, uint64_t id)
 {
-    return (name - text->blob) % ID_STEP == 0 &&
-           (name - text->blob) / ID_STEP < blob_chunks(arena, text);
+    return (id - text->blob) % ID_STEP == 0 &&
+           (id - text->blob) / ID_STEP < blob_chunks(arena, text);
 }
 
-static bool names_chunk(const struct search *search, const struct entry *entry)
+static bool refers_to_chunk(const struct search *search, const struct entry *entry)
 {
     const struct arena *arena = search->tree.txn->arena;
 
     if (search->level > 0)
-        return entry->child == search->name;
-    return has_chunk(arena, &entry->name, search->name) ||
-           has_chunk(arena, &entry->value, search->name);
+        return entry->child == search->id;
+    return has_chunk(arena, &entry->name, search->id) ||
+           has_chunk(arena, &entry->value, search->id);
 }
 
-/* Gives back a node's memory and returns NULL, unless it is the root. */
-static struct node *let_go(struct tree *tree, struct node *node)
+/* Releases a node and returns NULL. The root is kept, and returned. */
+static struct node *release_unless_root(struct tree *tree, struct node *node)
 {
     if (!node || node == tree->path[tree->height - 1].node)
         return node;
@@ -42,9 +42,9 @@ static struct node *let_go(struct tree *tree, struct node *node)
 }
 
 /* Loads a node again. Only damage can have changed it. */
-static struct node *reload(struct tree *tree, uint64_t name, const struct node_header *before)
+static struct node *reload(struct tree *tree, uint64_t id, const struct node_header *before)
 {
-    struct node *node = txn_load(tree->txn, tree->style, name);
+    struct node *node = txn_load(tree->txn, tree->style, id);
 
     if (node && memcmp(&node->header, before, sizeof *before) != 0)
         txn_fail(tree->txn, TXN_LOST);
@@ -52,14 +52,15 @@ static struct node *reload(struct tree *tree, uint64_t name, const struct node_h
 }
 
 /*
- * Searches a node and lets go of it. Equal keys may end the child before the one that they begin.
- * That one is tried last, as it seldom has the answer, and each further try loads the node again.
+ * Searches a node's subtree, and releases the node. A run of equal keys may start in the child
+ * before the first row that matches. That child seldom has the answer, so it is tried last. Each
+ * try after the first loads the node again.
  */
 static bool search_node(struct search *search, struct node *node)
 {
     struct tree *tree = &search->tree;
     const struct node_header header = node->header;
-    uint64_t name = node->name;
+    uint64_t id = node->id;
     unsigned first = tree_lower_bound(tree, node, &search->key), end = first;
     bool found = false;
     struct entry entry;
@@ -68,18 +69,18 @@ static bool search_node(struct search *search, struct node *node)
         node_entry(node, end, &entry);
         if (tree_compare(tree, &entry, &search->key) != 0)
             break;
-        found = header.level == search->level && names_chunk(search, &entry);
+        found = header.level == search->level && refers_to_chunk(search, &entry);
     }
     while (!found && header.level > search->level && end > 0 && end-- >= first) {
-        node = node ? node : reload(tree, name, &header);
+        node = node ? node : reload(tree, id, &header);
 
         struct node *child = node ? tree_child(tree, node, end) : NULL;
         if (!child)
             return false;
-        node = let_go(tree, node);
+        node = release_unless_root(tree, node);
         found = search_node(search, child);
     }
-    let_go(tree, node);
+    release_unless_root(tree, node);
     return found;
 }
 
@@ -102,11 +103,13 @@ static bool reaches_node(struct search *search, const struct node *node)
 {
     struct snapshot blob;
 
-    if (search->tree.root == search->name)
+    if (search->tree.root == search->id)
         return true;
     node_entry(node, 0, &search->key);
     search->level = node->header.level + 1U;
-    /* A version that had the node would have its blobs. Without them, no search could decide. */
+    /*
+     * If the key's blob is gone, so is any version with this node, and a search could not compare.
+     */
     if (search->key.name.blob && !chunk_find(search->tree.txn->arena, search->key.name.blob, &blob))
         return false;
     return search_tree(search);
@@ -134,7 +137,7 @@ bool trees_reach(struct arena *arena, const struct descriptor *descriptor,
 
     bool hashed = style == STYLE_HASHED || style == STYLE_BLOB;
     txn_start(&txn, arena, descriptor, stock, SEARCH_NODES);
-    search.name = chunk_id(chunk);
+    search.id = chunk_id(chunk);
     tree_start(&search.tree, &txn, hashed ? STYLE_HASHED : style, descriptor->root[!hashed], 0);
 
     bool reached = style == STYLE_BLOB ? reaches_blob(&search, node.header.label)

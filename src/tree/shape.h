@@ -1,18 +1,20 @@
-/* What the store asks of a whole's trees. None of it uses the heap, as a string's writer may ask.
+/*
+ * The functions of struct shape for values that are trees. They use no heap, since the write of a
+ * string may call them while it cleans.
  */
 #ifndef TREE_SHAPE_H
 #define TREE_SHAPE_H
 
 #include "tree/tree.h"
 
-/* These are as in struct shape. `ordered` is the style of root[1]. */
+/* See `reaches` and `mark_dead` in struct shape. `ordered` is the style of root[1]. */
 bool trees_reach(struct arena *arena, const struct descriptor *descriptor,
                  const struct record *chunk);
 bool trees_mark_dead(struct write *write, const struct descriptor *descriptor, enum style ordered);
 
 /*
- * Checks a tree's invariant, and adds what its chunks take to *bytes. Says what is wrong, or gives
- * NULL and sets tree->count.
+ * Checks a tree's invariants, adds the size of its chunks to *bytes, and sets tree->count. Returns
+ * a description of what is wrong, or NULL.
  */
 const char *tree_verify(struct tree *tree, uint64_t *bytes);
 

@@ -1,7 +1,8 @@
 /*
- * A counted copy-on-write B+tree, with one cursor. README.md says why it holds.
+ * A counted copy-on-write B+tree, with one cursor. README.md says why it is correct.
  *
- * A whole has up to two: root[0] is hashed and owns every blob, and root[1] is scored or listed.
+ * A collection has up to two trees: its descriptor's root[0] is hashed and owns every blob, and
+ * root[1] is scored or listed. An entry's rank is its position in the tree, from 0.
  */
 #ifndef TREE_TREE_H
 #define TREE_TREE_H
@@ -13,8 +14,8 @@
 struct tree {
     struct txn *txn;
     enum style style;
-    uint64_t root;  /* A node's name, or 0 for none. */
-    uint64_t count; /* As given at the start, and kept up with each change. */
+    uint64_t root;  /* The root node's id, or 0 if the tree is empty. */
+    uint64_t count; /* Entries: as given at the start, and updated by each change. */
     bool changed;
 
     unsigned height;    /* 0 until the root is loaded. */
@@ -39,11 +40,10 @@ static inline void tree_start(struct tree *tree, struct txn *txn, enum style sty
 
 /* ---- Finding ---- */
 
-/* Moves the cursor to the first entry that is not before a key. Only a scored tree uses the name.
- */
+/* Moves the cursor to the first entry that is not before a key. Only scored trees compare names. */
 void tree_seek(struct tree *tree, const struct entry *key);
 
-/* Moves it to a rank, which may be the end. A rank in the same leaf as the last costs nothing. */
+/* Moves the cursor to a rank, which may be the end. Within the same leaf, this loads nothing. */
 void tree_place(struct tree *tree, uint64_t rank);
 
 /* Gives the entry at the cursor. Returns false at the end, or after a failure. */
@@ -63,33 +63,33 @@ static inline bool tree_get(struct tree *tree, uint64_t rank, struct entry *entr
 
 uint64_t tree_rank(const struct tree *tree);
 
-/* ---- Changing. The cursor must be moved anew after each. ---- */
+/* ---- Changing. Each change invalidates the cursor. ---- */
 
-/* Could a tree that is at most one draft leaf take such an entry, and stay so? */
+/* For a tree that is empty or one draft leaf: would such an entry fit without a blob or a split? */
 bool tree_leaf_has_space(const struct tree *tree, size_t name_len, size_t value_len);
 
-/* Each works at the cursor. The last two follow tree_entry(). */
+/* Each works at the cursor. Replacing and removing need a successful tree_entry() first. */
 void tree_insert(struct tree *tree, const struct entry *entry);
 void tree_replace(struct tree *tree, const struct entry *entry);
 void tree_remove(struct tree *tree);
 
 void tree_remove_range(struct tree *tree, uint64_t rank, uint64_t count);
 
-/* What the drafts will take as chunks. */
+/* The bytes that the drafts will take as chunks. */
 uint64_t tree_unsaved_bytes(const struct tree *tree);
 
-/* Adds the drafts as chunks, and gives the root's name. This ends the tree's use. */
+/* Writes the drafts as chunks, and returns the root's id. The tree cannot be used afterwards. */
 uint64_t tree_save(struct tree *tree);
 
-/* ---- For the rest of the tree's room ---- */
+/* ---- For the other files of src/tree ---- */
 
-/* Orders two keys. Labels wrap around, so a listed tree's must have been searched first. */
+/* Compares two keys. A listed tree's root must be loaded, as labels count from its first one. */
 int tree_compare(const struct tree *tree, const struct entry *one, const struct entry *other);
 
 /* Loads the root. Returns false if there is none. */
 bool tree_open(struct tree *tree);
 
-/* Gives the child that an inner node has at a row, which the caller releases unless a draft. */
+/* Loads the child at a row of an inner node. The caller releases it, unless it is a draft. */
 struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at);
 
 /* The first of a node's entries that is not before a key. The root has been loaded. */
@@ -99,7 +99,7 @@ unsigned tree_lower_bound(const struct tree *tree, const struct node *node,
 /* Makes drafts of the cursor's nodes. Returns false if there are none. */
 bool tree_draft_path(struct tree *tree);
 
-/* Restores the invariant above a leaf that has changed. */
-void tree_mend(struct tree *tree, bool shrank);
+/* After the cursor's leaf has changed, splits or merges nodes and updates the rows above it. */
+void tree_rebalance(struct tree *tree, bool shrank);
 
 #endif

@@ -18,7 +18,7 @@ void txn_start(struct txn *txn, struct arena *arena, const struct descriptor *de
     txn->stock_end = stock + stock_count;
     txn->retired = txn->retired_few;
     txn->retired_capacity = RETIRED_FEW;
-    /* These bound every walk, and keep a name in the file from passing for an address. */
+    /* These checks bound every walk, and keep a damaged id from being used as a draft's address. */
     if ((descriptor->root[0] | descriptor->root[1]) & DRAFT ||
         !arena_holds(arena, 0, descriptor->bytes) ||
         descriptor->length > descriptor->bytes + NODE_MAX)
@@ -38,8 +38,8 @@ bool txn_out_of_memory(struct txn *txn)
     return txn_sound(txn) && txn_fail(txn, fail_heap());
 }
 
-/* A long change must not pass for a stopped one, nor a long read for one that has ended. */
-static void show_life(struct txn *txn)
+/* Shows progress, so that a long write does not look stopped and a long read keeps its pin. */
+static void show_progress(struct txn *txn)
 {
     if (txn->write)
         lane_beat(txn->write->lane);
@@ -54,22 +54,21 @@ static void copy_range(void *buf, size_t size, const unsigned char *body, size_t
         shared_read(buf, body + offset, MIN(size, length - offset));
 }
 
-size_t txn_fetch(struct txn *txn, uint64_t name, size_t offset, void *buf, size_t size)
+size_t txn_fetch(struct txn *txn, uint64_t id, size_t offset, void *buf, size_t size)
 {
-    const struct cached_node *copy =
-        txn->node_cache ? node_cache_find(txn->node_cache, name) : NULL;
+    const struct cached_node *copy = txn->node_cache ? node_cache_find(txn->node_cache, id) : NULL;
     struct snapshot chunk;
 
     if (!txn_sound(txn))
         return 0;
     if (++txn->fetches % 64 == 0)
-        show_life(txn);
+        show_progress(txn);
     if (copy) {
         copy_range(buf, size, copy->body, copy->length, offset);
         return copy->length;
     }
 
-    struct key key = key_make(txn->arena, &name, sizeof name);
+    struct key key = key_make(txn->arena, &id, sizeof id);
     store_prefetch_lines(txn->arena, key.hash, NODE_MAX / CACHE_LINE);
     while (snapshot_find(txn->arena, &key, true, &chunk) &&
            chunk.record.field[FIELD_OWNER_ID] == txn->id && chunk.record.body_len > 0) {
@@ -93,26 +92,26 @@ static struct node *take_node(struct txn *txn)
     } else if ((node = malloc(sizeof *node))) {
         node->next_allocated = txn->allocated;
         txn->allocated = node;
-        show_life(txn);
+        show_progress(txn);
     } else {
         txn_out_of_memory(txn);
         return NULL;
     }
-    node->name = DRAFT | (uintptr_t)node;
+    node->id = DRAFT | (uintptr_t)node;
     return node;
 }
 
-struct node *txn_load(struct txn *txn, enum style style, uint64_t name)
+struct node *txn_load(struct txn *txn, enum style style, uint64_t id)
 {
     struct node *node = take_node(txn);
-    size_t length = node ? txn_fetch(txn, name, 0, node_body(node), NODE_MAX) : 0;
+    size_t length = node ? txn_fetch(txn, id, 0, node_body(node), NODE_MAX) : 0;
 
     if (!length || !node_accept(node, style, length) || node->header.size != length ||
         node->header.count == 0) {
         txn_fail(txn, TXN_LOST);
         return NULL;
     }
-    node->name = name;
+    node->id = id;
     return node;
 }
 
@@ -137,45 +136,45 @@ struct node *txn_unpack(struct txn *txn, enum style style, const void *bytes, si
     return NULL;
 }
 
-/* The drafts will get the lane's next names but one, which chunks_begin() takes. */
-static void prefetch_name(const struct txn *txn, uint64_t ordinal)
+/* Prefetches the bucket of a draft's future id. chunks_begin() takes the lane's next id first. */
+static void prefetch_draft_bucket(const struct txn *txn, uint64_t ordinal)
 {
-    uint64_t name = txn->write->lane->minted + (ordinal + 1) * ID_STEP;
+    uint64_t id = txn->write->lane->minted + (ordinal + 1) * ID_STEP;
 
-    store_prefetch_bucket(txn->arena, arena_hash(txn->arena, &name, sizeof name));
+    store_prefetch_bucket(txn->arena, arena_hash(txn->arena, &id, sizeof id));
 }
 
 void txn_draft(struct txn *txn, struct node *node)
 {
     if (node_is_draft(node))
         return;
-    txn_retire(txn, node->name, node->header.size);
+    txn_retire(txn, node->id, node->header.size);
     if (txn->retired_count <= RETIRED_FEW)
-        prefetch_name(txn, txn->retired_count);
-    node->name = DRAFT | (uintptr_t)node;
+        prefetch_draft_bucket(txn, txn->retired_count);
+    node->id = DRAFT | (uintptr_t)node;
 }
 
 static bool widen_retired(struct txn *txn)
 {
     bool few = txn->retired == txn->retired_few;
-    uint64_t *names = array_reserve(few ? NULL : txn->retired, &txn->retired_capacity,
-                                    txn->retired_count + 1, sizeof *names);
+    uint64_t *ids = array_reserve(few ? NULL : txn->retired, &txn->retired_capacity,
+                                  txn->retired_count + 1, sizeof *ids);
 
-    if (!names)
+    if (!ids)
         return txn_out_of_memory(txn);
     if (few)
-        memcpy(names, txn->retired_few, sizeof txn->retired_few);
-    txn->retired = names;
+        memcpy(ids, txn->retired_few, sizeof txn->retired_few);
+    txn->retired = ids;
     return true;
 }
 
-void txn_retire(struct txn *txn, uint64_t name, size_t length)
+void txn_retire(struct txn *txn, uint64_t id, size_t length)
 {
     if (chunk_bytes(length) > txn->bytes)
         txn_fail(txn, TXN_LOST);
     if (!txn_sound(txn) || (txn->retired_count == txn->retired_capacity && !widen_retired(txn)))
         return;
-    txn->retired[txn->retired_count++] = name;
+    txn->retired[txn->retired_count++] = id;
     txn->retired_bytes += chunk_bytes(length);
     txn->bytes -= chunk_bytes(length);
 }
@@ -195,32 +194,32 @@ enum larder_status value_admit(const struct arena *arena, uint64_t bytes, uint64
 
 uint64_t txn_add(struct txn *txn, const void *body, size_t length)
 {
-    uint64_t name = 0;
+    uint64_t id = 0;
 
     if (!txn_sound(txn))
         return 0;
     if (!chunks_pending(txn->write)) {
-        uint64_t id = chunks_begin(txn->write, txn->timed, txn->bytes + length);
+        uint64_t value_id = chunks_begin(txn->write, txn->timed, txn->bytes + length);
 
         if (!txn->id)
-            txn->id = id;
+            txn->id = value_id;
     }
-    txn->status = write_chunk(txn->write, txn->id, body, length, 0, &name);
+    txn->status = write_chunk(txn->write, txn->id, body, length, 0, &id);
     txn->bytes += chunk_bytes(length);
-    return name;
+    return id;
 }
 
-uint32_t txn_hint(const struct txn *txn, uint64_t name)
+uint32_t txn_hint(const struct txn *txn, uint64_t id)
 {
     struct snapshot chunk;
 
-    return chunk_find(txn->arena, name, &chunk) ? (uint32_t)(slot_location(chunk.word) / CACHE_LINE)
-                                                : 0;
+    return chunk_find(txn->arena, id, &chunk) ? (uint32_t)(slot_location(chunk.word) / CACHE_LINE)
+                                              : 0;
 }
 
 /*
- * Crash: after the head has changed, retired chunks that no head reaches. They are at stake, so
- * whoever recovers the lane has the sweep look for them.
+ * Crash: after the head has changed, retired chunks that no head reaches. The lane has noted them
+ * as orphan bytes, so its recovery has the sweep look for them.
  */
 enum larder_status txn_publish(struct txn *txn, struct record *draft)
 {

@@ -3,8 +3,8 @@
  * copied out, the drafts that it has made of them, and the chunks that the next version will no
  * longer need.
  *
- * Its first failure sticks. After one, nothing more is found or changed, so callers carry on and
- * look at the status once, at the end.
+ * The status keeps the first failure. After that, nothing more is found or changed, so callers can
+ * carry on and check the status once, at the end.
  */
 #ifndef TREE_TXN_H
 #define TREE_TXN_H
@@ -13,7 +13,7 @@
 #include "store/reader_pins.h"
 #include "tree/node.h"
 
-/* A chunk is missing or malformed. That is damage only if the version is still the key's. */
+/* A chunk is missing or malformed. That means damage only if the key still has this version. */
 #define TXN_LOST ((enum larder_status)30)
 
 #define fail_heap()                                                                                \
@@ -24,7 +24,7 @@
 struct txn {
     struct arena *arena;
     enum larder_status status;
-    uint64_t id, bytes; /* The whole's, kept up with each chunk added or retired. */
+    uint64_t id, bytes; /* From the descriptor. `bytes` follows each chunk added or retired. */
     uint64_t fetches;
 
     /* The caller may set these after starting. */
@@ -40,7 +40,10 @@ struct txn {
     uint64_t retired_few[RETIRED_FEW];
 };
 
-/* The heap is used only once the stock has run out. One search of one tree needs HEIGHT_MAX. */
+/*
+ * `stock` is the caller's supply of nodes: the heap is used only once that has run out. One search
+ * of one tree needs HEIGHT_MAX nodes.
+ */
 void txn_start(struct txn *txn, struct arena *arena, const struct descriptor *descriptor,
                struct node *stock, size_t stock_count);
 void txn_end(struct txn *txn);
@@ -50,7 +53,7 @@ static inline bool txn_sound(const struct txn *txn)
     return caa_likely(txn->status == LARDER_OK);
 }
 
-/* Always returns false. */
+/* Records a failure, unless there already is one. Always returns false. */
 static inline bool txn_fail(struct txn *txn, enum larder_status status)
 {
     if (txn_sound(txn))
@@ -62,28 +65,28 @@ bool txn_out_of_memory(struct txn *txn);
 
 /* ---- Reading ---- */
 
-/* Copies up to `size` bytes of a chunk from an offset. Gives its whole length, or fails with 0. */
-size_t txn_fetch(struct txn *txn, uint64_t name, size_t offset, void *buf, size_t size);
+/* Copies up to `size` bytes of a chunk from an offset. Returns its full length, or 0 on failure. */
+size_t txn_fetch(struct txn *txn, uint64_t id, size_t offset, void *buf, size_t size);
 
-/* Each gives a node, or fails with NULL. A stored one is never empty. */
-struct node *txn_load(struct txn *txn, enum style style, uint64_t name);
+/* Each returns a node, or NULL on failure. A stored node is never empty. */
+struct node *txn_load(struct txn *txn, enum style style, uint64_t id);
 struct node *txn_new(struct txn *txn, enum style style, unsigned level);
 
-/* Gives a draft of the leaf with which so many bytes of the arena begin. */
+/* Returns a draft copy of the leaf that starts at `bytes` in the arena, within `size` bytes. */
 struct node *txn_unpack(struct txn *txn, enum style style, const void *bytes, size_t size);
 
-/* The node that a draft's name stands for. */
-static inline struct node *draft_named(uint64_t name)
+/* The node that a draft's id points to. */
+static inline struct node *draft_by_id(uint64_t id)
 {
     union {
         uint64_t address;
         struct node *node;
-    } draft = {name & ~DRAFT};
+    } draft = {id & ~DRAFT};
 
     return draft.node;
 }
 
-/* Takes back a node's memory. */
+/* Frees a node for reuse within the transaction. */
 static inline void txn_release(struct txn *txn, struct node *node)
 {
     node->next_free = txn->free;
@@ -100,10 +103,10 @@ static inline uint64_t chunk_bytes(size_t length)
 /* Makes a node a draft, which may be changed, and retires its chunk. */
 void txn_draft(struct txn *txn, struct node *node);
 
-/* Notes that the next version does without a chunk of this length. */
-void txn_retire(struct txn *txn, uint64_t name, size_t length);
+/* Retires a chunk: notes that the next version does not use it. `length` is that of its body. */
+void txn_retire(struct txn *txn, uint64_t id, size_t length);
 
-/* Gives LARDER_TOO_BIG unless a whole of so many bytes may take so many more. */
+/* Returns LARDER_TOO_BIG if a value of `bytes` bytes would pass the size limit with `more`. */
 enum larder_status value_admit(const struct arena *arena, uint64_t bytes, uint64_t more);
 
 static inline bool txn_admit(struct txn *txn, uint64_t more)
@@ -113,13 +116,13 @@ static inline bool txn_admit(struct txn *txn, uint64_t more)
     return txn_sound(txn);
 }
 
-/* Adds a chunk, and gives its name. */
+/* Writes a chunk, and returns its id. */
 uint64_t txn_add(struct txn *txn, const void *body, size_t length);
 
-/* In which cache line a chunk probably is. */
-uint32_t txn_hint(const struct txn *txn, uint64_t name);
+/* The cache line at which a chunk is now, as a prefetch hint, or 0. */
+uint32_t txn_hint(const struct txn *txn, uint64_t id);
 
-/* Gives the key a record, as write_put() does, and then buries what was retired. */
+/* Publishes the key's new record, as write_put() does, and then marks the retired chunks dead. */
 enum larder_status txn_publish(struct txn *txn, struct record *draft);
 
 #endif

@@ -1,21 +1,23 @@
-/* Visiting every chunk of a tree, to bury it or to check it. */
+/* Visiting every chunk of a tree, to mark it dead or to check it. */
 #include "tree/shape.h"
 
-#define BURIED_AT_ONCE (512 << 10) /* More would take a deleter over a third of a millisecond. */
-#define BURIED_HEIGHT 4 /* The walk has a node of each level on the stack, perhaps a cleaner's. */
+/* Marking more would take a delete over a third of a millisecond. */
+#define MARK_BYTES_MAX (512 << 10)
+/* The walk keeps one node per level on the stack, which may be a cleaner's. */
+#define MARK_HEIGHT_MAX 4
 
 struct walker {
     struct tree *tree;
-    uint64_t bytes; /* Met so far. It bounds the walk, since damage could make nodes shared. */
+    uint64_t bytes; /* Visited so far. This bounds the walk, as damage could make nodes shared. */
     const char *fault;
 
-    /* The key of `bound`, unless that is NULL, follows all of the node's. */
+    /* `row` is the parent's row for the node, and `bound` the next key after it, or NULL. */
     void (*node)(struct walker *walker, const struct node *node, const struct entry *row,
                  const struct entry *bound);
-    void (*blob)(struct walker *walker, uint64_t name, size_t length, uint64_t order);
+    void (*blob)(struct walker *walker, uint64_t id, size_t length, uint64_t order);
 };
 
-static bool meet(struct walker *walker, size_t length)
+static bool count_chunk(struct walker *walker, size_t length)
 {
     struct txn *txn = walker->tree->txn;
 
@@ -28,7 +30,8 @@ static void walk_text(struct walker *walker, const struct text *text, uint64_t o
     const struct arena *arena = walker->tree->txn->arena;
 
     for (uint64_t i = 0;
-         i < blob_chunks(arena, text) && meet(walker, blob_chunk_length(arena, text, i)); i++)
+         i < blob_chunks(arena, text) && count_chunk(walker, blob_chunk_length(arena, text, i));
+         i++)
         walker->blob(walker, blob_chunk_id(text, i), blob_chunk_length(arena, text, i), order);
 }
 
@@ -39,7 +42,7 @@ static void walk_node(struct walker *walker, const struct node *node, const stru
     unsigned count = node->header.count;
     struct entry entry, next;
 
-    if (!node_is_draft(node) && !meet(walker, node->header.size))
+    if (!node_is_draft(node) && !count_chunk(walker, node->header.size))
         return;
     walker->node(walker, node, row, bound);
     if (node->header.level == 0 && tree->style != STYLE_HASHED)
@@ -74,35 +77,35 @@ static void mark_node_dead(struct walker *walker, const struct node *node, const
                            const struct entry *bound)
 {
     (void)row, (void)bound;
-    chunk_mark_dead(walker->tree->txn->write, node->name);
+    chunk_mark_dead(walker->tree->txn->write, node->id);
 }
 
-static void mark_blob_dead(struct walker *walker, uint64_t name, size_t length, uint64_t order)
+static void mark_blob_dead(struct walker *walker, uint64_t id, size_t length, uint64_t order)
 {
     (void)length, (void)order;
-    chunk_mark_dead(walker->tree->txn->write, name);
+    chunk_mark_dead(walker->tree->txn->write, id);
 }
 
-/* A cleaner may drop a node before we have seen what is below it. The sweep then finds that. */
+/* A cleaner may drop a node before its children are marked. The sweep then finds them. */
 bool trees_mark_dead(struct write *write, const struct descriptor *descriptor, enum style ordered)
 {
-    struct node stock[BURIED_HEIGHT];
+    struct node stock[MARK_HEIGHT_MAX];
     struct txn txn;
     struct tree tree;
     struct walker walker = {.tree = &tree, .node = mark_node_dead, .blob = mark_blob_dead};
-    bool buried = descriptor->bytes <= BURIED_AT_ONCE;
+    bool marked = descriptor->bytes <= MARK_BYTES_MAX;
 
-    for (unsigned i = 0; buried && i < 2; i++) {
-        txn_start(&txn, write->arena, descriptor, stock, BURIED_HEIGHT);
+    for (unsigned i = 0; marked && i < 2; i++) {
+        txn_start(&txn, write->arena, descriptor, stock, MARK_HEIGHT_MAX);
         txn.write = write;
         tree_start(&tree, &txn, i ? ordered : STYLE_HASHED, descriptor->root[i], 0);
-        buried = !tree_open(&tree) || tree.height <= BURIED_HEIGHT;
-        if (buried)
+        marked = !tree_open(&tree) || tree.height <= MARK_HEIGHT_MAX;
+        if (marked)
             walk_tree(&walker);
-        buried = buried && txn_sound(&txn);
+        marked = marked && txn_sound(&txn);
         txn_end(&txn);
     }
-    return buried;
+    return marked;
 }
 
 /* Only in a hashed tree, and within a listed leaf, may keys be equal. */
@@ -118,13 +121,13 @@ static void verify_node(struct walker *walker, const struct node *node, const st
     bool keyed = tree->style != STYLE_LISTED || node->header.level > 0;
     struct entry entry, next;
 
-    /* The members of a small collection are in the order of their coming. */
+    /* The members of a small collection are in insertion order. */
     if (node_is_draft(node) && tree->style == STYLE_HASHED)
         return;
     node_entry(node, 0, &entry);
     if (row && (tree_compare(tree, row, &entry) != 0 ||
                 (tree->style == STYLE_SCORED && row->name.blob != entry.name.blob)))
-        walker->fault = "a node of its tree starts with another key than its parent says";
+        walker->fault = "a node of its tree does not start with the key that its parent has for it";
     for (unsigned at = 1; keyed && at < node->header.count; at++, entry = next) {
         node_entry(node, at, &next);
         if (!in_order(tree, &entry, &next))
@@ -134,11 +137,11 @@ static void verify_node(struct walker *walker, const struct node *node, const st
         walker->fault = "two nodes of its tree are out of order";
 }
 
-static void verify_blob(struct walker *walker, uint64_t name, size_t length, uint64_t order)
+static void verify_blob(struct walker *walker, uint64_t id, size_t length, uint64_t order)
 {
     struct node_header header = {0};
 
-    if (txn_fetch(walker->tree->txn, name, 0, &header, sizeof header) != length ||
+    if (txn_fetch(walker->tree->txn, id, 0, &header, sizeof header) != length ||
         header.style != STYLE_BLOB || header.label != order)
         walker->fault = "a chunk of a long member is missing or malformed";
 }

@@ -31,7 +31,7 @@ static void unpack_small(struct collection *it, enum larder_type type, const str
     } else if (type == LARDER_LIST) {
         it->end[LEFT] = leaf;
     } else {
-        tree->root = leaf->name;
+        tree->root = leaf->id;
         tree->count = leaf->header.count;
     }
 }
@@ -242,7 +242,7 @@ static enum larder_status publish(struct collection *it)
     draft.options = it->small ? 0 : OPTION_HEAD;
     if (it->small) {
         struct node *leaf =
-            type == LARDER_LIST ? it->end[LEFT] : draft_named(main_tree(it, type)->root);
+            type == LARDER_LIST ? it->end[LEFT] : draft_by_id(main_tree(it, type)->root);
 
         draft.body = node_body(leaf);
         draft.body_len = leaf->header.size;

@@ -65,7 +65,7 @@ static void stow(struct collection *it, struct entry *element, uint32_t *ticket)
 
     *ticket = table_order(it->arena, &number, sizeof number);
     element->name = text_of(ticket, sizeof *ticket);
-    text_stow(&it->txn, &element->value, SHORT_VALUE, *ticket);
+    text_store_if_long(&it->txn, &element->value, SHORT_VALUE, *ticket);
 
     struct entry owner = {.order = *ticket, .value = element->value};
     tree_seek(&it->hashed, &owner);

@@ -22,7 +22,7 @@ static bool find_in_leaf(struct tree *tree, uint32_t order, const struct text *n
                          struct entry *entry)
 {
     for (unsigned at = 0; at < tree->count; at++)
-        if (node_order(draft_named(tree->root), at) == order && tree_get(tree, at, entry) &&
+        if (node_order(draft_by_id(tree->root), at) == order && tree_get(tree, at, entry) &&
             text_equal(tree->txn, &entry->name, name))
             return true;
     tree_place(tree, tree->count);
@@ -51,7 +51,7 @@ bool table_find(struct collection *it, const struct text *name, struct entry *en
 
 static void enlarge(struct collection *it)
 {
-    const struct node *leaf = it->hashed.root ? draft_named(it->hashed.root) : NULL;
+    const struct node *leaf = it->hashed.root ? draft_by_id(it->hashed.root) : NULL;
     struct entry entry;
 
     it->small = false;
@@ -77,9 +77,9 @@ bool table_put(struct collection *it, const struct text *name, const struct text
     if (found)
         text_retire(&it->txn, &entry.value);
     else
-        text_stow(&it->txn, &entry.name, SHORT_NAME, entry.order);
+        text_store_if_long(&it->txn, &entry.name, SHORT_NAME, entry.order);
     entry.value = *value;
-    text_stow(&it->txn, &entry.value, SHORT_VALUE, entry.order);
+    text_store_if_long(&it->txn, &entry.value, SHORT_VALUE, entry.order);
     (found ? tree_replace : tree_insert)(&it->hashed, &entry);
     return !found;
 }

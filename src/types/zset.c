@@ -106,7 +106,7 @@ static void put(struct collection *it, const struct text *member, struct finding
         return;
     }
     if (!old->found)
-        text_stow(&it->txn, &old->hashed.name, SHORT_NAME, old->hashed.order);
+        text_store_if_long(&it->txn, &old->hashed.name, SHORT_NAME, old->hashed.order);
     key.name = old->hashed.name;
     tree_insert(&it->ordered, &key);
     old->hashed.value = text_of(&key.order, sizeof key.order);

@@ -184,8 +184,8 @@ static uint64_t build_hashed_tree(struct importer *job)
             by_score = zset_order_of(score_in(&entry));
             entry.value = text_of(&by_score, sizeof by_score);
         }
-        text_stow(&job->txn, &entry.name, SHORT_NAME, entry.order);
-        text_stow(&job->txn, &entry.value, SHORT_VALUE, entry.order);
+        text_store_if_long(&job->txn, &entry.name, SHORT_NAME, entry.order);
+        text_store_if_long(&job->txn, &entry.value, SHORT_VALUE, entry.order);
         job->ranked[i].name_blob = entry.name.blob;
         bulk_add(&bulk, &entry);
     }
@@ -242,7 +242,7 @@ static void build_list(struct importer *job, struct descriptor *descriptor)
     for (size_t i = 0; i < job->item->members && proceed(job); i++) {
         next = entry_from(next, &element);
         if (element.value.length > SHORT_VALUE) {
-            text_stow(&job->txn, &element.value, SHORT_VALUE, ++ticket);
+            text_store_if_long(&job->txn, &element.value, SHORT_VALUE, ++ticket);
             element.name = text_of(&ticket, sizeof ticket);
             bulk_add(&owners, &(struct entry){.order = ticket, .value = element.value});
         }
