@@ -1,4 +1,4 @@
-"""What every pytest suite shares. Its presence also lets each import programs.py."""
+"""What every pytest suite shares. This file also lets each suite import programs.py."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ def pytest_report_collectionfinish(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """A sanitized build only repeats a suite, so a test that cannot run there is no skip."""
+    """A sanitized build only repeats a suite, so drop the tests that cannot run there."""
     if "sanitize" in os.environ.get("VARIANT", ""):
         unfit = [item for item in items if item.get_closest_marker("unsanitized")]
         config.hook.pytest_deselected(items=unfit)

@@ -35,7 +35,7 @@ def facts(node):
     name, kind = node["name"], node["kind"]
     if kind in ("FunctionDecl", "TypedefDecl"):
         yield f"{name} is {node['type']['qualType']}", None
-    # A count grows with its list, and sizes nothing but a reserve.
+    # A _COUNT constant grows with its enum, and sizes only a struct's `reserve`, so skip it.
     elif kind == "EnumConstantDecl" and not name.endswith("_COUNT"):
         yield f"{name} =", name
     elif kind == "RecordDecl" and node.get("completeDefinition"):

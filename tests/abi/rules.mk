@@ -1,4 +1,4 @@
-# The binary interface, held against each release's. To record a new release:
+# The binary interface, compared with each release's. To record a new release:
 #
 #   python3 tests/abi/describe.py include build/lib/liblarder.so >tests/abi/VERSION.abi
 #

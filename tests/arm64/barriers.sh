@@ -17,7 +17,7 @@ names() {
 }
 
 # Prints the barriers that came from inlined steps of store/snapshot.h, each as STEP:INSTRUCTION.
-# A long function has other barriers too, which must not pass for these.
+# A long function has other barriers too, which must not be mistaken for these.
 steps() {
     local address name
     printf '%s: ' "$2"

@@ -15,7 +15,7 @@ def test_every_short_lifetime_is_heard_of():
     assert 0 <= report.figure("Redis's, within 100 ms") <= 100
 
 
-def test_hot_keys_are_held_against_the_true_ones():
+def test_hot_keys_are_compared_with_the_true_ones():
     report = Report("--rounds 1 sampling")
     assert 8 <= report.figure("Of the top ten, found at worst") <= 10
     assert report.row("Cost to gets")[4].endswith("ns with sampling off")

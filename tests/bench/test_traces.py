@@ -38,7 +38,7 @@ def test_a_trace_that_fits_misses_each_key_once_in_every_cache(trace):
     assert Report("traces --traces keys").row("keys")[2:8] == ["62.50 %"] * 4 + ["3", "3"]
 
 
-def test_larder_is_sized_to_each_capacity_and_held_against_that_row():
+def test_larder_is_sized_to_each_capacity_and_compared_with_that_row():
     report = Report(folder())
     assert 1800 <= report.figure("loop", 2) <= 2200
     assert "loop 6000 3000 0.2500 1.000 1.000 1.000 0.500".split() in [

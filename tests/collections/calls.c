@@ -8,7 +8,7 @@
 
 #define K cache, "key", 3
 
-/* Either side of becoming large, and one whose chunks are left to the sweep. */
+/* Member counts: one record, a tree, and a tree so large that the sweep must reclaim its chunks. */
 static const uint64_t counts[] = {3, 3000, 60000};
 #define MEMBERS counts[_i / TYPES]
 #define SHAPES (TYPES * COUNT(counts))
@@ -82,7 +82,7 @@ TEST_EACH(a_change_keeps_the_lifetime_and_all_expires_at_once, SHAPES)
     assert_sound(cache);
 }
 
-TEST_EACH(the_limit_on_a_value_applies_to_the_whole, TYPES * 2)
+TEST_EACH(the_limit_on_a_value_applies_to_the_whole_collection, TYPES * 2)
 {
     struct larder *cache = cache_new(2 * MIB, "noeviction");
     size_t length = _i < TYPES ? MEMBER_LEN : 3000, batch = _i < TYPES ? 100 : 1;
@@ -203,7 +203,7 @@ TEST(a_field_counts_as_a_string_does)
     EXPECT(LARDER_NOT_INTEGER, larder_hincrby(K, S(""), 1, NULL));
 }
 
-TEST(what_is_no_number_and_contrary_flags_are_refused)
+TEST(non_numbers_and_conflicting_flags_are_refused)
 {
     struct larder *cache = cache_new(MIB, NULL);
     struct larder_member two[] = {{"a", 1, .score = 1}, {"b", 1, .score = NAN}};
@@ -247,7 +247,9 @@ TEST(sets_combine)
     ck_assert_uint_eq(got.count, 0);
 }
 
-/* Each count is drawn another way. The bounds are over seven standard deviations off. */
+/*
+ * Each count uses a different sampling method. The bounds are over seven standard deviations out.
+ */
 TEST_EACH(every_member_is_as_likely_as_another, 3)
 {
     struct larder *cache = cache_new(MIB, NULL);
@@ -265,7 +267,7 @@ TEST_EACH(every_member_is_as_likely_as_another, 3)
     EXPECT(LARDER_TOO_BIG, larder_srandmember(K, INT64_MIN, &got));
 }
 
-/* Each split halves the labels that are left at that place. */
+/* Each split halves the range of leaf labels that is left at that place. */
 TEST_EACH(a_list_takes_many_inserts_at_one_place, 2)
 {
     struct larder *cache = cache_new(2 * MIB, "noeviction");

@@ -21,7 +21,7 @@ static unsigned char *map_file(void)
     return file;
 }
 
-/* Returns whether it reported damage. */
+/* Returns whether the status reports damage. */
 static bool judge(enum larder_status status)
 {
     REQUIRE(status == LARDER_OK || status == LARDER_MISS || status == LARDER_CORRUPT ||
@@ -87,7 +87,7 @@ TEST_EACH(damage_is_reported_or_harmless, TYPES)
         by_check += found;
         by_calls += reported;
 
-        /* The cleaner asks of each chunk whether it lives. */
+        /* Run the cleaner too, which checks whether each chunk is live. */
         if (round % 5 == 0)
             for (uint64_t n = 0; item_set(cache, n, 1000, 0) == LARDER_OK; n++)
                 larder_del(cache, KEY(n / 2 * 2));

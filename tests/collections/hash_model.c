@@ -12,7 +12,7 @@ static uint64_t table_length(void)
     return length;
 }
 
-/* Returns 1 if that is a change. */
+/* Records in the model whether a member is present. Returns 1 if that changed the model. */
 static unsigned note(unsigned name, bool there)
 {
     bool changes = has[name] != there;
@@ -148,12 +148,12 @@ static void set_compare(void)
     assert_distinct_members(length);
 }
 
-TEST_EACH(a_hash_is_as_an_array, MODELS)
+TEST_EACH(a_hash_matches_its_model, MODELS)
 {
     model_run(&(struct model){hash_step, table_length, hash_compare}, _i);
 }
 
-TEST_EACH(a_set_is_as_an_array, MODELS)
+TEST_EACH(a_set_matches_its_model, MODELS)
 {
     model_run(&(struct model){set_step, table_length, set_compare}, _i);
 }

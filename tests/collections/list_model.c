@@ -164,7 +164,7 @@ static void compare(void)
     range(0, -1);
 }
 
-TEST_EACH(a_list_is_as_an_array, MODELS)
+TEST_EACH(a_list_matches_its_model, MODELS)
 {
     model_run(&(struct model){step, list_length, compare}, _i);
 }

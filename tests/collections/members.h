@@ -1,4 +1,4 @@
-/* Short ways to fill and question a collection of any type. */
+/* Short ways to fill and query a collection of any type. */
 #ifndef COLLECTIONS_MEMBERS_H
 #define COLLECTIONS_MEMBERS_H
 
@@ -13,7 +13,7 @@
 /* One member from a string, as two arguments. */
 #define ONE(text) &(struct larder_member){.bytes = (text), .length = strlen(text)}, 1
 
-/* Member n is its number in ten digits, filled up to a length. That is its value and score too. */
+/* Member n is its number in ten digits, padded to a length. Its value and score match. */
 #define MEMBER_LEN 10
 uint64_t member_number(const struct larder_member *member);
 
@@ -21,7 +21,7 @@ uint64_t member_number(const struct larder_member *member);
 enum larder_status members_add(struct larder *cache, const char *key, enum larder_type type,
                                uint64_t first, uint64_t end, size_t length);
 
-/* A list loses as many from the left. */
+/* A list instead loses that many elements from the left. */
 enum larder_status members_remove(struct larder *cache, const char *key, enum larder_type type,
                                   uint64_t first, uint64_t end, size_t length);
 
@@ -34,10 +34,10 @@ enum larder_status members_read(struct larder *cache, const char *key, enum lard
 enum larder_status members_scan(struct larder *cache, const char *key, enum larder_type type,
                                 uint64_t *cursor, uint64_t count, struct larder_members *members);
 
-/* Asserts that these are whole, and consecutive in some order. Returns the lowest number. */
+/* Asserts that the members are intact, and consecutive in some order. Returns the lowest number. */
 uint64_t assert_consecutive(const struct larder_members *members, enum larder_type type);
 
-/* As larder_peek() has it, or zeros. */
+/* The item as larder_peek() describes it, or zeros if the key is absent. */
 struct larder_item item_of(struct larder *cache, const char *key);
 
 #endif

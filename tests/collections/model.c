@@ -113,7 +113,7 @@ void model_run(const struct model *model, int variant)
         model->step();
         REQUIRE(item_of(cache, "key").length == model->length());
         EXPECT(model->length() ? LARDER_OK : LARDER_MISS, larder_exists(K));
-        /* Strings that last among its chunks make the cleaner move those too. */
+        /* Live strings among the collection's chunks make the cleaner move the chunks too. */
         OK(item_set(cache, below(200), 300, 0));
         if (step % 250 == 0)
             model->compare();

@@ -9,7 +9,7 @@
 
 #define NAMES 2500 /* Names are numbered in the order of their bytes. */
 #define GIVEN_MAX 60
-#define MODELS 5 /* Each has other names. */
+#define MODELS 5 /* Variants, each with its own member names. */
 #define K cache, "key", 3
 
 extern struct larder *cache;
@@ -20,7 +20,7 @@ extern bool growing;
 struct model {
     void (*step)(void);
     uint64_t (*length)(void);
-    void (*compare)(void); /* Asserts that the whole is as it should be. */
+    void (*compare)(void); /* Asserts that the collection equals the model. */
 };
 
 void model_run(const struct model *model, int variant);
@@ -31,7 +31,7 @@ unsigned some_name(void);
 /* Usually 1, and at most GIVEN_MAX. */
 size_t some_count(void);
 
-/* Also negative, and beyond either end. */
+/* Draws an index, which may be negative or beyond either end. */
 int64_t some_index(uint64_t length);
 
 /* Gives how many members Redis has between two indexes, and the first. */

@@ -14,7 +14,8 @@
 static enum larder_type type;
 static struct larder_members got;
 static volatile uint64_t *shared;
-static uint64_t strings, stalled_steps; /* That a writer sets in each step; that a stall lasts. */
+static uint64_t strings;       /* How many strings a writer sets in each step. */
+static uint64_t stalled_steps; /* How many of the writer's steps a reader's stall lasts. */
 
 static void count_up(struct larder *cache, unsigned number)
 {
@@ -82,7 +83,7 @@ TEST_EACH(each_member_is_popped_exactly_once, TYPES - 1)
     assert_sound(cache);
 }
 
-/* Keeps the members consecutive, and their number even. It takes up where a killed one left off. */
+/* Keeps the members consecutive, and their number even. Resumes where a killed writer left off. */
 static void slide(struct larder *cache, unsigned length)
 {
     OK(members_read(cache, "key", type, &got));
@@ -122,7 +123,7 @@ static void assert_one_version(struct larder *cache, uint64_t least)
     assert_consecutive(&got, type);
 }
 
-/* It only makes system calls, and none of larder's. */
+/* A signal handler, which is safe as it makes only system calls. */
 static void stall(int number)
 {
     (void)number;
@@ -132,10 +133,10 @@ static void stall(int number)
 }
 
 /*
- * The reader is stopped every 0.3 ms, for long enough that the writer cleans what room is left.
- * One that may ask for a hold even falls ever further behind the changes.
+ * The reader is stopped every 0.3 ms, for long enough that the writer reuses all the free space. A
+ * reader that can take a reader pin is stopped for longer, so it falls ever further behind.
  */
-TEST_EACH(a_whole_read_finishes_while_another_keeps_changing_it, TYPES * 2)
+TEST_EACH(a_full_read_finishes_while_another_keeps_changing_it, TYPES * 2)
 {
     struct larder *cache = cache_with(_i, 8 * MIB, 30000, MEMBER_LEN);
     struct larder *reader = cache_open("test", &(struct larder_options){.read_only = _i >= TYPES});
@@ -181,7 +182,7 @@ TEST_EACH(a_long_change_is_not_starved_by_short_ones, TYPES)
     ck_assert_uint_le(item_of(cache, "key").length - 50000, 1);
 }
 
-TEST_EACH(killed_writers_leave_it_whole_and_lose_no_room, TYPES)
+TEST_EACH(killed_writers_leave_it_intact_and_lose_no_space, TYPES)
 {
     unsigned length = _i % 2 ? 400 : MEMBER_LEN, count = _i % 2 ? 300 : 2000;
     struct larder *cache = cache_with(_i, 2 * MIB, count, length);
@@ -194,7 +195,9 @@ TEST_EACH(killed_writers_leave_it_whole_and_lose_no_room, TYPES)
         OK(larder_check(cache, NULL, NULL));
     }
 
-    /* Filling up finds what the dead left unburied, so deleting then leaves only the strings. */
+    /*
+     * Filling up finds the killed writers' orphan bytes, so deleting then leaves only the strings.
+     */
     uint64_t items = items_fill(cache, 0, 100, 0);
     OK(larder_del(K));
     ck_assert_uint_eq(stats_of(cache).payload_bytes, items * (ITEM_KEY_LEN + 100));

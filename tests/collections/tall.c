@@ -30,8 +30,8 @@ TEST(a_tall_tree_outlives_the_cleaning_of_all_its_nodes)
     assert_sound(cache);
 }
 
-/* It is small enough to be marked dead at once, but for its height. */
-TEST(a_tall_tree_gives_its_room_back)
+/* The tree is small enough to be marked dead at once, but too tall for that. */
+TEST(a_tall_tree_gives_its_space_back)
 {
     struct larder *cache = cache_new(4 * MIB, "noeviction");
     uint64_t fits = items_fill(cache, 0, LENGTH, 0);

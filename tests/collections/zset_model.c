@@ -15,7 +15,7 @@ static uint64_t zset_length(void)
     return length;
 }
 
-/* Many are equal. */
+/* Draws a score, with many ties. */
 static double some_score(void)
 {
     static const double odd[] = {INFINITY, -INFINITY, -0.0, 1e308, -5e-324};
@@ -25,7 +25,7 @@ static double some_score(void)
                           : ((double)below(2000) - 1000) / 8;
 }
 
-/* The length if it is absent. */
+/* Returns the set's length if the member is absent. */
 static uint64_t rank_of(unsigned name)
 {
     uint64_t rank = 0;
@@ -143,7 +143,7 @@ static void look_up(unsigned name)
             (score == sorted[rank].score && up == rank && down == length - 1 - rank));
 }
 
-/* The first counts from the top if they are reversed. */
+/* If `reversed`, `first` counts from the highest rank. */
 static void assert_got(uint64_t first, uint64_t count, bool reversed)
 {
     REQUIRE(got.count == count);
@@ -238,7 +238,7 @@ static void compare(void)
     by_rank(0, -1, false, false);
 }
 
-TEST_EACH(a_sorted_set_is_as_a_sorted_array, MODELS)
+TEST_EACH(a_sorted_set_matches_its_model, MODELS)
 {
     model_run(&(struct model){step, zset_length, compare}, _i);
 }

@@ -84,7 +84,7 @@ def test_the_sites_own_policy_holds_for_others_and_comes_back_even_after_a_kill(
     assert POLICY.read_text() == SITE_POLICY
 
 
-def test_apt_is_heard_only_if_it_fails():
+def test_apts_output_is_shown_only_if_it_fails():
     assert "\n500\n" in deps(status=100, APT_STATUS=100)
     Path("packages").write_text("installed nginx\n")
     assert deps().count("\n") == 2

@@ -89,13 +89,13 @@ TEST(a_lease_that_runs_out_is_no_event)
     EXPECT(LARDER_MISS, larder_lease(cache, S("leased"), NULL, 0, &options, &item));
     hear_nothing(subscription);
 
-    /* Nor when the cleaner drops it. */
+    /* There is no event when the cleaner drops the lease, either. */
     items_set(cache, 0, 3000, 1000, 0);
     while (larder_next_event(subscription, 0, &event) == LARDER_OK)
         REQUIRE(event.kind == LARDER_EVENT_EVICTED && item_of(&event) < 3000);
 }
 
-/* Values of several chunks too, whose chunks are no items. */
+/* Includes values of several chunks, whose chunks must not be reported as items. */
 TEST_EACH(the_evicted_are_exactly_the_keys_that_are_gone, 20)
 {
     const char *policy = larder_policy_name((size_t)_i / 2);
@@ -121,7 +121,7 @@ TEST_EACH(the_evicted_are_exactly_the_keys_that_are_gone, 20)
     ck_assert_uint_eq(heard, stats_of(cache).evictions);
 }
 
-TEST(keys_of_any_length_and_bytes_pass_round_the_least_ring)
+TEST(keys_of_any_length_and_bytes_wrap_around_the_smallest_ring)
 {
     static const size_t lengths[] = {0, 1, 7, LARDER_KEY_MAX, 333, LARDER_KEY_MAX - 1};
     struct larder *cache = ringed_cache(MIB, 1);

@@ -1,4 +1,4 @@
-/* Coming back, falling behind, and following a name. */
+/* Coming back, falling behind, and moving to a cache's replacement. */
 #include <signal.h>
 
 #include "listening.h"
@@ -21,7 +21,7 @@ TEST(a_subscriber_that_comes_back_gets_what_it_missed)
     hear_nothing(subscriber(cache, 0));
 }
 
-TEST(one_that_was_lapped_is_told_how_many_it_lost)
+TEST(a_subscriber_that_was_lapped_is_told_how_many_it_lost)
 {
     struct larder *cache = ringed_cache(4 * MIB, 16 * KIB);
     struct larder_subscription *subscription = subscriber(cache, 0);
@@ -35,7 +35,7 @@ TEST(one_that_was_lapped_is_told_how_many_it_lost)
     hear_nothing(subscription);
 }
 
-TEST(long_keys_lap_it_sooner_and_are_counted_as_well)
+TEST(long_keys_lap_a_subscriber_sooner_and_are_counted_as_well)
 {
     struct larder *cache = ringed_cache(4 * MIB, 16 * KIB);
     struct larder_subscription *subscription = subscriber(cache, 0);

@@ -29,7 +29,10 @@ static char *mapping(void)
     return start;
 }
 
-/* Where the next event's body will go: after the marker's, which is before the log. */
+/*
+ * Where the next event's body will go: after the marker's. The search finds the marker in the ring
+ * first, as the ring is before the log.
+ */
 static char *next_body(struct larder *cache)
 {
     OK(larder_set(cache, S(MARKER), S("v"), 1));
@@ -161,7 +164,7 @@ TEST_EACH(damage_to_the_ring_gives_losses_and_no_wrong_event, 20)
     items_expire(cache, 0, 1000);
     for (int i = 0; i < 200; i++)
         ring[128 + draw(&seed) % (RING / 2)] ^= 1U << draw(&seed) % 8;
-    /* So that holes are not waited for. */
+    /* Move the ring on, so that the subscriber does not wait at holes. */
     items_expire(cache, 1000, 1300);
     for (uint64_t end = 1300; next < 1000; items_expire(cache, end, end + 20), end += 20) {
         while (larder_next_event(subscription, 0, &event) == LARDER_OK) {

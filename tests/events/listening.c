@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Kept in sight of the leak checker. */
+/* Keeps the subscriptions reachable, so that the leak checker does not report them. */
 static void *volatile subscriptions[64];
 
 struct larder *ringed_cache(uint64_t size, uint64_t events_size)

@@ -1,4 +1,4 @@
-/* A subscriber removes keys as they fall due. How promptly is for the benchmark to say. */
+/* A subscriber removes keys as they expire. The benchmark measures how promptly. */
 #include "listening.h"
 
 /* Hears items first to end - 1 expire, once each, and nothing else. */
@@ -32,7 +32,7 @@ TEST(a_few_short_lifetimes_among_many_long_ones)
 }
 
 /* There are more deadlines in a segment than a subscriber keeps, and more than the ring holds. */
-TEST_EACH(a_crowd_of_deadlines_does_not_lap_the_one_who_reaps_them, 2)
+TEST_EACH(many_expiries_do_not_lap_the_subscriber_that_reaps_them, 2)
 {
     struct larder *cache = ringed_cache(16 * MIB, 16 * KIB);
     struct larder_subscription *subscription = subscriber(cache, 0);

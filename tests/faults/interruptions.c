@@ -57,7 +57,7 @@ static void replace(struct larder *cache)
     larder_open("test", &(struct larder_options){.creation = LARDER_CREATE_REPLACE}, &cache);
 }
 
-TEST(a_replacement_with_no_room_for_two_files_ends_before_it_is_terminated)
+TEST(a_replacement_with_no_space_for_two_files_ends_before_it_is_terminated)
 {
     NEEDS(small_shm(6 * MIB));
     stock(4 * MIB);

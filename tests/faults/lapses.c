@@ -5,7 +5,8 @@
 #include "rig/stage.h"
 #include "support/workers.h"
 
-#define LOADS 30 /* More than one read makes. So many reads make at least so many loads. */
+#define LOADS 30 /* More loads than one read makes. Also the number of reads, so each is reached.  \
+                  */
 #define BOUND_MS 1000
 
 static void renew(struct larder *cache)

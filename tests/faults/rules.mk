@@ -1,4 +1,4 @@
-# Every step. DEPTH=n interrupts each point at n of its occurrences, and
+# Fault injection. DEPTH=n interrupts each point at n of its occurrences, and
 # SCENARIO='GIVEN / WHEN' runs the rows of scenarios.c that match, with the shell's wildcards.
 
 include tests/rig/rig.mk

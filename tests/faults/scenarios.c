@@ -1,6 +1,6 @@
 #include "faults/scenarios.h"
 
-/* The words are operations: see tests/rig, and scenery.c. */
+/* Each word of a story names an operation: see tests/rig, and scenery.c. */
 const struct scenario scenarios[] = {
     /* Strings */
     {"", .when = "set"},
@@ -34,7 +34,7 @@ const struct scenario scenarios[] = {
     {"set_big", .when = "get"},
     {"set_big_brief tick", .when = "get"},
     {"set_brief tick", .when = "get_without_lane"},
-    {"set_huge", .when = "get", .rival = {"set_huge turn linger", READING, 200, 3}},
+    {"set_huge", .when = "get", .rival = {"set_huge lap linger", READING, 200, 3}},
     {"set_big", .when = "check"},
 
     /* Leases */
@@ -64,7 +64,7 @@ const struct scenario scenarios[] = {
     {"sadd_many", .when = "spop_all"},
     {"zadd_many", .when = "zincrby", .rival = {"zadd", .at = "index_claim"}},
     {"hset_lots pack", .when = "churn"},
-    {"rpush_lots brim", .when = "lpop"},
+    {"rpush_lots fill_up", .when = "lpop"},
 
     /* Events and samples */
     {"set_big_brief tick", .when = "listen"},
@@ -83,15 +83,15 @@ const struct scenario scenarios[] = {
     {"follow renew set_big lapse", .when = "get"},
     {"", .when = "follow renew set unfollow"},
 
-    /* Cleaning, in a write of the key and in others' */
+    /* Cleaning, during a write of the key under test and of other keys */
     {"pack set_big", .when = "set_huge"},
     {"incr pack", .when = "incr"},
     {"set_big pack tick", .when = "churn"},
     {"set_big pack clear", .when = "churn"},
-    {"set turn", .when = "set", .rival = {"clear", .at = "segment_take"}},
+    {"set lap", .when = "set", .rival = {"clear", .at = "segment_take"}},
     {"pack", .when = "churn", .rival = {"pin_victim", .at = "index_change"}},
-    {"set_big_brief brim", .when = "touch"},
-    {"set_brief brim touch@log_append unload", .when = "churn"},
+    {"set_big_brief fill_up", .when = "touch"},
+    {"set_brief fill_up touch@log_append unload", .when = "churn"},
     {"crowd", .when = "set_big", "adaptive"},
     {"flood set_big", .when = "churn", "adaptive"},
     {"flood set_big", .when = "churn", "clock"},
@@ -110,8 +110,8 @@ const struct scenario scenarios[] = {
     {"set_big pack churn@index_change:3", .when = "attach"},
     {"pack churn@segment_undead", .when = "attach"},
     {"strand_lane", .when = "attach"},
-    {"pack set_huge@index_claim:30 attach", .when = "brim"},
-    {"set_huge hold set", .when = "turn"},
+    {"pack set_huge@index_claim:30 attach", .when = "fill_up"},
+    {"set_huge take_reader_pin set", .when = "lap"},
 
     /* The whole cache */
     {"flood", .when = "switch_policy", "allkeys-lfu"},

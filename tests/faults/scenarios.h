@@ -4,13 +4,14 @@
 
 #include "faults/victim.h"
 
+/* A story is a list of operations' names, separated by spaces: see story_run(). */
 struct scenario {
-    const char *given;  /* A story that sets the scene. */
-    const char *when;   /* The victim's. Its last operation is interrupted. */
+    const char *given;  /* The story that prepares the cache. */
+    const char *when;   /* The victim's story. Its last operation is interrupted. */
     const char *policy; /* NULL is noeviction, under which no key may be lost. */
     struct rival rival;
     const char *meanwhile; /* A story for when the victim is stopped or dead. It may wait. */
-    const char *finally;   /* One for when the victim has ended. */
+    const char *finally;   /* A story for when the victim has ended. */
 };
 
 extern const struct scenario scenarios[];

@@ -1,4 +1,4 @@
-/* Operations that only set a scene. */
+/* Operations that only prepare a cache for a scenario. */
 #include <sys/mman.h>
 
 #include "api/handle.h"
@@ -10,13 +10,13 @@
 #define BALLAST "ballast"
 
 /* Writes about three times what the log holds. */
-OPERATION(turn, CHORE)
+OPERATION(lap, CHORE)
 {
     fillers_churn(act->cache, 5 * arena_size(act->cache->arena) / 2);
     return LARDER_OK;
 }
 
-/* The log is in use to its end, and every victim has survivors. */
+/* Uses the whole log, so that every segment that is cleaned has live records to copy. */
 OPERATION(pack, CHORE)
 {
     fillers_start(act->cache, 500 * KIB);
@@ -24,7 +24,7 @@ OPERATION(pack, CHORE)
     return LARDER_OK;
 }
 
-/* More than fits, some of it warm. */
+/* Writes more than fits, and reads some of it. */
 OPERATION(flood, CHORE)
 {
     fillers_start(act->cache, 3 * arena_size(act->cache->arena) / 2);
@@ -40,7 +40,7 @@ OPERATION(read_much, CHORE)
 }
 
 /* Stores ballast until not even a little more fits. */
-OPERATION(brim, CHORE)
+OPERATION(fill_up, CHORE)
 {
     static const char value[1000];
     struct {
@@ -65,15 +65,15 @@ OPERATION(crowd_bucket, CHORE)
     return LARDER_OK;
 }
 
-/* Long enough that a hold must be renewed. */
+/* Moves the clock far enough that a reader pin must be renewed. */
 OPERATION(linger, CHORE)
 {
     *world.now += SECOND / 3;
     return LARDER_OK;
 }
 
-/* As a reader of the key that was stopped after it had lost twice. */
-OPERATION(hold, CHORE)
+/* Acts as a reader that had to start over twice, took a reader pin, and was then stopped. */
+OPERATION(take_reader_pin, CHORE)
 {
     struct arena *arena = act->cache->arena;
     struct key key = key_make(arena, S(act->key));
@@ -86,7 +86,7 @@ OPERATION(hold, CHORE)
     return LARDER_OK;
 }
 
-/* As a writer that died just after it had pinned a segment that is being cleaned. */
+/* Acts as a writer that died just after it had pinned a segment that is being cleaned. */
 OPERATION(pin_victim, CHORE)
 {
     struct arena *arena = act->cache->arena;
@@ -106,7 +106,7 @@ OPERATION(strand_lane, CHORE)
     return LARDER_OK;
 }
 
-/* Leaves this process as a child is that has given up root, forked, and closed everything. */
+/* Puts this process in the state of a daemon that gave up root, forked, and closed everything. */
 OPERATION(daemonize, CHORE)
 {
     struct credentials *credentials = act->cache->arena->liveness.credentials;
@@ -126,7 +126,7 @@ static struct larder *open_declaring(struct larder_options options)
     return cache;
 }
 
-/* As a worker after a reload, whose writes lower the size. */
+/* Acts as a worker after a reload, whose writes lower the size. */
 OPERATION(lower_by_slices, CHORE | LOSSY)
 {
     const uint64_t size = 2 * MIB - 64 * KIB;
@@ -151,7 +151,7 @@ OPERATION(override_pending, CHORE)
     return LARDER_OK;
 }
 
-/* As when all lanes are held: with no token, a reader can take none. */
+/* A get as when all lanes are held. A reader with no process token cannot take a lane. */
 OPERATION(get_without_lane, 0)
 {
     struct arena *arena = act->cache->arena;

@@ -1,6 +1,6 @@
 /*
- * Every step. Each scenario runs once to list the points that it reaches. Then at each of them one
- * trial kills the victim, and another stops it, turns the cache over, and lets it go on.
+ * Each scenario runs once to list the fault points that it reaches. Then at each of them one
+ * trial kills the victim, and another stops it, overwrites the whole log, and resumes it.
  */
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@
 #include "rig/stage.h"
 
 #define DEPTH 2           /* Occurrences of each point. */
-#define READS_PER_DEPTH 6 /* Reads are many, and all one point. */
+#define READS_PER_DEPTH 6 /* More for reads, which all share one fault point. */
 #define WAIT_MAX (10 * MILLISECOND)
 #define PROBE_BYTES 900
 #define PROBE_SLACK 9 /* A segment's worth: which lanes keep one open is a matter of chance. */
@@ -21,8 +21,8 @@
 extern const char *const first_point[] __asm__("__start_fault_points");
 extern const char *const end_of_points[] __asm__("__stop_fault_points");
 
-/* What a cache is good for, once it is empty. */
-struct worth {
+/* A cache's size, and how many items fit once it has been emptied. */
+struct capacity {
     uint64_t size, fits;
 };
 
@@ -30,7 +30,7 @@ static struct larder *set_scene(const struct scenario *scenario)
 {
     struct larder *cache = stage_begin(1, scenario->policy ? scenario->policy : "noeviction");
 
-    OK(larder_set_sampling(cache, false)); /* Or its points would be in every scenario. */
+    OK(larder_set_sampling(cache, false)); /* Or sampling's points would be in every scenario. */
     trial_begin();
     trial->history.lossy = scenario->policy;
     fillers_start(cache, 20 * KIB);
@@ -61,28 +61,28 @@ static void assert_one_cache_within_ceiling(struct larder *cache)
 }
 
 /* Deletes each key, since clearing would hide a leak. */
-static struct worth appraise(struct larder *cache)
+static struct capacity measure_capacity(struct larder *cache)
 {
     char value[PROBE_BYTES];
-    struct worth worth = {info_of(cache).size, 0};
+    struct capacity capacity = {info_of(cache).size, 0};
     enum larder_status status;
 
     pattern_fill(value, sizeof value, 0);
     OK(larder_del_prefix(cache, "", 0, NULL));
     OK(larder_set_policy(cache, "noeviction"));
-    while ((status = larder_set(cache, KEY(worth.fits), value, sizeof value, 0)) == LARDER_OK)
-        worth.fits++;
+    while ((status = larder_set(cache, KEY(capacity.fits), value, sizeof value, 0)) == LARDER_OK)
+        capacity.fits++;
     EXPECT(LARDER_FULL, status);
 
     uint64_t items = stats_of(cache).items;
-    if (items != worth.fits)
-        ck_abort_msg("it counts %" PRIu64 " items, and has %" PRIu64, items, worth.fits);
+    if (items != capacity.fits)
+        ck_abort_msg("it counts %" PRIu64 " items, and has %" PRIu64, items, capacity.fits);
     assert_sound(cache);
-    return worth;
+    return capacity;
 }
 
-/* Ends a trial whose victim is gone. A lease of the dead must be free to take. */
-static struct worth conclude(struct larder *cache, const struct scenario *scenario)
+/* Ends a trial whose victim is gone. A dead process's lease must be free to take. */
+static struct capacity conclude(struct larder *cache, const struct scenario *scenario)
 {
     story_run(cache, SURVIVOR, scenario->finally);
     story_run(cache, SURVIVOR, "unload pause pause observe lease");
@@ -93,19 +93,19 @@ static struct worth conclude(struct larder *cache, const struct scenario *scenar
     larder_unfollow(cache);
     story_run(cache, SURVIVOR, "hear advise");
 
-    struct worth worth = appraise(cache);
+    struct capacity capacity = measure_capacity(cache);
     larder_close(cache);
-    return worth;
+    return capacity;
 }
 
-/* What the cache is worth if the victim's story never starts, or runs to its end. */
-static struct worth rehearse(const struct scenario *scenario, bool runs)
+/* The cache's capacity if the victim's story never starts, or runs to its end. */
+static struct capacity rehearse(const struct scenario *scenario, bool runs)
 {
     struct larder *cache = set_scene(scenario);
 
     if (runs)
         victim_run(cache, VICTIM, scenario->when, (struct fault){0}, scenario->rival);
-    carry_on(cache, scenario, "unload turn");
+    carry_on(cache, scenario, "unload lap");
     return conclude(cache, scenario);
 }
 
@@ -120,7 +120,8 @@ static void contend(struct larder *cache, const struct scenario *scenario, struc
     }
 }
 
-static void try(const struct scenario *scenario, struct fault fault, const struct worth due[2])
+static void try(const struct scenario *scenario, struct fault fault,
+                const struct capacity expected[2])
 {
     stage_announce("given \"%s\", when \"%s\" gets %s at %s %u", scenario->given, scenario->when,
                    fault.signal == SIGKILL ? "SIGKILL" : "SIGSTOP", fault.point, fault.occurrence);
@@ -130,17 +131,17 @@ static void try(const struct scenario *scenario, struct fault fault, const struc
     assert_sound(cache);
     if (fault.signal == SIGSTOP)
         contend(cache, scenario, fault);
-    carry_on(cache, scenario, "unload turn observe");
+    carry_on(cache, scenario, "unload lap observe");
     if (fault.signal == SIGSTOP) {
         victim_resume(victim);
         history_death(&trial->history, VICTIM);
     }
 
-    struct worth worth = conclude(cache, scenario);
-    const struct worth *wanted = &due[worth.size == due[true].size];
-    REQUIRE(worth.size == wanted->size);
-    if (worth.fits + PROBE_SLACK < wanted->fits)
-        ck_abort_msg("%" PRIu64 " items fit, not %" PRIu64, worth.fits, wanted->fits);
+    struct capacity capacity = conclude(cache, scenario);
+    const struct capacity *wanted = &expected[capacity.size == expected[true].size];
+    REQUIRE(capacity.size == wanted->size);
+    if (capacity.fits + PROBE_SLACK < wanted->fits)
+        ck_abort_msg("%" PRIu64 " items fit, not %" PRIu64, capacity.fits, wanted->fits);
 }
 
 /* Spreads the tries from the first occurrence to the last. */
@@ -166,8 +167,8 @@ TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, scenario_count)
     if (!asked_for(scenario))
         return;
     stage_announce("given \"%s\", when \"%s\"", scenario->given, scenario->when);
-    struct worth due[2] = {rehearse(scenario, false)};
-    due[true] = rehearse(scenario, true);
+    struct capacity expected[2] = {rehearse(scenario, false)};
+    expected[true] = rehearse(scenario, true);
 
     struct census census = trial->census;
     for (const struct visit *at = census.visits; at < census.visits + census.count; at++) {
@@ -177,9 +178,9 @@ TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, scenario_count)
         for (unsigned i = 0; i < tries; i++) {
             unsigned occurrence = occurrence_of(i, tries, at->times);
 
-            try(scenario, (struct fault){at->point, occurrence, SIGSTOP}, due);
+            try(scenario, (struct fault){at->point, occurrence, SIGSTOP}, expected);
             if (at->point != READING)
-                try(scenario, (struct fault){at->point, occurrence, SIGKILL}, due);
+                try(scenario, (struct fault){at->point, occurrence, SIGKILL}, expected);
         }
     }
     stage_end();

@@ -46,8 +46,10 @@ OPERATION(write_spare, CHORE)
     return LARDER_OK;
 }
 
-/* The same by one who cannot remove the draft, as in a sticky folder: here, for lack of
- * descriptors. */
+/*
+ * As write_spare, by a process that cannot remove the rebuilder's draft file, as in a sticky
+ * folder. Here the cause is a lack of file descriptors.
+ */
 OPERATION(write_spare_blindly, CHORE)
 {
     struct rlimit limit, tight;
@@ -67,7 +69,7 @@ OPERATION(write_spare_blindly, CHORE)
     return LARDER_OK;
 }
 
-/* After either of those. */
+/* Runs after write_spare or write_spare_blindly. */
 OPERATION(verify_spare, CHORE)
 {
     struct larder *cache = open_spare(0);

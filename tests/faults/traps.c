@@ -12,7 +12,7 @@
 #include "store/reader_pins.h"
 #include "support/workers.h"
 
-#define LANES 8 /* Of the stage's cache. */
+#define LANES 8 /* In the cache that stage_begin() makes. */
 
 static const char *const both_kinds[] = {"noeviction", "adaptive"};
 
@@ -33,21 +33,21 @@ static pid_t stop_at(struct larder *cache, void (*work)(struct larder *), const 
     return victim_call(cache, work, (struct fault){point, occurrence, SIGSTOP});
 }
 
-static uint64_t room_left(struct larder *cache)
+static uint64_t items_that_fit(struct larder *cache)
 {
     OK(larder_set_policy(cache, "noeviction"));
     OK(larder_del_prefix(cache, "", 0, NULL));
     return items_fill(cache, 0, 900, 0);
 }
 
-static void assert_room_is_all_back(struct larder *cache)
+static void assert_space_is_all_back(struct larder *cache)
 {
-    uint64_t left = room_left(cache);
+    uint64_t left = items_that_fit(cache);
 
     assert_sound(cache);
     larder_close(cache);
     cache = given("noeviction", "");
-    ck_assert_uint_ge(left, room_left(cache) * 98 / 100);
+    ck_assert_uint_ge(left, items_that_fit(cache) * 98 / 100);
     larder_close(cache);
 }
 
@@ -96,7 +96,7 @@ TEST(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_time)
     assert_sound(cache);
 }
 
-/* Each is stopped as it copies a survivor, so it has a victim and a segment of the reserve. */
+/* Each cleaner is stopped as it copies a survivor, so it holds a victim and a reserve segment. */
 static void stop_cleaners(struct larder *cache, pid_t *stopped, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
@@ -113,7 +113,7 @@ TEST_EACH(cleaners_stopped_in_all_lanes_but_one_refuse_no_write, COUNT(both_kind
     for (unsigned i = 0; i < COUNT(stopped); i++)
         victim_resume(stopped[i]);
     fillers_verify(cache, _i == 0);
-    assert_room_is_all_back(cache);
+    assert_space_is_all_back(cache);
 }
 
 TEST_EACH(deaths_in_mid_cleaning_do_not_drain_the_reserve, COUNT(both_kinds))
@@ -129,7 +129,7 @@ TEST_EACH(deaths_in_mid_cleaning_do_not_drain_the_reserve, COUNT(both_kinds))
     }
     ck_assert_uint_eq(stats_of(cache).recoveries, 20 * COUNT(stopped));
     fillers_verify(cache, _i == 0);
-    assert_room_is_all_back(cache);
+    assert_space_is_all_back(cache);
 }
 
 static void forbid_long_waits(void)
@@ -162,13 +162,13 @@ TEST_EACH(a_write_gives_up_in_time_even_if_the_reserve_is_gone, 2)
     EXPECT(LARDER_BUSY, item_set(cache, 0, 900, 0));
 }
 
-TEST(a_killed_big_write_costs_no_room)
+TEST(a_killed_big_write_costs_no_space)
 {
     struct larder *cache = given("noeviction", "");
 
     for (unsigned deaths = 0; deaths < 10; deaths++)
         victim_call(cache, set_a_quarter, (struct fault){"index_claim", 240, SIGKILL});
-    assert_room_is_all_back(cache);
+    assert_space_is_all_back(cache);
 }
 
 TEST(stopped_big_writers_hold_up_only_other_big_writes)
@@ -191,7 +191,7 @@ TEST(stopped_big_writers_hold_up_only_other_big_writes)
         REQUIRE(item_get(cache, 1000000 + (uint64_t)stopped[i]));
     }
     OK(item_set(cache, 999999, MIB / 4, 0));
-    assert_room_is_all_back(cache);
+    assert_space_is_all_back(cache);
 }
 
 static struct snapshot snapshot_of(struct larder *cache, const char *text)
@@ -212,7 +212,7 @@ TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
     uint64_t version = *segment_version(cache->arena, pinned);
     pid_t stopped = stop_at(cache, count_up, "index_change", 1);
 
-    story_run(cache, SURVIVOR, "flood turn");
+    story_run(cache, SURVIVOR, "flood lap");
     ck_assert_uint_eq(world.slept, 0);
     ck_assert_uint_eq(*segment_version(cache->arena, pinned), version);
     victim_resume(stopped);
@@ -226,7 +226,7 @@ TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
 
     count_up(cache);
     pid_t stopped = stop_at(cache, count_up, "lane_pin", 1);
-    story_run(cache, SURVIVOR, "flood turn");
+    story_run(cache, SURVIVOR, "flood lap");
     victim_resume(stopped);
     ck_assert_str_eq(text_of(cache, "count"), "1");
 }
@@ -241,9 +241,9 @@ TEST(recovery_counts_what_a_dead_writer_replaced)
     ck_assert_uint_eq(stats_of(cache).items, items);
 }
 
-TEST(what_was_kept_for_a_dead_reader_is_dead_once_its_hold_lapses)
+TEST(what_was_kept_for_a_dead_reader_is_dead_once_its_pin_lapses)
 {
-    struct larder *cache = given("noeviction", "set_huge hold set turn");
+    struct larder *cache = given("noeviction", "set_huge take_reader_pin set lap");
     uint64_t payload = stats_of(cache).payload_bytes;
 
     story_run(cache, SURVIVOR, "pause");
@@ -370,13 +370,13 @@ TEST(a_chunk_missing_under_a_live_head_is_an_error_and_no_hang)
     assert_sound(cache);
 }
 
-/* Far faster than the reader, a writer replaces the value and reuses all of its room. */
+/* Far faster than the reader, a writer replaces the value and reuses all of its space. */
 TEST(a_slow_reader_of_a_big_value_is_not_starved)
 {
     struct larder *cache = given("noeviction", "set_huge");
 
     victim_run(cache, VICTIM, "get", (struct fault){0},
-               (struct rival){"set_huge turn", READING, 200, 12});
+               (struct rival){"set_huge lap", READING, 200, 12});
     ck_assert_uint_lt(census_times(&trial->census, READING), 200 * 12);
     history_check(&trial->history);
 }
@@ -418,7 +418,9 @@ static void set_a_batch(struct larder *cache)
     OK(larder_set_many(cache, entries, BATCH));
 }
 
-/* It has hashed the next few keys for the old cache, and the new one has another hash function. */
+/*
+ * The batch has hashed its next few keys for the old cache, and the new cache hashes differently.
+ */
 TEST(a_batch_of_sets_goes_on_in_the_cache_that_replaces_its_own)
 {
     struct larder *cache = stage_begin(1, "noeviction");
@@ -436,7 +438,7 @@ static void meet_expired_item(struct larder *cache)
     REQUIRE(!item_get(cache, 0));
 }
 
-/* Item 0 has expired, and nothing has met it yet. */
+/* Item 0 has expired, and nothing has removed it yet. */
 static struct larder *given_an_expired_item(void)
 {
     struct larder *cache = stage_begin(1, "noeviction");
@@ -501,7 +503,7 @@ static void forbid_writes(const char *point, uintptr_t site)
         ck_abort_msg("looking reached the write %s", point);
 }
 
-/* With expired items to remove and a dead lane to recover, there is much that it might do. */
+/* The cache has expired items and a dead lane, which an ordinary call would clean up. */
 TEST(looking_writes_nothing)
 {
     struct larder *cache = given("adaptive", "flood set_big_brief incr@lane_pin tick pause");

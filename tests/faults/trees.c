@@ -167,7 +167,7 @@ static void change_and_reuse(struct larder *cache)
 
 #define STARVED 40 /* Interruptions. Then the rival gives up, so that the test ends. */
 
-/* It cannot take a reader pin, so it needs the node cache. */
+/* A read-only reader cannot take a reader pin, so it needs the node cache. */
 TEST(a_read_only_reader_of_a_busy_hash_is_not_starved)
 {
     struct larder *cache = given_a_hash(1, SHORT_VALUE);
@@ -185,7 +185,7 @@ static void rewrite_and_reuse(struct larder *cache)
     reuse_segments(cache);
 }
 
-/* No node that it has cached is in the next version, so it needs a reader pin. */
+/* No node that the reader has cached is in the next version, so it needs a reader pin. */
 TEST(a_reader_of_a_hash_that_changes_faster_than_it_reads_is_not_starved)
 {
     struct larder *cache = given_a_hash(1, SHORT_VALUE);

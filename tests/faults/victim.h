@@ -13,7 +13,10 @@ struct fault {
     int signal;
 };
 
-/* A story that cuts in at every so many occurrences of a point, so many times. 0 means 1. */
+/*
+ * A story that interrupts the victim at each `every`th occurrence of the point `at`, up to `times`
+ * times. For both counts, 0 means 1.
+ */
 struct rival {
     const char *story, *at;
     unsigned every, times;
@@ -44,8 +47,8 @@ extern struct trial *trial;
 void trial_begin(void);
 
 /*
- * Runs operations on the first key, named by the words of a text. "set@index_claim:2" is a set by
- * a process that is killed at its second index_claim.
+ * Runs a story on the first key. A story is a list of operations' names, separated by spaces.
+ * "set@index_claim:2" is a set by a process that is killed at its second index_claim.
  */
 void story_run(struct larder *cache, unsigned caller, const char *story);
 

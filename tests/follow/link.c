@@ -33,7 +33,7 @@ static struct larder_link link_of(struct larder *cache)
     return link;
 }
 
-/* Lets the heartbeat run out, and has no reader meet the lapse. */
+/* Lets the heartbeat run out, before any reader notices the lapse. */
 static void lapse(struct larder *cache)
 {
     WAIT_UNTIL(larder_link_renew(cache, larder_link_clock() - LONG_MS * UINT64_C(1000) + 20000) ==

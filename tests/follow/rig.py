@@ -26,7 +26,7 @@ cleanup = ExitStack()
 
 
 def eventually(look):
-    """Wait for a true result, through any trouble with a server."""
+    """Wait for a true result, ignoring errors from a server."""
     give_up = time.monotonic() + PATIENCE
     while time.monotonic() < give_up:
         with suppress(*UPSTREAM_ERRORS):
@@ -242,7 +242,7 @@ class Machine:
     def near(self, upstream, **options):
         return larder.NearCache(self.cache, upstream.connect(**options))
 
-    def hold(self, near, key, value):
+    def wait_for_copy(self, near, key, value):
         """Wait until the cache has this copy, and no report is still on its way to drop it."""
         def settled():
             before = self.cache.stats()["invalidations"]

@@ -15,7 +15,7 @@ def assert_coherent(cluster, machine, value):
         starts = machine.cache.stats()["link_starts"]
         for key in KEYS:
             writer.set(key, "before")
-            machine.hold(near, key, b"before")
+            machine.wait_for_copy(near, key, b"before")
             writer.set(key, value)
             eventually(lambda: key not in machine.cache)
         assert near.mget(KEYS) == [value] * 3
@@ -66,4 +66,4 @@ def test_the_link_outlives_the_node_in_the_url():
     for each in machine, through_replica:
         assert_coherent(cluster, each, b"after the failure")
     cluster.connect().set("{b}", "for a client that slept through it")
-    machine.hold(worker, "{b}", b"for a client that slept through it")
+    machine.wait_for_copy(worker, "{b}", b"for a client that slept through it")

@@ -15,7 +15,7 @@ import larder
 def warm(server, machine):
     server.do("SET", "k", "old")
     near = machine.near(server)
-    machine.hold(near, "k", b"old")
+    machine.wait_for_copy(near, "k", b"old")
     return near
 
 
@@ -70,7 +70,7 @@ def test_within_the_bound_workers_go_upstream(server, fault):
         machine.follow()
     else:
         os.kill(victim, signal.SIGCONT)
-    machine.hold(near, "k", b"new")
+    machine.wait_for_copy(near, "k", b"new")
 
 
 def test_a_hung_server_is_given_up_and_found_again(server):
@@ -81,7 +81,7 @@ def test_a_hung_server_is_given_up_and_found_again(server):
     eventually(lambda: "has not answered" in machine.log())
     assert "k" not in machine.cache
     server.process.send_signal(signal.SIGCONT)
-    machine.hold(near, "k", b"old")
+    machine.wait_for_copy(near, "k", b"old")
 
 
 def test_a_restarted_server_empties_the_cache(server, machine):
@@ -122,7 +122,7 @@ def test_the_follower_moves_to_a_new_cache(server, machine, how):
         eventually(lambda: "k" not in machine.cache)
     server.do("SET", "k", "new")
     assert near.get("k") == b"new"
-    machine.hold(near, "k", b"new")
+    machine.wait_for_copy(near, "k", b"new")
 
 
 def test_one_follower_at_a_time_and_an_end_to_following(server, machine):

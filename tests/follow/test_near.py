@@ -49,7 +49,7 @@ def test_what_cannot_be_cached_is_read_upstream(server, machine, near):
 
 def test_a_copy_expires_with_the_original_though_no_report_comes(server, machine, near):
     server.do("SET", "long", "v", "PX", 500_000)
-    machine.hold(near, "long", b"v")
+    machine.wait_for_copy(near, "long", b"v")
     left = server.do("PTTL", "long")
     assert 400 < machine.cache.ttl("long") <= (left + 2) / 1000
 
@@ -71,7 +71,7 @@ def test_a_copy_expires_with_the_original_though_no_report_comes(server, machine
 ])
 def test_a_worker_reads_its_own_write_with_no_help(server, machine, near, write, expected):
     server.do("SET", "k", 1)
-    machine.hold(near, "k", b"1")
+    machine.wait_for_copy(near, "k", b"1")
     machine.follower.send_signal(signal.SIGSTOP)
     write(near)
     assert near.get("k") == expected
@@ -79,7 +79,7 @@ def test_a_worker_reads_its_own_write_with_no_help(server, machine, near, write,
 
 def test_a_write_that_fails_half_way_still_drops_the_copy(server, machine, near):
     server.do("SET", "k", "old")
-    machine.hold(near, "k", b"old")
+    machine.wait_for_copy(near, "k", b"old")
     machine.follower.send_signal(signal.SIGSTOP)
     with pytest.raises(TimeoutError), near.writing("k") as client:
         client.set("k", "new")
@@ -144,7 +144,7 @@ def test_another_database_is_not_cached(server):
         other = machine.near(server)
     other.set("k", 0)
     followed.set("k", 1)
-    machine.hold(followed, "k", b"1")
+    machine.wait_for_copy(followed, "k", b"1")
     assert other.get("k") == b"0"
 
 

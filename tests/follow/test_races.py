@@ -26,7 +26,7 @@ class Race:
         self.workers += [fork(self._write, machine, KEYS[number::2])
                          for number, machine in enumerate(machines)]
 
-    def _turns(self, machine, keys, pause):
+    def _requests(self, machine, keys, pause):
         near = eventually(lambda: machine.near(self.upstream))
         choose = random.Random(machine.name).choice
         while not self.over.value:
@@ -35,7 +35,7 @@ class Race:
 
     def _write(self, machine, keys):
         tried, acknowledged = dict.fromkeys(keys, 0), dict.fromkeys(keys, 0)
-        for near, key in self._turns(machine, keys, 0.005):
+        for near, key in self._requests(machine, keys, 0.005):
             tried[key] += 1
             with suppress(*CLIENT_ERRORS):
                 near.set(key, tried[key])
@@ -45,7 +45,7 @@ class Race:
                 assert near.get(key) in (b"%d" % tried[key], None), "a writer missed its own write"
 
     def _read(self, machine):
-        for near, key in self._turns(machine, KEYS, 0.0002):
+        for near, key in self._requests(machine, KEYS, 0.0002):
             with suppress(*CLIENT_ERRORS):
                 start = time.monotonic()
                 replaced = self.replaced[key][int(near.get(key) or -1)]

@@ -28,7 +28,7 @@ def test_a_password_works_and_is_never_shown(url, variable, monkeypatch):
         url.format(escaped=f"{SECRET}%20%40%2F%25s", port=server.port, socket=server.socket))
     near = machine.near(server, password=password, db=3)
     near.set("k", "v")
-    machine.hold(near, "k", b"v")
+    machine.wait_for_copy(near, "k", b"v")
 
     server.kill()
     eventually(lambda: "the link is down" in machine.log())

@@ -33,7 +33,7 @@ const char *image_key(uint64_t number)
     return key;
 }
 
-/* Each key gets a family of its own, and a history in it. */
+/* Picks a family of operations for each key, and runs some of them on it. */
 static void populate(struct larder *cache)
 {
     for (unsigned key = 0; key < IMAGE_KEYS; key++) {
@@ -75,7 +75,7 @@ static void find_targets(struct image *image, struct arena *arena)
     for (unsigned region = 0; region < REGIONS_MAX; region++) {
         uint64_t bytes = region_bytes(arena, region);
 
-        /* The rest of these is unused. */
+        /* Only the entries for the present blocks are in use. */
         if (region == REGION_SEGMENT_TABLE || region == REGION_VERSIONS)
             bytes = bytes / layout->blocks_max * arena_blocks(arena);
         aim(image, region, layout->region[region].offset, bytes);

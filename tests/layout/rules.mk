@@ -1,4 +1,4 @@
-# The layout of a cache's file, held against the one recorded in layout.txt.
+# The layout of a cache's file, compared with the one recorded in layout.txt.
 #
 #   make record-layout                  after raising the version of each part that changed
 #   make record-layout SAME_VERSION=1   if only names changed, or no release has had these versions

@@ -7,7 +7,7 @@ static const struct larder_options on_write = {
 
 static const struct larder_member member = {"m", 1, "v", 1, .score = 1};
 
-/* One that has never had a cache, or one whose cache has been removed. */
+/* Opens a name that has never had a cache, or whose cache has been removed. */
 static struct larder *without_cache(bool removed)
 {
     struct larder *cache = removed ? cache_new(8 * MIB, "clock") : cache_open("test", &on_write);

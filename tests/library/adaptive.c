@@ -1,4 +1,7 @@
-/* What the default policy keeps in a full cache: originals, hot sets, and items with no TTL. */
+/*
+ * What the default policy keeps in a full cache: originals, hot sets, and items with no TTL. A copy
+ * is a value stored after a miss, which can be computed again. Any other is an original.
+ */
 #include <pthread.h>
 
 #include "support/cache.h"
@@ -9,13 +12,13 @@
 #define SUBJECTS 100 /* Items 0 to 99 are the ones that a test watches. */
 
 static struct larder *cache;
-static uint64_t room, next = 1000000; /* How many items fit, and the next new one. */
+static uint64_t capacity, next = 1000000; /* How many items fit, and the next new one. */
 static char value[LENGTH];
 
 static void start(uint64_t size)
 {
     cache = cache_new(size, NULL);
-    room = items_fill(cache, next, LENGTH, HOUR);
+    capacity = items_fill(cache, next, LENGTH, HOUR);
     OK(larder_clear(cache));
 }
 
@@ -29,10 +32,10 @@ static void set(uint64_t n)
     OK(item_set(cache, n, LENGTH, HOUR));
 }
 
-/* Each writes so many hundredths of the cache in new items. */
+/* Each of these scans writes `percent` of the cache's capacity in new items. */
 static void scan_with_misses(unsigned percent)
 {
-    for (uint64_t end = next + room * percent / 100; next < end; next++) {
+    for (uint64_t end = next + capacity * percent / 100; next < end; next++) {
         miss(next);
         set(next);
     }
@@ -40,17 +43,17 @@ static void scan_with_misses(unsigned percent)
 
 static void scan_with_sets(unsigned percent)
 {
-    for (uint64_t end = next + room * percent / 100; next < end; next++)
+    for (uint64_t end = next + capacity * percent / 100; next < end; next++)
         set(next);
 }
 
 /* Leaves main full of items that have been used, so that probation is short. */
 static void serve_pages(void)
 {
-    for (uint64_t end = next + 3 * room; next < end; next++) {
+    for (uint64_t end = next + 3 * capacity; next < end; next++) {
         miss(next);
         set(next);
-        item_get(cache, next - room / 16);
+        item_get(cache, next - capacity / 16);
     }
 }
 
@@ -153,13 +156,13 @@ static void (*const originals[])(uint64_t) = {
 };
 static void (*const scans[])(unsigned) = {scan_with_misses, scan_with_sets};
 
-/* A few meet another key's ghost, or are copied to main with a lease's segment. */
+/* A few survive: they match another key's ghost, or are copied to main with a lease's segment. */
 TEST_EACH(a_copy_that_is_not_used_goes_early, COUNT(copies))
 {
     ck_assert_uint_le(subjects_left_after(copies[_i], scan_with_misses), SUBJECTS / 10);
 }
 
-/* One may be taken for a copy, where two fingerprints match. */
+/* One original may be taken for a copy, if two fingerprints match. */
 TEST_EACH(an_original_lasts_about_as_long_as_under_lru, 2 * COUNT(originals))
 {
     ck_assert_uint_ge(subjects_left_after(originals[_i / 2], scans[_i % 2]), SUBJECTS - 1);
@@ -170,39 +173,39 @@ TEST_EACH(a_hot_set_survives_a_scan_of_either_kind, COUNT(scans))
     start(4 * MIB);
     serve_pages();
     for (int pass = 0; pass < 5; pass++) {
-        for (uint64_t n = 0; n < room / 5; n++)
+        for (uint64_t n = 0; n < capacity / 5; n++)
             if (!item_get(cache, n))
                 set(n);
         scan_with_misses(2);
     }
     scans[_i](1000);
-    ck_assert_uint_ge(items_count(cache, 0, room / 5), room / 5 * 9 / 10);
+    ck_assert_uint_ge(items_count(cache, 0, capacity / 5), capacity / 5 * 9 / 10);
 }
 
-/* Items with no TTL that are never read must not pass for a scan that has no end. */
+/* Items with no TTL that are never read must not be mistaken for an endless scan. */
 TEST_EACH(heat_fades_once_other_items_are_used, 2)
 {
     start(4 * MIB);
-    items_set(cache, room, room + _i * room * 45 / 100, LENGTH, 0);
-    items_set(cache, 0, room / 5, LENGTH, HOUR);
+    items_set(cache, capacity, capacity + _i * capacity * 45 / 100, LENGTH, 0);
+    items_set(cache, 0, capacity / 5, LENGTH, HOUR);
     scan_with_sets(5);
     for (int pass = 0; pass < 3; pass++)
-        items_get(cache, 0, room / 5);
-    for (uint64_t end = next + 6 * room; next < end; next++) {
+        items_get(cache, 0, capacity / 5);
+    for (uint64_t end = next + 6 * capacity; next < end; next++) {
         set(next);
         item_get(cache, next);
     }
-    ck_assert_uint_lt(items_count(cache, 0, room / 5), room / 50);
+    ck_assert_uint_lt(items_count(cache, 0, capacity / 5), capacity / 50);
 }
 
-/* In one run that is longer than a write will copy, as small items and as big ones. */
+/* With small items and big ones, and in one stretch of the log longer than a write will copy. */
 TEST_EACH(items_with_no_ttl_go_last_while_they_take_under_half, 4)
 {
     size_t length = _i & 2 ? 100000 : LENGTH;
 
     start(8 * MIB);
 
-    uint64_t count = room * (LENGTH + 40) * 2 / 5 / (length + 32);
+    uint64_t count = capacity * (LENGTH + 40) * 2 / 5 / (length + 32);
     for (uint64_t n = 0; n < count; n++) {
         miss(n);
         OK(item_set(cache, n, length, 0));
@@ -217,21 +220,21 @@ TEST(items_with_no_ttl_leave_the_rest_a_share)
     uint64_t untimed = 0;
 
     start(4 * MIB);
-    for (uint64_t n = 0; n < 20 * room; n++)
+    for (uint64_t n = 0; n < 20 * capacity; n++)
         OK(item_set(cache, n, LENGTH, n % 4 ? HOUR : 0));
-    for (uint64_t n = 0; n < 20 * room; n += 4)
+    for (uint64_t n = 0; n < 20 * capacity; n += 4)
         untimed += items_count(cache, n, n + 1);
-    ck_assert_uint_gt(untimed, room * 40 / 100);
-    ck_assert_uint_lt(untimed, room * 75 / 100);
+    ck_assert_uint_gt(untimed, capacity * 40 / 100);
+    ck_assert_uint_lt(untimed, capacity * 75 / 100);
 }
 
 TEST(where_nothing_has_a_ttl_nothing_is_copied_for_it)
 {
     start(4 * MIB);
-    items_set(cache, 0, 4 * room, LENGTH, 0);
+    items_set(cache, 0, 4 * capacity, LENGTH, 0);
     /* A writer that changes lanes leaves a few items in a segment that is cleaned early. */
     ck_assert_uint_lt(stats_of(cache).moved_bytes, 4 * MIB / 20);
-    ck_assert_uint_lt(items_count(cache, 0, 2 * room), room / 50);
+    ck_assert_uint_lt(items_count(cache, 0, 2 * capacity), capacity / 50);
 }
 
 static void lease_until_refused(struct larder *handle, unsigned number)
@@ -244,7 +247,7 @@ static void lease_until_refused(struct larder *handle, unsigned number)
         n++;
 }
 
-TEST_EACH(a_dead_holders_leases_give_their_room_back, 3)
+TEST_EACH(a_dead_holders_leases_give_their_space_back, 3)
 {
     const char *policies[] = {"adaptive", "volatile-lru", "noeviction"};
     struct larder_item item;

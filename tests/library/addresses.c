@@ -82,7 +82,7 @@ static void *read_and_write(void *cache)
     return NULL;
 }
 
-/* More threads than there are slots for. */
+/* With a few threads, and with more than have a slot of their own for grace periods. */
 TEST_EACH(busy_threads_go_on_while_old_mappings_are_unmapped, 2)
 {
     struct larder *cache = cache_new(2 * MIB, NULL);
@@ -125,7 +125,7 @@ static void write_under_a_limit(struct larder *cache, unsigned number)
     limit_addresses(16 * MIB);
     raise(SIGSTOP);
 
-    /* What it cannot see is neither missing nor free to be stored a second time. */
+    /* A key in the unmapped part must not be reported as a miss, or stored a second time. */
     for (uint64_t n = MANY - 1000; n < MANY; n++) {
         status = larder_exists(cache, KEY(n));
         REQUIRE(status == LARDER_OK || status == LARDER_NO_MEMORY);
@@ -145,7 +145,9 @@ TEST_EACH(a_worker_that_cannot_map_the_growth_is_told_so_and_harms_no_one, 2)
     struct larder *cache =
         cache_open(_i ? "test" : NULL, &(struct larder_options){.size = 4 * MIB});
 
-    /* So that it is unlikely to look at the name again before it meets what has been added. */
+    /*
+     * Start on a new second, so that the worker's timed check is unlikely to find the growth first.
+     */
     for (time_t second = time(NULL); time(NULL) == second;)
         sleep_ms(1);
 
@@ -192,7 +194,7 @@ static void write_big_values(struct larder *cache, unsigned number)
         OK(item_set(cache, n, MIB, 0));
 }
 
-/* With room for both files, and with room for only one. */
+/* With space for both files, and with space for only one. */
 TEST_EACH(replacements_under_load_leave_one_cache_and_no_other_memory, 2)
 {
     pid_t workers[3];

@@ -57,7 +57,7 @@ static char *after_a_line(int bytes, const char *text)
     return whole;
 }
 
-TEST_EACH(long_files_are_read_whole_wherever_a_read_ends, COUNT(versions))
+TEST_EACH(long_files_are_read_in_full_wherever_a_read_ends, COUNT(versions))
 {
     char *membership = after_a_line(20000, versions[_i].membership);
 

@@ -71,7 +71,7 @@ static void kill_and_leave_a_zombie(pid_t pid)
         REQUIRE(pread(fd, text, sizeof text - 1, 0) > 0);
 }
 
-/* It is judged by its parent's handle, and by one that has nothing in common with it. */
+/* The daemon's liveness is checked through its parent's handle, and through an unrelated one. */
 TEST_EACH(a_daemon_that_cannot_reopen_the_file_lives_until_it_dies, 2 * HABITS)
 {
     NEEDS(geteuid() == 0);
@@ -223,7 +223,7 @@ TEST(no_call_is_a_cancellation_point)
     OK(larder_resize(cache, 6 * MIB));
 }
 
-/* Answers one system call so, if its third argument has all of these bits. */
+/* Gives one system call this seccomp answer, if its third argument has all of these bits. */
 static bool filter(unsigned call, unsigned bits, unsigned answer)
 {
     struct sock_filter steps[] = {

@@ -184,8 +184,8 @@ TEST_EACH(a_size_that_would_lose_protected_items_stays_pending, 2)
     ck_assert_uint_eq(items_get(cache, 0, 100), 100);
 }
 
-/* Within reach, and by a rebuild. */
-TEST_EACH(a_size_that_there_is_no_room_for_stays_pending, 2)
+/* With a size in range, and with one that needs a rebuild. */
+TEST_EACH(a_size_that_there_is_no_space_for_stays_pending, 2)
 {
     uint64_t size = _i ? 64 * MIB : 12 * MIB;
 
@@ -243,7 +243,7 @@ TEST_EACH(an_owner_who_is_not_in_the_files_group_keeps_that_groups_rights, 2)
     worker_wait(worker_start(rebuild_or_replace_twice, NULL, _i));
 
     ck_assert(readable_by(WEB_USER) && readable_by(OTHER_USER) && !readable_by(OTHER_USER + 1));
-    /* Nor does the owner's own group gain any. */
+    /* The owner's own group gains no rights. */
     REQUIRE(chown(cache_path("test"), 0, WEB_USER) == 0);
     ck_assert(!readable_by(WEB_USER));
 }
@@ -346,7 +346,7 @@ TEST(while_handles_disagree_the_policy_that_protects_most_holds)
     ck_assert(strcmp(seen().policy, "clock") == 0 && !seen().pending_policy);
 }
 
-/* As it was made, and after it had grown. */
+/* With a cache at its first size, and with one that has grown. */
 TEST_EACH(a_reload_lowers_the_size_in_slices_once_the_old_workers_have_gone, 2)
 {
     stock((struct larder_options){.size = _i ? 4 * MIB : 16 * MIB}, 1);
@@ -437,7 +437,7 @@ TEST(an_administrators_change_also_settles_what_was_pending)
     ASSERT_SIZE(8 * MIB, 0);
 }
 
-/* To a size within reach, and to one that takes a rebuild. */
+/* To a size in range, and to one that takes a rebuild. */
 TEST_EACH(a_handle_that_creates_on_writing_lowers_nothing_until_it_writes, 2)
 {
     uint64_t size = _i ? MIB : 8 * MIB;

@@ -1,6 +1,6 @@
 /*
- * Other users, containers and file systems. Setting these up takes root, and each test undoes its own:
- * the mounts are in a private namespace. Where the machine does not allow one, it is skipped.
+ * Other users, containers and file systems. Setting these up takes root, and each test undoes its
+ * own: the mounts are in a private namespace. Where the machine does not allow one, it is skipped.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -180,20 +180,20 @@ TEST(a_small_file_system_is_named_with_both_figures)
     ck_assert_uint_eq(info_of(cache).size, 7 * MIB);
 }
 
-static void open_most_of_the_room(struct larder *unused, unsigned number)
+static void open_most_of_the_space(struct larder *unused, unsigned number)
 {
     (void)unused;
     OK(item_set(cache_new(6 * MIB, NULL), number, 10, 0));
 }
 
-TEST(racing_creators_need_room_for_only_one)
+TEST(racing_creators_need_space_for_only_one)
 {
     NEEDS(small_shm(8 * MIB));
-    workers_run(32, open_most_of_the_room, NULL);
+    workers_run(32, open_most_of_the_space, NULL);
     ck_assert_uint_eq(items_get(cache_open("test", NULL), 0, 32), 32);
 }
 
-/* As made, grown and shrunk. */
+/* With a new cache, a grown one and a shrunk one. */
 TEST_EACH(filling_the_file_system_under_a_cache_raises_no_sigbus, 3)
 {
     static const uint64_t sizes[] = {2 * MIB, 7 * MIB, MIB};

@@ -133,7 +133,7 @@ TEST(one_add_wins_on_an_expired_key)
 }
 
 /* Every policy, with values in one record and in chunks. */
-TEST_EACH(expired_room_is_used_before_any_live_item, 20)
+TEST_EACH(expired_space_is_used_before_any_live_item, 20)
 {
     struct larder *cache = cache_new(4 * MIB, larder_policy_name((size_t)_i / 2));
     size_t length = _i % 2 ? 30000 : 200;

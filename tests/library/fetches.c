@@ -1,4 +1,6 @@
-/* Who waits for a computation, and whose result is stored. Most tests play every caller by steps.
+/*
+ * Who waits for a computation, and whose result is stored. Most tests drive every caller from one
+ * thread, with larder_fetch_step().
  */
 #include <pthread.h>
 #include <unistd.h>
@@ -247,7 +249,9 @@ static void delete_somehow(int way)
     }
 }
 
-/* It comes while the lease has run out, while a successor holds it, or while it is vacant. */
+/*
+ * The change comes after the lease has run out, while a successor holds it, or while it is vacant.
+ */
 TEST_EACH(any_change_between_holders_voids_a_late_result, 3 * DELETIONS)
 {
     fetch slow = {0}, next = {0}, last = {0};

@@ -172,7 +172,7 @@ TEST_EACH(waiters_may_have_the_stale_value, 2)
 
 static struct larder *nesting;
 
-/* The key "3" is the value of "2" and an x, and so on. "0" asks for "3" again, and then ends. */
+/* The value of "3" is that of "2" plus an x, and so on. "0" asks for "3" again, and then ends. */
 static enum larder_status compute_nested(void *depth, void *buf, size_t size, size_t *length)
 {
     int below = *(int *)depth - 1;

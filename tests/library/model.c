@@ -70,7 +70,7 @@ static void note_absent(struct entry *entry)
     entry->length = entry->token = entry->flags = 0;
 }
 
-/* An eviction may come between any two steps, or in the midst of a write's own search for room. */
+/* An eviction may come between any two steps, or in the midst of a write's own search for space. */
 static void note_miss(struct entry *entry)
 {
     REQUIRE(!entry->present || setup->evicts);

@@ -33,7 +33,7 @@ static enum larder_status open_trusting(const char *name, const char *owner)
 static void enter_namespace_as_nobody(void)
 {
     become(NOBODY);
-    ck_assert_int_eq(prctl(PR_SET_DUMPABLE, 1), 0); /* Or root keeps our files in /proc. */
+    ck_assert_int_eq(prctl(PR_SET_DUMPABLE, 1), 0); /* Or our files in /proc stay root's. */
     NEEDS(unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0);
     ck_assert(write_file("/proc/self/uid_map", "65534 65534 1") &&
               write_file("/proc/self/setgroups", "deny") &&

@@ -8,16 +8,16 @@
 #define HOUR UINT64_C(3600000)
 
 static struct larder *cache;
-static uint64_t room, next, ttl; /* How many items fit, the next new one, and what it lives for. */
+static uint64_t capacity, next, ttl; /* How many items fit, the next new one, and its TTL. */
 
 struct run {
     uint64_t first, end;
 };
 
-/* Writes so many hundredths of the cache in new items. */
+/* Writes `percent` of the cache's capacity in new items. */
 static struct run add(unsigned percent)
 {
-    struct run run = {next, next + room * percent / 100};
+    struct run run = {next, next + capacity * percent / 100};
 
     items_set(cache, run.first, next = run.end, LENGTH, ttl);
     return run;
@@ -49,7 +49,7 @@ static bool survives_a_long_scan(void)
     return kept(hot);
 }
 
-/* One hit is worth one more turn, however long ago it was. */
+/* One hit is worth one more lap of the log, however long ago it was. */
 static bool gives_one_second_chance(void)
 {
     struct run early = add(10), unread = add(10);
@@ -98,7 +98,7 @@ static bool heeds_neither_age_nor_use(void)
 /* The few short lifetimes are the newest, the most read, and scattered among long ones. */
 static bool evicts_the_nearest_deadline(void)
 {
-    struct run lasting = add(40), mixed = {next, next + room / 2};
+    struct run lasting = add(40), mixed = {next, next + capacity / 2};
     uint64_t lost[2] = {0};
 
     for (; next < mixed.end; next++)
@@ -108,7 +108,7 @@ static bool evicts_the_nearest_deadline(void)
     for (uint64_t n = mixed.first; n < mixed.end; n++)
         lost[n % 2] += !items_count(cache, n, n + 1);
     return items_count(cache, lasting.first, lasting.end) == lasting.end - lasting.first &&
-           lost[1] == 0 && lost[0] > room / 20;
+           lost[1] == 0 && lost[0] > capacity / 20;
 }
 
 static bool evicts_nothing(void)
@@ -138,7 +138,7 @@ static void start(const char *policy)
 {
     ttl = HOUR;
     cache = cache_new(4 * MIB, policy);
-    room = items_fill(cache, 0, LENGTH, ttl);
+    capacity = items_fill(cache, 0, LENGTH, ttl);
     OK(larder_remove("test"));
 }
 
@@ -149,13 +149,13 @@ TEST_EACH(a_policy_keeps_its_keys, COUNT(stories))
     ck_assert_msg(stories[_i].holds(), "%s", stories[_i].policy);
 }
 
-TEST_EACH(its_sibling_does_not, COUNT(stories))
+TEST_EACH(a_sibling_policy_keeps_other_keys, COUNT(stories))
 {
     start(stories[_i].sibling);
     ck_assert_msg(!stories[_i].holds(), "%s", stories[_i].sibling);
 }
 
-TEST_EACH(it_does_after_a_live_switch, COUNT(stories))
+TEST_EACH(a_policy_keeps_its_keys_after_a_live_switch, COUNT(stories))
 {
     start(stories[_i].policy);
     OK(larder_set_policy(cache, stories[_i].sibling));
@@ -179,7 +179,7 @@ TEST(heat_of_one_policy_means_nothing_to_the_next)
     ck_assert(gone(once_hot));
 }
 
-/* The four volatile policies, made so and switched to, with small values and big. */
+/* The four volatile policies, set at creation and by a switch, with small values and big. */
 TEST_EACH(an_item_without_a_ttl_is_never_evicted, 16)
 {
     const char *policy = stories[5 + _i % 4].policy;
@@ -204,8 +204,8 @@ TEST_EACH(an_item_without_a_ttl_is_never_evicted, 16)
 TEST(adaptive_follows_a_hot_set_that_moves)
 {
     start("adaptive");
-    for (uint64_t first = 0; first < 5 * room; first += room) {
-        uint64_t size = room * 6 / 10, hits = 0;
+    for (uint64_t first = 0; first < 5 * capacity; first += capacity) {
+        uint64_t size = capacity * 6 / 10, hits = 0;
 
         for (int pass = 0; pass < 8; pass++) {
             hits = 0;
@@ -224,7 +224,7 @@ TEST(adaptive_is_not_fooled_by_a_burst_of_reads)
     struct run bursts = {0, 0};
 
     start("adaptive");
-    for (; bursts.end < room / 5; bursts.end = ++next) {
+    for (; bursts.end < capacity / 5; bursts.end = ++next) {
         OK(item_set(cache, next, LENGTH, ttl));
         read_run((struct run){next, next + 1}, 3);
     }

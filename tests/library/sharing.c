@@ -66,7 +66,7 @@ static void write_and_verify(struct larder *cache, unsigned number)
     }
 }
 
-TEST_EACH(values_are_whole_while_others_write_evict_and_clear, 5)
+TEST_EACH(values_are_intact_while_others_write_evict_and_clear, 5)
 {
     struct larder *cache = cache_new(MIB, larder_policy_name((size_t)_i));
 

@@ -37,12 +37,12 @@ TEST(odd_keys_are_distinct_and_an_empty_value_is_a_hit)
     ck_assert_uint_eq(stats_of(cache).refused_too_big, 1);
 }
 
-TEST(a_key_is_not_confused_with_the_name_of_a_chunk)
+TEST(a_key_is_not_confused_with_a_chunk_id)
 {
     struct larder *cache = cache_new(MIB, NULL);
     struct larder_item item;
 
-    /* Tokens and the names of chunks come from one counter. */
+    /* Tokens and chunk ids come from one counter. */
     OK(larder_set(cache, S("k"), "", 0, 0));
     OK(larder_read_token(cache, S("k"), NULL, 0, &item));
     OK(item_set(cache, 1, 100 * KIB, 0));
@@ -54,7 +54,7 @@ TEST(a_key_is_not_confused_with_the_name_of_a_chunk)
     assert_sound(cache);
 }
 
-TEST_EACH(values_of_every_size_come_back_whole, 3)
+TEST_EACH(values_of_every_size_come_back_intact, 3)
 {
     struct larder *cache = cache_new(MIB << 3 * _i, NULL);
     size_t most = info_of(cache).value_max;
@@ -75,12 +75,12 @@ TEST(a_get_leaves_the_rest_of_the_buffer_as_it_was)
 
     for (size_t length = 0; length < 300; length++) {
         OK(item_set(cache, length, length, length % 2 * 60000));
-        for (size_t room = length; room < length + 40; room++) {
-            char *buffer = memset(malloc(room + !room), '#', room);
+        for (size_t buffer_size = length; buffer_size < length + 40; buffer_size++) {
+            char *buffer = memset(malloc(buffer_size + !buffer_size), '#', buffer_size);
 
-            OK(larder_get(cache, KEY(length), buffer, room, NULL));
+            OK(larder_get(cache, KEY(length), buffer, buffer_size, NULL));
             REQUIRE(pattern_matches(buffer, length, length));
-            for (size_t i = length; i < room; i++)
+            for (size_t i = length; i < buffer_size; i++)
                 REQUIRE(buffer[i] == '#');
             free(buffer);
         }
@@ -205,7 +205,7 @@ TEST(incr_has_conditions_and_keeps_flags_and_note)
     ck_assert(item.flags == 300 && item.note == 77 && item.length == 1);
 }
 
-TEST(appending_again_and_again_wastes_no_room)
+TEST(appending_again_and_again_wastes_no_space)
 {
     struct larder *cache = cache_new(MIB, NULL);
     static char whole[150000];

@@ -44,7 +44,7 @@ MUTANTS = [
            "only_look || arena->read_only", "true", TRAPS),
     Mutant("marking an expired item with no lane", "store/read.c",
            "snapshot->word | SLOT_DEAD", "snapshot->word", TRAPS),
-    Mutant("a starved reader's hold", "types/get.c",
+    Mutant("a starved reader's pin", "types/get.c",
            "reader->losses >= LOSSES_BEFORE_PIN", "false", TRAPS),
 
     # Writers
@@ -78,7 +78,7 @@ MUTANTS = [
            "write->epoch, reserve_of(arena))", "write->epoch, 0)", steps("incr pack / incr")),
     Mutant("the bound on waiting", "base/clock.c",
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
-    Mutant("the bound on a search for room", "reclaim/victim.c",
+    Mutant("the bound on a search for space", "reclaim/victim.c",
            "beyond_reason(arena, effort) ? 0 :", "", TRAPS),
 
     # The tree
@@ -149,9 +149,9 @@ MUTANTS = [
            "segment_seal(arena, segment, true);", ";", steps(" / set")),
     Mutant("recounting a dead writer's segments", "reclaim/recover.c",
            "segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);", ";", TRAPS),
-    Mutant("owing the sweep a dead writer's chunks", "reclaim/recover.c",
+    Mutant("a dead writer's orphan bytes", "reclaim/recover.c",
            "orphans_add(arena, lane->orphan_bytes);", ";", steps("set_big / set_huge")),
-    Mutant("owing the sweep a hold's chunks", "store/reader_pins.c",
+    Mutant("a lapsed reader pin's orphan bytes", "store/reader_pins.c",
            "orphans_add(arena, kept);", "", TRAPS),
     Mutant("taking over a dead holder's lease", "types/lease.c",
            "liveness_alive(&arena->liveness, lease->field[FIELD_HOLDER])", "true",

@@ -1,5 +1,5 @@
 /*
- * Every order. A seed makes one tiny cache, and plays many rounds in it. In each, two or three
+ * A seed makes one tiny cache, and plays many rounds in it. In each, two or three
  * callers run a few operations on colliding keys, and the history must be linearizable.
  */
 #include <inttypes.h>
@@ -15,15 +15,15 @@
 #define SEEDS 40
 #define PARTS 10 /* Each has the time limit of a test. */
 #define LINES_MAX 3
-#define NARRATOR ACTORS_MAX /* The caller who sets a round up, and looks at what it left. */
+#define OBSERVER ACTORS_MAX /* The caller that sets up a round and reads its outcome. */
 
-static const struct venue {
+static const struct setup {
     const char *policy;
     uint32_t segments;     /* So few that one operation can turn the log over. 0 leaves them all. */
     uint64_t fillers;      /* Bytes. */
     const char *extras[3]; /* Operations to draw besides those of the round's family. */
     bool followed;         /* The first actor is its follower. */
-} venues[] = {
+} setups[] = {
     {"noeviction", 16, 20 * KIB, .extras = {"churn"}},
     {"noeviction", 16, 20 * KIB, .extras = {"churn", "clear"}},
     {"noeviction", 16, 20 * KIB, .extras = {"churn"}, .followed = true},
@@ -56,7 +56,7 @@ static void act(unsigned actor)
     }
 }
 
-/* Closing a handle drops its sign of life, as a death does. */
+/* Closing a handle drops its liveness lock, as a death does. */
 static void die(unsigned actor)
 {
     larder_close(handles[actor]);
@@ -64,10 +64,10 @@ static void die(unsigned actor)
     history_death(&history, actor);
 }
 
-/* Reuses every segment under the actors' feet, if they have left a lane free. */
+/* Reuses every segment while the actors are paused, if they have left a lane free. */
 static void turn_over(void)
 {
-    struct larder *cache = handles[NARRATOR];
+    struct larder *cache = handles[OBSERVER];
     struct lane *lane = lane_try(cache->arena);
 
     if (!lane)
@@ -76,17 +76,17 @@ static void turn_over(void)
     fillers_churn(cache, 3 * log_segments(cache->arena) * segment_bytes(cache->arena) / 2);
 }
 
-static const struct operation *draw_operation(const struct venue *venue, unsigned family,
+static const struct operation *draw_operation(const struct setup *setup, unsigned family,
                                               unsigned actor)
 {
-    const char *extra = venue->extras[world_below(COUNT(venue->extras))];
+    const char *extra = setup->extras[world_below(COUNT(setup->extras))];
 
-    if (venue->followed && actor == 0)
+    if (setup->followed && actor == 0)
         return operation_draw(FOLLOWER, 0);
     if (extra && world_below(3) == 0)
         return operation_named(extra);
     /* A follower reads the clock before it renews. */
-    return operation_draw(family, PRELUDE | (venue->followed ? TICKS : 0));
+    return operation_draw(family, READS_CLOCK | (setup->followed ? TICKS : 0));
 }
 
 /* Most calls are on one key, or they would seldom meet. */
@@ -95,24 +95,24 @@ static unsigned draw_key(void)
     return world_below(4) ? 0 : (unsigned)world_below(KEYS);
 }
 
-static void write_scripts(const struct venue *venue, unsigned family)
+static void write_scripts(const struct setup *setup, unsigned family)
 {
     for (unsigned actor = 0; actor < ACTORS_MAX; actor++) {
         scripts[actor].count = 1 + (unsigned)world_below(LINES_MAX);
         for (unsigned i = 0; i < LINES_MAX; i++)
             scripts[actor].lines[i] =
-                (struct line){draw_operation(venue, family, actor), draw_key()};
+                (struct line){draw_operation(setup, family, actor), draw_key()};
     }
 }
 
-/* Gives the keys a past, and lets their records age toward the cleaner. */
-static void set_scene(const struct venue *venue, unsigned family)
+/* Runs a few operations on the keys first, and lets their records age toward the cleaner. */
+static void set_scene(const struct setup *setup, unsigned family)
 {
-    if (venue->followed)
+    if (setup->followed)
         larder_unfollow(handles[0]);
     for (unsigned key = 0; key < KEYS; key++)
-        larder_del(handles[NARRATOR], S(key_name(key)));
-    if (venue->followed) {
+        larder_del(handles[OBSERVER], S(key_name(key)));
+    if (setup->followed) {
         history_call(&history, handles[0], 0, operation_named("follow"), 0);
         history_call(&history, handles[0], 0, operation_named("renew"), 0);
     }
@@ -122,47 +122,47 @@ static void set_scene(const struct venue *venue, unsigned family)
         history_call(&history, handles[caller], caller, operation_draw(family, CHORE), draw_key());
     }
     if (world_below(2))
-        fillers_churn(handles[NARRATOR], world_below(60 * KIB));
+        fillers_churn(handles[OBSERVER], world_below(60 * KIB));
 }
 
-static void play_round(const struct venue *venue, unsigned round)
+static void play_round(const struct setup *setup, unsigned round)
 {
     unsigned family = operation_draw_family();
 
     for (unsigned caller = 0; caller < CALLERS; caller++)
         if (!handles[caller])
             OK(larder_open("test", NULL, &handles[caller]));
-    history = (struct history){.lossy = strcmp(venue->policy, "noeviction") != 0,
+    history = (struct history){.lossy = strcmp(setup->policy, "noeviction") != 0,
                                .first_number = round * CALLS_MAX};
-    set_scene(venue, family);
-    write_scripts(venue, family);
+    set_scene(setup, family);
+    write_scripts(setup, family);
 
     struct play play = {.actors = 2 + (unsigned)world_below(2), .act = act};
     play.die = world_below(5) ? NULL : die;
-    play.interlude = venue->segments && venue->segments <= 20 ? turn_over : NULL;
+    play.interlude = setup->segments && setup->segments <= 20 ? turn_over : NULL;
     scheduler_run(&play);
 
     for (unsigned key = 0; key < KEYS; key++)
-        history_call(&history, handles[NARRATOR], NARRATOR, operation_named("observe"), key);
+        history_call(&history, handles[OBSERVER], OBSERVER, operation_named("observe"), key);
     history_check(&history);
     fillers_kept &= !history_has(&history, WIPES);
-    assert_sound(handles[NARRATOR]);
+    assert_sound(handles[OBSERVER]);
 }
 
-static void play_seed(const struct venue *venue, uint64_t seed)
+static void play_seed(const struct setup *setup, uint64_t seed)
 {
-    struct larder *cache = handles[NARRATOR] = stage_begin(seed, venue->policy);
+    struct larder *cache = handles[OBSERVER] = stage_begin(seed, setup->policy);
 
-    while (venue->segments && log_segments(cache->arena) > venue->segments)
+    while (setup->segments && log_segments(cache->arena) > setup->segments)
         log_withdraw(cache->arena, 0);
     if (seed / 100 % 2)
         stage_crowd_bucket(cache);
     OK(larder_set_sampling(cache, seed / 100 % 4 == 0));
-    fillers_kept = strcmp(venue->policy, "adaptive") != 0;
-    fillers_start(cache, venue->fillers);
+    fillers_kept = strcmp(setup->policy, "adaptive") != 0;
+    fillers_start(cache, setup->fillers);
     for (unsigned round = 0; round < ROUNDS; round++) {
         stage_announce("round %u; replay it with `make test-orders SEED=%" PRIu64 "`", round, seed);
-        play_round(venue, round);
+        play_round(setup, round);
     }
     fillers_verify(cache, fillers_kept);
     for (unsigned caller = 0; caller < CALLERS; caller++) {
@@ -179,7 +179,7 @@ __attribute__((constructor)) static void prepare_search(void)
     searching = shared_memory(sizeof *searching);
 }
 
-/* A seed's last two digits name its venue. */
+/* A seed's last two digits name its setup. */
 TEST_EACH(every_history_is_linearizable, PARTS)
 {
     uint64_t only = stage_setting("SEED", 0), seeds = stage_setting("SEEDS", SEEDS);
@@ -188,10 +188,10 @@ TEST_EACH(every_history_is_linearizable, PARTS)
         return;
     *searching = true;
     if (only)
-        play_seed(&venues[only % 100 % COUNT(venues)], only);
+        play_seed(&setups[only % 100 % COUNT(setups)], only);
     for (uint64_t n = 1 + (uint64_t)_i; !only && n <= seeds; n += PARTS)
-        for (size_t venue = 0; venue < COUNT(venues); venue++)
-            play_seed(&venues[venue], n * 100 + venue);
+        for (size_t setup = 0; setup < COUNT(setups); setup++)
+            play_seed(&setups[setup], n * 100 + setup);
     *searching = false;
     stage_end();
 }

@@ -1,4 +1,4 @@
-# Every order. SEEDS=n tries n seeds of each venue, and SEED=n replays one.
+# Random interleavings. SEEDS=n tries n seeds of each setup, and SEED=n replays one.
 
 include tests/rig/rig.mk
 

@@ -1,9 +1,9 @@
 /*
  * A race needs one actor held at one place while another does much, or a few quick exchanges. So
- * the length of a turn is drawn from a wide range, and some turns last to the actor's end.
+ * the length of a time slice is drawn from a wide range, and some last to the actor's end.
  *
  * Most accesses are those of a few long loops. The nth access from one place in the code counts
- * toward the turn one time in n, so that the rare places get their share of the switches.
+ * toward the slice one time in n, so that the rare places get their share of the switches.
  */
 #include "orders/scheduler.h"
 
@@ -28,7 +28,7 @@ static struct actor {
 static struct {
     const struct play *play;
     ucontext_t context;
-    unsigned running, turn, accesses;
+    unsigned running, slice, accesses;
 } director;
 
 static void leave_stage(void)
@@ -43,7 +43,7 @@ static void before_access(const char *point, uintptr_t site)
     (void)point;
     if (++director.accesses > ACCESSES_MAX)
         ck_abort_msg("the actors make no progress");
-    if (world_below(visits) == 0 && --director.turn == 0)
+    if (world_below(visits) == 0 && --director.slice == 0)
         leave_stage();
 }
 
@@ -85,11 +85,11 @@ static bool choose_actor(void)
     return false;
 }
 
-static void run_turn(unsigned longest)
+static void run_slice(unsigned longest)
 {
     struct actor *actor = &actors[director.running];
 
-    director.turn =
+    director.slice =
         world_below(5) ? 1 + (unsigned)world_below(2U << world_below(longest)) : UINT_MAX;
     locals_load(&actor->locals);
     world.cpu = (int)director.running;
@@ -112,7 +112,7 @@ void scheduler_run(const struct play *play)
     for (unsigned i = 0; i < play->actors; i++)
         cast(&actors[i]);
     while (choose_actor()) {
-        run_turn(longest);
+        run_slice(longest);
         if (interlude && !actors[director.running].finished && world_below(3) == 0) {
             interlude = false;
             play->interlude();

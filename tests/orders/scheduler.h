@@ -1,5 +1,5 @@
 /*
- * Runs actors as coroutines, which may change places before any access to the arena. Each choice
+ * Runs actors as coroutines, which may switch before any access to the arena. Each choice
  * is drawn from the world's seed.
  */
 #ifndef ORDERS_SCHEDULER_H
@@ -14,7 +14,7 @@ struct play {
     void (*act)(unsigned actor);
     /* If set, one actor may be abandoned at an access, and this is then called for it. */
     void (*die)(unsigned actor);
-    /* If set, this may be called once between two turns. It runs to its end. */
+    /* If set, this may be called once between two time slices. It runs to its end. */
     void (*interlude)(void);
 };
 

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "${1:-.}"
 
-# Rooms of one rank know nothing of each other. Tools and bindings may include no room at all.
+# Modules of one rank know nothing of each other. Tools and bindings may include no module at all.
 declare -A rank=([base]=1 [arena]=2 [index]=3 [log]=3 [counters]=3 [events]=3 [policy]=4
     [store]=5 [reclaim]=6 [tree]=7 [types]=8 [near]=9 [sampling]=9 [admin]=10 [api]=11)
 
@@ -11,16 +11,16 @@ status=0
 while IFS=: read -r file line text; do
     included=${text#*[\"<]}
     included=${included%[\">]*}
-    room=${file#src/}
-    room=${room%%/*}
+    module=${file#src/}
+    module=${module%%/*}
     target=${included%%/*}
 
     if [[ $included == *../* ]]; then
         fault="reaches out of its folder"
-    elif [[ $file == src/* && $room != bindings && -z ${rank[$room]-} ]]; then
-        fault="is in a room that has no rank"
-    elif [[ -n ${rank[$target]-} && $target != "$room" &&
-        ${rank[$target]} -ge ${rank[$room]-0} ]]; then
+    elif [[ $file == src/* && $module != bindings && -z ${rank[$module]-} ]]; then
+        fault="is in a module that has no rank"
+    elif [[ -n ${rank[$target]-} && $target != "$module" &&
+        ${rank[$target]} -ge ${rank[$module]-0} ]]; then
         fault="points up or across a layer"
     else
         continue

@@ -253,7 +253,7 @@ static void kill_a_writer(void)
     close(started[0]);
 }
 
-/* A cache keeps the segments that its first size gave it. Returns false if it took too much. */
+/* A cache keeps the segment size of its first size. Returns false if a call took too much stack. */
 static bool try_cache(uint64_t first_size, uint64_t size)
 {
     struct larder_options options = {

@@ -26,7 +26,7 @@ OPERATION(check, CHORE | FAMILIES)
     return LARDER_OK;
 }
 
-/* Lets the handle look at its name, and do its other timed work. */
+/* Lets the handle check whether its cache was replaced, and do its other timed work. */
 OPERATION(pause, CHORE)
 {
     *world.now += 3 * SECOND;

@@ -4,7 +4,7 @@
 
 #pragma pop_macro("XXH3_64bits_withSecret")
 
-/* A chunk's name has 8 bytes, and is left alone. */
+/* A chunk id has 8 bytes, so it never counts as a colliding key. */
 XXH64_hash_t colliding_hash(const void *key, size_t length, const void *secret, size_t size)
 {
     if (length > 2 && length < 8 && memcmp(key, COLLIDING, 2) == 0)

@@ -7,13 +7,13 @@
 
 #include "rig/operation.h"
 
-/* Stores fillers that take so many bytes, or replace each other. No others are in use after it. */
+/* Stores `bytes` of fillers, which may evict each other. The calls below use only these. */
 void fillers_start(struct larder *cache, uint64_t bytes);
 
 /* Rewrites fillers of so many bytes, at random, and reads others, which it refills. */
 void fillers_churn(struct larder *cache, uint64_t bytes);
 
-/* Asserts that each is whole or absent. With `kept`, only those that have a TTL may be absent. */
+/* Asserts that each is intact or absent. With `kept`, only those that have a TTL may be absent. */
 void fillers_verify(struct larder *cache, bool kept);
 
 #endif

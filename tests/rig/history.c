@@ -86,7 +86,7 @@ struct search {
         const struct call *call;
         enum way way;
     } moves[CALLS_MAX];
-    bool astray; /* The cache has had moves that were taken back. */
+    bool astray; /* The search has backtracked, so the cache must be rebuilt from `moves`. */
 };
 
 /* Removes the key's lease as the cleaner may, or returns false if it is in force. */
@@ -142,7 +142,7 @@ static bool may_be_next(const struct history *history, const struct call *call, 
     return true;
 }
 
-/* Can the calls that are left, a bit each, follow the moves made so far? */
+/* Can the calls in the bit mask `left` follow the moves made so far? */
 static bool extend(struct search *search, unsigned depth, uint32_t left)
 {
     const struct history *history = search->history;
@@ -184,7 +184,7 @@ void history_check(const struct history *history)
     uint32_t left = 0;
     struct locals locals;
 
-    /* The reference outlives a seed, so it must leave no trace in the world. */
+    /* The reference cache outlives a seed, so using it must not change the seeded state. */
     locals_save(&locals);
     if (!reference)
         reference = cache_open(NULL, &(struct larder_options){.size = MIB, .policy = "noeviction"});

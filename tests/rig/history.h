@@ -1,6 +1,7 @@
 /*
  * Who called what when, and whether that is linearizable. The checker searches for an order of the
- * calls, true to their overlaps, in which a second cache gives the same results to one caller.
+ * calls, consistent with their real-time order, in which a second cache gives the same results to
+ * one caller.
  */
 #ifndef RIG_HISTORY_H
 #define RIG_HISTORY_H

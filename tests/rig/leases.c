@@ -48,7 +48,7 @@ OPERATION(step, LEASES | CHAINED)
 }
 
 /* After a tick, the lease has run out. */
-OPERATION(step_brief, LEASES | CHAINED | PRELUDE)
+OPERATION(step_brief, LEASES | CHAINED | READS_CLOCK)
 {
     return step(act, &(struct larder_fetch_state){0}, BRIEF_MS);
 }
@@ -65,7 +65,7 @@ OPERATION(step_nested, LEASES | CHAINED)
     return step(act, &(struct larder_fetch_state){.outer = &outer}, LONG_MS);
 }
 
-/* A caller keeps only a token between operations, so this makes the rest of its fetch anew. */
+/* A caller keeps only a token between operations, so this rebuilds its fetch state. */
 static struct larder_fetch_state computing(const struct act *act)
 {
     return (struct larder_fetch_state){

@@ -9,7 +9,7 @@
 #include "rig/world.h"
 #include "support/cache.h"
 
-#define KEYS 3 /* They collide. */
+#define KEYS 3 /* Their hashes collide. */
 #define VALUE_MAX (128 * KIB)
 
 /* A tick of the clock ends a brief lifetime, and no test outlasts a long one. */
@@ -27,12 +27,13 @@ enum trait {
     ZSETS = 1 << 6,
     FAMILIES = (1 << 7) - 1,
 
-    CHAINED = 1 << 20,  /* It can tell if the cleaner has dropped a lease that nobody held. */
-    FOLLOWER = 1 << 7,  /* Only one caller may run these. */
-    CHORE = 1 << 8,     /* It changes no key, and must succeed. */
-    LOSSY = 1 << 9,     /* Any key may vanish while it runs, or soon after. */
-    WIPES = 1 << 10,    /* It removes the fillers. */
-    PRELUDE = 1 << 11,  /* It reads the clock before it takes effect, so no tick may overlap it. */
+    CHAINED = 1 << 20, /* It can tell if the cleaner has dropped a lease that nobody held. */
+    FOLLOWER = 1 << 7, /* Only one caller may run these. */
+    CHORE = 1 << 8,    /* It changes no key, and must succeed. */
+    LOSSY = 1 << 9,    /* Any key may vanish while it runs, or soon after. */
+    WIPES = 1 << 10,   /* It removes the fillers. */
+    READS_CLOCK =
+        1 << 11,        /* It reads the clock before it takes effect, so no tick may overlap it. */
     TICKS = 1 << 12,    /* It moves the clock. */
     REFUSABLE = 1 << 13 /* A chore that may give LARDER_BUSY or LARDER_FULL. */
 };
@@ -65,7 +66,7 @@ struct operation {
 
 void operation_add(struct operation operation);
 
-/* Takes the first word of a text. */
+/* Finds the operation named by the first word of the text. */
 const struct operation *operation_named(const char *text);
 
 /* One at random that has any of the wanted traits, and none of the unwanted. */

@@ -27,7 +27,7 @@ void stage_crowd_bucket(struct larder *cache)
 
 static char *notice;
 
-/* Check ends a failed test with _exit() or a signal, so the notice is left to a witness. */
+/* Check ends a failed test with _exit() or a signal, so another process prints the notice. */
 static void start_witness(void)
 {
     int life[2];

@@ -3,7 +3,7 @@
 
 #define SMALL (40 + act->number % 7 * 60)
 #define BIG 3000   /* A few chunks. */
-#define HUGE 40000 /* Several segments, so it must be declared. */
+#define HUGE 40000 /* Several segments, so its writer must declare a big write. */
 
 static enum larder_status put(struct act *act, size_t length, enum larder_when when,
                               uint64_t ttl_ms)
@@ -34,12 +34,12 @@ OPERATION(set_huge, 0)
     return put(act, HUGE, LARDER_ALWAYS, 0);
 }
 
-OPERATION(set_brief, STRINGS | LEASES | PRELUDE)
+OPERATION(set_brief, STRINGS | LEASES | READS_CLOCK)
 {
     return put(act, SMALL, LARDER_ALWAYS, BRIEF_MS);
 }
 
-OPERATION(set_big_brief, STRINGS | LEASES | PRELUDE)
+OPERATION(set_big_brief, STRINGS | LEASES | READS_CLOCK)
 {
     return put(act, BIG, LARDER_ALWAYS, BRIEF_MS);
 }
@@ -132,7 +132,7 @@ OPERATION(incr, COUNTERS)
     return incr(act, 0);
 }
 
-OPERATION(incr_brief, COUNTERS | PRELUDE)
+OPERATION(incr_brief, COUNTERS | READS_CLOCK)
 {
     return incr(act, BRIEF_MS);
 }
@@ -152,7 +152,7 @@ OPERATION(touch, FAMILIES)
     return larder_touch(SUBJECT, act->number % 2 ? LONG_MS : 0);
 }
 
-OPERATION(touch_brief, FAMILIES | PRELUDE)
+OPERATION(touch_brief, FAMILIES | READS_CLOCK)
 {
     return larder_touch(SUBJECT, BRIEF_MS);
 }

@@ -19,7 +19,7 @@ static void *locals_start;
 static size_t locals_size;
 static struct locals first_locals;
 
-/* The program comes first. */
+/* dl_iterate_phdr() reports the main program first, so this stops after one call. */
 static int find_locals(struct dl_phdr_info *program, size_t size, void *unused)
 {
     (void)size, (void)unused;

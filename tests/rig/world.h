@@ -14,7 +14,7 @@ extern const char READING[];
 struct world {
     /* If set, called before each access with its fault point, and the address of its code. */
     void (*before)(const char *point, uintptr_t site);
-    /* If set, called when the library gives way. Sleeping moves the clock, and takes no time. */
+    /* If set, called when the library yields. Sleeping moves the clock, and takes no time. */
     void (*yield)(void);
     int cpu;
     uint64_t slept; /* Microseconds. */

@@ -185,7 +185,7 @@ static void serve_evenly(struct larder *cache, unsigned number)
         serve(cache, draw(&seed) % 20000, 1000);
 }
 
-/* Under even traffic a cache hits as often as it has a share of the keys. */
+/* Under uniform traffic, the hit ratio is the share of the keys that the cache holds. */
 TEST(several_workers_feed_one_advice)
 {
     struct larder *cache = cache_new(8 * MIB, "allkeys-random");

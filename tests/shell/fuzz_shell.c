@@ -43,7 +43,7 @@ static void check_round_trip(const struct words *words)
     reply_free(&reply);
 }
 
-/* It rightly takes as long as its count says. */
+/* Whether the command is slow by design, as its count is huge. */
 static bool is_slow(const struct request *r)
 {
     return word_is(r, 0, "srandmember") && r->words.count == 3 &&
@@ -75,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct request r = {.cache = cache};
     char *script = allocated(strndup((const char *)data, size));
     for (char *rest = script; rest;) {
-        /* A copy of its own shows any reading past the line's end. */
+        /* A separate allocation lets ASan catch a read past the line's end. */
         char *line = allocated(strdup(strsep(&rest, "\n")));
 
         try_line(&r, line);

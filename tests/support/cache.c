@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Kept in sight of the leak checker. */
+/* Keeps the handles reachable, so that the leak checker does not report them. */
 static void *volatile handles[256];
 
 struct larder *cache_open(const char *name, const struct larder_options *options)
@@ -129,7 +129,7 @@ struct item_key item_key(uint64_t n)
     return key;
 }
 
-/* For one thread of a process. */
+/* Returns a shared buffer, so only one thread of a process may use this. */
 static void *scratch(size_t length)
 {
     static void *bytes;

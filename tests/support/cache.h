@@ -1,4 +1,4 @@
-/* Short ways to make, fill and question a cache. Each fails the test if the library does. */
+/* Short ways to make, fill and query a cache. Each fails the test if the library does. */
 #ifndef SUPPORT_CACHE_H
 #define SUPPORT_CACHE_H
 
@@ -17,7 +17,7 @@ struct larder *cache_open(const char *name, const struct larder_options *options
 /* The file of a named cache, until the next call. */
 const char *cache_path(const char *name);
 
-/* In the caches' folder, hidden ones included. */
+/* Counts the files in the caches' folder, hidden ones included. */
 unsigned files_in_folder(void);
 
 struct larder_stats stats_of(struct larder *cache);
@@ -46,7 +46,7 @@ struct item_key item_key(uint64_t n);
 
 enum larder_status item_set(struct larder *cache, uint64_t n, size_t length, uint64_t ttl_ms);
 
-/* Gets an item, and asserts that it is whole. */
+/* Gets an item, and asserts that it is intact. */
 bool item_get(struct larder *cache, uint64_t n);
 
 /* Each of these takes items first to end - 1. Counting does not warm them. */

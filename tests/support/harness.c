@@ -27,7 +27,7 @@ static void empty_root(void)
     nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-/* Like /dev/shm, it is open to all users. What a failed test left goes first. */
+/* Like /dev/shm, it is open to all users. Removes what a failed test left first. */
 static void enter_folder(void)
 {
     char folder[sizeof root + 8];
@@ -51,7 +51,7 @@ void harness_add(const TTest *test, int loops)
 
         if (asprintf(&name, "%.*s", (int)strcspn(base, "."), base) < 0)
             err(2, "asprintf");
-        tcase = tcase_create(name); /* Which keeps the name. */
+        tcase = tcase_create(name); /* Check keeps this pointer. */
         tcase_set_timeout(tcase, TIMEOUT_S);
         tcase_add_checked_fixture(tcase, enter_folder, NULL);
         suite_add_tcase(suite, tcase);
@@ -67,7 +67,7 @@ void harness_expect(enum larder_status wanted, enum larder_status got, const cha
                      larder_status_name(got), larder_status_name(wanted), larder_last_error());
 }
 
-/* Check knows no skipping: it sees a pass, which report() takes off the count. */
+/* Check cannot skip a test: it sees a pass, which report() takes off the count. */
 void harness_skip(const char *condition)
 {
     const char *ci = getenv("CI");

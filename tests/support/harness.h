@@ -32,7 +32,7 @@ void harness_add(const TTest *test, int loops);
 
 _Noreturn void harness_skip(const char *condition);
 
-/* These cost nothing when they hold. Check's own write to a file each time. */
+/* These cost nothing when they pass, unlike Check's assertions, which write to a file each time. */
 #define REQUIRE(condition) ((condition) ? (void)0 : (void)ck_abort_msg("%s is false", #condition))
 
 #define EXPECT(status, call) harness_expect(status, call, #call, __FILE__, __LINE__)

@@ -29,7 +29,7 @@ pid_t worker_start(worker_fn *work, struct larder *cache, unsigned number)
     _exit(EXIT_SUCCESS);
 }
 
-/* Exiting with no message of our own leaves the worker's as the last. */
+/* If the worker failed, this exits silently, so that Check reports the worker's message. */
 void worker_wait(pid_t worker)
 {
     int status;

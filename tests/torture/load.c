@@ -5,7 +5,7 @@
 #define VALUE_MAX (24 * KIB)
 #define DIGIT_BITS 10
 
-/* The last evicts anything, so no ledger is kept of it. */
+/* The last cache may evict any key, so the ledgers do not cover it. */
 static const struct {
     const char *policy;
     uint64_t keys;
@@ -43,7 +43,7 @@ static enum larder_status put(struct larder *cache, uint64_t key, uint64_t versi
 typedef enum larder_status read_fn(struct larder *, const void *, size_t, void *, size_t,
                                    struct larder_item *);
 
-/* Gives the version of a whole value, or 0 for a miss. */
+/* Gives the version of an intact value, or 0 for a miss. */
 static uint64_t get(read_fn *read, struct larder *cache, uint64_t key, struct larder_item *item)
 {
     unsigned char value[VALUE_MAX];

@@ -11,7 +11,7 @@
 struct ledger {
     uint64_t operations;
     uint64_t increments[CACHES];
-    uint64_t field[CACHES];    /* Its own, in a hash that all change. */
+    uint64_t field[CACHES];    /* This worker's field in a hash that all workers change. */
     uint64_t versions[CACHES]; /* Of the key that only this worker writes. */
 };
 

@@ -16,8 +16,8 @@
 
 #define FAULTS 3000
 #define FUSE_MAX_NS 1500000
-#define FROZEN_MAX 3 /* Workers that are left stopped, each for up to so many faults of others: */
-#define FREEZE_MAX 200
+#define FROZEN_MAX 3   /* The most workers that are left stopped at once. */
+#define FREEZE_MAX 200 /* The most faults of other workers that one stays stopped for. */
 
 static struct larder *caches[CACHES];
 static volatile struct ledger *ledgers;
@@ -57,11 +57,11 @@ static void arm(uint64_t *seed)
 
 /* Most workers inherit the handles. */
 enum habit {
-    ATTACHES,      /* Anew, which is one way that the dead are recovered. */
-    CANNOT_REOPEN, /* The file, as when it was forked after giving up root. */
-    CLOSES_A_DUP,  /* Also, which drops its lock. */
-    CLOSES_ALL,    /* Its descriptors, too. */
-    ONLY_CLOSES,   /* Its descriptors, after an ordinary fork. */
+    ATTACHES,      /* Opens the caches anew, which recovers dead workers. */
+    CANNOT_REOPEN, /* Cannot reopen the file, as when forked after giving up root. */
+    CLOSES_A_DUP,  /* As CANNOT_REOPEN, and closes a dup, which drops its lock. */
+    CLOSES_ALL,    /* As CANNOT_REOPEN, and closes its descriptors. */
+    ONLY_CLOSES,   /* Closes its descriptors after an ordinary fork. */
     HABITS = 12
 };
 
@@ -94,7 +94,7 @@ static void work(struct larder *unused, unsigned number)
     }
 }
 
-static void hire(unsigned number)
+static void start_worker(unsigned number)
 {
     storm.seed = draw(&storm.seed);
     forbid_opening(habit_of(storm.seed) >= CANNOT_REOPEN && habit_of(storm.seed) <= CLOSES_ALL);
@@ -128,7 +128,7 @@ static void await_fault(void)
     if (WIFSIGNALED(status)) {
         REQUIRE(WTERMSIG(status) == SIGKILL);
         storm.kills++;
-        hire(number);
+        start_worker(number);
     } else if (storm.stops++, storm.frozen < FROZEN_MAX) {
         storm.frozen++;
         posts[number].thaw = storm.kills + storm.stops + 1 + draw(&storm.seed) % FREEZE_MAX;
@@ -149,34 +149,34 @@ static void thaw_those_due(uint64_t faults)
 }
 
 /* Deletes each key, since clearing would hide a leak. */
-static uint64_t room_in(struct larder *cache)
+static uint64_t capacity_of(struct larder *cache)
 {
     const char *policy = info_of(cache).policy;
 
     OK(larder_set_policy(cache, "noeviction"));
     OK(larder_del_prefix(cache, "", 0, NULL));
 
-    uint64_t room = items_fill(cache, 0, 500, 0);
+    uint64_t capacity = items_fill(cache, 0, 500, 0);
     OK(larder_del_prefix(cache, "", 0, NULL));
     OK(larder_set_policy(cache, policy));
-    return room;
+    return capacity;
 }
 
 TEST(random_kills_and_stops_hurt_no_one)
 {
     const char *asked = getenv("FAULTS");
     uint64_t wanted = asked ? strtoull(asked, NULL, 10) : FAULTS;
-    uint64_t room[CACHES], operations = 0, recoveries = 0;
+    uint64_t capacity[CACHES], operations = 0, recoveries = 0;
     double least = 100;
 
     ledgers = shared_memory(WORKERS * sizeof *ledgers);
     storm.seed = now_ms();
     load_open(caches);
     for (unsigned i = 0; i < CACHES; i++)
-        room[i] = room_in(caches[i]);
+        capacity[i] = capacity_of(caches[i]);
 
     for (unsigned number = 0; number < WORKERS; number++)
-        hire(number);
+        start_worker(number);
     for (uint64_t faults = 1; faults <= wanted; faults++) {
         await_fault();
         thaw_those_due(faults);
@@ -193,7 +193,7 @@ TEST(random_kills_and_stops_hurt_no_one)
     }
     for (unsigned i = 0; i < CACHES; i++) {
         struct larder_stats stats = stats_of(caches[i]);
-        double left = 100.0 * (double)room_in(caches[i]) / (double)room[i];
+        double left = 100.0 * (double)capacity_of(caches[i]) / (double)capacity[i];
 
         ck_assert_uint_eq(stats.refused_busy, 0);
         recoveries += stats.recoveries;
@@ -201,7 +201,7 @@ TEST(random_kills_and_stops_hurt_no_one)
         assert_sound(caches[i]);
     }
     printf("%" PRIu64 " kills and %" PRIu64 " stops in %" PRIu64 " operations; %" PRIu64
-           " writes recovered; %.1f%% of the room left\n",
+           " writes recovered; %.1f%% of the capacity left\n",
            storm.kills, storm.stops, operations, recoveries, least);
     ck_assert_uint_gt(recoveries, 0);
     ck_assert_double_ge(least, 97);

@@ -168,7 +168,7 @@ static uint64_t digest_members(struct client client, const void *key, size_t key
        : type == LARDER_SET  ? CALL(client, smembers, key, key_len, &members)
        : type == LARDER_LIST ? CALL(client, lrange, key, key_len, 0, -1, &members)
                              : CALL(client, zrange, key, key_len, 0, -1, &members));
-    /* A hash or a set of a few short members also keeps them in the order of their coming. */
+    /* A hash or a set of a few short members also keeps them in insertion order. */
     ordered |= members.count < 10 && members.at[0].length < 20;
     for (size_t i = 0; i < members.count; i++) {
         const struct larder_member *member = &members.at[i];

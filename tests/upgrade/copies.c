@@ -267,7 +267,7 @@ TEST_EACH(a_smaller_cache_is_filled_whatever_the_items, SOURCES *FILLER_COUNT)
     assert_sound(to);
 }
 
-/* These repeat at a distance that a large cache's chunks span, and a small one's do not. */
+/* These values repeat at a distance that a large cache's chunks span, and a small one's do not. */
 static void set_repetitive(struct client client, uint64_t n, size_t length)
 {
     const size_t period = 1536;
@@ -280,7 +280,7 @@ static void set_repetitive(struct client client, uint64_t n, size_t length)
     free(value);
 }
 
-TEST_EACH(strings_that_take_more_room_in_a_smaller_cache_push_out_others, SOURCES)
+TEST_EACH(strings_that_take_more_space_in_a_smaller_cache_push_out_others, SOURCES)
 {
     struct client from =
         source_open(_i, &(struct larder_options){.size = 32 * MIB, .compress_above = 64});

@@ -4,7 +4,7 @@
 
 #include "upgrade/contents.h"
 
-#undef fail /* Check's. The library has its own. */
+#undef fail /* Check's macro clashes with the library's fail(). */
 #include "admin/copy/copy.h"
 #include "api/handle.h"
 

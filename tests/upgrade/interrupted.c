@@ -85,7 +85,7 @@ static struct larder *open_after(unsigned call)
     return cache;
 }
 
-static void assert_whole_and_tidy(struct larder *cache, unsigned call)
+static void assert_intact_and_tidy(struct larder *cache, unsigned call)
 {
     larder_del(cache, S("opened"));
     assert_holds(cache, inventory);
@@ -104,7 +104,7 @@ TEST_EACH(a_kill_at_any_step_loses_nothing_and_leaves_no_file, 2)
 
         struct larder *cache = open_after(call);
         REQUIRE(info_of(cache).layout == 2 && info_of(cache).events_size == options.events_size);
-        assert_whole_and_tidy(cache, call);
+        assert_intact_and_tidy(cache, call);
         image_restore(image);
     }
     ck_assert_uint_gt(call, 20);
@@ -131,7 +131,7 @@ static void stop_and_resume(struct larder *unused, unsigned call)
         OK(larder_incr(cache, S("opened"), 0, 0, &count));
         if (count != 2)
             ck_abort_msg("after call %u a write is lost", call);
-        assert_whole_and_tidy(cache, call);
+        assert_intact_and_tidy(cache, call);
     }
     unlink(cache_path("test"));
 }

@@ -20,8 +20,8 @@ static struct inventory leave(struct client old)
     return inventory;
 }
 
-static struct larder *assert_opens_whole(struct inventory inventory,
-                                         const struct larder_options *options)
+static struct larder *assert_opens_intact(struct inventory inventory,
+                                          const struct larder_options *options)
 {
     struct larder *cache = cache_open("test", options);
 
@@ -83,7 +83,7 @@ TEST(what_an_administrator_chose_outlasts_the_same_declaration)
     OK(CALL(old, set_policy, "noeviction"));
     fill_with_everything(old);
 
-    struct larder_info info = info_of(assert_opens_whole(leave(old), &options));
+    struct larder_info info = info_of(assert_opens_intact(leave(old), &options));
     ck_assert_uint_eq(info.size, 5 * MIB);
     ck_assert_str_eq(info.policy, "noeviction");
 }
@@ -94,14 +94,14 @@ TEST(a_declaration_that_changed_with_the_upgrade_applies)
 
     fill_with_everything(old);
 
-    struct larder_info info = info_of(assert_opens_whole(
+    struct larder_info info = info_of(assert_opens_intact(
         leave(old), &(struct larder_options){.size = 80 * MIB, .policy = "noeviction"}));
     ck_assert_uint_eq(info.size, 80 * MIB);
     ck_assert_str_eq(info.policy, "noeviction");
 }
 
 /* Just grown, a cache has more of its size in the index than a new one has. */
-TEST_EACH(a_full_cache_opens_whole_and_takes_writes, 3 * FILLER_COUNT)
+TEST_EACH(a_full_cache_opens_intact_and_takes_writes, 3 * FILLER_COUNT)
 {
     bool evicts = _i / FILLER_COUNT == 1, grown = _i / FILLER_COUNT == 2;
     const struct larder_options options = {.size = 2 * MIB,
@@ -113,9 +113,9 @@ TEST_EACH(a_full_cache_opens_whole_and_takes_writes, 3 * FILLER_COUNT)
     fill_to_the_brim(old, _i % FILLER_COUNT);
 
     struct inventory inventory = leave(old);
-    larder_close(assert_opens_whole(inventory, &options));
+    larder_close(assert_opens_intact(inventory, &options));
 
-    struct larder *cache = assert_opens_whole(inventory, &options);
+    struct larder *cache = assert_opens_intact(inventory, &options);
     if (!grown)
         ck_assert_uint_le(info_of(cache).size, options.size + options.size / 8);
     if (!evicts)
@@ -139,7 +139,7 @@ TEST(a_followed_cache_stays_followed_and_serves_nothing)
     OK(CALL(old, near_fill, S("key"), S("value"), -1, &ticket));
     ck_assert_uint_eq(leave(old).items, 1);
 
-    struct larder *cache = assert_opens_whole((struct inventory){0}, NULL);
+    struct larder *cache = assert_opens_intact((struct inventory){0}, NULL);
     OK(larder_link(cache, &link));
     REQUIRE(link.state == LARDER_LINK_DOWN && link.follower == 0);
     ck_assert_mem_eq(&link.upstream, &upstream, sizeof upstream);
@@ -163,7 +163,7 @@ static void write_for_ever(struct larder *unused, unsigned number)
 }
 
 /* A read-only handle of 0.1.0 recovers nothing, so the upgrade meets what the writer left. */
-TEST_EACH(a_cache_whose_writer_was_killed_opens_whole, 8)
+TEST_EACH(a_cache_whose_writer_was_killed_opens_intact, 8)
 {
     struct larder_stats stats = {0};
 
@@ -173,7 +173,7 @@ TEST_EACH(a_cache_whose_writer_was_killed_opens_whole, 8)
     struct client old = client_open(old_release(), "test", &read_only);
     WAIT_UNTIL(CALL(old, stats, &stats) == LARDER_OK && stats.writes > 200);
     worker_kill(writer);
-    assert_opens_whole(leave(old), NULL);
+    assert_opens_intact(leave(old), NULL);
 }
 
 static void attach_and_wait(struct larder *unused, unsigned number)
@@ -210,10 +210,10 @@ TEST(while_old_processes_are_attached_an_open_names_them_and_changes_nothing)
         assert_untouched(image);
         worker_kill(workers[first]);
     }
-    assert_opens_whole(inventory, NULL);
+    assert_opens_intact(inventory, NULL);
 }
 
-TEST(with_no_room_for_both_files_an_open_gives_the_remedy_which_works)
+TEST(with_no_space_for_both_files_an_open_gives_the_remedy_which_works)
 {
     struct larder *cache;
 
@@ -232,7 +232,7 @@ TEST(with_no_room_for_both_files_an_open_gives_the_remedy_which_works)
     run_tool(NEW_TOOL, 0, "dump test dump");
     run_tool(NEW_TOOL, 0, "rm test");
     run_tool(NEW_TOOL, 0, "restore test dump --create");
-    ck_assert_str_eq(info_of(assert_opens_whole(inventory, NULL)).policy, "noeviction");
+    ck_assert_str_eq(info_of(assert_opens_intact(inventory, NULL)).policy, "noeviction");
 }
 
 TEST(root_keeps_the_owner)
@@ -244,7 +244,7 @@ TEST(root_keeps_the_owner)
     OK(CALL(old, set, S("key"), S("value"), 0));
 
     struct larder_info info =
-        info_of(assert_opens_whole(leave(old), &(struct larder_options){.owner = "61001"}));
+        info_of(assert_opens_intact(leave(old), &(struct larder_options){.owner = "61001"}));
     REQUIRE(info.uid == WEB_USER && info.gid == OTHER_USER && info.mode == 0660);
 }
 
@@ -275,7 +275,7 @@ TEST(a_read_only_handle_changes_nothing_and_follows_the_upgrade)
     assert_holds(reader, inventory);
     assert_untouched(image);
 
-    OK(larder_set(assert_opens_whole(inventory, NULL), S("key"), S("new"), 0));
+    OK(larder_set(assert_opens_intact(inventory, NULL), S("key"), S("new"), 0));
     WAIT_UNTIL(info_of(reader).layout == 2);
     ck_assert_str_eq(text_of(reader, "key"), "new");
 }
@@ -300,5 +300,5 @@ TEST_EACH(workers_that_start_together_share_one_upgrade, 5)
 
     struct larder *cache = cache_open("test", NULL);
     OK(larder_incr(cache, S("counter"), -OPENERS, 0, &count));
-    assert_opens_whole(inventory, NULL);
+    assert_opens_intact(inventory, NULL);
 }

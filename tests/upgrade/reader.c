@@ -223,7 +223,7 @@ TEST(keys_that_move_in_the_middle_of_a_walk_are_not_missed)
     assert_all_lasting_keys_are_copied(from, (struct copy){.progress = rewrite_many, .arg = &from});
 }
 
-TEST(a_cache_is_read_whole_beside_a_writer_and_after_its_death)
+TEST(a_cache_is_read_intact_beside_a_writer_and_after_its_death)
 {
     struct client from = cache_of_lasting_keys();
 

@@ -23,7 +23,7 @@ TEST(the_file_never_takes_more_than_the_size)
     }
 }
 
-/* The library asks here, so that a test can pretend to larger pages than the machine has. */
+/* Overrides getpagesize() for the library, so that a test can simulate larger pages. */
 static int page_size;
 
 int getpagesize(void)
@@ -130,7 +130,7 @@ TEST_EACH(noeviction_refuses_and_goes_on_reading_and_deleting, 2)
     EXPECT(LARDER_FULL, item_set(cache, 0, 100 * KIB, 0));
     ck_assert_uint_eq(items_get(cache, 0, count), count);
 
-    /* The room of small items, scattered all over, serves large ones. */
+    /* The space of small items, scattered all over, serves large ones. */
     for (uint64_t n = 0; n < count; n += 2)
         OK(larder_del(cache, KEY(n)));
     ck_assert_uint_ge(items_fill(cache, count, 100 * KIB, 0), count / 2 * 200 / (100 * KIB));
@@ -138,7 +138,7 @@ TEST_EACH(noeviction_refuses_and_goes_on_reading_and_deleting, 2)
     assert_sound(cache);
 }
 
-TEST(a_single_deletion_makes_room_for_a_single_item)
+TEST(a_single_deletion_makes_space_for_a_single_item)
 {
     struct larder *cache = cache_new(MIB, "noeviction");
     uint64_t count = items_fill(cache, 0, 200, 0), seed = 1;
@@ -230,7 +230,7 @@ TEST(six_writers_of_the_largest_value_all_finish)
     assert_sound(cache);
 }
 
-TEST(clear_removes_everything_and_gives_all_room_back)
+TEST(clear_removes_everything_and_gives_all_space_back)
 {
     struct larder *cache = cache_new(MIB, "noeviction");
     uint64_t count = items_fill(cache, 0, 10, 0);

@@ -1,14 +1,14 @@
-/* Collections in a cache that is full, and the room that they give back. */
+/* Collections in a cache that is full, and the space that they give back. */
 #include "collections/members.h"
 #include "support/workers.h"
 
 #define K cache, "key", 3
 #define SIZE (8 * MIB)
-#define LARGE 30000 /* Members enough for about a tenth of that, or more. */
+#define LARGE 30000 /* Enough members to take about a tenth of the cache, or more. */
 
 static struct larder_members got;
 
-static void assert_whole(struct larder *cache, enum larder_type type, uint64_t first, uint64_t end)
+static void assert_intact(struct larder *cache, enum larder_type type, uint64_t first, uint64_t end)
 {
     OK(members_read(cache, "key", type, &got));
     ck_assert_uint_eq(got.count, end - first);
@@ -16,7 +16,7 @@ static void assert_whole(struct larder *cache, enum larder_type type, uint64_t f
     assert_sound(cache);
 }
 
-static void assert_room_is_back(struct larder *cache)
+static void assert_space_is_back(struct larder *cache)
 {
     struct larder *fresh =
         cache_open("fresh", &(struct larder_options){.size = SIZE, .policy = "noeviction"});
@@ -27,7 +27,7 @@ static void assert_room_is_back(struct larder *cache)
 
 enum ending { DELETED, REPLACED, EXPIRED, CLEARED, EMPTIED, ENDINGS };
 
-TEST_EACH(the_room_comes_back_however_it_ends, TYPES *ENDINGS)
+TEST_EACH(the_space_comes_back_however_it_ends, TYPES *ENDINGS)
 {
     struct larder *cache = cache_new(SIZE, "noeviction");
     size_t length = _i % 3 ? 20 : 500;
@@ -52,7 +52,7 @@ TEST_EACH(the_room_comes_back_however_it_ends, TYPES *ENDINGS)
         OK(members_remove(cache, "key", TYPE, 0, count - 1, length));
         ck_assert_uint_lt(stats_of(cache).payload_bytes, 2 * KIB);
     }
-    assert_room_is_back(cache);
+    assert_space_is_back(cache);
 }
 
 TEST_EACH(a_modest_collection_is_counted_dead_at_once, TYPES)
@@ -109,10 +109,10 @@ TEST_EACH(a_full_cache_can_still_remove_many_at_once, TYPES)
     members_fill(cache, "key", TYPE, LARGE, MEMBER_LEN);
     items_fill(cache, 0, 100, 0);
     OK(members_remove(cache, "key", TYPE, 0, 20, MEMBER_LEN));
-    assert_whole(cache, TYPE, 20, LARGE);
+    assert_intact(cache, TYPE, 20, LARGE);
 }
 
-TEST_EACH(a_write_that_finds_no_room_changes_nothing, TYPES)
+TEST_EACH(a_write_that_finds_no_space_changes_nothing, TYPES)
 {
     struct larder *cache = cache_new(SIZE, "noeviction");
 
@@ -122,13 +122,13 @@ TEST_EACH(a_write_that_finds_no_room_changes_nothing, TYPES)
     for (uint64_t n = 0; n < 1000; n++)
         OK(larder_del(cache, KEY(n)));
     EXPECT(LARDER_FULL, members_add(cache, "key", TYPE, 1000, 3000, 300));
-    assert_whole(cache, TYPE, 0, 1000);
+    assert_intact(cache, TYPE, 0, 1000);
     ck_assert_uint_gt(items_fill(cache, items, 100, 0), 700);
 }
 
 static const char *const policies[] = {"adaptive", "clock", "allkeys-lru", "allkeys-lfu"};
 
-TEST_EACH(it_is_kept_whole_while_used_and_then_evicted_whole, TYPES *COUNT(policies))
+TEST_EACH(a_collection_is_kept_while_used_and_then_evicted_all_at_once, TYPES *COUNT(policies))
 {
     struct larder *cache = cache_new(2 * MIB, policies[_i / TYPES]);
     uint64_t item = 0, count = 2000;
@@ -140,7 +140,7 @@ TEST_EACH(it_is_kept_whole_while_used_and_then_evicted_whole, TYPES *COUNT(polic
         items_set(cache, item, item + 10, 300, 0);
     }
     ck_assert_uint_gt(stats_of(cache).evictions, 0);
-    assert_whole(cache, TYPE, 1500, 1500 + count);
+    assert_intact(cache, TYPE, 1500, 1500 + count);
 
     for (uint64_t cursor = 0; item_of(cache, "key").length; item += 100, cursor = 0) {
         OK(members_scan(cache, "key", TYPE, &cursor, count, &got));
@@ -173,7 +173,7 @@ TEST_EACH(many_collections_turn_over_in_a_small_cache, TYPES)
     assert_sound(cache);
 }
 
-TEST_EACH(it_lasts_through_resizing, TYPES)
+TEST_EACH(a_collection_survives_resizing, TYPES)
 {
     struct larder *cache = cache_new(SIZE, "noeviction");
 
@@ -181,5 +181,5 @@ TEST_EACH(it_lasts_through_resizing, TYPES)
     members_fill(cache, "key", TYPE, LARGE, MEMBER_LEN);
     OK(larder_resize(cache, SIZE / 2));
     OK(members_remove(cache, "key", TYPE, 0, 5, MEMBER_LEN));
-    assert_whole(cache, TYPE, 5, LARGE);
+    assert_intact(cache, TYPE, 5, LARGE);
 }
