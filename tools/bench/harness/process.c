@@ -71,7 +71,7 @@ pid_t program_start(const char *const argv[], int output)
         setpgid(0, 0);
         dup2(output, STDOUT_FILENO);
         execvp(argv[0], (char *const *)argv);
-        err(FAILED, "cannot run %s, which `make deps` installs", argv[0]);
+        err(FAILED, "cannot run %s, which `make deps bench` installs", argv[0]);
     }
     return child;
 }

@@ -32,6 +32,6 @@ void channel_close(struct channel *channel)
 const char *channel_line(struct channel *channel)
 {
     if (fflush(channel->out) != 0 || getline(&channel->line, &channel->line_size, channel->in) < 0)
-        errx(FAILED, "%s does not answer; `make deps` installs what it needs", channel->name);
+        errx(FAILED, "%s does not answer; `make deps bench` installs what it needs", channel->name);
     return channel->line;
 }
