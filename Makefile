@@ -46,7 +46,8 @@ endif
 
 PACKAGES.all := gcc libc6-dev pkg-config
 
-.PHONY: all deps install check test suites test-sanitized coverage compile_commands.json
+.PHONY: all deps install check test suites test-sanitized
+.PHONY: coverage coverage-report compile_commands.json
 .PHONY: lint lint-format lint-tidy lint-shell format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
@@ -75,13 +76,18 @@ test-sanitized:
 		VARIANT='-fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
 
 # Which lines of the library and the tool some suites run. Counts of earlier runs are dropped.
+# A failed test fails the goal, but the report is still written.
 COVERED ?= test-library
 COVERAGE := $(BUILD)/coverage
 coverage:
-	mkdir -p $(COVERAGE)/html
+	mkdir -p $(COVERAGE)
 	find $(COVERAGE) -name '*.gcda' -delete
-	$(MAKE) $(IN_PARALLEL) BUILD=$(COVERAGE) CFLAGS='-O1 -g' \
-		VARIANT='--coverage -fprofile-update=atomic' $(COVERED)
+	$(MAKE) $(IN_PARALLEL) --keep-going BUILD=$(COVERAGE) CFLAGS='-O1 -g' \
+		VARIANT='--coverage -fprofile-update=atomic' $(COVERED); \
+		status=$$?; $(MAKE) coverage-report && exit $$status
+
+coverage-report:
+	mkdir -p $(COVERAGE)/html
 	gcovr --filter src/ --filter tools/ --print-summary --html-details $(COVERAGE)/html/index.html \
 		$(COVERAGE)/obj
 	$(call say,Wrote $(COVERAGE)/html/index.html)
