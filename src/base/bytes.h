@@ -18,7 +18,7 @@ static ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t size, siz
     memcpy(to + size - end, from + size - end, end);
 }
 
-/* Unlike memcpy(), it takes NULL for nothing. */
+/* Unlike memcpy(), this accepts NULL pointers when the size is 0. */
 static ALWAYS_INLINE void bytes_copy(void *to, const void *from, size_t size)
 {
     if (size > 32) {
@@ -41,46 +41,52 @@ static ALWAYS_INLINE void bytes_copy(void *to, const void *from, size_t size)
     }
 }
 
-#define POUR_STEP 16
+#define MASKED_STEP 16
 
 /*
- * Copies bytes whose number is still on its way from memory, into a buffer of known room. It may
- * read POUR_STEP bytes past the source's end, and leaves the rest of the buffer as it was.
+ * A copy for when `size` is still being loaded from memory, but the buffer's capacity is known. It
+ * may read MASKED_STEP bytes past the source's end, and leaves the rest of the buffer unchanged.
  *
  * A copy that ends with a move to `to + size - 16` cannot know that address until the size has
- * come, and later loads, the next get's included, queue behind such a store. Here every address
+ * loaded, and later loads, the next get's included, queue behind such a store. Here every address
  * follows from predicted branches, and the size only masks the last move.
  */
-static ALWAYS_INLINE void bytes_pour(void *to, size_t room, const void *from, size_t size)
+static ALWAYS_INLINE void bytes_copy_masked(void *to, size_t capacity, const void *from,
+                                            size_t size)
 {
-    typedef signed char step __attribute__((vector_size(POUR_STEP), aligned(1), may_alias));
+    typedef signed char step __attribute__((vector_size(MASKED_STEP), aligned(1), may_alias));
     const step lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     size_t at = 0;
 
-    if (caa_unlikely(size > 256 || room < POUR_STEP)) {
+    if (caa_unlikely(size > 256 || capacity < MASKED_STEP)) {
         if (size > 0)
             memcpy(to, from, size);
         return;
     }
 #pragma GCC unroll 16
-    for (int i = 1; i < 256 / POUR_STEP; i++, at += POUR_STEP) {
-        if (size <= at + POUR_STEP)
+    for (int i = 1; i < 256 / MASKED_STEP; i++, at += MASKED_STEP) {
+        if (size <= at + MASKED_STEP)
             break;
         *(step *)((char *)to + at) = *(const step *)((const char *)from + at);
     }
-    if (at + POUR_STEP <= room) {
+    if (at + MASKED_STEP <= capacity) {
         step *last = (step *)((char *)to + at), wanted = lanes < (signed char)(size - at);
 
         *last = (*(const step *)((const char *)from + at) & wanted) | (*last & ~wanted);
         return;
     }
-    /* A masked move would overlap the one before, and wait for it. A snug buffer gives the size. */
+    /*
+     * No space is left for a full step, and a masked move would overlap the previous one and wait
+     * for it. If the buffer has the exact size, its capacity gives the address without waiting for
+     * `size`. The asm stops the compiler from undoing that choice.
+     */
     at = size;
-    if (size == room) {
-        at = room;
+    if (size == capacity) {
+        at = capacity;
         __asm__ volatile("" : "+r"(at));
     }
-    *(step *)((char *)to + at - POUR_STEP) = *(const step *)((const char *)from + at - POUR_STEP);
+    *(step *)((char *)to + at - MASKED_STEP) =
+        *(const step *)((const char *)from + at - MASKED_STEP);
 }
 
 static ALWAYS_INLINE bool ends_equal(const char *one, const char *other, size_t size, size_t end)

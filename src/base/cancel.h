@@ -1,4 +1,7 @@
-/* A thread that is cancelled inside a call would keep what it holds for as long as its process. */
+/*
+ * Deferring thread cancellation. A thread cancelled inside a call would keep its lane and locks
+ * until its process ended.
+ */
 #ifndef BASE_CANCEL_H
 #define BASE_CANCEL_H
 

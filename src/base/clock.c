@@ -18,10 +18,10 @@
 /* What this process's time namespace adds to CLOCK_BOOTTIME. */
 static uint64_t namespace_offset;
 
-/* Added to the coarse clock, this gives a time that is surely still to come. */
+/* The coarse clock plus this is always later than clock_now(). */
 static uint64_t coarse_lead;
 
-static uint64_t booted; /* In seconds since 1970, as of the last calibration. */
+static uint64_t booted; /* Boot time in seconds since 1970, as last calibrated. */
 
 static void (*before_sleeping)(void);
 
@@ -91,13 +91,13 @@ static uint64_t date_at_boot(void)
 
 void clock_calibrate(void)
 {
-    /* Either the date has been set, or this process has entered another time namespace. */
+    /* The boot time has moved: the date was set, or this process entered another time namespace. */
     if (date_at_boot() - uatomic_read(&booted) + 1 > 2) {
         read_namespace_offset();
         uatomic_set(&booted, date_at_boot());
     }
 
-    /* Read in this order, a delay between the two only lengthens the lead. */
+    /* Read the coarse clock first, so that a delay in between can only lengthen the lead. */
     uint64_t coarse = read_clock(CLOCK_MONOTONIC_COARSE);
     uatomic_set(&coarse_lead, clock_now() - coarse + 2 * SECOND);
 }
@@ -136,7 +136,7 @@ bool patience_wait(struct patience *patience, uint64_t progress)
 {
     uint64_t now = clock_now();
 
-    /* A long gap means that we were frozen ourselves, perhaps along with those we wait for. */
+    /* Cap each gap: a long one means that we were frozen too, perhaps with those we wait for. */
     if (patience->round && progress == patience->progress)
         patience->stalled += MIN(now - patience->looked, 100 * MILLISECOND);
     else

@@ -1,6 +1,6 @@
 /*
  * Time, in microseconds since the machine booted: the same in every container, running through a
- * suspend, and unmoved by setting the date. A deadline of 0 is never.
+ * suspend, and unmoved by setting the date. A deadline of 0 means never.
  */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
@@ -13,13 +13,13 @@
 
 uint64_t clock_now(void);
 
-/* So many milliseconds after a time. One too far to count is put 290,000 years off. */
+/* The time `ms` milliseconds after `start`. On overflow, a time 290,000 years away. */
 uint64_t clock_after(uint64_t start, uint64_t ms);
 
-/* The deadline ttl_ms from now, or never for 0. */
+/* The deadline ttl_ms from now, or 0 (never) if ttl_ms is 0. */
 uint64_t clock_deadline(uint64_t ttl_ms);
 
-/* The milliseconds left, rounded up and at least 1. 0 for never. */
+/* The milliseconds left, rounded up and at least 1. Returns 0 if there is no deadline. */
 uint64_t clock_left_ms(uint64_t deadline);
 
 static inline bool due(uint64_t deadline, uint64_t now)
@@ -30,7 +30,10 @@ static inline bool due(uint64_t deadline, uint64_t now)
 /* due() as of now. It reads only a cheap, coarse clock while the deadline is far off. */
 bool clock_passed(uint64_t deadline);
 
-/* Ties the coarse clock to ours. It stops in a suspend, so call this whenever the date moves. */
+/*
+ * Measures the coarse clock's offset from ours. The coarse clock stops during a suspend, so call
+ * this whenever time() has changed.
+ */
 void clock_calibrate(void);
 
 /* Learns the time namespace's offset. Call it before any of the above, and after a fork. */
@@ -45,16 +48,16 @@ void clock_before_sleeping(void (*hook)(void));
 /* Sleeps, without being a point where the thread can be cancelled. */
 void clock_sleep(uint64_t microseconds);
 
-/* Gives way to others: at first for a turn of the scheduler, then for up to 2 ms, at random. */
+/* Backs off: the first rounds yield the CPU, and later ones sleep at random for up to 2 ms. */
 void clock_back_off(unsigned round);
 
-/* Waiting for as long as others make progress. Starts zeroed. */
+/* The state of a wait that lasts for as long as other processes make progress. Starts zeroed. */
 struct patience {
     uint64_t progress, looked, stalled;
     unsigned round;
 };
 
-/* Backs off, or returns false once progress has had one value for LARDER_BUSY_MS. */
+/* Backs off once. Returns false instead if `progress` has not changed for LARDER_BUSY_MS. */
 bool patience_wait(struct patience *patience, uint64_t progress);
 
 #endif

@@ -15,7 +15,10 @@ void error_set(const char *format, ...)
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
 
-    /* Names and paths come from outside. 0xc2 0x80 to 0x9f are UTF-8's C1 controls. */
+    /*
+     * Names and paths are untrusted, so blank out control characters. 0xc2 0x80 to 0xc2 0x9f are
+     * the C1 controls in UTF-8.
+     */
     for (unsigned char *c = (unsigned char *)message; *c; c++) {
         if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0)
             c[0] = c[1] = '?';

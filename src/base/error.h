@@ -11,7 +11,7 @@
 void error_set(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 const char *error_message(void);
 
-/* Records the cause and the remedy, and gives status. The format may use %m. */
+/* Sets the thread's error message (cause; remedy), and evaluates to status. Accepts %m. */
 #define fail(status, ...) (error_set(__VA_ARGS__), (status))
 
 /* The status for errno after a failed system call. */

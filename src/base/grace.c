@@ -6,7 +6,7 @@
 
 #define PROBES 8
 
-/* Is the slot this thread's, by now or already? */
+/* Claims the slot if it is free. Returns whether it belongs to this thread. */
 static ALWAYS_INLINE bool claim(struct grace_slot *slot, void *thread)
 {
     if (!uatomic_read(&slot->thread) && !uatomic_cmpxchg(&slot->thread, NULL, thread))
@@ -36,7 +36,7 @@ static bool barrier_in_all_threads(void)
            syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-/* A thread that has no slot yet passes a barrier of its own in taking one. */
+/* Only threads with slots need membarrier(2): claiming a slot includes a full barrier. */
 static bool others_have_slots(const struct grace *grace)
 {
     for (const struct grace_slot *slot = grace->slots; slot <= grace->slots + GRACE_SLOTS; slot++) {

@@ -3,10 +3,12 @@
  *
  * A call notes the present generation in its thread's slot, with plain stores. Whoever wants to
  * free something makes it unreachable, starts a new generation, and frees it once no call of an
- * older one is left. It never waits for that, and pays for the ordering with membarrier(2).
+ * older generation is left. That thread polls instead of waiting, and calls membarrier(2) so that
+ * the readers need no fence.
  *
- * This is liburcu's scheme, less what a library inside other programs cannot use: its readers
- * register and allocate, its writer blocks, and its fork handlers may be installed only once.
+ * This is liburcu's scheme, without the parts that an embedded library cannot use: liburcu's
+ * readers register and allocate, its writer blocks, and its fork handlers may be installed only
+ * once.
  */
 #ifndef BASE_GRACE_H
 #define BASE_GRACE_H
@@ -20,18 +22,18 @@
 #define GRACE_SLOTS (1U << GRACE_SLOT_BITS)
 
 struct grace_slot {
-    alignas(CACHE_LINE) void *thread; /* Its owner, for good. */
-    uint64_t generation;              /* In which the owner's call began, or 0 between calls. */
-    uint64_t guests;                  /* Nested calls, and those of threads that got no slot. */
+    alignas(CACHE_LINE) void *thread; /* The owning thread. A slot is never given up. */
+    uint64_t generation;              /* When the owner's call began, or 0 between calls. */
+    uint64_t guests;                  /* Counts nested calls, and calls of threads with no slot. */
 };
 
-/* Starts zeroed, but for a generation of 1. */
+/* Starts zeroed, except that the generation starts at 1. */
 struct grace {
     uint64_t generation;
     struct grace_slot slots[1 + GRACE_SLOTS]; /* The first thread's, and then the rest by hash. */
 };
 
-/* What a call holds: the word that says that it is under way. */
+/* Held during a call: the word that shows the call as under way, for grace_leave() to reset. */
 struct grace_pass {
     uint64_t *word;
     bool guest;
@@ -67,13 +69,16 @@ static ALWAYS_INLINE void grace_leave(struct grace_pass pass)
         word_add(pass.word, (uint64_t)-1);
 }
 
-/* Starts a generation, and returns it. What is unreachable by now may go once it is the oldest. */
+/*
+ * Starts a generation, and returns it. Anything that is already unreachable may be freed once
+ * grace_oldest() has reached this generation.
+ */
 static inline uint64_t grace_advance(struct grace *grace)
 {
     return word_add(&grace->generation, 1);
 }
 
-/* No call that is under way began before the generation that this returns. */
+/* The generation of the oldest call under way, or 0 if that is unknown. */
 uint64_t grace_oldest(struct grace *grace);
 
 /* In a forked child: forgets the threads that it has not inherited. */

@@ -6,7 +6,7 @@
 
 static __thread uint64_t state;
 
-/* The bare system call takes no lock, and is no point of cancellation. */
+/* The bare system call takes no lock, and is not a cancellation point. */
 void random_fill(void *bytes, size_t size)
 {
     while (syscall(SYS_getrandom, bytes, size, 0) < 0 && errno == EINTR)

@@ -32,7 +32,9 @@ _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define uatomic_store(word, value, order) __atomic_store_n(word, value, order)
 #endif
 
-/* The C library's evaluate an argument twice, and a shared word may change in between. */
+/*
+ * The C library's MIN and MAX evaluate an argument twice, and a shared word may change in between.
+ */
 #undef MIN
 #undef MAX
 #define MIN(a, b) CHOOSE(a, <, b, __COUNTER__)
@@ -72,7 +74,7 @@ void fault_before_read(void);
 #define shared_release(point, word, value)                                                         \
     (FAULT_POINT(point), uatomic_store(word, value, CMM_RELEASE))
 
-/* Full barriers, a compare-and-swap only if it succeeds. shared_add() gives the new value. */
+/* These are full barriers (shared_cas() only if it succeeds). shared_add() returns the sum. */
 #define shared_cas(point, word, seen, value) (FAULT_POINT(point), word_cas(word, seen, value))
 #define shared_swap(point, word, value) (FAULT_POINT(point), word_swap(word, value))
 #define shared_add(point, word, amount) (FAULT_POINT(point), word_add(word, amount))
@@ -134,18 +136,19 @@ static ALWAYS_INLINE void shared_read(void *to, const void *from, size_t size)
     copy_part(to, from, FIRST_PART(size), size);
 }
 
-/* The same, by bytes_pour(). */
-static ALWAYS_INLINE void shared_pour(void *to, size_t room, const void *from, size_t size)
+/* As shared_read(), using bytes_copy_masked(). */
+static ALWAYS_INLINE void shared_read_masked(void *to, size_t capacity, const void *from,
+                                             size_t size)
 {
     size_t first = FIRST_PART(size);
 
     copy_part(to, from, 0, first);
     READ_POINT();
-    bytes_pour(first ? (char *)to + first : to, room - first, (const char *)from + first,
-               size - first);
+    bytes_copy_masked(first ? (char *)to + first : to, capacity - first, (const char *)from + first,
+                      size - first);
 }
 
-/* Compares with bytes of the arena, on the same terms. */
+/* Compares with bytes of the arena, which may also be torn. */
 static ALWAYS_INLINE bool shared_equal(const void *theirs, const void *ours, size_t size)
 {
     READ_POINT();

@@ -13,7 +13,7 @@ const char *text_after(const char *text, const char *label);
 
 /*
  * Searches a file of any length for a marker, and gives the rest of that line, in `line`. A marker
- * that starts with a newline matches at the start of any line, also the first. Gives NULL on
+ * that starts with a newline matches at the start of any line, also the first. Returns NULL on
  * failure or if there is no match. Lines that do not fit in `size` are passed over.
  */
 char *text_find(const char *path, const char *marker, char *line, size_t size);

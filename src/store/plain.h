@@ -38,10 +38,10 @@ static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t room, const
 
     const unsigned char *stored_key = (const unsigned char *)start + key_offset;
     size_t size = key_offset + key->length + record->body_len;
-    if (caa_unlikely(record->body_len > buf_size || size + POUR_STEP > room ||
+    if (caa_unlikely(record->body_len > buf_size || size + MASKED_STEP > room ||
                      !shared_equal(stored_key, key->bytes, key->length)))
         return false;
-    shared_pour(buf, buf_size, stored_key + key->length, record->body_len);
+    shared_read_masked(buf, buf_size, stored_key + key->length, record->body_len);
     record->size = record_padded(size);
     return true;
 }
