@@ -7,7 +7,7 @@
 #include "base/random.h"
 
 #define SHARED_SHARDS 16
-#define OWNERS_ASKED 16 /* Asking whether one is alive takes system calls. */
+#define OWNERS_ASKED 16 /* Shards to try at most. Each liveness check takes system calls. */
 
 const struct region_spec counters_region = {
     1, PLACE_KEPT, .fixed = sizeof(struct counter_row) + sizeof(struct baseline),
@@ -59,7 +59,7 @@ uint64_t count_lookup_slowly(struct arena *arena, bool hit)
 
     if (arena->read_only)
         return 1;
-    /* The arena's address is no thread's. It says that one has tried. */
+    /* The arena's address is a sentinel: a thread has already tried to claim a shard. */
     if (!uatomic_read(&own->reading_thread) &&
         !uatomic_cmpxchg(&own->reading_thread, NULL, arena)) {
         own->shard = take_shard(arena);
@@ -89,7 +89,7 @@ void counters_sum(const struct arena *arena, struct larder_stats *stats)
     }
 }
 
-/* It follows the last row. */
+/* The baseline is stored after the last row. */
 static struct baseline *baseline_of(const struct arena *arena)
 {
     return (struct baseline *)row_at(arena, arena->layout.lanes + 1);
@@ -122,7 +122,7 @@ void baseline_restart(const struct arena *arena)
     baseline_write(arena, &now);
 }
 
-/* A clear may have come since the counters were summed, so they stop at 0. */
+/* A clear may have raised the baseline since the counters were summed, so clamp at 0. */
 #define SUBTRACT_COUNTER(name) stats->name -= MIN(stats->name, baseline.value[LARDER_STAT_##name]);
 #define SUBTRACT_GAUGE(name)
 #define SUBTRACT(name, kind, help) SUBTRACT_##kind(name)

@@ -1,9 +1,9 @@
 /*
  * Counters are spread over rows that have one writer each, and are summed on reading.
  *
- * A writer counts in its lane's row. A reader has no lane, so the first thread of a process to
- * read takes a counter shard for good, and adds to it with no atomics. Other threads, and processes
- * for which no counter shard is left, share one by CPU.
+ * A writer counts in its lane's row. A reader has no lane, so the first thread of a process to read
+ * takes a counter shard until the process ends, and adds to it with no atomics. Other threads, and
+ * processes for which no counter shard is left, share one by CPU.
  */
 #ifndef COUNTERS_COUNTERS_H
 #define COUNTERS_COUNTERS_H
@@ -16,12 +16,12 @@ extern const struct region_spec counters_region, shards_region;
 
 #define COUNTERS_MAX 32
 
-/* One per lane, and one for those who hold none. */
+/* There is one row per lane, and one more for callers that hold no lane. */
 struct counter_row {
     uint64_t value[COUNTERS_MAX]; /* By enum larder_stat. */
 };
 
-/* The counters as of the last clear. They only rise, so whoever wants them from 0 subtracts it. */
+/* The counters as of the last clear. Counters only rise, so subtract this to count from 0. */
 struct baseline {
     uint64_t since; /* In seconds since 1970: the time of that clear, or of the cache's creation. */
     uint64_t value[COUNTERS_MAX];
@@ -42,12 +42,12 @@ static inline void count_in_lane(const struct arena *arena, unsigned lane, enum 
     shared_store(count_in_lane, value, *value + amount);
 }
 
-/* For one who holds no lane. */
+/* Counts for a caller that holds no lane. */
 void count_shared(const struct arena *arena, enum larder_stat stat, uint64_t amount);
 
 uint64_t count_lookup_slowly(struct arena *arena, bool hit);
 
-/* Returns the count that it raised. */
+/* Counts a hit or a miss, and returns that counter's new value in the caller's shard. */
 static ALWAYS_INLINE uint64_t count_lookup(struct arena *arena, bool hit)
 {
     const struct own *own = &arena->liveness.own;
@@ -61,7 +61,7 @@ static ALWAYS_INLINE uint64_t count_lookup(struct arena *arena, bool hit)
     return count_lookup_slowly(arena, hit);
 }
 
-/* Starts a new arena's counters where another's were. */
+/* Sets a new arena's counters to `stats`, so that they continue across a rebuild. */
 void counters_start(struct arena *arena, const struct larder_stats *stats);
 
 /* Fills in the counters, and zeroes the gauges. */

@@ -22,7 +22,7 @@ void listener_start(struct listener *listener, const struct arena *arena, uint64
         listener->cursor = origin;
 }
 
-/* A hole is waited for until its writer seems stopped, or waiting would cost later events too. */
+/* Wait for a hole until its writer seems stopped, or until later events risk being overwritten. */
 static bool worth_waiting(struct listener *listener, const struct arena *arena, uint64_t number,
                           const struct ring_heads *heads)
 {
@@ -34,7 +34,7 @@ static bool worth_waiting(struct listener *listener, const struct arena *arena, 
     }
     return now - listener->waited_since < LARDER_BUSY_MS * MILLISECOND &&
            heads->events - number < ring_capacity(arena) / 4 * 3 &&
-           !ring_turned(arena, &listener->waited_for);
+           !ring_advanced_far(arena, &listener->waited_for);
 }
 
 static uint64_t date_ms(uint64_t time)
@@ -47,7 +47,7 @@ static uint64_t date_ms(uint64_t time)
            MILLISECOND;
 }
 
-/* Gives an event with no key, which stands for all before this number. */
+/* Reports a gap as one event with no key, and moves the cursor on to `number`. */
 static enum hearing report_gap(struct listener *listener, enum larder_event_kind kind,
                                uint64_t number, uint64_t lost, struct larder_event *event)
 {
@@ -75,7 +75,7 @@ enum hearing listener_next(struct listener *listener, const struct arena *arena,
 
         if (reading == READING_UNWRITTEN && worth_waiting(listener, arena, number, &heads))
             break;
-        if (reading != READING_WHOLE)
+        if (reading != READING_INTACT)
             lost++;
         else if (found.kind != EVENT_VOID)
             break;

@@ -1,9 +1,9 @@
 /*
- * One reader's way through the event ring. All of it is private, so a reader needs only read
- * permission, and nobody can tell how slow it is.
+ * One reader's position in the event ring. All of its state is private, so a reader needs only read
+ * permission, and writers never wait for it.
  *
- * A cursor is an event's number plus the arena's origin. That is random, so one arena's cursor is
- * out of range in the next.
+ * A cursor is an event's number plus the arena's origin. The origin is random, so one arena's
+ * cursor is out of range in the next.
  */
 #ifndef EVENTS_LISTENER_H
 #define EVENTS_LISTENER_H
@@ -12,9 +12,9 @@
 
 struct listener {
     uint64_t cursor;
-    uint64_t origin; /* Of the arena that it last read. */
+    uint64_t origin; /* The origin of the arena that it last read. */
 
-    /* Every hole before these heads has been there since that time. */
+    /* Any hole (unwritten event) before `waited_for` has existed since `waited_since`. */
     struct ring_heads waited_for;
     uint64_t waited_since;
 

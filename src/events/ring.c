@@ -6,7 +6,7 @@
  *          63  48 47       0              63    19 18    6 5    3 2    0
  *   seal   | lap | checksum |      shape  | offset | key_len | type | kind |
  *
- * The first lap is 1, so that zeros are unwritten.
+ * The first lap is 1, so that an entry of zeros reads as unwritten.
  */
 struct entry {
     uint64_t seal, shape;
@@ -91,7 +91,7 @@ void ring_write(struct arena *arena, uint64_t number, const struct event *event)
     struct entry *entry = &ring.entries[number % ring.capacity];
     size_t size = sizeof event->time + event->key_len;
 
-    /* Readers have given this number up, and its entry is another's. */
+    /* We have been lapped: readers count this event as lost, and a newer one owns the entry. */
     if (shared_load(&ring.heads->events) - number > ring.capacity)
         return;
 
@@ -118,7 +118,7 @@ uint64_t ring_capacity(const struct arena *arena)
     return ring_of(arena).capacity;
 }
 
-bool ring_turned(const struct arena *arena, const struct ring_heads *then)
+bool ring_advanced_far(const struct arena *arena, const struct ring_heads *then)
 {
     struct ring ring = ring_of(arena);
     struct ring_heads now = ring_heads(arena);
@@ -141,10 +141,10 @@ enum reading ring_read(const struct arena *arena, uint64_t number, void *key, st
                             .key = key,
                             .key_len = shape % (1U << OFFSET_SHIFT) >> KEY_LEN_SHIFT};
     if (offset >= ring.body_bytes || event->key_len > LARDER_KEY_MAX)
-        return READING_SPOILT;
+        return READING_TORN;
 
     offset = body_get(&ring, offset, &event->time, sizeof event->time);
     body_get(&ring, offset, key, event->key_len);
     event->hash = arena_hash(arena, key, event->key_len);
-    return seal == seal_of(arena, &ring, number, shape, event) ? READING_WHOLE : READING_SPOILT;
+    return seal == seal_of(arena, &ring, number, shape, event) ? READING_INTACT : READING_TORN;
 }

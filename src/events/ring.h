@@ -17,7 +17,8 @@
 enum { REGION_EVENTS = 11 };
 extern const struct region_spec events_region;
 
-#define EVENT_VOID 0 /* The kind of one whose writer lost the race for the key. */
+/* The kind of an event to skip: its writer lost the race to remove the key. */
+#define EVENT_VOID 0
 
 struct event {
     unsigned kind, type;
@@ -45,16 +46,16 @@ struct ring_heads ring_heads(const struct arena *arena);
 /* How many entries there are. */
 uint64_t ring_capacity(const struct arena *arena);
 
-/* Have writers gone a quarter of the way round either array since then? */
-bool ring_turned(const struct arena *arena, const struct ring_heads *then);
+/* Have writers advanced by more than a quarter of either array since `then`? */
+bool ring_advanced_far(const struct arena *arena, const struct ring_heads *then);
 
 enum reading {
-    READING_WHOLE,
-    READING_UNWRITTEN, /* Its writer may yet come. */
-    READING_SPOILT,
+    READING_INTACT,
+    READING_UNWRITTEN, /* Its writer may still write it. */
+    READING_TORN,
 };
 
-/* Reads the event of a number that has been given out. The key needs LARDER_KEY_MAX bytes. */
+/* Reads the event of a number that has been given out. `key` must hold LARDER_KEY_MAX bytes. */
 enum reading ring_read(const struct arena *arena, uint64_t number, void *key, struct event *event);
 
 #endif

@@ -18,8 +18,8 @@
 struct bucket {
     uint64_t slot[BUCKET_SLOTS];
     /*
-     * How many keys passed this bucket to settle in a later one. It rises before such an insert
-     * and falls after the removal, so a crash can only leave it high, which costs a probe.
+     * How many keys probed past this bucket and are stored in a later one. It rises before such an
+     * insert and falls after the removal, so a crash can only leave it high, which costs a probe.
      */
     uint64_t overflow;
 };
@@ -28,7 +28,7 @@ struct bucket {
  * A bit for each slot that has the tag. Tag 0 finds the empty ones.
  *
  * The loads are wide and unordered, so a match is a hint, and the slot must be loaded again. A key
- * that stays is never missed, since its tag does not change.
+ * that is present throughout is never missed, since its tag does not change.
  */
 static ALWAYS_INLINE unsigned bucket_match(const struct bucket *bucket, uint16_t tag)
 {

@@ -22,7 +22,7 @@ bool probe_advance(struct probe *probe, struct arena *arena)
     return true;
 }
 
-/* The tables take turns at each step, so that a full one sends keys on without overflowing. */
+/* Each step tries every open table, so a key goes to another table before it overflows a bucket. */
 bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place)
 {
     unsigned open = tables_count(arena).open;

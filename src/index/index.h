@@ -7,7 +7,7 @@
 /* No key is further than this from its first bucket. Every table has more buckets. */
 #define PROBE_MAX 128
 
-/* A slot, and how its key gets there. */
+/* A slot, with the table and the probe step at which its key finds it. */
 struct place {
     uint64_t *slot;
     unsigned table, step;
@@ -15,7 +15,7 @@ struct place {
 
 /* Walks the slots that have a hash's tag, by double hashing. */
 struct probe {
-    struct place place; /* The slot last given. */
+    struct place place; /* The slot that probe_next() found last. */
     uint64_t hash;
     struct table table;
     uint32_t at;
@@ -75,11 +75,12 @@ static ALWAYS_INLINE bool probe_next(struct probe *probe, struct arena *arena)
     return true;
 }
 
-/* Finds an empty slot within so many steps of a hash's first buckets. */
+/* Finds an empty slot within `steps` probe steps, in any open table. */
 bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place);
 
 /*
- * Puts word in that slot or, if it has been taken since, in another, which it gives in *place.
+ * Stores `word` in the empty slot at *place. If that slot has been taken since, finds another and
+ * updates *place. Returns false if there is none.
  *
  * Order: a full barrier. The record's bytes land before the slot does, and the claim before the
  * caller's search for a twin.
@@ -90,29 +91,29 @@ bool index_claim(struct arena *arena, uint64_t hash, uint64_t word, struct place
 void index_vacated(struct arena *arena, uint64_t hash, const struct place *place);
 
 /*
- * Changes a slot from *seen to word, unless more than its warmth has changed first. If only that
- * has, the newer warmth is kept. Updates *seen. The caller keeps the location from recurring: it
- * has pinned that segment, or owns it.
+ * Changes a slot from *seen to `word`. Returns false if anything but its warmth has changed first.
+ * If only the warmth has, the newer warmth is kept, and *seen is updated. The caller has pinned or
+ * owns the old record's segment, so that location cannot be reused meanwhile.
  *
  * Order: a full barrier. Pairs with the acquiring load of a slot in snapshot_load().
  */
 bool index_change(uint64_t *slot, uint64_t *seen, uint64_t word);
 
-/* Sets a slot's warmth if nothing has changed, and otherwise lets it be. */
+/* Sets a slot's warmth, unless the slot has changed since it was `seen`. */
 static inline void index_warm(uint64_t *slot, uint64_t seen, unsigned warmth)
 {
     (void)shared_cas(index_warm, slot, seen, slot_with_warmth(seen, warmth));
 }
 
 /*
- * Walks the occupied slots in order. A position is 0 at the start, and never after a step.
+ * Walks the occupied slots in order. A position is 0 only at the start of a walk.
  *
  *   42    40 39                 0
  *   | table | 8 * bucket + slot |
  */
 #define POSITION_TABLE(table) ((uint64_t)(table) << 40)
 
-/* Gives the first occupied slot at or after *position, and moves that past it. */
+/* Returns the first occupied slot at or after *position, or NULL, and moves *position past it. */
 uint64_t *index_walk(struct arena *arena, uint64_t *position);
 
 /* A random position in a table that is searched. */

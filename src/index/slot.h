@@ -2,15 +2,16 @@
  * A slot of the index. All zeros is empty.
  *
  *   63   48      47        46      45   44  37 36           0
- *   | tag | tentative | doomed | read | heat | location / 8 |
+ *   | tag | tentative |  dead  | read | heat | location / 8 |
  *
  * tag        The top of the key's hash, never 0.
- * tentative  An insert has claimed the slot, and may yet yield. To readers it is empty.
- * doomed     An item that a reader has reported expired, or a chunk that no value needs any more.
+ * tentative  An insert has claimed the slot, and may yet withdraw. To readers it is empty.
+ * dead       An item that a reader has reported expired, or a chunk that no value needs any more.
  * read       The item has had a hit.
  * heat       The policy's to interpret.
  *
- * Read and heat together are the warmth. It changes under writers, and is no conflict.
+ * Read and heat together are the warmth. Readers change it at any time, so a writer does not treat
+ * that as a conflict.
  */
 #ifndef INDEX_SLOT_H
 #define INDEX_SLOT_H
@@ -57,7 +58,7 @@ static inline uint64_t slot_make(uint64_t hash, uint64_t location, unsigned warm
     return slot_with_warmth(hash_tag(hash) * (UINT64_C(1) << 48) | location / 8, warmth);
 }
 
-/* Equal but for warmth? */
+/* Are two slots equal, apart from their warmth? */
 static inline bool slot_same(uint64_t one, uint64_t other)
 {
     return ((one ^ other) & ~SLOT_WARMTH) == 0;

@@ -15,8 +15,9 @@ enum { REGION_INDEX = 0, REGION_INDEX_CONTROL = 3 };
 extern const struct region_spec index_region, index_control_region;
 
 struct index_control {
-    uint64_t counts;                    /* struct table_counts, a byte each, less one. */
-    uint64_t first_block[INDEX_TABLES]; /* Set once: a table that returns has its old place. */
+    uint64_t counts; /* struct table_counts: a byte each, minus one. */
+    /* Set once: a dropped table is rebuilt in the same place. */
+    uint64_t first_block[INDEX_TABLES];
 };
 
 struct table_counts {
@@ -55,24 +56,24 @@ static inline struct table table_first(const struct arena *arena)
     return (struct table){arena->region[REGION_INDEX], arena->layout.buckets[0]};
 }
 
-/* Gives the first table in place of one whose position is damaged. */
+/* Returns a table. If its stored position is damaged, returns the first table instead. */
 struct table table_at(struct arena *arena, unsigned number);
 
-/* Where a late table is, or 0 if it has never been placed, and how many blocks it takes. */
+/* For a table added by growth: its first block (0 if never placed), and its length in blocks. */
 uint32_t table_first_block(struct arena *arena, unsigned number);
 uint32_t table_blocks(const struct arena *arena, unsigned number);
 
 /* Opens the next prepared table, if there is one. Any writer may. */
 bool tables_widen(struct arena *arena);
 
-/* The rest are the resizer's. */
+/* Only the resizer calls the rest. */
 
 void table_place(struct arena *arena, unsigned number, uint32_t first_block);
 
-/* Opens every searched table, and says that at least so many have their memory. */
+/* Reopens every searched table, and records that at least `count` tables have their memory. */
 void tables_prepare(struct arena *arena, unsigned count);
 
-/* Sends new keys to the first so many tables alone. */
+/* Sends new keys only to the first `count` tables. */
 void tables_close(struct arena *arena, unsigned count);
 
 /* Stops searching the closed tables, which are empty. */

@@ -17,8 +17,9 @@ static unsigned bin_of(uint64_t after)
 }
 
 /*
- * Each time is the earliest in its bin, so a segment may seem ripe early but never late. Cleaning
- * it then drops the first to expire, and the rest are measured again, more finely.
+ * Each time is the earliest in its bin, so a segment may seem expired early but never late.
+ * Cleaning it early drops the first records to expire, and the rest are measured again, more
+ * finely.
  */
 bool expiry_histogram_fill(struct arena *arena, uint32_t segment)
 {

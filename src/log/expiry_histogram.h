@@ -1,16 +1,22 @@
-/* How much of a segment will have expired by when, so that nobody has to look in order to know. */
+/*
+ * How much of a segment will have expired by when, so that the cleaner need not read its records.
+ */
 #ifndef LOG_EXPIRY_HISTOGRAM_H
 #define LOG_EXPIRY_HISTOGRAM_H
 
 #include "log/segment.h"
 
 /*
- * Fills in the times of an open segment that is about to be sealed. Tells whether any value in it
- * has a deadline. A lease has one too, but there is nothing to evict unless it carries a value.
+ * Fills in `expired_by` for an open segment that is about to be sealed. Returns whether any value
+ * in it has a deadline. A lease's deadline counts only if the lease carries a stale value, since
+ * otherwise there is nothing to evict.
  */
 bool expiry_histogram_fill(struct arena *arena, uint32_t segment);
 
-/* The expired bytes of a sealed segment, at most a sixteenth short until a quarter have. */
+/*
+ * Estimates the expired bytes of a sealed segment. Until a quarter of it has expired, the estimate
+ * is low by at most a sixteenth of the segment.
+ */
 uint64_t expiry_histogram_bytes(const struct segment *entry, uint64_t written, uint64_t now);
 
 #endif

@@ -26,13 +26,13 @@ struct lane *lane_try(const struct arena *arena)
     return NULL;
 }
 
-bool lanes_building(const struct arena *arena, uint64_t name)
+bool lanes_building(const struct arena *arena, uint64_t id)
 {
-    if (name % ID_STEP >= arena->layout.lanes)
+    if (id % ID_STEP >= arena->layout.lanes)
         return false;
 
-    uint64_t first = shared_acquire(&lane_at(arena, name % ID_STEP)->building);
-    return first && name >= first;
+    uint64_t first = shared_acquire(&lane_at(arena, id % ID_STEP)->building);
+    return first && id >= first;
 }
 
 uint64_t lanes_progress(const struct arena *arena, bool big_only)

@@ -14,8 +14,8 @@ enum { REGION_LANES = 6 };
 extern const struct region_spec lanes_region;
 
 enum pin {
-    PIN_KEY,   /* The record that the operation has looked at. */
-    PIN_OTHER, /* A record that it removes along the way. */
+    PIN_KEY,   /* The segment of the record that the operation has looked up. */
+    PIN_OTHER, /* The segment of another record, which it removes along the way. */
     PIN_COUNT
 };
 
@@ -24,14 +24,14 @@ struct lane {
     uint64_t beat;           /* Rises while the holder makes progress. */
     uint64_t pin[PIN_COUNT]; /* Segments that may not be reused, or 0. */
     uint64_t open[QUEUES];   /* Segments being filled, or 0. */
-    uint64_t minted;         /* The last name given out. */
-    uint64_t building;       /* Chunks from this name on have no head yet. 0 for none. */
-    uint64_t declared;       /* The size of a big write. */
+    uint64_t minted;         /* The last id minted. */
+    uint64_t building;       /* Chunks from this id on have no head yet. 0 for none. */
+    uint64_t declared;       /* The size of the big write under way, or 0. */
     uint64_t orphan_bytes;   /* Bytes of chunks that a death now would leave unaccounted for. */
     uint64_t padding[6];
 };
 
-/* A name has its lane's number in the low byte, so names minted in a row differ by this. */
+/* An id has its lane's number in the low byte, so a lane's consecutive ids differ by this. */
 #define ID_STEP 256
 
 static inline struct lane *lane_at(const struct arena *arena, unsigned number)
@@ -60,8 +60,8 @@ static inline void lane_beat(struct lane *lane)
 }
 
 /*
- * The caller then checks that a slot still points into the segment. If one does, the segment is
- * not reused while the pin stands.
+ * Pins a segment. The caller then checks that a slot still points into the segment. If one does,
+ * the segment is not reused until it is unpinned.
  *
  * Order: a full barrier. Pairs with the one before pins_gather() in segment_free(): either we see
  * the slot changed, or the cleaner sees the pin.
@@ -86,29 +86,29 @@ static inline void lane_release(struct lane *lane)
     shared_release(lane_release, &lane->owner, 0);
 }
 
-/* Gives a number that no lane has given before. */
+/* Returns an id that no lane has minted before. */
 static inline uint64_t lane_mint(const struct arena *arena, struct lane *lane)
 {
-    uint64_t name = (lane->minted / ID_STEP + 1) * ID_STEP + lane_number(arena, lane);
+    uint64_t id = (lane->minted / ID_STEP + 1) * ID_STEP + lane_number(arena, lane);
 
-    shared_store(lane_mint, &lane->minted, name);
-    return name;
+    shared_store(lane_mint, &lane->minted, id);
+    return id;
 }
 
 /*
- * Is a chunk of this name waiting for its head? Ask this before looking for the head.
+ * Is the chunk with this id still waiting for its head? Ask this before looking for the head.
  *
- * Order: the mark is released after the head is published.
+ * Order: `building` is cleared, with a release, after the head is published.
  */
-bool lanes_building(const struct arena *arena, uint64_t name);
+bool lanes_building(const struct arena *arena, uint64_t id);
 
-/* Changes while any lane's holder, or any big write's, makes progress. */
+/* A number that changes while any lane's holder makes progress, or with big_only, any big write. */
 uint64_t lanes_progress(const struct arena *arena, bool big_only);
 
-/* What the holders of all lanes have declared. */
+/* The total size of the big writes under way. */
 uint64_t lanes_declared(const struct arena *arena);
 
-/* The highest number that any lane has given out. */
+/* The highest id that any lane has minted. */
 uint64_t lanes_minted(const struct arena *arena);
 
 struct pins {

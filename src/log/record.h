@@ -20,12 +20,12 @@ enum field {
     FIELD_DEADLINE,
     FIELD_TOKEN,       /* For compare-and-swap, or of a lease. */
     FIELD_NOTE,        /* The caller's. */
-    FIELD_HOLDER,      /* The process that holds a lease. It makes the record one. */
-    FIELD_STALE_SINCE, /* When the value expired that a lease still carries. */
+    FIELD_HOLDER,      /* The process that holds a lease. If set, the record is a lease. */
+    FIELD_STALE_SINCE, /* A lease's: when its stale value expired. */
     FIELD_COUNT,
 
-    FIELD_PRIORITY = FIELD_STALE_SINCE, /* A collection's: until when one writer has the way. */
-    FIELD_OWNER_ID = FIELD_TOKEN,       /* A chunk's: the id of its whole. */
+    FIELD_PRIORITY = FIELD_STALE_SINCE, /* A collection's: when its writer priority ends. */
+    FIELD_OWNER_ID = FIELD_TOKEN,       /* A chunk's: the id in its descriptor. */
     FIELD_OWNER_HASH = FIELD_HOLDER     /* A chunk's: the hash of its head's key. */
 };
 
@@ -33,15 +33,15 @@ enum field {
 #define OPTION_COMPRESSED 0x20U
 #define OPTION_HEAD 0x40U /* The body starts with a struct descriptor. */
 
-/* A value that is kept in chunks. A chunk's key is its name: 8 bytes that never recur. */
+/* Describes a value that is kept in chunks. A chunk's key is its id: 8 bytes, never reused. */
 struct descriptor {
-    uint64_t id;      /* Never recurs either. It lasts through changes that keep some chunks. */
+    uint64_t id;      /* Never reused either. It survives changes that keep some of the chunks. */
     uint64_t bytes;   /* What the chunks take in the log. */
     uint64_t length;  /* As larder_item has it. */
-    uint64_t root[2]; /* The shape's own: how to find the chunks. */
+    uint64_t root[2]; /* How to find the chunks. Each type's shape interprets it. */
 };
 
-/* A record taken apart, or a draft of one. Any larger, and compilers clear it by slow means. */
+/* A decoded record, or a draft of one. Keep it this small, or compilers zero it with slow code. */
 struct record {
     uint8_t kind, options; /* The options without their field bits. */
     uint16_t flags;
@@ -57,7 +57,7 @@ struct record {
 #define HEADER_OPTIONS(header) ((unsigned)(uint8_t)((header) >> 40))
 #define HEADER_FLAGS(header) ((unsigned)((header) >> 48))
 
-/* Where the key starts. The constant holds the number of bits in 0 to 15, a digit each. */
+/* Where the key starts. The constant is a table of the popcounts of 0 to 15, one hex digit each. */
 static inline size_t record_key_offset(unsigned options)
 {
     return 8 * (1 + (UINT64_C(0x4332322132212110) >> (options & 15) * 4 & 7) + (options >> 4 & 1));

@@ -20,7 +20,7 @@ static uint64_t state_in(uint64_t state, enum phase phase, unsigned lane)
            (state & STATE_MARKS);
 }
 
-/* Returns the state that it saw, too. */
+/* As log_find_free(), and also stores the segment's state. */
 static uint32_t find_free(struct arena *arena, unsigned keep, uint64_t *state)
 {
     uint32_t blocks = arena_blocks(arena);
@@ -44,7 +44,8 @@ uint32_t log_find_free(struct arena *arena, unsigned keep)
  * Order: the claim is a full barrier, so the version that segment_free() raised lands before any
  * new record does. Pairs with the read fence in snapshot_intact().
  *
- * Crash: after the claim, an open segment that the lane does not know of. Recovery goes by states.
+ * Crash: after the claim, an open segment that the lane does not know of. Recovery finds it by the
+ * lane number in its state.
  */
 bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t epoch, unsigned keep)
 {
@@ -82,7 +83,7 @@ void segment_seal(struct arena *arena, uint32_t segment, bool loose)
                              (state & STATE_MARKS) | marks));
 }
 
-/* The lane forgets the segment first: once sealed, it may soon be another's. */
+/* The lane forgets the segment first: once sealed, it may soon belong to another lane. */
 void log_seal(struct arena *arena, struct lane *lane, unsigned queue, bool loose)
 {
     uint64_t segment = shared_load(&lane->open[queue]);

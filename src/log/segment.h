@@ -8,9 +8,10 @@
  *   63      19 18  12    11      10       9       8    7     0
  *   | sequence | lane | timed | chunks | loose | queue | phase |
  *
- * The sequence is how many segments had been opened when this one was opened, or sealed. Loose
- * says that it may hold more room than its dead count shows, so that it is cleaned early. Chunks
- * says that it has some. Timed, set on sealing, says that it has a value with a deadline.
+ * The sequence is how many segments had been opened when this one was opened, or sealed. Loose says
+ * that cleaning it may free more space than its dead count shows, so that it is cleaned early.
+ * Chunks says that it holds some chunks. Timed, set on sealing, says that it has a value with a
+ * deadline.
  */
 #ifndef LOG_SEGMENT_H
 #define LOG_SEGMENT_H
@@ -30,7 +31,9 @@ enum phase { PHASE_ABSENT, PHASE_FREE, PHASE_OPEN, PHASE_SEALED, PHASE_CLEANING,
 #define STATE_TIMED (UINT64_C(1) << 11)
 #define STATE_MARKS (STATE_LOOSE | STATE_CHUNKS | STATE_TIMED)
 
-/* The first deadline, and the times by which so many sixteenths of the bytes have expired. */
+/*
+ * The expiry histogram: the first deadline, then when these sixteenths of the bytes have expired.
+ */
 #define EXPIRY_STEPS 5
 #define EXPIRY_SIXTEENTHS                                                                          \
     {                                                                                              \
@@ -39,17 +42,16 @@ enum phase { PHASE_ABSENT, PHASE_FREE, PHASE_OPEN, PHASE_SEALED, PHASE_CLEANING,
 
 struct segment {
     uint64_t state;
-    uint64_t written; /* A volume. Its owner raises it, after the record's bytes. */
-    uint64_t dead;    /* A volume. A death may leave it low, and nothing leaves it high. */
-    uint64_t
-        expired_by[EXPIRY_STEPS]; /* The first is kept while open, and the rest set on sealing. */
+    uint64_t written; /* A volume (record.h). The owner raises it after writing a record. */
+    uint64_t dead;    /* A volume. It may be too low after a crash, but is never too high. */
+    uint64_t expired_by[EXPIRY_STEPS]; /* [0] is updated while open, and the rest on sealing. */
 };
 
 struct log_control {
     uint64_t segments;  /* How many are not absent. */
     uint64_t overdrawn; /* A removal has used the reserve, which must be restored first. */
     alignas(CACHE_LINE) uint64_t sequence;
-    uint64_t rounds; /* Which lane is next to be looked in on. */
+    uint64_t rounds; /* Selects the next lane to check for a dead holder. */
 };
 
 static inline enum phase state_phase(uint64_t state)
@@ -96,7 +98,7 @@ static inline uint32_t log_segments(const struct arena *arena)
 
 /*
  * The longest value: a quarter of the cache's size. During a resize the log may have far fewer
- * segments than the size allows, and then those set the limit. At rest they never do, since a
+ * segments than the size allows, and then those set the limit. Otherwise they never do, since a
  * quarter of the size is at most two thirds of the log.
  */
 static inline uint64_t log_value_max(const struct arena *arena)
@@ -109,7 +111,7 @@ static inline uint64_t log_value_max(const struct arena *arena)
 /* No cache's limit is lower than this, so a short value needs no look at the shared words. */
 #define VALUE_ALWAYS_FITS (LARDER_SIZE_MIN / 4)
 
-/* How many lanes a log of so many segments can afford. Fewer than there are, once it shrinks. */
+/* How many lanes a log of this size can afford. After a shrink, fewer than the file has. */
 static inline unsigned log_lanes_for(const struct arena *arena, uint32_t segments)
 {
     unsigned lanes = segments / 12;
@@ -150,8 +152,8 @@ static inline bool segment_exists(struct arena *arena, uint64_t segment)
 }
 
 /*
- * What a reader validates against. It changes before any byte of the segment does. The versions
- * are apart from the table, which writers keep changing.
+ * The segment version, which a reader validates against. It changes before any byte of the segment
+ * does. The versions are stored apart from the segment table, which writers keep changing.
  *
  *   63         32 31     0
  *   | generation | epoch |
@@ -177,7 +179,7 @@ struct tail {
     uint64_t written;
 };
 
-/* Finds the lane's tail in a queue, if that is of this epoch and has room for size bytes. */
+/* Finds the lane's tail in a queue. False unless it is of this epoch and has `size` bytes free. */
 static inline bool log_tail(struct arena *arena, const struct lane *lane, unsigned queue,
                             uint32_t epoch, size_t size, struct tail *tail)
 {
@@ -192,7 +194,7 @@ static inline bool log_tail(struct arena *arena, const struct lane *lane, unsign
 /*
  * Writes a measured draft at a tail, and returns its location.
  *
- * Crash: before `written` rises, nothing. After it, a record that no slot names.
+ * Crash: before `written` rises, nothing. After it, a record that no slot points to.
  */
 static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
                                   const struct record *draft)
@@ -202,7 +204,9 @@ static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
     uint64_t deadline = draft->field[FIELD_DEADLINE];
     unsigned char *start = arena_at(arena, location);
 
-    /* The barrier that publishes a record waits for its lines. Ask for the next records' now. */
+    /*
+     * The barrier that publishes a record waits for its cache lines, so prefetch the next records'.
+     */
     __builtin_prefetch(start + draft->size + 3 * CACHE_LINE, 1);
     __builtin_prefetch(start + draft->size + 4 * CACHE_LINE, 1);
     record_encode(draft, start);
@@ -214,26 +218,35 @@ static inline uint64_t log_append(struct arena *arena, const struct tail *tail,
     return location;
 }
 
-/* Counts a record as dead. The caller has pinned its segment, or owns that. */
+/* Counts a record as dead. The caller has pinned its segment, or owns it. */
 static inline void log_credit(struct arena *arena, uint64_t location, const struct record *record)
 {
     shared_add(log_credit, &segment_at(arena, segment_of(arena, location))->dead,
                record_volume(record));
 }
 
-/* Seals the lane's segment in a queue, and opens the free segment after the first `keep`. */
+/*
+ * Seals the lane's segment in a queue, and opens a free one. Returns false unless more than `keep`
+ * segments are free.
+ */
 bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t epoch,
               unsigned keep);
 
-/* Seals the lane's segment in a queue, if it has one. Each record is published or abandoned. */
+/*
+ * Seals the lane's segment in a queue, if it has one. Every record in it must already be published
+ * or abandoned.
+ */
 void log_seal(struct arena *arena, struct lane *lane, unsigned queue, bool loose);
 
-/* Seals an open segment that its dead lane had not yet noted, or no longer. */
+/* Seals an open segment. Recovery uses this for one that is missing from its dead lane's `open`. */
 void segment_seal(struct arena *arena, uint32_t segment, bool loose);
 
 /* ---- Cleaning ---- */
 
-/* The free segment after the first `keep`. All count in one order, so rivals meet on it. */
+/*
+ * Skips `keep` free segments, and returns the next, or NO_SEGMENT. Every process scans in the same
+ * order, so rivals compete for the same segment and the reserve stays free.
+ */
 uint32_t log_find_free(struct arena *arena, unsigned keep);
 
 /* Makes a sealed segment the lane's victim, unless its state has changed. */
@@ -247,16 +260,16 @@ bool segment_free(struct arena *arena, uint32_t segment);
 
 /* ---- Resizing: the resizer ---- */
 
-/* Starts a new arena's log. Its lanes give out numbers above `minted`. */
+/* Starts a new arena's log. Its lanes mint ids above `minted`. */
 void log_format(struct arena *arena, uint64_t minted);
 
-/* Makes an absent segment free. Its memory is reserved. */
+/* Makes an absent segment free. The caller has reserved its memory. */
 void segment_provide(struct arena *arena, uint32_t segment);
 
-/* Makes absent the free segment after the first `keep`, and returns it. */
+/* Skips `keep` free segments, and makes the next one absent. Returns it, or NO_SEGMENT. */
 uint32_t log_withdraw(struct arena *arena, unsigned keep);
 
-/* Counts the segments that are not absent, and notes the number. */
+/* Counts the segments that are not absent, and stores the count in the log's control region. */
 uint32_t log_recount(struct arena *arena);
 
 /* ---- Walking ---- */
@@ -275,7 +288,7 @@ static inline void walk_start(struct walk *walk, const struct arena *arena, uint
     walk->end = walk->next + (written < segment_bytes(arena) ? written : segment_bytes(arena));
 }
 
-/* Stops short of walk->end if it meets something that is no record. */
+/* Stops short of walk->end if it meets bytes that are not a valid record. */
 static ALWAYS_INLINE bool walk_next(struct walk *walk, struct arena *arena)
 {
     if (walk->next >= walk->end || !record_decode(arena, walk->next, &walk->record) ||

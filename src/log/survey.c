@@ -21,8 +21,10 @@ static uint64_t less(uint64_t amount, uint64_t by)
 }
 
 /*
- * A quarter dead or expired is promised to go first, and the expired may be counted a sixteenth
- * short. Whatever passes gives back at least half of this, as a record may be counted twice.
+ * The reclaimable bytes from which a segment is "rich", and is cleaned before anything is evicted.
+ * That is promised for a quarter dead or expired, and the expiry histogram may be low by a
+ * sixteenth, hence 3/16. Cleaning a rich segment frees at least half of this, since a record may be
+ * counted as both dead and expired.
  */
 static uint64_t rich_from(uint64_t written)
 {

@@ -15,9 +15,9 @@ struct survey {
     uint32_t free;
     uint32_t sealed[QUEUES];
     uint64_t items;           /* In the sealed segments. */
-    bool obstructed;          /* Some room is in a segment that is pinned or being cleaned. */
-    bool rich;                /* The richest is worth cleaning before any live item is evicted. */
-    struct candidate richest; /* In bytes that are dead or expired. */
+    bool obstructed;          /* Some reclaimable space is pinned, or being cleaned. */
+    bool rich;                /* `richest` is worth cleaning before evicting any live item. */
+    struct candidate richest; /* The one with the most dead or expired bytes. */
 
     /* Among the segments that are eligible for eviction: */
     struct candidate oldest[QUEUES], soonest, random;
@@ -31,7 +31,7 @@ static inline struct candidate survey_oldest(const struct survey *survey)
     return survey->oldest[survey->oldest[1].score < survey->oldest[0].score];
 }
 
-/* Where the log's bytes are. The rest of it is headers and padding. */
+/* Where the log's bytes are. The part of `live` that is not `payload` is headers and padding. */
 struct usage {
     uint64_t items, payload, live, dead, free;
 };

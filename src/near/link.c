@@ -70,7 +70,10 @@ static bool alive(const struct arena *arena, uint64_t follower)
     return follower && liveness_alive(&arena->liveness, follower);
 }
 
-/* A follower may be writing the upstream, or have died doing so, so the copy is made safe. */
+/*
+ * A follower may be writing the upstream, or have died doing so, so the copy is bounded and
+ * terminated.
+ */
 void link_upstream(const struct arena *arena, struct larder_upstream *upstream)
 {
     const struct upstream *stored = &link_of(arena)->upstream;
@@ -99,7 +102,7 @@ void link_describe(const struct arena *arena, struct larder_link *link)
 /*
  * Becomes the follower, unless another is alive.
  *
- * Crash: a dead follower, whose time runs out and whose place the next one takes.
+ * Crash: the time limit runs out, and the next follower takes the dead one's place.
  */
 static enum larder_status claim(struct arena *arena)
 {
@@ -124,7 +127,7 @@ static bool is_ours(const struct arena *arena)
     return arena_token(arena) && shared_load(&link_of(arena)->follower) == arena_token(arena);
 }
 
-/* Crash: a torn upstream behind a link that is down. The next follower writes it whole. */
+/* Crash: a torn upstream behind a link that is down. The next follower rewrites all of it. */
 void link_configure(struct arena *arena, const struct larder_upstream *upstream)
 {
     struct upstream stored = {.bound_ms = upstream->bound_ms,

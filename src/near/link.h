@@ -1,17 +1,18 @@
 /*
- * The link of a followed cache: who follows, and what. Its state is the gate's (arena/gate.h): a
- * followed cache is timed, its link is down while it is lapsed, and each heartbeat extends the
- * time.
+ * The link of a followed cache: which process is the follower, and of which server and keys. Its
+ * state is kept in the gate (arena/gate.h): a followed cache is timed, its link is down while it is
+ * lapsed, and each heartbeat extends the time.
  *
  *   ordinary --follow--> down --renew, which clears the cache--> up --lapse or loss--> down
  *
- * So neither a copy nor a ticket outlasts a lapse.
+ * So neither a cached value nor a ticket survives a lapse.
  *
  * What is followed changes only while the link is down. So if a reader finds the same gate before
  * and after, with the link up, all that it read in between belongs together.
  *
- * Only the follower writes the time limit and the upstream, and only its death lets another in.
- * A stopped follower can therefore do no more, on resuming, than vouch for a time that is past.
+ * Only the follower writes the time limit and the upstream, and only its death lets another in. A
+ * stopped follower can therefore do no more, on resuming, than set a time limit that has already
+ * passed.
  */
 #ifndef NEAR_LINK_H
 #define NEAR_LINK_H
@@ -21,7 +22,7 @@
 enum { REGION_LINK = 14 };
 extern const struct region_spec link_region;
 
-/* The state, found without marking anything. */
+/* The link's state. Unlike gate_check(), this does not mark a lapse. */
 enum larder_link_state link_state(const struct arena *arena);
 
 /* Is the key followed? The answer holds only if the gate is the same afterwards. */

@@ -1,8 +1,9 @@
 /*
  * A ticket is the key's lease, taken before the server is read. A change that the read did not see
  * is reported after that, and its invalidation removes the lease or the value that has filled it.
- * If the link is lost instead, the epoch rises before anything is served again. A ticket that was
- * taken over may still fill the lease: its chain is unbroken, so that report is yet to come.
+ * If the link is lost instead, the epoch rises before anything is served again. A ticket whose
+ * lease was taken over may still fill it: the lease's chain is unbroken, so no invalidation has
+ * arrived yet, and any that is due will remove the value.
  */
 #include "near/read_through.h"
 
@@ -11,10 +12,10 @@
 #include "near/link.h"
 #include "types/lease.h"
 
-/* A stopped worker keeps others from caching its key for so long. */
+/* The longest that a stopped worker can keep others from caching its key. */
 #define TICKET_MS 1000
 
-/* Waiting for another's read of the server would take as long as reading it. */
+/* Never waits for a lease: another worker's read of the server takes as long as our own. */
 static enum larder_status get_or_lease(struct arena *arena, const struct key *key,
                                        const struct buffer *buffer, struct larder_ticket *ticket)
 {
@@ -43,7 +44,7 @@ enum larder_status near_get(struct arena *arena, uint32_t database, const struct
     if (status != LARDER_OK)
         status = gate_check(arena) == gate ? get_or_lease(arena, key, buffer, ticket) : LARDER_MISS;
 
-    /* Under another gate, the key may be one that nobody follows. */
+    /* If the gate has changed, the key may no longer be followed. */
     shared_read_fence();
     if (caa_likely(arena_gate(arena) == gate))
         return status;

@@ -1,4 +1,6 @@
-/* Copies of a server's strings. Each function is as the public call, but takes no NULL. */
+/*
+ * Caching a server's strings. Each function is as its public call, but needs its result pointers.
+ */
 #ifndef NEAR_READ_THROUGH_H
 #define NEAR_READ_THROUGH_H
 

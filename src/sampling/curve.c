@@ -9,7 +9,7 @@
 
 /* Four bins to each doubling of the depth, from a 64th of the size. The last is for all beyond. */
 #define BINS 41
-#define BIN_FULL 23 /* The first that is deeper than the part of the size that is log. */
+#define BIN_FULL 23 /* The first bin that is deeper than the log's share of the size. */
 
 /* Reads of keys that were read or written before. */
 struct counts {
@@ -18,20 +18,20 @@ struct counts {
 };
 
 struct curve {
-    uint64_t size, policy; /* That the counts are about. */
+    uint64_t size, policy; /* The settings under which the counts were taken. */
     uint64_t faded_at;
-    uint64_t before[2]; /* The misses and hits in the cache's counters that are not. */
+    uint64_t baseline[2]; /* The baseline to subtract from the cache's misses and hits. */
     struct counts counts;
 };
 
-_Static_assert(sizeof(struct curve) <= (size_t)CURVE_BYTES, "it fits its plot");
+_Static_assert(sizeof(struct curve) <= (size_t)CURVE_BYTES, "it fits its subregion");
 
 static struct curve *curve_of(const struct arena *arena)
 {
     return subregion_at(arena, SUBREGION_CURVE);
 }
 
-/* Four times a logarithm is the logarithm of the fourth power. */
+/* Four bins per doubling: 4 * log2(x) is computed as log2(x^4). */
 static unsigned bin_of(uint64_t depth, uint64_t size)
 {
     if (depth / STACK_SIZES >= size)
@@ -56,14 +56,14 @@ static bool current(const struct arena *arena, const struct curve *curve)
            shared_load(&curve->policy) == shared_load(&arena_header(arena)->policy);
 }
 
-/* The misses and hits that the counts are about. */
+/* The cache's misses and hits since the curve's baseline. */
 static void count_lookups(const struct arena *arena, const struct curve *curve, uint64_t *lookups)
 {
     struct larder_stats stats;
 
     counters_sum(arena, &stats);
-    lookups[false] = stats.misses - MIN(shared_load(&curve->before[false]), stats.misses);
-    lookups[true] = stats.hits - MIN(shared_load(&curve->before[true]), stats.hits);
+    lookups[false] = stats.misses - MIN(shared_load(&curve->baseline[false]), stats.misses);
+    lookups[true] = stats.hits - MIN(shared_load(&curve->baseline[true]), stats.hits);
 }
 
 void curve_tend(struct arena *arena, uint64_t now)
@@ -77,13 +77,13 @@ void curve_tend(struct arena *arena, uint64_t now)
         return;
     count_lookups(arena, curve, lookups);
     for (unsigned hit = 0; hit < 2; hit++)
-        shared_add(curve_pass, &curve->before[hit], lookups[hit] >> keep);
+        shared_add(curve_pass, &curve->baseline[hit], lookups[hit] >> keep);
     words_fade((uint64_t *)&curve->counts, sizeof curve->counts / sizeof(uint64_t), keep ? 1 : 64);
     shared_store(curve_size, &curve->size, arena_size(arena));
     shared_store(curve_policy, &curve->policy, shared_load(&arena_header(arena)->policy));
 }
 
-/* The reads that LRU would miss at a size, which is in bins and may end within one. */
+/* The reads that LRU would miss at the size `edge`, which is in bins and may be fractional. */
 static double deeper(const struct counts *counts, double edge)
 {
     double sum = 0;
@@ -93,12 +93,12 @@ static double deeper(const struct counts *counts, double edge)
     return sum;
 }
 
-/* The hits that so many steps in size would add. */
+/* The hits gained by changing the size by `steps` bins. Negative for a smaller size. */
 static double gain(const struct counts *counts, int steps)
 {
     double all = deeper(counts, 0), misses = MIN((double)counts->misses, all), edge = BIN_FULL;
 
-    /* A cache that does worse than LRU is taken for a smaller one. */
+    /* A cache that does worse than LRU is modelled as a smaller LRU cache. */
     while (edge > 0 && deeper(counts, edge) < misses)
         edge -= 0.125;
 
@@ -107,7 +107,10 @@ static double gain(const struct counts *counts, int steps)
                      : change * (all - misses) / MAX(all - lru_misses, 1);
 }
 
-/* Only the differences come from the sample, so a hot key in it or out of it changes nothing. */
+/*
+ * The present hit ratio comes from the counters, and only the differences from the sample. So it
+ * does not matter whether a very hot key happens to be sampled.
+ */
 bool curve_advise(const struct arena *arena, struct larder_advice *advice)
 {
     static const double root[] = {1, 1.189207115, 1.414213562, 1.681792831};

@@ -1,9 +1,10 @@
 /*
- * From the depths at which keys are read again, to the hit ratio at other sizes.
+ * The miss ratio curve: estimates the hit ratio at other sizes from reuse depths (stack.h).
  *
- * Under LRU a read hits if its depth is below the size. Other policies do somewhat better or worse,
- * so only the shape is LRU's: the real misses are taken to fall with the size by as large a share
- * as LRU's would, and the real hits likewise in a smaller cache.
+ * Under LRU, a read hits if its depth is below the cache's size. Other policies do somewhat better
+ * or worse, so only the curve's shape comes from LRU. In a larger cache, the real misses are
+ * assumed to fall by the same fraction as LRU's misses. In a smaller one, the real hits are assumed
+ * to fall by the same fraction as LRU's hits.
  */
 #ifndef SAMPLING_CURVE_H
 #define SAMPLING_CURVE_H
@@ -15,7 +16,10 @@ void curve_count(struct arena *arena, uint64_t depth, bool hit, uint64_t weight)
 /* Halves the counts once an hour, and starts over if the size or the policy has changed. */
 void curve_tend(struct arena *arena, uint64_t now);
 
-/* Fills in the points and the reads. Returns false if there were none. */
+/*
+ * Fills in the points and the reads. Returns false if there have been no reads at this size and
+ * policy.
+ */
 bool curve_advise(const struct arena *arena, struct larder_advice *advice);
 
 #endif

@@ -7,20 +7,19 @@
 
 #define HALF_LIFE (5 * SECOND)
 #define WAYS (CACHE_LINE / sizeof(struct hot_counter))
-#define NAMED_SHARE                                                                                \
-    256 /* A key that is found has its name kept if it gets one read in so many.                   \
-         */
+/* A key that hits has its name kept only if it gets at least one in this many reads. */
+#define NAMED_SHARE 256
 
 struct name {
     uint64_t hash, check, key_len;
     unsigned char start[2 * CACHE_LINE - 3 * sizeof(uint64_t)];
 };
 
-/* Then come the names, in a quarter of the plot, and the counters. */
+/* The subregion: this header, then the names in a quarter of it, then the counters. */
 struct hot {
     uint64_t reads;
     uint64_t faded_at;
-    uint64_t time; /* Before that. */
+    uint64_t time; /* The decayed period that the counts span, up to faded_at. */
     alignas(CACHE_LINE) struct name names[];
 };
 
@@ -71,7 +70,7 @@ static uint64_t reads_of(const struct arena *arena, uint64_t hash)
     return 0;
 }
 
-/* A name gives way only to that of a hotter key. */
+/* Saves a key's name. It replaces only the name of a key with fewer reads. */
 static void keep_name(struct arena *arena, const void *key, size_t key_len, uint64_t hash,
                       uint64_t reads)
 {
@@ -130,7 +129,7 @@ unsigned hot_fade(struct arena *arena, uint64_t now)
     struct hot *hot = hot_of(arena);
     uint64_t then = shared_load(&hot->faded_at);
 
-    /* Another may have faded them just after our reading of the clock. */
+    /* `then` may be after `now`, if another process decayed the counts since we read the clock. */
     if (now - then < HALF_LIFE || then - now < HALF_LIFE ||
         !shared_cas(hot_fade, &hot->faded_at, then, now))
         return 0;
@@ -166,7 +165,7 @@ static int most_read_first(const void *one, const void *other)
     return (a->hash < b->hash) - (a->hash > b->hash);
 }
 
-/* Two who sample a new key at once may give it a counter each. The second is left out. */
+/* Two processes that sample a new key at once may give it a counter each. Drop the second. */
 static void drop_twins(struct hot_counter *bucket)
 {
     for (size_t way = 1; way < WAYS; way++)

@@ -6,21 +6,21 @@
 #include "sampling/subregion.h"
 
 #define WAYS 5
-#define TICK (100 * MILLISECOND) /* Of a deadline. 32 bits of them are 13 years. */
+#define TICK (100 * MILLISECOND) /* The unit of a deadline. 32 bits hold 13 years. */
 #define NEVER UINT32_MAX
 #define MANTISSA_BITS 7
-#define ITEM_BYTES_MIN 80 /* Smaller items fill the index as soon as these would the log. */
+#define ITEM_BYTES_MIN 80 /* Smaller items count as this size, since the index fills first. */
 
-/* All zeros is none. */
+/* What is known of one sampled key. All zeros is an empty entry. */
 union note {
     uint64_t word;
     struct {
         uint64_t era : ERA_BITS;
         uint64_t size : 12;  /* A small float. */
-        uint64_t print : 20; /* Of the hash, and never 0. */
+        uint64_t print : 20; /* A fingerprint of the hash, never 0. */
         uint64_t level : 6;  /* The highest at which the key is sampled. */
-        uint64_t
-            refilled : 1; /* Its last read missed, so a larger cache would not see its write. */
+        /* Its last read missed, so the next write is a refill that a larger cache would skip. */
+        uint64_t refilled : 1;
     };
 };
 
@@ -30,11 +30,11 @@ struct line {
 };
 
 struct reuse_table {
-    uint64_t keys, bytes; /* That have come in lately. Only their ratio counts, once they fade. */
+    uint64_t keys, bytes; /* Of the keys added lately. Once they decay, only their ratio matters. */
     struct line lines[];
 };
 
-/* A key's note, or the one that it would take the place of. */
+/* A key's note, or the note that it would replace. */
 struct entry {
     uint64_t *word;
     uint32_t *deadline;
@@ -77,7 +77,9 @@ static union note note_for(const struct arena *arena, uint64_t hash, uint64_t by
                         .level = (unsigned)__builtin_clz((uint32_t)hash | 1)};
 }
 
-/* The note to give way is one that is empty or no longer sampled, or else the deepest. */
+/*
+ * Finds a key's note, or else one to replace: empty, no longer sampled, or failing that the oldest.
+ */
 static struct entry find(const struct arena *arena, uint64_t hash, unsigned level)
 {
     struct line *line = &table_of(arena)->lines[subregion_pick(hash, line_count(arena))];
@@ -100,7 +102,7 @@ static struct entry find(const struct arena *arena, uint64_t hash, unsigned leve
     return entry;
 }
 
-/* Would a cache of any size have the key now? */
+/* Would a cache of unlimited size have the key now? False once it is deleted or expired. */
 static bool lasting(const struct entry *entry)
 {
     uint32_t deadline = shared_load(entry->deadline);
@@ -144,7 +146,10 @@ void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit)
     union note note = entry.note;
     uint64_t depth;
 
-    /* An item from before the sample, or one that has dropped out of it, is taken for average. */
+    /*
+     * An item from before the sample, or one that has dropped out of it, is assumed to be of
+     * average size.
+     */
     if (!entry.found && hit) {
         uint64_t keys = shared_load(&table_of(arena)->keys);
         uint64_t bytes = keys ? shared_load(&table_of(arena)->bytes) / keys : CACHE_LINE;
@@ -198,7 +203,7 @@ uint64_t reuse_keys(const struct arena *arena)
     return bytes <= most || !keys ? keys : most / MAX(bytes / keys, 1);
 }
 
-/* Any fuller, and many lines would overflow. */
+/* Half of the entries: in a fuller table, many lines would overflow. */
 uint64_t reuse_capacity(const struct arena *arena)
 {
     return line_count(arena) * WAYS / 2;

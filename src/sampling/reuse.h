@@ -1,6 +1,6 @@
 /*
- * Follows the sampled keys, in and out of the cache: when each was last used, its size and its
- * deadline. Reading one again adds its depth in the stack (stack.h) to the curve (curve.h).
+ * Tracks the sampled keys, whether or not they are still cached: when each was last used, its size
+ * and its deadline. Reading one again adds its depth in the stack (stack.h) to the curve (curve.h).
  *
  * A sampled key stands for 1 << level keys. Reading one twice in an era writes nothing.
  */
@@ -11,13 +11,13 @@
 
 void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit);
 
-/* No bytes is a delete. */
+/* Records a write, or a delete if `bytes` is 0. */
 void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t bytes,
                  uint64_t deadline);
 
 void reuse_forget(struct arena *arena);
 
-/* How many keys the sample stands for, as far down as the stack goes, and how many it can have. */
+/* How many keys the sample stands for, to the stack's full depth; and how many it can track. */
 uint64_t reuse_keys(const struct arena *arena);
 uint64_t reuse_capacity(const struct arena *arena);
 

@@ -8,17 +8,18 @@
 #include "store/read.h"
 
 /*
- * A sample's level is the logarithm of its weight. It rises by one whenever the faded count of
- * accesses doubles, so that this count stands for about so many samples.
+ * A sample's level is log2 of its weight. It rises by one whenever the decayed count of accesses
+ * doubles, which keeps the number of samples behind that count near these targets.
  */
 #define READ_SAMPLES (UINT64_C(1) << 15)
 #define KEY_SAMPLES (UINT64_C(1) << 16)
 
 #define READ_LEVEL_MIN 2
 #define READ_LEVEL_MAX 24
-#define KEY_LEVEL_BUSY 10 /* Traffic alone thins the keys no further. */
+#define KEY_LEVEL_BUSY 10 /* The highest level that traffic alone can cause. */
 #define KEY_LEVEL_MAX 28
-#define KEY_LEVEL_SLACK 4 /* Following more keys means starting over, so it must be worth that. */
+/* Lowering the level resets the sample, so do it only by this much or more. */
+#define KEY_LEVEL_SLACK 4
 
 const struct region_spec samples_region = {1, PLACE_FIXED, .fixed = 16 << 10, .share = 64,
                                            .share_max = 512 << 10};
@@ -36,7 +37,7 @@ static unsigned level_of(uint32_t odds)
     return odds ? (unsigned)__builtin_clz(odds) : 0;
 }
 
-/* The least level at which a count is under so many samples. */
+/* The lowest level at which `count` accesses yield fewer than `samples` samples. */
 static unsigned level_for(uint64_t count, uint64_t samples)
 {
     return count < samples ? 0 : 64 - (unsigned)__builtin_clzll(count / samples);
@@ -52,9 +53,9 @@ static unsigned key_level_wanted(const struct arena *arena)
 {
     uint64_t accesses = hot_reads(arena) + shared_load(writes_of(arena));
     unsigned for_speed = level_for(accesses, KEY_SAMPLES);
-    unsigned for_room = level_for(reuse_keys(arena), reuse_capacity(arena));
+    unsigned for_capacity = level_for(reuse_keys(arena), reuse_capacity(arena));
 
-    return MAX(MIN(for_speed, KEY_LEVEL_BUSY), MIN(for_room, KEY_LEVEL_MAX));
+    return MAX(MIN(for_speed, KEY_LEVEL_BUSY), MIN(for_capacity, KEY_LEVEL_MAX));
 }
 
 /* The keys of one level are among those of the level below, so raising it loses nothing. */
@@ -77,7 +78,7 @@ static void forget_keys(struct arena *arena)
     adjust_rates(arena);
 }
 
-/* After a clear, no size would have kept any key. Of several who notice, one forgets them. */
+/* A clear resets the sample, since no size would have kept any key. Only one process does it. */
 static void notice_clear(struct arena *arena)
 {
     uint64_t *noted = &sample_control(arena)->epoch, seen = shared_load(noted);

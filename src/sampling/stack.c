@@ -8,7 +8,7 @@
 #define ATTEMPTS 4
 
 /*
- * A layer, in no particular place. All zeros is none.
+ * A layer. The array is unordered, and all zeros is an unused entry.
  *
  *   63  40 39        0
  *   | era | bytes / 8 |
@@ -17,11 +17,11 @@
 #define WORDS_MAX ((UINT64_C(1) << ERA_SHIFT) - 1)
 
 struct stack {
-    uint64_t era; /* Times LAYERS, plus the place of the top layer. */
+    uint64_t era; /* The current era * LAYERS + the index of the top layer. */
     alignas(CACHE_LINE) uint64_t layers[LAYERS];
 };
 
-_Static_assert(sizeof(struct stack) == (size_t)STACK_BYTES, "it fills its plot");
+_Static_assert(sizeof(struct stack) == (size_t)STACK_BYTES, "it fills its subregion");
 
 static struct stack *stack_of(const struct arena *arena)
 {
@@ -48,7 +48,9 @@ static uint32_t layer_age(uint64_t layer, uint32_t now)
     return (now - (uint32_t)(layer >> ERA_SHIFT)) % ERAS;
 }
 
-/* Returns the bytes that it then has. */
+/*
+ * Adds `more` to a layer and subtracts `less`. Returns its new bytes, or 0 if it kept losing races.
+ */
 static uint64_t layer_change(uint64_t *layer, uint64_t more, uint64_t less)
 {
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -82,8 +84,11 @@ uint64_t stack_pull(struct arena *arena, uint32_t era, uint64_t bytes)
     return above + layer_bytes(layers[own % LAYERS]) / 2;
 }
 
-/* Gives the place of a layer that can go, once its bytes are in the one below. */
-static unsigned make_room(struct stack *stack, uint32_t now, uint64_t size)
+/*
+ * Returns the index of a layer to reuse: an unused one, the deepest if the stack is full, or else
+ * one that this merges into the layer below.
+ */
+static unsigned free_a_layer(struct stack *stack, uint32_t now, uint64_t size)
 {
     uint64_t layers[LAYERS], depth = 0;
     unsigned char order[LAYERS] = {0};
@@ -125,13 +130,13 @@ void stack_push(struct arena *arena, uint64_t bytes)
     uint64_t top = shared_load(&stack->era), size = arena_size(arena);
     uint64_t next = top + LAYERS;
 
-    /* Of several who fill the top layer, one starts the era. */
+    /* If several processes fill the top layer at once, only one starts the next era. */
     if (layer_change(&stack->layers[top % LAYERS], bytes, 0) < size / TOP_SHARE ||
-        !shared_cas(stack_turn, &stack->era, top, next))
+        !shared_cas(stack_next_era, &stack->era, top, next))
         return;
 
     uint32_t now = next / LAYERS % ERAS;
-    unsigned place = make_room(stack, now, size);
+    unsigned place = free_a_layer(stack, now, size);
     shared_store(stack_open, &stack->layers[place], (uint64_t)now << ERA_SHIFT);
     (void)shared_cas(stack_top, &stack->era, next, next - next % LAYERS + place);
 }

@@ -1,10 +1,12 @@
 /*
- * An LRU stack of the sampled keys, of which only the bytes are kept, in 64 layers. A key knows in
- * which era it was last used, and a layer the first era that it is for. The depth of a key, the
- * bytes used since it was, is the size of the least LRU cache that would still have it.
+ * An approximate LRU stack of the sampled keys, which keeps only byte totals, in 64 layers. Time is
+ * divided into eras. Each key records the era of its last use, and each layer the first era that it
+ * covers. A key's depth is the bytes used since its last use, which is the size of the smallest LRU
+ * cache that would still hold it.
  *
- * When the top layer has a 32nd of the cache's size, a new era starts. The two layers that matter
- * least apart are merged to make room for it, so layers are thicker the deeper they lie.
+ * When the top layer has a 32nd of the cache's size, a new era starts. To free a layer for it, the
+ * two neighbours whose merging loses the least precision are merged, so layers are thicker the
+ * deeper they lie.
  */
 #ifndef SAMPLING_STACK_H
 #define SAMPLING_STACK_H
@@ -12,7 +14,7 @@
 #include "arena/arena.h"
 
 #define ERA_BITS 24
-#define STACK_SIZES 16 /* It is so many times as deep as the cache is large. */
+#define STACK_SIZES 16 /* The stack's depth, as a multiple of the cache's size. */
 #define DEPTH_UNKNOWN UINT64_MAX
 
 uint32_t stack_era(const struct arena *arena);
@@ -20,7 +22,10 @@ uint32_t stack_era(const struct arena *arena);
 /* Takes bytes out of an era's layer, and returns their depth. */
 uint64_t stack_pull(struct arena *arena, uint32_t era, uint64_t bytes);
 
-/* Is a key of so many bytes at the top still? One that fills a layer ends its own era. */
+/*
+ * Is a key last used in `era` still on top? A key that fills a layer by itself starts the next era,
+ * so it is allowed to be one era old.
+ */
 bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes);
 
 void stack_push(struct arena *arena, uint64_t bytes);

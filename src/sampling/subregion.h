@@ -57,7 +57,7 @@ static inline void subregion_wipe(const struct arena *arena, enum subregion subr
                64);
 }
 
-/* Picks one of so many by the half of a hash that does not decide whether a key is sampled. */
+/* An index below `range`, from the hash's high half. The low half decides if a key is sampled. */
 static inline size_t subregion_pick(uint64_t hash, size_t range)
 {
     return (hash >> 32) * range >> 32;
