@@ -1,6 +1,6 @@
 /*
- * Nothing stands still for this, so each finding is confirmed as a read is: it counts only if the
- * slot or the segment that it is about has not changed since.
+ * The cache is in use during a check, so each finding is validated as a read is: it counts only if
+ * its slot or segment has not changed meanwhile.
  */
 #include "admin/check.h"
 
@@ -73,11 +73,12 @@ static void check_lane(struct checker *checker, unsigned number)
         if (segment != NO_SEGMENT &&
             (state_phase(state) != PHASE_OPEN || state_lane(state) != number) &&
             !shared_acquire(&lane->owner) && shared_acquire(&lane->beat) == beat)
-            problem(checker, "lane %u: segment %" PRIu64 " is not open to it", number, segment);
+            problem(checker, "lane %u: segment %" PRIu64 " is not an open segment of this lane",
+                    number, segment);
     }
 }
 
-/* Is a segment with a lane that neither is in use nor knows of it? */
+/* Is the segment marked as owned by a lane that is idle, and does not have it open? */
 static bool stranded(struct arena *arena, uint32_t segment, uint64_t state)
 {
     if (state_phase(state) != PHASE_OPEN && state_phase(state) != PHASE_CLEANING)
@@ -104,7 +105,7 @@ static const char *judge_segment(struct arena *arena, uint32_t segment, uint64_t
     if (state_phase(state) >= PHASE_COUNT)
         return "its state is unknown";
     if (stranded(arena, segment, state))
-        return "its lane does not know of it";
+        return "it belongs to a lane that is not using it";
     if (state_phase(state) == PHASE_CLEANING)
         return NULL;
     if (!state_holds_records(state))
@@ -138,7 +139,9 @@ static void check_segment(struct checker *checker, uint32_t segment)
         problem(checker, "segment %u: %s", segment, fault);
 }
 
-/* A slot has two addresses while the arena moves, which are equal modulo a huge page. */
+/*
+ * A slot has two addresses while a grown file is mapped twice. They are equal modulo a huge page.
+ */
 static bool same_place(const struct place *one, const struct place *other)
 {
     return ((uintptr_t)one->slot - (uintptr_t)other->slot) % HUGE_PAGE == 0;
@@ -162,7 +165,7 @@ static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
     shared_read(bytes, record->key, record->key_len);
     struct key key = key_make(arena, bytes, record->key_len);
     if (hash_tag(key.hash) != slot_tag(snapshot->word))
-        return "its record has another key";
+        return "its record's key does not match its hash tag";
     if (snapshot->word & SLOT_TENTATIVE)
         return NULL;
     if (!snapshot_find(arena, &key, record_is_chunk(record), &first))
@@ -199,7 +202,7 @@ enum larder_status cache_check(struct arena *arena, larder_problem_fn *report, v
     struct checker checker = {arena, report, arg, 0};
     uint64_t position = 0, *slot;
 
-    /* Nothing of an earlier boot is ever read. */
+    /* The contents of a file from an earlier boot are never read, so cannot be wrong. */
     if (arena->outdated)
         return LARDER_OK;
     check_header(&checker);

@@ -32,7 +32,10 @@ static enum larder_status lengthen(int fd, const char *path, uint64_t size)
     return status;
 }
 
-/* A ring that was inherited, or declared without a size, may be over its quarter. */
+/*
+ * A ring that was inherited, or declared without a size, may be over a quarter of the cache, so cap
+ * it.
+ */
 static void plan(struct header *header, const struct blueprint *blueprint)
 {
     uint64_t size = blueprint->settings[SETTING_SIZE];
@@ -56,7 +59,7 @@ static enum larder_status build(int fd, const char *path, const struct blueprint
 
     plan(&header, blueprint);
     header.unreserved = !reserve;
-    /* On a disk, the header must be there before the name is, whenever the power fails. */
+    /* On a disk, sync the header before the file gets its name, in case the power fails. */
     if (!header_write(fd, &header) || fdatasync(fd) ||
         (fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
         return fail_errno("cannot write %s: %m", path);
@@ -126,7 +129,10 @@ enum larder_status cache_create_private(const struct blueprint *blueprint, int f
     return status;
 }
 
-/* Several processes may do this at once. With no descriptor, pages come as they are touched. */
+/*
+ * Several processes may do this at once. With no descriptor, pages are allocated as they are
+ * touched.
+ */
 enum larder_status cache_reserve(struct arena *arena, const char *path)
 {
     uint64_t *unreserved = &arena_header(arena)->unreserved;
@@ -160,10 +166,10 @@ int creation_lock(const struct request *request)
     return folder;
 }
 
-void creation_unlock(int turn)
+void creation_unlock(int lock)
 {
-    if (turn >= 0) {
-        flock(turn, LOCK_UN); /* A child forked meanwhile shares the lock. */
-        close(turn);
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* A child forked meanwhile shares the lock. */
+        close(lock);
     }
 }

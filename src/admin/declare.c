@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "policy/state.h"
 
-/* The settings before this one are ranked. Of the others, the last declared holds. */
+/* The settings before this one are ranked. For the others, the last declaration wins. */
 #define RANKED SETTING_COMPRESS
 
 const struct region_spec declarations_region = {1, PLACE_KEPT,
@@ -44,8 +44,8 @@ const char *declarations_explain(const struct declarations *declarations)
     return NULL;
 }
 
-uint64_t declare_news(const struct arena *arena, const struct request *request,
-                      enum setting setting)
+uint64_t declare_unapplied(const struct arena *arena, const struct request *request,
+                           enum setting setting)
 {
     const struct declarations *declarations = declarations_of(arena);
     uint64_t value = request_declares(request) ? request->settings[setting] : 0;
@@ -65,7 +65,7 @@ uint64_t setting_in_force(const struct arena *arena, enum setting setting)
     return setting_from(arena_header(arena)->identity.events_size);
 }
 
-/* The more that a policy protects, the higher it ranks. */
+/* A policy that protects more items from eviction ranks higher. A size's rank is the size. */
 static uint64_t rank_of(enum setting setting, uint64_t value)
 {
     if (setting != SETTING_POLICY)
@@ -80,7 +80,9 @@ static bool setting_lowers(const struct arena *arena, enum setting setting, uint
     return rank_of(setting, value) < rank_of(setting, setting_in_force(arena, setting));
 }
 
-/* A value under the last one applied is a lower one, even if an administrator went lower still. */
+/*
+ * A value below the last declaration counts as lowering, even if an administrator went lower still.
+ */
 bool declare_allowed(const struct arena *arena, const struct request *request, enum setting setting,
                      enum occasion occasion)
 {
@@ -126,7 +128,7 @@ static bool posted_by_another(const struct change *change, uint64_t value)
     return lock_find(change->fd, LOCK_DECLARED + change->setting, rank, rank + 1, NULL);
 }
 
-/* Of several that are pending, the one to show is the one that will hold. */
+/* If several declarations are pending, record the highest ranked, since that one will win. */
 static void note_pending(const struct change *change, enum obstacle obstacle)
 {
     uint64_t *word = &change->declarations->pending[change->setting], other = shared_load(word);
@@ -139,7 +141,7 @@ static void note_pending(const struct change *change, enum obstacle obstacle)
         shared_store(declare_pending, word, change->value);
 }
 
-/* An edit has been taken back if the old value is declared again, and the new one by nobody. */
+/* Drops a pending value that no other handle declares any more, as after an edit is reverted. */
 static void drop_abandoned(const struct change *change)
 {
     uint64_t *word = &change->declarations->pending[change->setting], pending = shared_load(word);
@@ -148,7 +150,7 @@ static void drop_abandoned(const struct change *change)
         shared_store(declare_pending, word, 0);
 }
 
-/* Many workers may declare one size at once. */
+/* Waits for any other resizer, since many workers may declare the same size at once. */
 static enum larder_status resize_patiently(struct arena *arena, const char *path, uint64_t size)
 {
     struct patience patience = {0};
@@ -162,8 +164,9 @@ static enum larder_status resize_patiently(struct arena *arena, const char *path
 }
 
 /*
- * Gives AGAIN after a slice, and LARDER_INVALID once it has come as near as it can. Slices never
- * drop an index table, whose keys might have fitted.
+ * Moves the size toward the declared value. Returns AGAIN if more slices remain, and LARDER_INVALID
+ * if the value is out of reach and the size is now as near to it as it can be. If shrinking would
+ * drop an index table that has keys, this uses slices, which never do that: the keys might fit.
  */
 static enum larder_status move_size(const struct change *change)
 {
@@ -182,8 +185,8 @@ static enum larder_status move_size(const struct change *change)
 }
 
 /*
- * The old value stops counting as applied before the size moves. Otherwise, if the edit were taken
- * back halfway, nobody would move it back.
+ * The old value stops counting as applied before the size moves. Otherwise, if the user reverted
+ * the edit halfway, no handle would restore the size.
  *
  * Crash: the old value is declared again by the next open, which undoes an administrator's change.
  */
@@ -198,7 +201,10 @@ static enum larder_status apply_size(const struct change *change)
     return status;
 }
 
-/* A handle that protects more may have attached since the look, and found nothing to do. */
+/*
+ * Checks the ranks again after the change: a handle whose policy protects more may have attached
+ * since the first check, and found nothing to do. The change is then undone.
+ */
 static enum larder_status apply_policy(const struct change *change)
 {
     uint64_t before = setting_in_force(change->arena, SETTING_POLICY);
@@ -263,7 +269,7 @@ static enum urgency settle(const struct change *change, struct declarer *declare
     }
     if (status == AGAIN)
         return URGENCY_NEXT_WRITE;
-    /* Stopped writers may go on, and items that may not be evicted may be deleted. */
+    /* Retry these two later: stopped writers may resume, and protected items may be deleted. */
     if (status != LARDER_BUSY && status != LARDER_FULL)
         declarer->waiting &= ~bit;
     if (status != LARDER_OK && !(declarer->waiting & bit))
@@ -276,7 +282,7 @@ static enum urgency consider(struct change *change, struct declarer *declarer, e
     unsigned bit = 1U << setting;
 
     change->setting = setting;
-    change->value = declare_news(change->arena, change->request, setting);
+    change->value = declare_unapplied(change->arena, change->request, setting);
     if (!change->value) {
         if (declarer->waiting & bit && change->request->settings[setting])
             drop_abandoned(change);
@@ -284,7 +290,7 @@ static enum urgency consider(struct change *change, struct declarer *declarer, e
         return URGENCY_NEXT_SECOND;
     }
 
-    /* As when the cache has been made again by a handle that declares nothing. */
+    /* Nothing is applied yet if, say, a handle that declares nothing has recreated the cache. */
     bool undeclared = change->occasion == OCCASION_ATTACH &&
                       !shared_load(&change->declarations->applied[setting]);
     if (declarer->failed & bit || !(declarer->waiting & bit || undeclared || needs_raising(change)))
@@ -302,7 +308,7 @@ enum urgency declare(struct arena *arena, const struct request *request, struct 
     /* With no descriptor, there is no telling what others declare. */
     if (!request_declares(request) || change.fd < 0)
         return urgency;
-    /* A policy that evicts more may be what allows the size. */
+    /* Apply a policy that evicts more first, since the new size may not fit without it. */
     if (request->settings[SETTING_POLICY] &&
         setting_lowers(arena, SETTING_POLICY, request->settings[SETTING_POLICY]))
         consider(&change, declarer, SETTING_POLICY);

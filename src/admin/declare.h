@@ -1,10 +1,11 @@
 /*
- * Options are declarations: each takes effect when it differs from the one that did last. None ever
- * makes an open fail. What cannot be applied yet is pending.
+ * Options are declarations: each takes effect when it differs from the last declaration that was
+ * applied. A declaration never makes an open fail. What cannot be applied yet is pending.
  *
- * Each handle posts the rank of its size, policy and ring as a lock (arena/locks.h), and gives way
- * to any higher one that is posted. Raising a setting loses nothing, so any handle does that at
- * once. Lowering one loses items, so it is for a handle that has written, and is done only once.
+ * Each handle posts the rank of its size, policy and event ring as a lock (arena/locks.h). A larger
+ * size or ring, and a policy that evicts less, rank higher. A handle does not apply its value while
+ * another posts a higher rank. Raising a setting loses nothing, so any handle does that at once.
+ * Lowering one loses items, so only a handle that has written does that, and only once.
  */
 #ifndef ADMIN_DECLARE_H
 #define ADMIN_DECLARE_H
@@ -20,14 +21,17 @@ extern const struct region_spec declarations_region;
 struct attempts {
     uint64_t goal;       /* A digest of the settings that they were to apply. */
     uint64_t unfinished; /* How many in a row wasted a copy. */
-    uint64_t began;      /* When the last one did, by clock_now(). */
+    uint64_t began;      /* When the last attempt began, by clock_now(). */
     uint64_t obstacle;   /* What stopped it. */
 };
 
-/* Advisory: a race between declarers leaves one of their values, and a later look mends it. */
+/*
+ * Advisory: a race between declarers leaves one of their values, and the next declare() corrects
+ * it.
+ */
 struct declarations {
-    uint64_t applied[SETTING_COUNT];    /* Or 0 while the setting is on its way to another value. */
-    uint64_t pending[SETTING_COUNT];    /* Or 0. */
+    uint64_t applied[SETTING_COUNT]; /* The last declaration applied, or 0 while it is changing. */
+    uint64_t pending[SETTING_COUNT]; /* A declaration that cannot be applied yet, or 0. */
     uint64_t overridden[SETTING_COUNT]; /* What was pending when an administrator chose a value. */
     uint64_t obstacle[SETTING_COUNT];   /* Why each one is pending. */
     struct attempts attempts;
@@ -48,16 +52,16 @@ void declarations_override(struct declarations *declarations, enum setting setti
 const char *declarations_explain(const struct declarations *declarations);
 
 /* The value that the request declares, if that has yet to take effect, or else 0. */
-uint64_t declare_news(const struct arena *arena, const struct request *request,
-                      enum setting setting);
+uint64_t declare_unapplied(const struct arena *arena, const struct request *request,
+                           enum setting setting);
 
-/* The value in force of the size, the policy or the ring. */
+/* The current value of the size, the policy or the event ring's size. */
 uint64_t setting_in_force(const struct arena *arena, enum setting setting);
 
 /* Posts a writer's declarations, for as long as it has the arena mapped. */
 void declare_post(const struct arena *arena, const struct request *request);
 
-/* A handle's progress. Each mask has a bit per setting. */
+/* A handle's progress in applying its declarations. Each mask has a bit per setting. */
 struct declarer {
     unsigned waiting; /* Still to be applied. */
     unsigned failed;  /* Not to be tried again in this arena. */
@@ -66,12 +70,15 @@ struct declarer {
 #define DECLARER_START ((struct declarer){(1U << SETTING_COUNT) - 1, 0})
 
 enum occasion {
-    OCCASION_ATTACH, /* By a handle that may have only read. Lowers nothing. */
-    OCCASION_OPEN,   /* Lowers the size all the way. */
-    OCCASION_WRITE,  /* Lowers it by a slice. */
+    OCCASION_ATTACH, /* The handle may never have written. Lowers nothing. */
+    OCCASION_OPEN,   /* larder_open(). Lowers the size in one go. */
+    OCCASION_WRITE,  /* A write. Lowers the size by one slice: see resize_slice(). */
 };
 
-/* False if the request's value would lower a setting, and it may not do so on this occasion. */
+/*
+ * False if the request's value would lower a setting, and this occasion or the request's flags
+ * forbid that.
+ */
 bool declare_allowed(const struct arena *arena, const struct request *request, enum setting setting,
                      enum occasion occasion);
 

@@ -25,7 +25,8 @@ void gauges_read(struct arena *arena, struct larder_stats *stats)
     uint64_t orphans = MIN(orphan_bytes(arena), usage.live);
     stats->size_bytes = left;
     stats->items = usage.items;
-    stats->item_bytes = usage.live - orphans + usage.items * sizeof(uint64_t); /* And a slot. */
+    /* Each item has an index slot too. */
+    stats->item_bytes = usage.live - orphans + usage.items * sizeof(uint64_t);
     stats->payload_bytes = portion(&left, usage.payload - MIN(orphans, usage.payload));
     stats->dead_bytes = portion(&left, usage.dead + orphans);
     stats->free_bytes = portion(&left, usage.free);

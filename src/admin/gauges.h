@@ -1,4 +1,4 @@
-/* Where each byte of the ceiling is. */
+/* The statistics that break the cache's size down into payload, dead, free and overhead bytes. */
 #ifndef ADMIN_GAUGES_H
 #define ADMIN_GAUGES_H
 

@@ -6,8 +6,8 @@ static const char *const texts[OBSTACLE_COUNT] = {
     [OBSTACLE_UNDER_WAY] = "writes are applying it a little at a time",
     [OBSTACLE_PROTECTED] = "the policy may not evict enough items for it; delete some, or choose "
                            "a larger size or another policy",
-    [OBSTACLE_NO_ROOM] = "there is no room for the growth, or for a second file to copy the items "
-                         "into; make room, and run `larder apply`",
+    [OBSTACLE_NO_SPACE] = "there is no room for the growth, or for a second file to copy the items "
+                          "into; make room, and run `larder apply`",
     [OBSTACLE_ATTACHED] = "the items must be copied into a new file while no other process is "
                           "attached; stop them all, and run `larder apply`",
     [OBSTACLE_OWNER] =
@@ -30,7 +30,7 @@ enum obstacle obstacle_of(enum larder_status status)
         return OBSTACLE_INTERRUPTED;
     case LARDER_NO_MEMORY:
     case LARDER_SYSTEM:
-        return OBSTACLE_NO_ROOM;
+        return OBSTACLE_NO_SPACE;
     default:
         return OBSTACLE_UNDER_WAY;
     }

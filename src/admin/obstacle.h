@@ -1,4 +1,4 @@
-/* Why a declared setting is still pending. The numbers are a part of the layout. */
+/* Why a declared setting is still pending. The numbers are part of the file format. */
 #ifndef ADMIN_OBSTACLE_H
 #define ADMIN_OBSTACLE_H
 
@@ -9,8 +9,8 @@ enum obstacle {
     OBSTACLE_OUTRANKED,   /* An attached handle declares more. */
     OBSTACLE_UNDER_WAY,   /* Writes are lowering the size. */
     OBSTACLE_PROTECTED,   /* The policy may not evict enough. */
-    OBSTACLE_NO_ROOM,     /* For the growth, or for a second file. */
-    OBSTACLE_ATTACHED,    /* It takes a rebuild, which nobody has been alone to try. */
+    OBSTACLE_NO_SPACE,    /* No memory for the growth, or for a second file. */
+    OBSTACLE_ATTACHED,    /* It needs a rebuild, but others have always been attached. */
     OBSTACLE_OWNER,       /* The rebuilder could not keep the file's owner. */
     OBSTACLE_INTERRUPTED, /* The last rebuild was killed or cancelled, or is still running. */
     OBSTACLE_COUNT
@@ -19,7 +19,7 @@ enum obstacle {
 /* The obstacle that a failed resize or rebuild has met. */
 enum obstacle obstacle_of(enum larder_status status);
 
-/* The cause and the remedy, for users. Takes any number from the file. */
+/* The cause and the remedy, for users. Accepts any number, since it comes from the file. */
 const char *obstacle_text(uint64_t obstacle);
 
 #endif

@@ -15,10 +15,10 @@
 #include "reclaim/recover.h"
 #include "types/shapes.h"
 
-/* How often a name may change hands under one call. */
+/* How many times one open starts again because the file at the name has changed. */
 #define ATTEMPTS 64
 
-/* How often to stand for rebuilder against other openers, before leaving it to them. */
+/* How many times to compete with other openers to rebuild, before leaving it to them. */
 #define ELECTIONS 16
 
 struct attempt {
@@ -29,13 +29,16 @@ struct attempt {
     unsigned elections;
 };
 
-/* Would-be rebuilders that see each other all give up, so each tries again at another time. */
-static void stand_back(struct attempt *attempt)
+/* Would-be rebuilders that see each other all give up, so each tries again after a random delay. */
+static void back_off_randomly(struct attempt *attempt)
 {
     clock_sleep(random_below(200U << MIN(attempt->elections++, 9)));
 }
 
-/* Returns false if the arena is still the name's. What cannot be done is left pending. */
+/*
+ * Rebuilds the cache if a declaration needs that. Returns true if the name must be opened again. A
+ * declaration that cannot be applied stays pending.
+ */
 static bool try_rebuilding(struct attempt *attempt)
 {
     enum occasion occasion = attempt->opening.occasion;
@@ -46,7 +49,7 @@ static bool try_rebuilding(struct attempt *attempt)
 
     enum larder_status status = rebuild(attempt->arena, attempt->request, occasion);
     if (status == AGAIN)
-        stand_back(attempt);
+        back_off_randomly(attempt);
     else
         attempt->elections = ELECTIONS;
     return status == LARDER_OK || status == AGAIN || status == LARDER_CHANGED;
@@ -119,7 +122,7 @@ static enum larder_status attach_old_layout(struct attempt *attempt, int fd)
                                         "can only read; restart it");
     close(fd);
     if (status == AGAIN)
-        stand_back(attempt);
+        back_off_randomly(attempt);
     return status;
 }
 
@@ -157,7 +160,9 @@ static enum larder_status check_ring(const struct request *request, struct openi
                 SIZE_TEXT(ring), SIZE_TEXT(size));
 }
 
-/* Gives LARDER_EXISTS if a rival's file took the name first, and perhaps the room as well. */
+/*
+ * Returns LARDER_EXISTS if another creator took the name first, even if that is why memory ran out.
+ */
 static enum larder_status create(const struct request *request)
 {
     struct stat file;
@@ -176,7 +181,7 @@ static enum larder_status create(const struct request *request)
                                                                                : status;
 }
 
-/* Whoever had the turn before may have done what was needed. */
+/* Checks again before it creates, since the lock's last holder may have done the work. */
 static enum larder_status attach_under_lock(struct attempt *attempt)
 {
     enum larder_creation *creation = &attempt->opening.creation;
@@ -218,9 +223,9 @@ static enum larder_status open_once(struct attempt *attempt)
     if (status != LARDER_OK)
         return status;
 
-    int turn = creation_lock(attempt->request);
+    int lock = creation_lock(attempt->request);
     status = attach_under_lock(attempt);
-    creation_unlock(turn);
+    creation_unlock(lock);
     return status;
 }
 
@@ -276,7 +281,7 @@ bool cache_superseded(const struct name *name, struct arena *arena)
             file_retire(fd);
         return true;
     }
-    /* Not to find the name proves nothing: this process may have entered a chroot. */
+    /* A missing name proves nothing: this process may have entered a chroot. */
     return lstat(name->path, &named) == 0 &&
            (named.st_dev != arena->liveness.device || named.st_ino != arena->liveness.inode);
 }

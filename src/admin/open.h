@@ -1,10 +1,10 @@
-/* Finding the arena that has a name, or putting one there. */
+/* Attaching to the arena at a name, and creating one there if need be. */
 #ifndef ADMIN_OPEN_H
 #define ADMIN_OPEN_H
 
 #include "admin/upgrade.h"
 
-/* What this one open may do, of all that its request allows. */
+/* What this particular open may do. It may be less than its request allows. */
 struct opening {
     enum larder_creation creation; /* Any but LARDER_CREATE_ON_WRITE. */
     enum occasion occasion;
@@ -12,7 +12,7 @@ struct opening {
 };
 
 /*
- * As larder_open(), but applies only the declarations that take a rebuild. The request must outlast
+ * As larder_open(), but applies only the declarations that need a rebuild. The request must outlast
  * the arena. On failure, nothing is mapped.
  */
 enum larder_status cache_attach(const struct request *request, struct opening opening,

@@ -11,7 +11,7 @@
 #include "counters/counters.h"
 #include "policy/state.h"
 
-/* After so many wasted copies, requests leave the same rebuild alone for so long. */
+/* After this many wasted copies, do not retry the same rebuild for this long: see backing_off(). */
 #define ATTEMPTS_MAX 2
 #define BACK_OFF_MS (10 * 60 * 1000)
 
@@ -59,7 +59,7 @@ enum larder_status rebuilding_end(struct rebuilding *job, enum larder_status sta
 static uint64_t new_value(const struct arena *arena, const struct request *request,
                           enum setting setting, enum occasion occasion)
 {
-    uint64_t value = declare_news(arena, request, setting);
+    uint64_t value = declare_unapplied(arena, request, setting);
 
     if (!value || value == setting_in_force(arena, setting))
         return 0;
@@ -67,8 +67,8 @@ static uint64_t new_value(const struct arena *arena, const struct request *reque
 }
 
 /*
- * A file that has grown cannot get shorter in place, and would keep its addresses and its index.
- * That is worth a rebuild to an open, but not to a write, which has slices.
+ * Does this size need a rebuild? A grown file cannot be shortened in place, so it would keep its
+ * address space and its large index. An open rebuilds to free those. A write shrinks by slices.
  */
 static bool out_of_reach(struct arena *arena, uint64_t size, enum occasion occasion)
 {
@@ -100,7 +100,7 @@ static bool backing_off(const struct arena *arena, const struct request *request
            clock_now() - uatomic_read(&attempts->began) < BACK_OFF_MS * MILLISECOND;
 }
 
-/* Counts the attempt as interrupted beforehand, since a kill leaves no time to. */
+/* Counts the attempt as interrupted beforehand, since a killed process cannot do so. */
 static void note_attempt(struct attempts *attempts, uint64_t goal)
 {
     uint64_t before =
@@ -111,7 +111,7 @@ static void note_attempt(struct attempts *attempts, uint64_t goal)
     uatomic_set(&attempts->obstacle, OBSTACLE_INTERRUPTED);
 }
 
-/* A lack of room or of rights shows before the copy, so trying again costs little. */
+/* A lack of memory or of permission shows before the copy, so trying again costs little. */
 static void note_failure(struct attempts *attempts, enum obstacle obstacle)
 {
     uatomic_set(&attempts->obstacle, obstacle);
@@ -132,7 +132,10 @@ bool rebuild_wanted(struct arena *arena, const struct request *request, enum occ
     return fd >= 0 && !lock_posted(fd, LOCK_ATTACHED);
 }
 
-/* A policy that protects more must do so during the copy, and one that protects less may help. */
+/*
+ * A change of policy goes into the copy too: one that protects more items must protect them during
+ * it, and one that protects fewer may let the rest fit.
+ */
 static void choose_settings(struct blueprint *blueprint, const struct arena *arena,
                             const struct request *request, enum occasion occasion)
 {
@@ -152,7 +155,7 @@ static uint64_t bytes_for_items(uint64_t size, uint64_t events)
     return size - MIN(setting_number(events), size / 4);
 }
 
-/* Spares a copy that is sure to fail, which every lone opener would otherwise try again. */
+/* Avoids a copy that is sure to fail, which every lone opener would otherwise try again. */
 static bool too_small(struct arena *arena, const struct blueprint *blueprint, uint64_t bytes)
 {
     struct usage usage;

@@ -10,7 +10,7 @@
 #include "store/orphans.h"
 #include "store/reader_pins.h"
 
-/* An id is for good. Two regions with the same one would be a warning here. */
+/* An id is never reused. If two regions had the same id, the compiler would warn here. */
 const region_specs regions = {
     [REGION_INDEX] = &index_region,
     [REGION_VERSIONS] = &versions_region,

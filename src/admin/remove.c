@@ -1,5 +1,5 @@
 /*
- * The name goes first, and then the old file is retired.
+ * The file is unlinked first, and then retired.
  *
  * Crash: in between, the file is as `rm` leaves it, which handles notice within a second.
  */
@@ -23,7 +23,7 @@ void cache_retire(int fd)
     (header_version(fd) == LAYOUT_OLD ? layout1_retire : file_retire)(fd);
 }
 
-/* A path may be a slip for some other file. */
+/* A mistyped path may name some other file, which must not be removed. */
 static bool surely_a_cache(const struct name *name, int fd)
 {
     const char *base = strrchr(name->path, '/') + 1;
@@ -32,7 +32,10 @@ static bool surely_a_cache(const struct name *name, int fd)
            header_recognise(fd);
 }
 
-/* Gives LARDER_OK if whatever has the name may lose it, and in *old its descriptor, or -1. */
+/*
+ * Returns LARDER_OK if the file at the name may be removed. *old is its descriptor, or -1 if it
+ * could not be opened.
+ */
 static enum larder_status open_old(const struct name *name, int *old)
 {
     struct stat file;
@@ -84,7 +87,7 @@ enum larder_status cache_remove(const struct name *name)
     return status;
 }
 
-/* Gives LARDER_NO_MEMORY if the file cannot be mapped, and another error if it is damaged. */
+/* Returns LARDER_NO_MEMORY if the file cannot be mapped, and another error if it is damaged. */
 static enum larder_status inherit_settings(struct blueprint *blueprint, int old)
 {
     struct header header;
@@ -106,7 +109,7 @@ static enum larder_status inherit_settings(struct blueprint *blueprint, int old)
     return status;
 }
 
-/* A stranger who put the old file there must not get the new one, unless the request names them. */
+/* An untrusted owner of the old file must not own the new one, unless the request names them. */
 static enum larder_status inherit(struct blueprint *blueprint, const struct request *request,
                                   int old)
 {
@@ -141,7 +144,7 @@ static enum larder_status build_beside(const struct name *name, const struct blu
     return status;
 }
 
-/* The memory that the old file has, if the new one would fit with that, or else 0. */
+/* The old file's allocated bytes, if freeing them would let the new file fit. Otherwise 0. */
 static uint64_t space_in_its_place(const struct name *name, uint64_t size, int old)
 {
     struct stat file;
@@ -167,7 +170,10 @@ static enum larder_status create_when_freed(const struct name *name,
     return status;
 }
 
-/* Something else has taken the room. Rather than leave no cache, makes the largest that fits. */
+/*
+ * Something else has taken the freed memory. Rather than leave no cache, makes the largest that
+ * fits.
+ */
 static enum larder_status salvage(const struct name *name, struct blueprint *blueprint,
                                   uint64_t held)
 {
@@ -176,15 +182,19 @@ static enum larder_status salvage(const struct name *name, struct blueprint *blu
     for (uint64_t size = MIN(held, wanted); size >= LARDER_SIZE_MIN; size -= size / 4) {
         blueprint->settings[SETTING_SIZE] = size;
         if (cache_create(name, blueprint) != LARDER_NO_MEMORY)
-            return fail(LARDER_NO_MEMORY,
-                        "the room for %s was taken while it was being replaced, so it is empty and "
-                        "has %s, not %s; make room, and raise it with `larder config`",
-                        name->path, SIZE_TEXT(size), SIZE_TEXT(wanted));
+            return fail(
+                LARDER_NO_MEMORY,
+                "the memory for %s was taken while it was being replaced, so it is empty and "
+                "has %s, not %s; make room, and raise it with `larder config`",
+                name->path, SIZE_TEXT(size), SIZE_TEXT(wanted));
     }
     return LARDER_NO_MEMORY;
 }
 
-/* Takes over `old`. The name has no cache for a moment, so an interrupt waits until it has one. */
+/*
+ * Takes over `old`. The name has no cache for a moment, so terminating signals are blocked until it
+ * has one again.
+ */
 static enum larder_status build_in_its_place(const struct name *name, struct blueprint *blueprint,
                                              int old, uint64_t held)
 {

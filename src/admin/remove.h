@@ -1,4 +1,4 @@
-/* Taking the name from a cache, for nothing or for an empty one. */
+/* Removing a cache, or replacing it with an empty one. */
 #ifndef ADMIN_REMOVE_H
 #define ADMIN_REMOVE_H
 
@@ -9,7 +9,8 @@ enum larder_status cache_remove(const struct name *name);
 
 /*
  * Puts an empty cache at the name, with the old one's settings unless the request gives others.
- * Those count as an administrator's change. May give AGAIN.
+ * Those count as an administrator's change. Returns AGAIN if another process changed the name
+ * first.
  */
 enum larder_status cache_replace(const struct request *request);
 

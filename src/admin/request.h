@@ -7,7 +7,7 @@
 
 /*
  * What options can declare. 0 declares nothing, so a policy is its number plus one, and SETTING_OFF
- * stands for no ring and for no compression. The numbers are a part of the layout.
+ * stands for no ring and for no compression. The numbers are part of the file format.
  */
 enum setting {
     SETTING_SIZE,
@@ -20,7 +20,7 @@ enum setting {
 
 #define SETTING_OFF UINT64_MAX
 
-/* Between a setting that may be off, and the number that is 0 if it is. */
+/* These convert between a setting, where off is SETTING_OFF, and a number, where off is 0. */
 static inline uint64_t setting_from(uint64_t number)
 {
     return number ? number : SETTING_OFF;

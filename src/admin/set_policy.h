@@ -4,7 +4,7 @@
 
 #include "arena/arena.h"
 
-/* Resetting the items' heat visits every one. Without that, they are misjudged for a while. */
+/* reset_heat visits every item. Without it, the new policy misreads the old heat for a while. */
 void cache_set_policy(struct arena *arena, unsigned number, bool reset_heat);
 
 #endif

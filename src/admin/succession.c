@@ -6,10 +6,12 @@
 #include "arena/locks.h"
 #include "base/clock.h"
 
-/* Hundreds of workers may be waiting, and must leave the rebuilder the processors. */
+/* Hundreds of workers may be waiting, and must leave CPU time for the rebuilder. */
 #define POLL_MAX (25 * MILLISECOND)
 
-/* A posted draft that is still listed, with an id in [from, end), or 0. Others were cancelled. */
+/*
+ * The id in [from, end) of a posted draft that is still listed, or 0. Unlisted ones were cancelled.
+ */
 static uint64_t find_rebuild(int folder, int fd, uint64_t from, uint64_t end)
 {
     for (uint64_t id; lock_find(fd, LOCK_REBUILD, from, end, &id) && id >= from; from = id + 1) {
@@ -28,7 +30,7 @@ static uint64_t any_rebuild(int folder, int fd)
     return find_rebuild(folder, fd, 0, LOCK_VALUE_END);
 }
 
-/* A file of another layout has no such word, and is not written to. */
+/* A file of another layout has no `successor` field, and is not written to. */
 static bool name_successor(int old, uint64_t id)
 {
     FAULT_POINT(succession_name);
@@ -53,7 +55,9 @@ enum larder_status succession_begin(const struct draft *draft, int old)
         return AGAIN;
     if (!name_successor(old, draft->id))
         return fail_errno("cannot write the cache: %m");
-    /* One who came after the look above may have cleared `successor` before it was set. */
+    /*
+     * An opener that attached after the check above may have cleared `successor` before we set it.
+     */
     return lock_posted(old, LOCK_ATTACHED) ? AGAIN : LARDER_OK;
 }
 
@@ -116,7 +120,7 @@ static void sweep(const struct name *name)
 enum waiting succession_await(const struct name *name, int fd)
 {
     if (!lock_posted(fd, LOCK_REBUILD)) {
-        /* The first to attach may come after a rebuilder that died. */
+        /* The first process to attach removes any draft that a dead rebuilder left. */
         if (!lock_posted(fd, LOCK_ATTACHED))
             sweep(name);
         return WAITED_NOT;

@@ -13,10 +13,10 @@
 
 #define IDS_SHOWN 8
 
-/* What to add to the size, in 32nds of it, until a cache that was full to the brim fits. */
+/* Extra size to try in order, in 32nds, until the items of a completely full cache fit. */
 static const unsigned slack[] = {0, 1, 4, 16, 32};
 
-/* Apart, so that the copy does not have its settings on the stack. */
+/* Not inlined, so that its large struct of settings is off the stack during the copy. */
 static __attribute__((noinline)) void inherit(struct blueprint *blueprint,
                                               const struct layout1 *old)
 {
@@ -51,8 +51,11 @@ enum larder_status upgrade_inherit(struct blueprint *blueprint, int fd)
     return LARDER_OK;
 }
 
-/* Gives LARDER_OK if its items still count, AGAIN if it has been retired, or OUTDATED. */
-static __attribute__((noinline)) enum larder_status standing(const struct layout1 *old, int fd)
+/*
+ * Returns LARDER_OK if the old file's items are still valid, AGAIN if it has been retired, or
+ * OUTDATED.
+ */
+static __attribute__((noinline)) enum larder_status validity(const struct layout1 *old, int fd)
 {
     struct layout1_settings its;
     struct boot boot = {0};
@@ -84,7 +87,10 @@ static enum larder_status refuse_if_attached(const struct name *name, int fd)
                 count > 1 ? "" : "s");
 }
 
-/* A write lock on every token keeps 0.1.0 from attaching. A stopped rebuilder may have it. */
+/*
+ * A write lock on every token keeps 0.1.0 from attaching. Failure is ignored, since a stopped
+ * rebuilder may hold the lock.
+ */
 static void lock_tokens(int fd, short type)
 {
     struct flock lock = lock_span(type, 0, LOCK_BASE);
@@ -99,7 +105,7 @@ static void enlarge(struct blueprint *blueprint, unsigned thirty_seconds)
     *size = MIN(*size + *size / 32 * thirty_seconds, LARDER_SIZE_MAX);
 }
 
-static enum larder_status copy_whole(struct rebuilding *job, unsigned thirty_seconds)
+static enum larder_status copy_all_items(struct rebuilding *job, unsigned thirty_seconds)
 {
     struct layout1 *old;
     enum larder_status status = layout1_open(job->old, job->name->path, &old);
@@ -122,7 +128,8 @@ static enum larder_status copy_whole(struct rebuilding *job, unsigned thirty_sec
     return status;
 }
 
-static enum larder_status rebuild_whole(const struct name *name, int fd, unsigned thirty_seconds)
+static enum larder_status rebuild_with_slack(const struct name *name, int fd,
+                                             unsigned thirty_seconds)
 {
     struct rebuilding job;
     enum larder_status status = rebuilding_begin(&job, name, fd);
@@ -132,7 +139,7 @@ static enum larder_status rebuild_whole(const struct name *name, int fd, unsigne
         status = refuse_if_attached(name, fd);
     }
     if (status == LARDER_OK)
-        status = copy_whole(&job, thirty_seconds);
+        status = copy_all_items(&job, thirty_seconds);
     status = rebuilding_end(&job, status);
     lock_tokens(fd, F_UNLCK);
     return status;
@@ -155,7 +162,10 @@ static enum larder_status explain(const struct name *name, enum larder_status st
                                            : "run `larder apply` on it as root");
 }
 
-/* An old layout cannot be used meanwhile, so this waits as for the creator of such a size. */
+/*
+ * Waits for another process to replace the file, which cannot be used meanwhile. It waits as long
+ * as for a creator of this size.
+ */
 static enum larder_status await_replacer(const struct name *name, int fd)
 {
     struct stat file = {0};
@@ -178,7 +188,7 @@ enum larder_status upgrade(const struct name *name, int fd)
 
     if (status != LARDER_OK)
         return status;
-    status = standing(old, fd);
+    status = validity(old, fd);
     layout1_close(old);
     if (status != LARDER_OK)
         return status;
@@ -197,7 +207,7 @@ enum larder_status upgrade(const struct name *name, int fd)
         return status;
     status = LARDER_FULL;
     for (size_t try = 0; status == LARDER_FULL && try < sizeof slack / sizeof *slack; try++)
-        status = rebuild_whole(name, fd, slack[try]);
+        status = rebuild_with_slack(name, fd, slack[try]);
     return explain(name, status);
 }
 
@@ -212,7 +222,7 @@ static enum larder_status make_arena(struct legacy *legacy, const char *path, in
         close(fd);
         return LARDER_NO_MEMORY;
     }
-    /* Private memory costs only what is touched. */
+    /* Doubling the size is free: private memory costs only the pages that are touched. */
     if (with_keys) {
         inherit(blueprint, legacy->file);
         enlarge(blueprint, 32);
@@ -231,11 +241,11 @@ enum larder_status legacy_open(struct legacy *legacy, const struct request *requ
 {
     const char *path = name_is_in_folder(&request->name) ? request->name.path : NULL;
     enum larder_status status = layout1_open(fd, request->name.path, &legacy->file);
-    enum larder_status worth = status == LARDER_OK ? standing(legacy->file, fd) : status;
+    enum larder_status valid = status == LARDER_OK ? validity(legacy->file, fd) : status;
 
     if (status == LARDER_OK && !(request->flags & LARDER_OPEN_SNAPSHOT))
         status = refuse_if_attached(&request->name, fd);
-    if (status != LARDER_OK || worth == AGAIN) {
+    if (status != LARDER_OK || valid == AGAIN) {
         close(fd);
         return status == LARDER_OK ? AGAIN : status;
     }
@@ -243,7 +253,7 @@ enum larder_status legacy_open(struct legacy *legacy, const struct request *requ
     legacy->version = layout1_version(legacy->file);
     legacy->copied = with_keys;
     status = make_arena(legacy, path, fd, with_keys, arena);
-    if (status == LARDER_OK && with_keys && worth != OUTDATED)
+    if (status == LARDER_OK && with_keys && valid != OUTDATED)
         status = copy_from_layout1(legacy->file, &(struct copy){.to = arena});
     arena->read_only = true;
     if (status == LARDER_OK)

@@ -27,7 +27,7 @@ const char *larder_policy_name(size_t number)
     return number < POLICY_COUNT ? policies[number].name : NULL;
 }
 
-/* What the first write would create. */
+/* Describes the cache that the first write would create. */
 static void describe_absent(const struct request *request, struct larder_info *info)
 {
     const uint64_t *settings = request->settings;
@@ -135,7 +135,7 @@ enum larder_status larder_set_policy(struct larder *cache, const char *policy)
     return status == LARDER_OK ? WRITE_ARENA(cache, set_policy(arena, number)) : status;
 }
 
-/* A shrink by slices gives way between two of them, so this waits while one is under way. */
+/* A declared shrink releases the resizer's lock between slices, so wait for such a gap. */
 static enum larder_status set_size(struct arena *arena, const char *path, uint64_t size)
 {
     liveness_repair(&arena->liveness);

@@ -7,7 +7,7 @@
 
 /*
  * Evaluates an attempt, which may use the collection `it`. The rest of the arguments initialise a
- * struct job. What the attempt answers goes to `result`, which may be NULL.
+ * struct job. The attempt's numeric result goes to `result`, which may be NULL.
  */
 #define ON_COLLECTION(cache, key, key_len, result, attempt, ...)                                   \
     __extension__({                                                                                \

@@ -64,8 +64,9 @@ enum larder_status larder_subscribe(struct larder *cache,
 }
 
 /*
- * A subscriber removes keys no faster than it reads, or many that fall due at once would lap it.
- * One that others keep busy still removes a key for every second event.
+ * An active subscriber also removes expired keys, but no faster than it reads events, or a burst of
+ * expirations would overrun the ring. While other writers keep it busy with events, it still
+ * removes one key for every two. Returns LARDER_MISS if there is no event yet.
  */
 static enum larder_status poll_once(struct larder_subscription *subscription, struct arena *arena,
                                     struct larder_event *event)

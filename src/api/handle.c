@@ -17,7 +17,7 @@
 #include "base/cancel.h"
 #include "near/link.h"
 
-#define WRITES_BETWEEN_TRIES 256 /* Of a declaration that waits for other handles to close. */
+#define WRITES_BETWEEN_TRIES 256 /* For a declaration that other handles outrank. */
 
 static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, larder) handles;
@@ -102,7 +102,10 @@ static void unmap_stale(struct larder *cache, struct arena *arena)
     }
 }
 
-/* Call it outside the arena. Only this frees an attachment, so it may use the present one. */
+/*
+ * Frees the arenas and old mappings that no call is using. Call it outside a grace section. Only
+ * this function frees attachments, so it may use the current one without entering a section.
+ */
 static void collect(struct larder *cache)
 {
     if (!try_lock(cache))
@@ -175,7 +178,10 @@ static bool may_create(const struct larder *cache)
     return cache->request.creation != LARDER_CREATE_NEVER;
 }
 
-/* Moves from the stand-in to the cache of that name. Gives LARDER_MISS if the stand-in will do. */
+/*
+ * Moves from the stand-in to the cache at the name. Returns LARDER_MISS if there is no cache and
+ * this call can use the empty stand-in.
+ */
 static enum larder_status attach_again(struct larder *cache, enum intent intent)
 {
     bool creates = may_create(cache) && intent == INTENT_WRITE;
@@ -183,9 +189,9 @@ static enum larder_status attach_again(struct larder *cache, enum intent intent)
     struct attachment *at;
     struct stat file;
 
-    /* Quicker than failing to open it, and it leaves the last error alone. */
+    /* lstat() is quicker than a failed open, and it leaves the last error alone. */
     if (may_create(cache) && lstat(cache->request.name.path, &file) && errno == ENOENT) {
-        if (name_out_of_sight(&cache->request.name))
+        if (name_unreachable(&cache->request.name))
             return fail(LARDER_NO_CACHE,
                         "this process has changed its root, so it cannot follow %s to the cache "
                         "that the others have; mount that folder in the new root, or restart it",
@@ -213,7 +219,7 @@ static enum larder_status attach_again(struct larder *cache, enum intent intent)
     return LARDER_OK;
 }
 
-/* ---- Timed work ---- */
+/* ---- Once-a-second upkeep ---- */
 
 /* Returns false if the handle must leave this arena. */
 static bool look_at_name(struct larder *cache, struct attachment *at)
@@ -261,7 +267,7 @@ static bool may_reopen(const struct larder *cache, const struct arena *arena)
 }
 
 /*
- * A handle that creates on writing may lower nothing until its first write. If that takes a
+ * A handle that creates on writing may lower nothing until its first write. If the lowering needs a
  * rebuild, it opens the name again, once.
  */
 static bool reopens_to_rebuild(struct larder *cache, struct arena *arena)
@@ -270,7 +276,7 @@ static bool reopens_to_rebuild(struct larder *cache, struct arena *arena)
            rebuild_wanted(arena, &cache->request, OCCASION_WRITE) && may_reopen(cache, arena);
 }
 
-/* Gives AGAIN if the handle must leave this arena. */
+/* Returns AGAIN if the handle must leave this arena. */
 static enum larder_status prepare(struct larder *cache, struct attachment *at, enum intent intent,
                                   time_t second)
 {
@@ -279,7 +285,7 @@ static enum larder_status prepare(struct larder *cache, struct attachment *at, e
     if (uatomic_read(&at->checked[INTENT_DESCRIBE]) != second ? !look_at_name(cache, at)
                                                               : arena_retired(arena))
         return AGAIN;
-    /* There may be addresses for the grown file alone, if not beside the old mapping. */
+    /* The grown file may fit in the address space once the old mapping is gone, so reopen it. */
     if (arena_truncated(arena) || arena_catch_up(arena) != LARDER_OK)
         return may_reopen(cache, arena) ? AGAIN : arena_refuse_truncated(arena);
     uatomic_set(&at->checked[INTENT_DESCRIBE], second);

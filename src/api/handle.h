@@ -21,38 +21,38 @@ enum intent {
 
 /* An arena, and what the handle keeps about it. */
 struct attachment {
-    /* The second in which a call of each intent last found everything in order. */
+    /* By intent: the time() at which handle_follow() last found nothing more to do. */
     time_t checked[INTENT_COUNT];
     struct arena arena;
     struct legacy legacy;
 
-    /* Once the handle has left it: */
+    /* These two are used once the handle has left this arena: */
     struct attachment *older;
-    uint64_t generation; /* Of the grace period that it waits for, or 0 if none has begun. */
+    uint64_t generation; /* The grace period to wait for, or 0 if none has begun. */
 };
 
 struct larder {
-    struct arena *arena; /* Of an attachment. Use it only between grace_enter() and leaving. */
+    struct arena *arena; /* Part of an attachment. Use it only inside a grace section. */
     struct grace grace;
 
     /* An empty, private arena that the handle has while the name has no cache. Made when needed. */
     struct attachment *stand_in;
-    struct attachment *left; /* Newest first. Calls may still be under way in these. */
-    bool has_written;        /* Or was opened in order to. */
-    int has_reopened;        /* Or has found no need to, at its first write. */
+    struct attachment *left; /* Arenas left, newest first. Calls may still be using them. */
+    bool has_written;        /* It has written, or was not opened with LARDER_CREATE_ON_WRITE. */
+    int has_reopened;        /* Its first write has considered reopening for a rebuild. */
     time_t tended;           /* The second in which it last gave memory back. */
 
-    /* One thread at a time sees to the rest, and the others do not wait for it. */
+    /* A try-lock for the fields below. A thread that finds it taken skips the work. */
     int busy;
-    struct attachment *waiting; /* Taken from `left`. */
+    struct attachment *waiting; /* Moved from `left`, and waiting for their grace periods. */
     struct {
         const struct arena *arena;
         uint64_t generation;
         unsigned count;
-    } stale; /* The ranges that a grown arena has moved from. */
+    } stale; /* Old mappings of a grown arena, waiting for a grace period. */
     struct declarer declarer;
-    time_t declared;       /* The second in which it last tried. */
-    unsigned writes_to_go; /* Before it tries again within that second. */
+    time_t declared;       /* The second in which it last called declare(). */
+    unsigned writes_to_go; /* Writes to skip before calling it again in that second. */
 
     LIST_ENTRY(larder) link;
     struct request request;
@@ -75,7 +75,7 @@ static inline bool handle_stands_in(const struct larder *cache, const struct are
     return stand_in && arena == &stand_in->arena;
 }
 
-/* The arena, or NULL if the name needs a look first. time() is the cheapest clock there is. */
+/* The arena, or NULL if handle_follow() must run first. time() is the cheapest clock. */
 static ALWAYS_INLINE struct arena *handle_ready(const struct larder *cache, enum intent intent)
 {
     time_t second = time(NULL);
@@ -93,7 +93,7 @@ struct section {
     struct grace_pass pass;
 };
 
-/* Looks at the name, moves to the arena that has it now, and does the handle's timed work. */
+/* Checks the name, moves to the arena that has it now, and does the once-a-second upkeep. */
 enum larder_status handle_follow(struct larder *cache, enum intent intent, struct section *section);
 
 static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum intent intent,
@@ -107,10 +107,10 @@ static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum 
     return handle_follow(cache, intent, section);
 }
 
-/* For a call that did not succeed, and could not see the whole arena. Gives AGAIN. */
+/* For a call that failed in a truncated arena. Forces handle_follow() next, and returns AGAIN. */
 enum larder_status handle_truncated(struct arena *arena);
 
-/* Gives AGAIN if the arena was retired meanwhile, since what was read there may be zeros. */
+/* Returns AGAIN if the arena was retired meanwhile, since what was read there may be zeros. */
 static ALWAYS_INLINE enum larder_status handle_leave(const struct section *section,
                                                      enum larder_status status)
 {
@@ -149,7 +149,7 @@ static inline bool all_zero(const uint64_t *words, size_t count)
     return !bits;
 }
 
-/* Checks the reserve of a caller's struct larder_NAME. */
+/* Checks that the `reserve` words are zero in a caller's struct larder_NAME. */
 #define CHECK_RESERVE(name, pointer)                                                               \
     (caa_likely(all_zero((pointer)->reserve, sizeof(pointer)->reserve / sizeof(uint64_t)))         \
          ? LARDER_OK                                                                               \
@@ -208,7 +208,7 @@ static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const st
 /* The expression may use `subject` too: the key, checked and hashed. */
 #define ON_KEY(cache, key, key_len, expression) IN_ARENA(cache, WITH_KEY(key, key_len, expression))
 
-/* The same for a write that may store a new key, and for one that only changes what is there. */
+/* As ON_KEY. WRITE_KEY may store a new key, so it creates a missing cache. CHANGE_KEY does not. */
 #define WRITE_KEY(cache, key, key_len, expression)                                                 \
     UPDATE_KEY(cache, INTENT_WRITE, key, key_len, expression)
 #define CHANGE_KEY(cache, key, key_len, expression)                                                \

@@ -39,8 +39,9 @@ static enum larder_status step_and_wait(struct larder *cache, const void *key, s
 }
 
 /*
- * If a step's status means that the caller must compute, records that in the state and gives
- * LARDER_MISS. A cache too full or busy for a lease means so too, but leaves the token 0.
+ * If a step's status means that the caller must compute the value, records that in the state and
+ * returns LARDER_MISS. A miss comes with the lease. If the cache was too full or busy to store a
+ * lease, the caller also computes and gets LARDER_MISS, but with a token of 0.
  */
 static enum larder_status begin_if_missing(struct larder_fetch_state *state,
                                            enum larder_status status,

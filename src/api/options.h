@@ -4,7 +4,7 @@
 
 #include "admin/request.h"
 
-/* Takes what larder_open() does. */
+/* Validates larder_open()'s name and options, and fills in the request. */
 enum larder_status options_check(struct request *request, const char *name,
                                  const struct larder_options *options);
 

@@ -140,7 +140,7 @@ static ALWAYS_INLINE enum larder_status read_by_mode(struct larder *cache, const
 
 /*
  * The allocator runs between complete calls, when the thread holds no lane, pin or read-side
- * critical section. An attempt that gives LARDER_SHORT_BUFFER has counted and changed nothing.
+ * critical section. An attempt that returns LARDER_SHORT_BUFFER has counted and changed nothing.
  */
 static __attribute__((noinline)) enum larder_status
 grow_and_retry(struct larder *cache, const void *key, size_t key_len, struct larder_buffer *buffer,

@@ -66,7 +66,10 @@ static enum larder_status mark(struct larder *cache, const void *key, size_t key
                          .access = ACCESS_READ);
 }
 
-/* Takes one key's members, and keeps those that each other key has, or those that none has. */
+/*
+ * Starts from the members of keys[base]. With `has`, keeps those that every other key has, and
+ * otherwise those that no other key has.
+ */
 static enum larder_status sift(struct larder *cache, const struct larder_member *keys, size_t count,
                                size_t base, bool has, struct larder_members *members)
 {

@@ -58,7 +58,7 @@ void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
     grace_leave(pass);
 }
 
-#define KEYS_AHEAD 4 /* A key's bucket loads while so many others are stored. */
+#define KEYS_AHEAD 4 /* A key's bucket is prefetched this many keys ahead. */
 #define HASHES_KEPT (2 * KEYS_AHEAD)
 
 /* The next few keys of a batch, each hashed once, both to prefetch it and to store it. */

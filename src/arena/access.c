@@ -23,7 +23,7 @@ static struct posix_acl_xattr_entry entry(uint16_t tag, mode_t rights, id_t id)
     return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights & 7), htole32(id)};
 }
 
-/* Members of the new file's own group get what they had in the old one, as others. */
+/* Members of the new file's own group keep the rights that they had to the old file as "others". */
 static void name_group_in_acl(struct acl *acl, const struct stat *file)
 {
     const struct posix_acl_xattr_entry entries[] = {

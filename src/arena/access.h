@@ -10,7 +10,7 @@
 
 /* A POSIX access control list, as the kernel stores it in an extended attribute. */
 struct acl {
-    size_t bytes; /* Of the value, or 0 if the mode says it all. */
+    size_t bytes; /* The length of `value`, or 0 if the file has only a mode. */
     struct {
         struct posix_acl_xattr_header header;
         struct posix_acl_xattr_entry entries[ACL_ENTRIES_MAX];
@@ -25,8 +25,8 @@ struct file_access {
 
 /*
  * Reads what this process can give to a new file so that the same users may use it. An owner who is
- * not in the file's group cannot give that group, so an ACL entry stands for it. Returns false if
- * the owner would change, or if the group would lose its rights.
+ * not in the file's group cannot give that group, so an ACL entry grants that group's rights
+ * instead. Returns false if the owner would change, or if the group would lose its rights.
  */
 bool access_inherit(struct file_access *access, int fd);
 

@@ -3,15 +3,15 @@
 #include <sys/mman.h>
 
 /*
- * How many blocks the header says that there are, if the file bears that out. With no descriptor to
- * ask, the header is believed.
+ * The block count that the header claims, if the file is that long, or else the count at creation.
+ * With no descriptor to check the length, the header is trusted.
  */
 static uint32_t blocks_in_file(const struct arena *arena, uint64_t claimed)
 {
     const struct layout *layout = &arena->layout;
     struct stat file;
 
-    /* Blocks in the hole have no entries in the segment table unless the file passes it. */
+    /* Blocks in the hole have no segment table entries until the file extends past the hole. */
     if (claimed <= layout->extension || claimed > layout->blocks_max || arena->private ||
         (liveness_fd(&arena->liveness, &file) >= 0 &&
          (uint64_t)file.st_size < layout_bytes(layout, claimed)))

@@ -17,16 +17,16 @@ struct arena {
     struct liveness liveness;
     unsigned char secret[SECRET_BYTES];
     bool read_only;
-    bool private;  /* It is this process's own memory, and no file. */
-    bool outdated; /* It is of an earlier boot, and is shown as empty. */
+    bool private;  /* It is private memory, not a file. */
+    bool outdated; /* It was made before the last reboot, and is shown as empty. */
 
     /*
-     * The file has grown beyond what this process could map. Not to find something then proves
-     * nothing, so no call may insert a key, free a segment or report a miss.
+     * The file has grown beyond what this process could map. A failed lookup then proves nothing,
+     * so no call may insert a key, free a segment or report a miss.
      */
     bool truncated;
 
-    const struct shape *const *shapes; /* For the store, from the types. */
+    const struct shape *const *shapes; /* By type: callbacks from the store up to types/. */
 };
 
 /*
@@ -43,16 +43,19 @@ enum larder_status arena_map_private(struct arena *arena, int fd, const char *pa
 /* Does nothing to an arena that is all zeros. */
 void arena_unmap(struct arena *arena);
 
-/* Maps what the file has gained. Returns the limit, which stays as it was if that fails. */
+/*
+ * Maps whatever the file has grown by, and returns the new limit. On failure it sets `truncated`,
+ * and returns the old limit.
+ */
 uint64_t arena_measure(struct arena *arena);
 
-/* The same between calls, when a failure misleads no one. */
+/* As arena_measure(), between calls. A failure is returned, and does not set `truncated`. */
 enum larder_status arena_catch_up(struct arena *arena);
 
-/* Makes every item of a read-only arena dead, for this process alone. */
+/* Makes a read-only arena look empty to this process, by changing the epoch in a private copy. */
 enum larder_status arena_outdate(struct arena *arena);
 
-/* Makes sure that this process has a token, as a child forked without handlers has not. */
+/* Makes sure that this process has a token. A child forked without the handlers has none. */
 enum larder_status arena_need_token(struct arena *arena);
 
 /* The error of a call that could not see all of the arena. */
@@ -87,13 +90,13 @@ static inline uint64_t arena_limit(const struct arena *arena)
     return uatomic_load(&arena->mapping.limit, CMM_ACQUIRE);
 }
 
-/* May these bytes be touched? Neither number is near overflowing. */
+/* Is this range mapped, or can it be mapped now? offset + size must not overflow. */
 static inline bool arena_holds(struct arena *arena, uint64_t offset, uint64_t size)
 {
     return caa_likely(offset + size <= arena_limit(arena)) || offset + size <= arena_measure(arena);
 }
 
-/* The address of an offset, once that has been checked. It is good until the call ends. */
+/* The address of an offset that has been checked. It stays valid until the public call ends. */
 static inline unsigned char *arena_at(const struct arena *arena, uint64_t offset)
 {
     return CMM_ACCESS_ONCE(arena->mapping.base) + offset;
@@ -126,9 +129,10 @@ static inline uint32_t arena_epoch(const struct arena *arena)
 }
 
 /*
- * Retiring zeroes the contents under whoever is still inside, so ask this after reading.
+ * Retiring zeroes the contents even while calls are reading them, so check this after reading.
  *
- * Order: the flag is written before the pages go. The fence keeps our reads before this one.
+ * Order: the flag is written before the pages are freed. The fence orders our earlier reads before
+ * this load of the gate.
  */
 static inline bool arena_retired(const struct arena *arena)
 {
@@ -142,7 +146,7 @@ static inline uint64_t arena_token(const struct arena *arena)
     return CMM_ACCESS_ONCE(arena->liveness.credentials->token);
 }
 
-/* A seed would not do: known pairs of keys collide under one seed in 1,400. */
+/* Keyed by a full secret. A seed is too weak: known key pairs collide under 1 seed in 1,400. */
 static ALWAYS_INLINE uint64_t arena_hash(const struct arena *arena, const void *key, size_t length)
 {
     return XXH3_64bits_withSecret(key, length, arena->secret, sizeof arena->secret);

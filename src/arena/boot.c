@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
-#define STARTED_SLACK 2 /* Seconds. No machine starts twice within so few. */
+#define STARTED_SLACK 2 /* Seconds. No machine boots twice in so short a time. */
 
 void boot_describe(struct boot *boot)
 {
@@ -32,8 +32,9 @@ bool boot_is_current(const struct boot *made_in, int fd)
     if (ours.genuine && made_in->genuine)
         return false;
     /*
-     * Neither an open handle nor a file in memory outlasts a boot. On a disk, setting the date
-     * passes for a reboot, which is the safe mistake.
+     * The ids cannot decide. An open handle or a file on tmpfs proves the same boot, since neither
+     * survives a reboot. Otherwise compare boot times: setting the date then looks like a reboot,
+     * which is the safe mistake.
      */
     return lock_shows_handle(fd) || (!fstatfs(fd, &system) && system.f_type == TMPFS_MAGIC) ||
            ours.started - made_in->started + STARTED_SLACK <= 2 * STARTED_SLACK;

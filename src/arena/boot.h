@@ -7,13 +7,13 @@
 
 struct boot {
     char id[40];      /* As /proc shows it. Empty where there is no /proc. */
-    uint64_t genuine; /* 1 if that is the kernel's own. LXC and nspawn mount another over it. */
+    uint64_t genuine; /* 1 if the id is the kernel's. LXC and nspawn mount their own over it. */
     uint64_t started; /* When the machine started, in seconds since 1970, or 0 if unknown. */
 };
 
 void boot_describe(struct boot *boot);
 
-/* Is this the boot in which the file of this descriptor was made? */
+/* Was the file behind fd, whose header holds `made_in`, made since the last boot? */
 bool boot_is_current(const struct boot *made_in, int fd);
 
 #endif

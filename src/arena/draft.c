@@ -27,7 +27,7 @@ static struct label entry_of(uint64_t id)
     return entry;
 }
 
-/* Linking a file that has no name takes a path to it. */
+/* linkat() needs a path even for an unnamed file, and /proc provides one. */
 static struct label path_of(int fd)
 {
     struct label path;
@@ -164,7 +164,9 @@ bool draft_cancel(int folder, uint64_t id)
     return cancelled;
 }
 
-/* A draft is unlocked for a moment after it is made. If it goes then, its maker starts again. */
+/*
+ * A draft is unlocked for a moment after it is made. If it is swept then, its maker starts again.
+ */
 void drafts_sweep(int folder)
 {
     int fd = open_in(folder, ".", O_RDONLY | O_DIRECTORY);

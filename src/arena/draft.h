@@ -1,9 +1,11 @@
 /*
- * A draft is a new cache's file before it has the name, which it then takes in one step. So a
- * killed creator leaves a whole cache or none, and a killed replacer the old one or the new.
+ * A draft is a new cache's file while it is being built. It then takes the cache's name atomically.
+ * So a killed creator leaves a complete cache or none, and a killed replacer leaves the old cache
+ * or the new one.
  *
- * A draft has no name at all while it can do without, so that a death leaves nothing. Otherwise it
- * is .larder-draft.ID in the cache's folder, and whoever finds such a file unlocked removes it.
+ * Where possible a draft is an unnamed file (O_TMPFILE), so that a death leaves nothing behind.
+ * Otherwise it is "listed" as .larder-draft.ID in the cache's folder, and whoever finds such a file
+ * unlocked removes it.
  */
 #ifndef ARENA_DRAFT_H
 #define ARENA_DRAFT_H
@@ -13,7 +15,7 @@
 struct draft {
     int folder, fd;
     uint64_t id;
-    bool listed; /* It is in the folder, under its id. */
+    bool listed; /* It has a .larder-draft.ID entry in the folder. */
 };
 
 /*
@@ -22,13 +24,16 @@ struct draft {
  */
 enum larder_status draft_start(struct draft *draft, const struct name *name, bool listed);
 
-/* Gives it the name, or LARDER_EXISTS. AGAIN says that it has been removed. */
+/*
+ * Gives the draft the cache's name. Returns LARDER_EXISTS if the name is taken, or AGAIN if another
+ * process has removed the draft.
+ */
 enum larder_status draft_link(struct draft *draft, const struct name *name);
 
-/* Gives it the name in place of whatever has that. AGAIN says that it has been cancelled. */
+/* Renames the draft over the cache's name. Returns AGAIN if the draft has been cancelled. */
 enum larder_status draft_replace(struct draft *draft, const struct name *name);
 
-/* Closes it, and removes it unless it has taken the name. */
+/* Closes the draft, and removes it unless it has taken the cache's name. */
 void draft_end(struct draft *draft);
 
 /* ---- Others' drafts ---- */
@@ -36,7 +41,7 @@ void draft_end(struct draft *draft);
 /* Opens the folder of a plain name or a path, for the calls below. Returns -1 on failure. */
 int draft_folder(const struct name *name);
 
-/* Says that work on our own draft goes on. Returns false if it has been cancelled. */
+/* Shows others that our draft is making progress. Returns false if it has been cancelled. */
 bool draft_touch(const struct draft *draft);
 
 /* A number that changes while work on a listed draft goes on, or 0 if it is surely gone. */

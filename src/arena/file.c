@@ -63,7 +63,7 @@ bool file_has_name(int fd, const char *path)
     return fstat(fd, &ours) == 0 && lstat(path, &named) == 0 && file_same(&ours, &named);
 }
 
-/* Nothing is mapped, so this is safe on a damaged file and on a stranger's. */
+/* Nothing is mapped, so this is safe on a damaged file and on another user's. */
 void file_retire(int fd)
 {
     static const unsigned char retired = GATE_RETIRED >> 56;
@@ -76,6 +76,6 @@ void file_retire(int fd)
     if (pwrite(fd, &retired, 1, offsetof(struct header, gate) + 7) != 1)
         return;
     FAULT_POINT(file_release);
-    /* Past the end too, which a resize may be moving. */
+    /* Free past the end of the file too, since a resize may be extending it. */
     memory_release(fd, MAX(header.identity.layout.kept_bytes, HEADER_BYTES), 2 * LARDER_SIZE_MAX);
 }

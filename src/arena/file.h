@@ -1,4 +1,4 @@
-/* A cache's file as a whole: finding it by name, and retiring it once it has lost the name. */
+/* Finding a cache's file by name, and retiring the file once it has been unlinked. */
 #ifndef ARENA_FILE_H
 #define ARENA_FILE_H
 
@@ -7,10 +7,13 @@
 
 #include "arena/name.h"
 
-/* A stray write to a closed standard stream must not land in the cache. Passes -1 on. */
+/*
+ * Moves fd above 2, so that a stray write to a closed standard stream cannot land in the cache.
+ * Returns -1 for -1.
+ */
 int file_off_standard_streams(int fd);
 
-/* open(2) for a file that may be a cache, or anything else that someone has put there. */
+/* open(2) for an untrusted path: it does not block on a FIFO or adopt a terminal. */
 int file_open(const char *path, int flags);
 
 /* Opens a regular file, never through a symbolic link. Takes O_RDONLY or O_RDWR. */
@@ -25,8 +28,9 @@ static inline bool file_same(const struct stat *one, const struct stat *other)
 bool file_has_name(int fd, const char *path);
 
 /*
- * If a file of this layout has no name left, sends its users on and frees its memory. A call that is
- * under way allocates again the pages that it touches, so its process repeats this on leaving.
+ * If a file of this layout has been unlinked, marks it retired, so that its handles reopen the
+ * name, and frees its memory. A call that is under way allocates the pages that it touches again,
+ * so each process repeats this when it leaves the arena.
  */
 void file_retire(int fd);
 

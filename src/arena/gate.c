@@ -22,7 +22,7 @@ void gate_lapse(struct arena *arena)
     while (!shared_cas(gate_lapse, gate, seen, seen | GATE_TIMED | GATE_LAPSED));
 }
 
-/* A lapse that no reader has met is marked first, or the new limit would hide it. */
+/* A lapse that no reader has noticed yet is marked first, or the new limit would hide it. */
 void gate_extend(struct arena *arena, uint64_t until)
 {
     gate_check(arena);

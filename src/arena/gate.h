@@ -20,11 +20,11 @@ static inline bool gate_in_time(uint64_t gate)
 }
 
 /*
- * Is the gate still this one, and its time limit still to come?
+ * Is the gate unchanged, and its time limit still in the future?
  *
  * Order: the clock is read before the limit, so a reader who is stopped in between sees no false
  * lapse. The limit is read before the gate, and pairs with the release in gate_extend(), so a later
- * epoch's limit never vouches for an earlier one's items.
+ * epoch's limit is never applied to an earlier epoch's items.
  */
 static ALWAYS_INLINE bool gate_fresh(const struct arena *arena, uint64_t gate)
 {
@@ -33,13 +33,13 @@ static ALWAYS_INLINE bool gate_fresh(const struct arena *arena, uint64_t gate)
     return now < shared_acquire(&arena_header(arena)->valid_until) && arena_gate(arena) == gate;
 }
 
-/* The gate, with GATE_LAPSED if its time has passed. A writable arena keeps that mark. */
+/* Returns the gate, with GATE_LAPSED if its time has passed. If writable, also stores the mark. */
 uint64_t gate_check(const struct arena *arena);
 
 /* Makes the arena timed and lapsed, so that it serves nothing. */
 void gate_lapse(struct arena *arena);
 
-/* Sets the time limit, and lifts no lapse. Only one process at a time may call this. */
+/* Sets the time limit, but does not clear GATE_LAPSED. Only one process at a time may call this. */
 void gate_extend(struct arena *arena, uint64_t until);
 
 #endif

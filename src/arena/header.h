@@ -1,4 +1,4 @@
-/* The start of the file. */
+/* The header, at the start of the file. */
 #ifndef ARENA_HEADER_H
 #define ARENA_HEADER_H
 
@@ -43,26 +43,30 @@ struct header {
 
     alignas(2 * CACHE_LINE) uint64_t gate;
     uint64_t size;   /* The ceiling. */
-    uint64_t blocks; /* How far the file reaches. */
+    uint64_t blocks; /* The file's length, in blocks. */
     uint64_t policy;
     uint64_t compress_above; /* 0 for never. */
     uint64_t valid_until;    /* When the contents lapse, if the gate is timed. */
 
     alignas(CACHE_LINE) uint64_t resizer; /* The token of the process that is resizing. */
-    uint64_t repunch_at;                  /* When to free again what late readers touched. */
-    uint64_t unreserved;                  /* 1 until the first write has reserved the memory. */
-    uint64_t master;                      /* Of the last preforked worker to attach, or 0. */
-    uint64_t successor;                   /* The draft that is to replace this file, or 0. */
+    /* When to free again the pages that late readers touched after a shrink, or 0. */
+    uint64_t repunch_at;
+    uint64_t unreserved; /* 1 until the first write has reserved the memory. */
+    uint64_t master;     /* A token for the master of the last preforked worker to attach, or 0. */
+    uint64_t successor;  /* The draft that is to replace this file, or 0. */
 };
 
-/* The file for a ceiling has whole pages only, or its last would pass that. */
+/* The file's length for a ceiling: rounded down to a page, so that it cannot exceed the ceiling. */
 uint64_t header_file_bytes(uint64_t size);
 
 /* Plans a new arena, and fills in its identity, its boot and its size. */
 void header_format(struct header *header, const region_specs specs, uint64_t size,
                    uint64_t events_size);
 
-/* Writes a header to a new file, with the mark that goes with it. Returns false, with errno. */
+/*
+ * Writes a header to a new file, and the magic at MARK_OFFSET. On failure, returns false and sets
+ * errno.
+ */
 bool header_write(int fd, const struct header *header);
 
 /* The layout version of a file, or 0 if it does not start as a cache does. */
@@ -71,7 +75,7 @@ uint64_t header_version(int fd);
 /* Reads a file's header without mapping it. Returns true if it is of this layout, and intact. */
 bool header_read(int fd, struct header *header);
 
-/* The same, and gives LARDER_OK only if a build with these regions can rely on all of it. */
+/* As header_read(), and also validates the layout against this build's regions. */
 enum larder_status header_accept(int fd, const char *path, const region_specs specs,
                                  struct header *header);
 

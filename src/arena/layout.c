@@ -4,11 +4,11 @@
 
 #include "base/shared.h"
 
-#define SHIFT_MIN 13 /* Of the smallest arena, and the largest. */
+#define SHIFT_MIN 13 /* The block shift of the smallest arena, and of the largest. */
 #define SHIFT_MAX 22
 #define SHARDS_MAX 256
 #define BUCKETS_MIN 256
-#define FILE_MAX (UINT64_C(1) << 40) /* A slot can name no location beyond it. */
+#define FILE_MAX (UINT64_C(1) << 40) /* A slot cannot point beyond this. */
 
 /* Processors fetch cache lines in pairs, so regions never share a pair. */
 #define REGION_ALIGN (2 * CACHE_LINE)
@@ -18,7 +18,7 @@ static uint32_t within(uint32_t least, uint32_t value, uint32_t most)
     return MAX(least, MIN(value, most));
 }
 
-/* Double hashing visits no bucket twice if their number is prime. */
+/* Double hashing visits no bucket twice if the number of buckets is prime. */
 static uint32_t prime_below(uint64_t bound)
 {
     for (uint32_t number = (uint32_t)(bound - 1) | 1;; number -= 2) {
@@ -91,7 +91,7 @@ void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
     layout->lanes = within(8, layout->created_blocks / 16, LANES_MAX);
     layout->shards = within(16, layout->created_blocks / 8, SHARDS_MAX);
 
-    /* The hole takes block numbers too, which this allows for. */
+    /* The extra 1/32 is for the hole, which uses up block numbers too. */
     uint32_t grown = layout_blocks(layout, layout->size_max);
     layout->blocks_max = grown + grown / 32;
 

@@ -15,13 +15,13 @@
 
 #include <larder.h>
 
-#define GROWTH_MAX 16  /* How many times its first size an arena can become. */
+#define GROWTH_MAX 16  /* An arena can grow to this many times its initial size. */
 #define INDEX_TABLES 5 /* Each after the first doubles the index. */
 #define LANES_MAX 128  /* A lane's number has seven bits. */
 #define REGIONS_MAX 20
 
 #define HEADER_BYTES 1536
-#define MARK_OFFSET 4096 /* The magic again, to know a cache by when its first page is gone. */
+#define MARK_OFFSET 4096 /* A copy of the magic, to recognise a cache whose first page is gone. */
 
 /* In the order in which regions are laid out. */
 enum placement {
@@ -40,7 +40,7 @@ struct region_spec {
     enum placement placement;
     uint32_t fixed, per_lane, per_shard, per_block;
     uint32_t share;     /* If not 0, it gets this fraction of the arena: 1 / share. */
-    uint32_t share_max; /* If not 0, the most that it gets that way. */
+    uint32_t share_max; /* If not 0, the most bytes that `share` may give it. */
     bool optional;      /* It gets the bytes that the creator asks for, which may be none. */
 };
 
@@ -67,7 +67,10 @@ struct layout {
 void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
                  uint64_t optional_bytes);
 
-/* Gives LARDER_INCOMPATIBLE for other regions or versions than the specs', or LARDER_CORRUPT. */
+/*
+ * Returns LARDER_INCOMPATIBLE if the regions or their versions differ from the specs, and
+ * LARDER_CORRUPT if the geometry is impossible.
+ */
 enum larder_status layout_validate(const struct layout *layout, const region_specs specs);
 
 static inline uint64_t layout_bytes(const struct layout *layout, uint64_t blocks)
@@ -75,7 +78,7 @@ static inline uint64_t layout_bytes(const struct layout *layout, uint64_t blocks
     return blocks << layout->shift;
 }
 
-/* The blocks that it takes to hold so many bytes. */
+/* How many blocks `bytes` needs, rounded up. */
 static inline uint32_t layout_blocks(const struct layout *layout, uint64_t bytes)
 {
     return (uint32_t)((bytes + layout_bytes(layout, 1) - 1) >> layout->shift);

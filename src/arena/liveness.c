@@ -51,7 +51,7 @@ enum larder_status liveness_refuse_closed(void)
                                "file cannot be opened again; leave the descriptor open");
 }
 
-/* A new description of our file, or -1. */
+/* Opens `path` as a new open file description. Returns -1 unless it is still our file. */
 static int open_at(const struct liveness *liveness, const char *path, int flags)
 {
     int fd = path ? file_open(path, flags) : -1;
@@ -62,7 +62,7 @@ static int open_at(const struct liveness *liveness, const char *path, int flags)
     return -1;
 }
 
-/* The same, for reading, by whichever way is still open to this process. */
+/* Opens our file again for reading: through /proc/self/fd, or failing that by its path. */
 static int open_again(const struct liveness *liveness)
 {
     int own = liveness_fd(liveness, NULL);
@@ -82,7 +82,7 @@ static void *anchor_of(int fd)
     return anchor == MAP_FAILED ? NULL : anchor;
 }
 
-/* Makes sure that LOCK_ATTACHED stands for this process's domain. */
+/* Makes sure that LOCK_ATTACHED is posted for this process's PID domain. */
 static bool enter_domain(struct liveness *liveness, pid_t parent)
 {
     uint32_t domain = process_domain();
@@ -132,7 +132,10 @@ static uint64_t draw_strong_token(struct liveness *liveness)
     return anchor ? token : 0;
 }
 
-/* The lock of a weak token only spares others the second witness, and lists this process. */
+/*
+ * A weak token's lock is optional: it saves others the second check, and lets liveness_list() find
+ * this process.
+ */
 static void lock_weakly(const struct liveness *liveness, short type)
 {
     uint64_t token = liveness->credentials->token;
@@ -183,7 +186,7 @@ static void after_fork(void)
     pthread_mutex_unlock(&writers_lock);
 }
 
-/* Done at once, since a worker's next step is often to give up its privileges. */
+/* A forked child draws its tokens at once, since a worker often gives up its privileges next. */
 static void start_child(void)
 {
     DEFER_CANCELLATION();
@@ -302,7 +305,10 @@ bool liveness_alive(const struct liveness *liveness, uint64_t token)
     int fd = liveness_fd(liveness, NULL);
     if (fd >= 0 && !token_unlocked(fd, token))
         return true;
-    /* Without a token, this may be a child in a new namespace that has yet to find out. */
+    /*
+     * With no token of our own, we may be a child in a new namespace, whose `domain` is out of
+     * date.
+     */
     if (token & TOKEN_WEAK && own && domain == uatomic_read(&liveness->domain))
         return !token_process_ended(token);
     if (fd < 0 || (token & TOKEN_WEAK && !lock_absent(fd, LOCK_ATTACHED, domain)))
@@ -329,7 +335,9 @@ int32_t liveness_pid(uint64_t token)
     return (int32_t)(token & PID_MASK);
 }
 
-/* Sets the bit of each process with a token in [start, end). The kernel names one lock a time. */
+/*
+ * Sets the bit of each process with a token in [start, end). The kernel reports one lock per query.
+ */
 static void find_tokens(int fd, uint64_t own, uint64_t start, uint64_t end, uint64_t *pids)
 {
     while (start < end) {

@@ -13,9 +13,10 @@
  * ends, and only then. This holds across containers.
  *
  * A process that cannot open the file again, as when it was forked after giving up root, has a weak
- * token and a traditional lock. Closing any descriptor of the file drops such a lock, so its
- * absence proves nothing without a second witness. Within the token's PID domain, that is the
- * process itself (process.h). From outside, it is that no handle of that domain is open any more.
+ * token and a traditional lock. Closing any descriptor of the file drops such a lock, so a missing
+ * lock does not prove death without a second check. From within the token's PID domain, that check
+ * looks up the process itself (process.h). From outside, it is that no handle of that domain is
+ * still open.
  */
 #ifndef ARENA_LIVENESS_H
 #define ARENA_LIVENESS_H
@@ -25,7 +26,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
-/* A page that every kind of fork leaves zeroed in the child, even one that runs no handlers. */
+/* Kept in a MADV_WIPEONFORK page, so that even a fork that runs no handlers zeroes the child's. */
 struct credentials {
     uint64_t token;
     void *anchor; /* The mapping that holds a strong token's lock. */
@@ -36,7 +37,7 @@ struct liveness {
 
     /* A forked child starts with these zeroed, and gets its own. */
     struct own {
-        void *reading_thread; /* The thread that has the counter shard below to itself. */
+        void *reading_thread; /* The only thread that writes to `shard`. */
         void *shard;
     } own;
 
@@ -45,13 +46,16 @@ struct liveness {
     ino_t inode;
     const char *path; /* Where the file may be opened again, or NULL. */
 
-    uint32_t domain;     /* The PID domain of the process below. */
-    pid_t pid;           /* The last to draw a token here: this one, or an ancestor. */
-    void *domain_anchor; /* Holds LOCK_ATTACHED for that domain, and is inherited. */
+    uint32_t domain;     /* The PID domain of `pid`. */
+    pid_t pid;           /* The process that last drew a token: this one, or an ancestor. */
+    void *domain_anchor; /* A mapping that holds LOCK_ATTACHED. Children inherit it. */
     LIST_ENTRY(liveness) link;
 };
 
-/* Takes over fd, which may be -1 for a private arena. Takes no lock. The path must outlast it. */
+/*
+ * Takes over fd, which may be -1 for a private arena. Takes no lock. `path` must outlive
+ * `liveness`.
+ */
 void liveness_start(struct liveness *liveness, int fd, const char *path);
 
 /* Becomes a writer: posts LOCK_ATTACHED, and draws a token. */
@@ -77,7 +81,9 @@ bool liveness_alive(const struct liveness *liveness, uint64_t token);
 /* A weak token for the master of this writer, if it is a preforked worker, or else 0. */
 uint64_t liveness_master(const struct liveness *liveness);
 
-/* False if there is none or it has surely ended. One of another PID namespace seems to run. */
+/*
+ * False if `master` is 0 or has surely ended. A master in another PID namespace counts as running.
+ */
 bool liveness_master_runs(uint64_t master);
 
 /* The id that a token's process has in its own container. */

@@ -20,16 +20,16 @@
 #define LOCK_BASE (UINT64_C(1) << 62)
 #define LOCK_VALUE_END (UINT64_C(1) << 56)
 
-/* The numbers are a part of the layout. */
+/* These numbers are part of the file format. */
 enum lock_kind {
     LOCK_ATTACHED = 0,  /* A handle that may write is open, in this PID domain (process.h). */
     LOCK_REBUILD = 1,   /* The file is being copied into the draft of this id. */
-    LOCK_SWITCHING = 2, /* That draft is about to take the name. */
+    LOCK_SWITCHING = 2, /* The draft of this id is about to take the cache's name. */
     LOCK_DRAFT = 3,     /* The file is a draft whose maker is alive. */
     LOCK_DECLARED = 8,  /* Plus an enum setting: an open handle declares a value of this rank. */
 };
 
-/* The domain of one who is removing or replacing the file, and has no handle. */
+/* The domain posted by a process that removes or replaces the file without having a handle. */
 #define NO_DOMAIN 0
 
 static inline struct flock lock_span(short type, uint64_t start, uint64_t end)
@@ -41,7 +41,10 @@ static inline struct flock lock_span(short type, uint64_t start, uint64_t end)
 bool lock_post(int fd, unsigned kind, uint64_t value);
 void lock_withdraw(int fd, unsigned kind, uint64_t value);
 
-/* Has another description posted a value in [from, end)? Gives any one such in *found, or NULL. */
+/*
+ * Has another description posted a value in [from, end)? If so, stores one such value in *found,
+ * unless `found` is NULL.
+ */
 bool lock_find(int fd, unsigned kind, uint64_t from, uint64_t end, uint64_t *found);
 
 static inline bool lock_posted(int fd, unsigned kind)
@@ -52,7 +55,7 @@ static inline bool lock_posted(int fd, unsigned kind)
 /* Is it certain that no description, this one included, has posted the value? */
 bool lock_absent(int fd, unsigned kind, uint64_t value);
 
-/* Has any other handle that may write, of any release, the file open? */
+/* Does any other writable handle, of any release, have the file open? */
 bool lock_shows_handle(int fd);
 
 #endif

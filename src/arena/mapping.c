@@ -7,7 +7,7 @@
 #include "arena/memory.h"
 #include "base/shared.h"
 
-/* Among this process's threads, and held only across a few system calls. */
+/* Serialises this process's threads. It is held only across a few system calls. */
 static pthread_mutex_t remapping = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock_remapping(void)
@@ -80,7 +80,7 @@ static void leave_first(struct mapping *mapping, const struct layout *layout)
 
 /*
  * mremap() from an old size of 0 maps a shared file a second time, with no descriptor. qemu-user
- * and Valgrind refuse that, and then the descriptor serves.
+ * and Valgrind refuse that, so fall back to mapping the descriptor.
  */
 static bool move_base(struct mapping *mapping, const struct layout *layout, uint64_t bytes, int fd)
 {

@@ -11,7 +11,7 @@
 
 #include "arena/layout.h"
 
-#define STALE_MAX 16 /* Ranges beyond these are never unmapped. */
+#define STALE_MAX 16 /* Stale ranges beyond this many are never unmapped. */
 
 struct range {
     unsigned char *start;
@@ -21,23 +21,26 @@ struct range {
 struct mapping {
     unsigned char *base;
     uint64_t limit; /* Every offset below this is in the file, and mapped. It only rises. */
-    uint64_t bytes; /* What is mapped at base. */
+    uint64_t bytes; /* The length of the mapping at base. */
     unsigned char *first;
     int protection;
 
     struct range fixed[2];         /* What stays of the first mapping, once base has moved. */
-    struct range stale[STALE_MAX]; /* What base has left behind, oldest first. */
+    struct range stale[STALE_MAX]; /* Old mappings that await unmapping, oldest first. */
     unsigned stale_count;
 };
 
-/* Maps so many blocks of a file, or private zeros if fd is -1. Returns false, with errno. */
+/*
+ * Maps a file's first `blocks`, or private zeros if fd is -1. On failure, returns false and sets
+ * errno.
+ */
 bool mapping_start(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd,
                    bool writable);
 
-/* Raises the limit to so many blocks, which the file has. fd may be -1. Any thread may. */
+/* Raises the limit to `blocks`, which the file must have. fd may be -1. Thread-safe. */
 bool mapping_extend(struct mapping *mapping, const struct layout *layout, uint32_t blocks, int fd);
 
-/* Unmaps the oldest so many stale ranges, which no call can be using. */
+/* Unmaps the `count` oldest stale ranges. No call may still be using them. */
 void mapping_unmap_stale(struct mapping *mapping, unsigned count);
 
 void mapping_end(struct mapping *mapping);

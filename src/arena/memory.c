@@ -30,7 +30,10 @@ struct cgroup_version {
     uint64_t (*reclaimable)(const char *folder);
 };
 
-/* 0 if there is no such number, as in a limit of "max". Inlined, it would stack two paths. */
+/*
+ * 0 if there is no such number, as in a limit of "max". Not inlined, so that the stack holds only
+ * one path buffer at a time.
+ */
 __attribute__((noinline)) static uint64_t cgroup_number(const char *folder, const char *file,
                                                         const char *marker)
 {
@@ -84,14 +87,14 @@ static enum larder_status check_cgroup(const struct cgroup_version *version, con
 
     uint64_t usage = cgroup_number(folder, version->usage, "\n");
     uint64_t reclaimable = version->reclaimable(folder);
-    uint64_t used = usage - MIN(reclaimable, usage), room = limit - MIN(used, limit);
+    uint64_t used = usage - MIN(reclaimable, usage), spare = limit - MIN(used, limit);
     /* Page tables need a little too. */
-    if (more + more / 128 + MIB <= room)
+    if (more + more / 128 + MIB <= spare)
         return LARDER_OK;
     return fail(LARDER_NO_MEMORY,
                 "the cache needs %s, but the cgroup's memory limit of %s leaves %s; choose a "
                 "smaller size, or raise the limit (%s/%s)",
-                SIZE_TEXT(more), SIZE_TEXT(limit), SIZE_TEXT(room), folder, version->limit);
+                SIZE_TEXT(more), SIZE_TEXT(limit), SIZE_TEXT(spare), folder, version->limit);
 }
 
 /* Checks our cgroup and its ancestors. A container sees only some of their folders. */
@@ -116,14 +119,14 @@ static enum larder_status check_cgroups(const struct cgroup_version *version, ui
 static enum larder_status check_machine(uint64_t more)
 {
     uint64_t available = machine_bytes("\nMemAvailable:");
-    uint64_t room = available + machine_bytes("\nSwapFree:");
+    uint64_t spare = available + machine_bytes("\nSwapFree:");
 
-    if (!available || more <= room)
+    if (!available || more <= spare)
         return LARDER_OK;
     return fail(LARDER_NO_MEMORY,
                 "the cache needs %s, but the machine has %s of memory available; choose a smaller "
                 "size",
-                SIZE_TEXT(more), SIZE_TEXT(room));
+                SIZE_TEXT(more), SIZE_TEXT(spare));
 }
 
 enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end)
@@ -132,18 +135,18 @@ enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_
     struct rlimit limit;
 
     if (getrlimit(RLIMIT_FSIZE, &limit) || fstatfs(fd, &system))
-        return fail_errno("cannot find how much room there is for %s: %m", path);
+        return fail_errno("cannot find how much space there is for %s: %m", path);
     if (end > limit.rlim_cur)
         return fail(LARDER_NO_MEMORY,
                     "%s needs %s, but this process may make no file over %s; raise `ulimit -f`",
                     path, SIZE_TEXT(end), SIZE_TEXT(limit.rlim_cur));
 
-    uint64_t room = system.f_bavail * (uint64_t)system.f_bsize;
-    if (system.f_blocks && more > room)
+    uint64_t spare = system.f_bavail * (uint64_t)system.f_bsize;
+    if (system.f_blocks && more > spare)
         return fail(LARDER_NO_MEMORY,
                     "%s needs %s%s, but its file system has %s free of %s; choose a smaller size, "
                     "or enlarge it (for /dev/shm in Docker, with --shm-size)",
-                    path, SIZE_TEXT(more), more < end ? " more" : "", SIZE_TEXT(room),
+                    path, SIZE_TEXT(more), more < end ? " more" : "", SIZE_TEXT(spare),
                     SIZE_TEXT(system.f_blocks * (uint64_t)system.f_bsize));
     if (system.f_type != TMPFS_MAGIC)
         return LARDER_OK;
@@ -178,10 +181,11 @@ bool memory_has_addresses(uint64_t size)
 }
 
 /*
- * Random access to small pages is mostly page walks. Linux 6.1 and later turn a stretch of tmpfs
- * into a huge page on request, unless the administrator denies it, and do so quickest if it has
- * just one page yet. This stops at the first refusal. It also has to zero each, which a server's
- * start cannot wait long for: the index, which comes first, gains the most.
+ * With small pages, TLB misses dominate random access. Linux 6.1 and later collapse a range of
+ * tmpfs into a huge page on request, unless the administrator denies it, and do so fastest while
+ * only one page of the range is allocated. This stops at the first refusal. It also has a time
+ * limit, since each huge page must be zeroed and a server's start cannot wait long. The index comes
+ * first in the file, and gains the most.
  */
 static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 {
@@ -205,7 +209,9 @@ enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uin
 
     if (bytes >= HUGE_PAGE && fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC)
         reserve_huge_pages(fd, offset, offset + bytes);
-    /* A signal undoes the call that it interrupts, so one long call might never end. */
+    /*
+     * A signal rolls back the fallocate() that it interrupts, so one long call might never finish.
+     */
     for (uint64_t done = 0; done < bytes;) {
         uint64_t step = MIN(bytes - done, 2 * MIB);
 
@@ -225,7 +231,7 @@ enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uin
     return LARDER_OK;
 }
 
-/* Writes only where there is something else, so it neither fills holes nor lengthens the file. */
+/* Writes only over bytes that are not zero, so it neither fills holes nor lengthens the file. */
 static void write_zeros(int fd, uint64_t offset, uint64_t end)
 {
     static const unsigned char zeros[4096];
@@ -240,7 +246,7 @@ static void write_zeros(int fd, uint64_t offset, uint64_t end)
     }
 }
 
-/* gVisor punches no holes. Truncating would free the pages, but give a late reader SIGBUS. */
+/* gVisor cannot punch holes. Truncating would free the pages, but give a late reader SIGBUS. */
 void memory_release(int fd, uint64_t offset, uint64_t bytes)
 {
     if (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes))

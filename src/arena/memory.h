@@ -7,20 +7,20 @@
 #define HUGE_PAGE (UINT64_C(2) << 20)
 
 /*
- * Is there room for so many more bytes in a file that will end at `end`? Ask first: allocating
- * past a cgroup's limit calls the OOM killer, and past the process's raises SIGXFSZ.
+ * Can `more` bytes be allocated, in a file that will end at `end`? Check before allocating: passing
+ * a cgroup's limit invokes the OOM killer, and passing RLIMIT_FSIZE raises SIGXFSZ.
  */
 enum larder_status memory_check(int fd, const char *path, uint64_t more, uint64_t end);
 
-/* Reserves whole pages of addresses, starting where a huge page can. NULL on failure. */
+/* Reserves address space, aligned to a huge page. `bytes` is in whole pages. NULL on failure. */
 unsigned char *memory_addresses(uint64_t bytes);
 
-/* Allocates a range, so that touching it cannot raise SIGBUS. In huge pages, if there are any. */
+/* Allocates a range, so that touching it cannot raise SIGBUS. Uses huge pages if it can. */
 enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uint64_t bytes);
 
 /*
  * Frees a range, which then reads as zeros. Touching it allocates it again. Where the file system
- * cannot punch holes, the range is only zeroed, and its memory comes back with the file's.
+ * cannot punch holes, the range is only zeroed, and its memory is freed with the file.
  */
 void memory_release(int fd, uint64_t offset, uint64_t bytes);
 

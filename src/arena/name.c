@@ -79,7 +79,7 @@ static enum larder_status parse(struct name *name, const char *text)
         *name = (struct name){NAME_ANONYMOUS, .path = "the anonymous cache"};
         return LARDER_OK;
     }
-    /* It is not quoted, as it may hold a password. */
+    /* The message does not quote the URL, which may hold a password. */
     if (strstr(text, "://"))
         return fail(LARDER_INVALID, "a URL is not a cache's name, since larder has no server; "
                                     "give a word such as \"pages\"");
@@ -132,7 +132,7 @@ enum larder_status name_parse(struct name *name, const char *text)
     return status;
 }
 
-bool name_out_of_sight(const struct name *name)
+bool name_unreachable(const struct name *name)
 {
     return !same_id(name->root, id_of("/")) && !same_id(name->folder, folder_id(name));
 }

@@ -11,8 +11,8 @@ struct file_id {
 
 struct name {
     enum { NAME_PLAIN, NAME_PATH, NAME_ANONYMOUS, NAME_PROCESS } form;
-    char path[PATH_MAX]; /* Absolute, so that it outlasts a chdir(). Words, if it is anonymous. */
-    struct file_id root, folder; /* As they were when it was parsed. */
+    char path[PATH_MAX]; /* Absolute, to survive chdir(). For an anonymous cache, a description. */
+    struct file_id root, folder; /* "/" and the cache's folder, when the name was parsed. */
 };
 
 /* Is it a file that can be removed, replaced and opened again? */
@@ -23,11 +23,11 @@ static inline bool name_is_in_folder(const struct name *name)
 
 const char *name_folder(void);
 
-/* Takes what larder_open() does. */
+/* Parses a name as larder_open() accepts it. */
 enum larder_status name_parse(struct name *name, const char *text);
 
 /* Has this process changed its root, so that the path now leads to another folder or none? */
-bool name_out_of_sight(const struct name *name);
+bool name_unreachable(const struct name *name);
 
 /* The folder of a plain name or a path. */
 char *name_parent(const struct name *name, char folder[PATH_MAX]);

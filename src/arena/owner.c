@@ -20,7 +20,7 @@ struct strings {
     size_t size;
 };
 
-/* Gives false if there is no memory. */
+/* Returns false if there is no memory. */
 static bool enlarge(struct strings *strings)
 {
     free(strings->bytes);

@@ -1,4 +1,4 @@
-/* Whose file to make, and whose to trust: anyone can put a name in /dev/shm. */
+/* Who owns a new file, and whose files to trust: anyone can create a file in /dev/shm. */
 #ifndef ARENA_OWNER_H
 #define ARENA_OWNER_H
 
@@ -13,10 +13,10 @@ struct owner {
     bool anyone;
 };
 
-/* Takes larder_options.owner. */
+/* Parses larder_options.owner. */
 enum larder_status owner_parse(struct owner *owner, const char *text);
 
-/* Accepts a file of the caller's, of root's, or of whom was asked for. `file` is fstat(fd). */
+/* Accepts a file owned by the caller, by root, or by `owner`. `file` is fstat(fd). */
 enum larder_status owner_accept(const struct owner *owner, int fd, const struct stat *file,
                                 const char *path);
 

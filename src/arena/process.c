@@ -48,7 +48,10 @@ struct facts {
     uint32_t start; /* A digest, or 0. */
 };
 
-/* The field of a stat file with this number in proc(5). The name before them may hold anything. */
+/*
+ * Finds a field of /proc/PID/stat by its number in proc(5). It counts from the last ')', since the
+ * command name may hold any character.
+ */
 static const char *stat_field(const char *text, unsigned number)
 {
     const char *at = strrchr(text, ')');
@@ -81,7 +84,7 @@ uint32_t process_start(void)
     return start ? start : random_under(START_KNOWN);
 }
 
-/* The /proc of an outer namespace lists more than one id for us. */
+/* Does /proc use our PID namespace? An outer namespace's /proc lists several ids for us. */
 static bool proc_shows_our_ids(void)
 {
     char text[4096];
@@ -104,7 +107,10 @@ pid_t process_master(uint32_t *start)
 
     if (!parent || !facts_in("/proc/self/stat").forked)
         return 0;
-    /* A daemon is adopted by a process that runs another program. */
+    /*
+     * Compare command names, since a daemon's adoptive parent runs another program and is no
+     * master.
+     */
     char ours[32], theirs[32], path[32];
     snprintf(path, sizeof path, "/proc/%d/comm", parent);
     if (strcmp(text_read("/proc/self/comm", ours, sizeof ours),

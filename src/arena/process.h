@@ -17,13 +17,16 @@
 /* This process's domain, or 0 if there is no /proc to tell. */
 uint32_t process_domain(void);
 
-/* A new domain, for a process that cannot tell its own. Its children may inherit it. */
+/* A random domain, for a process that cannot find its own. Its children may inherit it. */
 uint32_t process_invent_domain(void);
 
-/* A digest of this process's start time. If that is unknown, it is random, and says so. */
+/*
+ * A digest of this process's start time. If that is unknown, a random digest that is flagged as
+ * such.
+ */
 uint32_t process_start(void);
 
-/* If this process is the worker of a preforking server, gives its master and the digest. Else 0. */
+/* In a preforking server's worker, returns the master's id and stores its start digest. Else 0. */
 pid_t process_master(uint32_t *start);
 
 /* Is it certain that the process of our domain with this id and digest has ended? */

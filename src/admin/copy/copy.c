@@ -71,7 +71,7 @@ static bool evictable(const struct copier *job)
     return job->may_evict && policy_may_evict(policy_of(job->to), job->item.deadline);
 }
 
-/* Counts and reports an item that stays behind, as the cleaner would. */
+/* Counts and reports an item that is not copied, as the cleaner would. */
 static void drop(struct copier *job, enum larder_event_kind why)
 {
     const struct transit *item = &job->item;
@@ -106,7 +106,7 @@ static enum larder_status store(struct visitor *visitor)
     }
     do {
         status = store_once(job, &key);
-        /* The cull could only estimate the room, so the cleaner evicts the difference. */
+        /* The cull could only estimate the free space, so the cleaner evicts the difference. */
         if (status == LARDER_FULL && evictable(job) && !job->filling.evicts) {
             policy_set_tick(job->to, job->tick);
             job->filling.evicts = true;
@@ -118,7 +118,7 @@ static enum larder_status store(struct visitor *visitor)
     return status == LARDER_EXISTS || status == LARDER_CORRUPT ? LARDER_OK : status;
 }
 
-/* ---- The walks. What must stay goes first, and the rest gets the room that is left. ---- */
+/* ---- The walks. Protected items are copied first, and the rest share the space left. ---- */
 
 static bool expired(const struct copier *job)
 {

@@ -3,9 +3,9 @@
  * note, token, queue and heat carry over, and so does the order of eviction. Leases do not, nor
  * does a damaged item. The source is never changed.
  *
- * The new arena has the source's policy already. It counts no writes, but it counts and reports as
- * usual the items that had expired, and those that are evicted. Its lanes have minted ids, so the
- * caller may only raise their marks. After a failure it is good for nothing.
+ * The new arena has the source's policy already. The copy counts no writes, but it counts and
+ * reports expired and evicted items as usual. It mints ids, so afterwards the caller may only raise
+ * the lanes' `minted`. After a failure, the new arena must be discarded.
  *
  * The heap needed is a small multiple of the largest item.
  */
@@ -27,8 +27,8 @@ struct copy {
 };
 
 /*
- * Each gives LARDER_FULL if an item that may not be evicted does not fit, and LARDER_CHANGED if it
- * was cancelled. See also layout1_walk(). Nobody may be writing to an arena that is copied.
+ * Each returns LARDER_FULL if an item that may not be evicted does not fit, and LARDER_CHANGED if
+ * it was cancelled. See also layout1_walk(). Nobody may be writing to an arena that is copied.
  */
 enum larder_status copy_from_layout1(struct layout1 *from, const struct copy *copy);
 enum larder_status copy_from_arena(struct arena *from, const struct copy *copy);

@@ -20,7 +20,7 @@ static struct load load_of(uint64_t bytes, uint64_t items)
     return (struct load){bytes, items + bytes / NODE_MAX};
 }
 
-/* An item's share of the bytes that go unused at the ends of segments is counted in. */
+/* An item's load includes its share of the bytes that go unused at the ends of segments. */
 static struct load item_load(const struct cull *cull, const struct transit *item)
 {
     uint64_t bytes = item->footprint, segment = cull->segment_bytes;
@@ -28,7 +28,7 @@ static struct load item_load(const struct cull *cull, const struct transit *item
     return load_of(bytes <= segment / 6 ? segment / (segment / bytes) : bytes + bytes / 32, 1);
 }
 
-/* The room is what ordinary writes would use: no reserve, and an index that is not crowded. */
+/* The capacity is what ordinary writes would use: it leaves the reserve, and 1/8 of the index. */
 void cull_start(struct cull *cull, struct arena *to, unsigned tick)
 {
     const struct policy *policy = policy_of(to);
@@ -41,8 +41,8 @@ void cull_start(struct cull *cull, struct arena *to, unsigned tick)
     log_usage(to, &usage);
     *cull = (struct cull){.policy = policy, .tick = tick, .now = clock_now()};
     cull->segment_bytes = segment_bytes(to);
-    cull->room.bytes = less(usage.free, reserve);
-    cull->room.slots = less(slots / 8 * 7, load_of(usage.live, usage.items).slots);
+    cull->capacity.bytes = less(usage.free, reserve);
+    cull->capacity.slots = less(slots / 8 * 7, load_of(usage.live, usage.items).slots);
 }
 
 /* A time on a logarithmic scale of 256 steps, four to each doubling. */
@@ -81,7 +81,7 @@ void cull_count(struct cull *cull, const struct transit *item)
         load_add(&cull->untimed[rank], item_load(cull, item));
 }
 
-/* The default policy keeps the items with no TTL if they take under half. Gives the room left. */
+/* The default policy keeps the items with no TTL if they take under half. Returns what is left. */
 static struct load spare_untimed(struct cull *cull)
 {
     struct load all = {0};
@@ -89,15 +89,16 @@ static struct load spare_untimed(struct cull *cull)
     for (unsigned rank = 0; rank < CULL_RANKS; rank++)
         load_add(&all, cull->untimed[rank]);
     cull->spares_untimed = cull->policy->order == ORDER_TWO_QUEUES &&
-                           all.bytes <= cull->room.bytes / 2 && all.slots <= cull->room.slots / 2;
+                           all.bytes <= cull->capacity.bytes / 2 &&
+                           all.slots <= cull->capacity.slots / 2;
     if (!cull->spares_untimed)
-        return cull->room;
+        return cull->capacity;
     for (unsigned rank = 0; rank < CULL_RANKS; rank++)
         cull->by_rank[rank] = load_less(cull->by_rank[rank], cull->untimed[rank]);
-    return load_less(cull->room, all);
+    return load_less(cull->capacity, all);
 }
 
-/* Gives a rank as much as it can use of an allowance, and returns that. */
+/* Keeps as much of a rank as fits in an allowance, and returns the load that is kept. */
 static struct load allow(struct load *rank, struct load allowance)
 {
     struct load given = {MIN(rank->bytes, allowance.bytes), MIN(rank->slots, allowance.slots)};
@@ -106,7 +107,7 @@ static struct load allow(struct load *rank, struct load allowance)
     return given;
 }
 
-/* Probation is served before the cold items of main, up to its usual quarter. */
+/* Keeps ranks from the highest down. Probation gets its usual quarter before main's cold items. */
 void cull_fit(struct cull *cull)
 {
     struct load left = spare_untimed(cull);

@@ -1,10 +1,10 @@
 /*
- * Choosing what to evict when items move to a smaller arena: those of least worth to the policy,
- * and among equals the oldest. Left to the new arena's cleaner, a hot item would cool with each
- * turn of its log, and be lost before the copy ended.
+ * The cull: choosing what to evict when items move to a smaller arena: those of least worth to the
+ * policy, and among equals the oldest. Left to the new arena's cleaner, a hot item would cool with
+ * each pass over its log, and be lost before the copy ended.
  *
- * Show it every item that may be evicted, fit it to the room, and show it the same items again,
- * oldest first.
+ * Call cull_count() for every item that may be evicted, then cull_fit(), and then cull_evicts() for
+ * the same items, oldest first.
  */
 #ifndef ADMIN_COPY_CULL_H
 #define ADMIN_COPY_CULL_H
@@ -15,7 +15,7 @@
 
 #define CULL_RANKS 257
 
-/* What items take of the log and of the index. */
+/* The space that items take in the log and in the index. */
 struct load {
     uint64_t bytes, slots;
 };
@@ -24,19 +24,19 @@ struct cull {
     const struct policy *policy;
     unsigned tick; /* The source's. */
     uint64_t now, segment_bytes;
-    struct load room;
-    struct load by_rank[CULL_RANKS]; /* What there is or, once fitted, what has yet to go. */
+    struct load capacity;
+    struct load by_rank[CULL_RANKS]; /* The load by rank; after cull_fit(), the load to evict. */
     struct load untimed[CULL_RANKS]; /* The part of that in items with no TTL. */
     bool spares_untimed;
 };
 
-/* An item that would take most of the room is not worth all that it would push out. */
+/* An item that would take most of the capacity is not worth all that it would push out. */
 static inline bool cull_too_big(const struct cull *cull, uint64_t bytes)
 {
-    return bytes > cull->room.bytes / 4 * 3;
+    return bytes > cull->capacity.bytes / 4 * 3;
 }
 
-/* Measures the room that the arena has left. */
+/* Measures the capacity that the arena has left. */
 void cull_start(struct cull *cull, struct arena *to, unsigned tick);
 void cull_count(struct cull *cull, const struct transit *item);
 void cull_fit(struct cull *cull);

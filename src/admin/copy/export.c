@@ -18,7 +18,7 @@ static enum larder_status fail_written(void)
     return fail(LARDER_CHANGED, "the cache was written to while it was copied; try again");
 }
 
-/* ---- Values. Each gives LARDER_CORRUPT or TXN_LOST if a part is missing or malformed. ---- */
+/* ---- Values. Each returns LARDER_CORRUPT or TXN_LOST if a part is missing or malformed. ---- */
 
 static enum larder_status append_body(struct exporter *job, const struct snapshot *snapshot)
 {
@@ -57,7 +57,7 @@ static enum larder_status read_string(struct exporter *job, const struct snapsho
                                                                                   : status;
 }
 
-/* A blob goes chunk by chunk, so that a huge one shows progress. */
+/* A blob is copied chunk by chunk, so that a huge one shows progress. */
 static void copy_text(struct exporter *job, const struct text *text, unsigned char *to)
 {
     struct txn *txn = &job->collection.txn;

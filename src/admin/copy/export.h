@@ -7,7 +7,7 @@
 
 /*
  * Offers each item, oldest segment first, and changes nothing. Leases, cleared items and damaged
- * ones are left out. Gives LARDER_CHANGED if it notices a writer.
+ * ones are left out. Returns LARDER_CHANGED if it notices a writer.
  */
 enum larder_status export_walk(struct arena *arena, struct visitor *visitor);
 

@@ -134,8 +134,8 @@ static void rank_by_score(struct importer *job)
 /* ---- Small collections ---- */
 
 /*
- * Puts the members in one leaf, or returns false if they do not fit. They keep their order, but for
- * a sorted set's, each of which is inserted by its score.
+ * Puts the members in one leaf, or returns false if they do not fit. They keep their order, except
+ * in a sorted set, where each is inserted by its score.
  */
 static bool fill_leaf(struct importer *job)
 {
@@ -227,7 +227,7 @@ static void append_element(struct importer *job, struct bulk *middle, const stru
     }
 }
 
-/* The tickets of long elements rise, so that their owners come in order too. */
+/* Long elements get rising tickets, so the tree that owns their blobs is built in order too. */
 static void build_list(struct importer *job, struct descriptor *descriptor)
 {
     const unsigned char *next = job->item->contents;

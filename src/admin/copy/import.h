@@ -1,4 +1,4 @@
-/* Storing whole items, as densely as they go, in an arena that nobody else can see. */
+/* Storing complete items, packed as densely as possible, in an arena that nobody else can see. */
 #ifndef ADMIN_COPY_IMPORT_H
 #define ADMIN_COPY_IMPORT_H
 
@@ -10,10 +10,10 @@
 struct ranked {
     uint64_t order;
     const unsigned char *start; /* For transit_member(). */
-    uint64_t name_blob;         /* Once its name has been stored as one. */
+    uint64_t name_blob;         /* Its name's blob, once that has been stored, or 0. */
 };
 
-/* What storing one item takes. It is too big for the stack. The owner frees `ranked`. */
+/* The workspace for storing one item. It is too big for the stack. The owner frees `ranked`. */
 struct importer {
     struct write write;
     const struct transit *item;
@@ -27,9 +27,9 @@ struct importer {
 };
 
 /*
- * Each gives the write's absent key the draft, with the item's contents for its value. No limit on
- * the size of one value applies. A collection that is empty, or has a member twice or a score that
- * is no number, gives LARDER_CORRUPT with no message.
+ * Each stores the draft under the write's key, which is absent, with the item's contents as its
+ * value. No limit on the size of one value applies. A collection that is empty, or has a member
+ * twice or a score that is NaN, returns LARDER_CORRUPT with no message.
  */
 enum larder_status import_string(struct importer *job, struct record *draft);
 enum larder_status import_collection(struct importer *job, struct record *draft);

@@ -59,7 +59,7 @@ struct pace {
     bool cancelled;
 };
 
-/* Counts one step that handled so many bytes. Gives LARDER_CHANGED once the job is cancelled. */
+/* Counts one step that handled `bytes`. Returns LARDER_CHANGED once the job is cancelled. */
 enum larder_status pace_step(struct pace *pace, size_t bytes);
 
 struct visitor {
@@ -69,7 +69,7 @@ struct visitor {
     /* Sees the item without its contents, expired or not. Returns true to have them loaded. */
     bool (*wants)(struct visitor *visitor);
 
-    /* Sees it whole. Any status but LARDER_OK ends the walk. */
+    /* Sees the item with its contents. Any status but LARDER_OK ends the walk. */
     enum larder_status (*take)(struct visitor *visitor);
 };
 

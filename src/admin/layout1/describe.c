@@ -35,7 +35,7 @@ static uint64_t least_size(const struct layout1 *old)
     return MAX(MAX(geometry->created_blocks * block / 4, LARDER_SIZE_MIN), overhead / 5 * 8);
 }
 
-/* A follower may have died while writing it, so the copy is made safe. */
+/* A follower may have died while writing it, so the copy is bounded and terminated. */
 static void read_upstream(const struct layout1 *old, struct larder_upstream *upstream)
 {
     shared_read(upstream, old->base + old->geometry.upstream, sizeof *upstream);
@@ -168,7 +168,7 @@ static uint64_t mix(uint64_t version, uint64_t word)
     return (version ^ version >> 32) * UINT64_C(0x9e3779b97f4a7c15) + word;
 }
 
-/* A writer puts its name in a lane before it changes anything, and raises the beat on leaving. */
+/* A writer puts its token in a lane before it changes anything, and raises the beat on leaving. */
 uint64_t layout1_version(const struct layout1 *old)
 {
     const struct v1_header *header = v1_header(old);

@@ -105,7 +105,7 @@ static enum larder_status read_header(int fd, const char *path, struct v1_header
     return LARDER_OK;
 }
 
-/* How many blocks can be read, in a file of so many bytes. */
+/* How many blocks can be read, in a file of this many bytes. */
 static uint32_t blocks_within(const struct v1_geometry *geometry, uint64_t bytes)
 {
     uint32_t blocks = (uint32_t)MIN(bytes >> geometry->shift, geometry->blocks_max);
@@ -150,7 +150,7 @@ void layout1_close(struct layout1 *old)
     free(old);
 }
 
-/* The flag goes first, since a reader looks at it after reading what may by then be zeros. */
+/* Set the flag before freeing pages: a reader checks it after reading what may by then be zeros. */
 void layout1_retire(int fd)
 {
     static const unsigned char retired = V1_RETIRED >> 56;

@@ -37,7 +37,7 @@ struct v1_header {
 };
 
 /* The offsets of single words. */
-#define V1_TABLES_SEARCHED 1024 /* In the low byte, less one. */
+#define V1_TABLES_SEARCHED 1024 /* The count minus one, in the low byte. */
 #define V1_TABLE_BLOCKS 1032    /* Where each table of the index starts. */
 #define V1_TICK 1544
 #define V1_ORPHAN_BYTES 1792 /* Two words, which add up. */
@@ -45,7 +45,7 @@ struct v1_header {
 /* ---- Lanes and counters ---- */
 
 #define V1_LANES 4224 /* Their offset. */
-#define V1_STATS 24   /* The first so many of struct larder_stats. */
+#define V1_STATS 24   /* How many of the first fields of struct larder_stats it counts. */
 
 struct v1_lane {
     uint64_t owner, beat, unused[4], minted, padding[9];
@@ -140,7 +140,7 @@ struct v1_geometry {
 struct layout1 {
     const unsigned char *base;
     uint64_t bytes;  /* Mapped, and all within the file. */
-    uint32_t blocks; /* The same, and the segment table has an entry for each. */
+    uint32_t blocks; /* `bytes` in blocks. The segment table has an entry for each. */
     uint64_t stated; /* How many blocks the header claimed at first. */
     struct v1_identity identity;
     struct v1_geometry geometry;

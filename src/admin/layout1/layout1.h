@@ -38,7 +38,7 @@ struct layout1_settings {
 /*
  * Maps a file read-only, as far as it reaches now. Neither keeps nor closes fd.
  *
- * Gives LARDER_INCOMPATIBLE for another layout, and LARDER_CORRUPT for a damaged header.
+ * Returns LARDER_INCOMPATIBLE for another layout, and LARDER_CORRUPT for a damaged header.
  */
 enum larder_status layout1_open(int fd, const char *path, struct layout1 **old);
 void layout1_close(struct layout1 *old);
@@ -55,14 +55,15 @@ uint64_t layout1_version(const struct layout1 *old);
 
 /*
  * Offers each item, oldest segment first. Leases, cleared items and damaged ones are left out. If
- * others write meanwhile, a key that lasts is offered at least once, with a value that it had.
+ * others write meanwhile, a key that is present throughout is offered at least once, with a value
+ * that it had.
  *
- * Gives LARDER_CHANGED if the file was retired or grew meanwhile, so that it must be opened again,
- * and LARDER_BUSY if writers kept replacing one large value faster than it could be read.
+ * Returns LARDER_CHANGED if the file was retired or grew meanwhile, so that it must be opened
+ * again, and LARDER_BUSY if writers kept replacing one large value faster than it could be read.
  */
 enum larder_status layout1_walk(const struct layout1 *old, struct visitor *visitor);
 
-/* If the file has no name left, sends its users on and frees its memory. fd is writable. */
+/* If the file has no name left, marks it retired and frees its memory. fd is writable. */
 void layout1_retire(int fd);
 
 #endif

@@ -32,7 +32,7 @@ struct v1_table {
 /* How many tables of the index may hold keys. */
 unsigned v1_tables(const struct layout1 *old);
 
-/* One whose position is damaged, or beyond the mapping, has no buckets. */
+/* A table whose position is damaged, or beyond the mapping, has no buckets. */
 struct v1_table v1_table(const struct layout1 *old, unsigned number);
 
 uint64_t v1_hash(const struct layout1 *old, const void *key, size_t length);
@@ -43,7 +43,7 @@ bool v1_decode(const struct layout1 *old, uint64_t location, struct v1_record *r
 /* Returns false unless the slot is committed, and points to a record. */
 bool v1_snapshot(const struct layout1 *old, const uint64_t *slot, struct v1_snapshot *snapshot);
 
-/* Is all that has been read from the record true? */
+/* Is everything read from the record valid? False if its segment has been reused. */
 bool v1_intact(const struct layout1 *old, const struct v1_snapshot *snapshot);
 
 /* Has the slot pointed to this record all along? */

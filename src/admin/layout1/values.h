@@ -14,7 +14,7 @@ struct v1_body {
     unsigned char bytes[UINT16_MAX];
 };
 
-/* What reading one item takes. It is too big for the stack. */
+/* The workspace for reading one item. It is too big for the stack. */
 struct v1_reader {
     const struct layout1 *old;
     struct transit *item;
@@ -26,7 +26,7 @@ struct v1_reader {
     struct v1_body head; /* The item's own record. */
 
     struct v1_descriptor descriptor;
-    uint64_t bytes_left; /* Of the descriptor's. It ends a walk that damage sends in circles. */
+    uint64_t bytes_left; /* Counts down descriptor.bytes, to end a cycle caused by damage. */
     struct v1_body chunk;
     unsigned char nodes[V1_HEIGHT_MAX][V1_NODE_MAX]; /* The path to a leaf, by level. */
 };
@@ -34,7 +34,7 @@ struct v1_reader {
 void v1_copy_body(struct v1_body *body, const struct v1_record *record);
 
 /*
- * Fills in the item's contents. Gives LARDER_CORRUPT, with no message, if a chunk is missing or
+ * Fills in the item's contents. Returns LARDER_CORRUPT, with no message, if a chunk is missing or
  * malformed. That is damage only if the item has not changed meanwhile.
  */
 enum larder_status v1_read_value(struct v1_reader *reader);

@@ -6,7 +6,7 @@
 
 #include "admin/layout1/values.h"
 
-#define ATTEMPTS 200 /* At a value that writers keep replacing. */
+#define ATTEMPTS 200 /* Tries at reading a value that writers keep replacing. */
 
 struct walk {
     const struct layout1 *old;
@@ -44,7 +44,7 @@ static void describe(const struct layout1 *old, const struct v1_snapshot *found,
     shared_read(item->key, record->key, record->key_len);
 }
 
-/* Gives AGAIN if the item changed while it was read. */
+/* Returns AGAIN if the item changed while it was read. */
 static enum larder_status offer_once(struct walk *walk, const uint64_t *slot)
 {
     const struct layout1 *old = walk->old;

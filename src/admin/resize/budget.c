@@ -5,7 +5,10 @@
 #include "index/tables.h"
 #include "log/segment.h"
 
-/* A table doubles the index, and comes once the arena is half as big again as that was for. */
+/*
+ * The size at which a table is added. Each doubles the index, and comes once the arena is 1.5 times
+ * the size that the index was made for.
+ */
 static uint64_t table_threshold(const struct arena *arena, unsigned number)
 {
     return layout_bytes(&arena->layout, arena->layout.created_blocks) * 3 / 4 << number;
@@ -42,7 +45,7 @@ uint64_t budget_overhead(struct arena *arena, unsigned tables)
     return layout_bytes(&arena->layout, overhead_blocks(arena, tables, arena_blocks(arena)));
 }
 
-/* The extent at which the file has places for so many tables and segments. */
+/* The extent at which the file has places for this many tables and segments. */
 static uint32_t extent_for(struct arena *arena, unsigned tables, uint32_t segments)
 {
     const struct layout *layout = &arena->layout;

@@ -7,13 +7,13 @@
 struct budget {
     unsigned tables;
     uint32_t segments;
-    uint32_t extent; /* How far the file must reach. */
+    uint32_t extent; /* The length that the file needs, in blocks. */
 };
 
-/* The index tables that go with a size. */
+/* How many index tables a size should have. */
 unsigned budget_tables(const struct arena *arena, uint64_t size);
 
-/* The bytes that are not log, with so many tables, in the file as it now reaches. */
+/* The bytes that are not log, with this many index tables and the file's present length. */
 uint64_t budget_overhead(struct arena *arena, unsigned tables);
 
 /* Shares out a size, given the tables to keep. A greater size never has fewer segments. */

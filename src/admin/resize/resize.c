@@ -28,7 +28,7 @@ uint64_t resize_least(struct arena *arena)
                arena_size(arena));
 }
 
-/* Asked for each use, as a descriptor that the program has closed may now be another file's. */
+/* Checked at each use, since the program may have closed the descriptor and reused its number. */
 static int fd_of(const struct arena *arena)
 {
     return liveness_fd(&arena->liveness, NULL);
@@ -112,8 +112,8 @@ static enum larder_status reserve_extension(struct arena *arena, const char *pat
 }
 
 /*
- * New tables go first, and then new segments. The longer segment table is for good, so this comes
- * after the ceiling that allows for it.
+ * New tables go first, and then new segments. The segment table never gets shorter again, so call
+ * this only after raising the ceiling that allows for it.
  */
 static void extend(struct arena *arena, const struct budget *budget)
 {
@@ -131,7 +131,7 @@ static void extend(struct arena *arena, const struct budget *budget)
     shared_release(resize_extend, &arena_header(arena)->blocks, budget->extent);
 }
 
-/* Reserves the memory of the budget's tables, and of the first so many absent segments. */
+/* Reserves the memory of the budget's tables, and of the first `missing` absent segments. */
 static enum larder_status reserve_missing(struct arena *arena, const char *path,
                                           const struct budget *budget, uint32_t missing)
 {
@@ -158,7 +158,10 @@ static enum larder_status reserve_missing(struct arena *arena, const char *path,
     return status;
 }
 
-/* Makes size the ceiling, with all that it allows. The arena has no more than that already. */
+/*
+ * Makes `size` the ceiling, and adds the tables and segments that it allows. The arena must not
+ * have more than those already.
+ */
 static enum larder_status provide(struct arena *arena, const char *path, uint64_t size)
 {
     unsigned tables = MAX(budget_tables(arena, size), tables_count(arena).searched);
@@ -193,7 +196,7 @@ static enum larder_status provide(struct arena *arena, const char *path, uint64_
     return LARDER_OK;
 }
 
-/* Becomes the resizer, and tells whether the last one died at its work. */
+/* Becomes the resizer, and tells whether the last one died in the middle of a resize. */
 static enum larder_status take_over(struct arena *arena, const char *path, bool *unfinished)
 {
     uint64_t *resizer = &arena_header(arena)->resizer, seen = shared_load(resizer);
@@ -213,7 +216,7 @@ static enum larder_status take_over(struct arena *arena, const char *path, bool 
     return LARDER_OK;
 }
 
-/* The resizer must see every block: it would take those beyond its mapping for new ones. */
+/* The resizer must see every block: it would mistake those beyond its mapping for new ones. */
 static enum larder_status begin(struct arena *arena, const char *path, bool *unfinished)
 {
     enum larder_status status = take_over(arena, path, unfinished);
@@ -271,7 +274,7 @@ enum larder_status resize(struct arena *arena, const char *path, uint64_t size)
     return status;
 }
 
-/* Returns false if a writer has opened one of the others meanwhile. */
+/* Frees the prepared tables beyond `keep`. Returns false if a writer has opened one meanwhile. */
 static bool unprepare_tables(struct arena *arena, unsigned keep)
 {
     if (tables_count(arena).prepared <= keep)
@@ -288,7 +291,7 @@ static enum larder_status lower_by_a_slice(struct arena *arena, uint64_t size, u
     unsigned wanted = budget_tables(arena, next);
     unsigned tables = MAX(wanted, tables_count(arena).searched);
 
-    /* Dropping a table in use takes a walk of it, which is for a whole resize. */
+    /* Dropping a table in use takes a walk of it, which is too slow for a slice. */
     if ((tables > wanted && budget_overhead(arena, tables) > next / 2) ||
         !shrink_may_fit(arena, size, MAX(budget_tables(arena, size), tables_count(arena).searched)))
         return LARDER_FULL;

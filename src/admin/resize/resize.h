@@ -12,11 +12,15 @@ enum larder_status resize(struct arena *arena, const char *path, uint64_t size);
 
 /*
  * Lowers the ceiling a little way toward a size within reach, for about the cost of cleaning two
- * segments. Gives AGAIN until it is there, or LARDER_FULL if it can go no further for now.
+ * segments. Returns AGAIN until the size is reached, or LARDER_FULL if it can go no further for
+ * now.
  */
 enum larder_status resize_slice(struct arena *arena, const char *path, uint64_t size);
 
-/* Finishes what a killed resizer left, and frees again what late readers touched. Mostly free. */
+/*
+ * Finishes a killed resize, and frees again the pages that late readers touched after a shrink.
+ * Usually there is nothing to do, which costs a few loads.
+ */
 void resize_tend(struct arena *arena);
 
 #endif

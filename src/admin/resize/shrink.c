@@ -19,7 +19,7 @@ static bool must_stay(struct arena *arena, const struct policy *policy,
             !policy_may_evict(policy, snapshot->record.field[FIELD_DEADLINE]));
 }
 
-/* The bytes that the policy may not evict, of the keys from a position in the index on. */
+/* Sums the bytes of the items that may not be evicted, from a position in the index onward. */
 static uint64_t bytes_staying(struct arena *arena, const struct policy *policy, uint64_t position)
 {
     unsigned char key[LARDER_KEY_MAX];
@@ -46,8 +46,10 @@ static enum larder_status outwait_writers(struct arena *arena)
             if (patience.stalled)
                 recover_all(arena);
             if (!patience_wait(&patience, shared_load(&lane->beat)))
-                return fail(LARDER_BUSY, "a stopped writer is in a part of the index that must go; "
-                                         "resume or kill it, and try again");
+                return fail(
+                    LARDER_BUSY,
+                    "a stopped writer may be using an index table that the shrink must drop; "
+                    "resume or kill it, and try again");
         }
         lane_release(lane);
     }
@@ -98,7 +100,9 @@ static bool empty_slot(struct write *write, const struct policy *policy, uint64_
     return true;
 }
 
-/* Keys cannot move between tables, so those in a table that goes are evicted, warm or cold. */
+/*
+ * Keys cannot move between tables, so those in a table that is dropped are evicted, warm or cold.
+ */
 static enum larder_status drop_tables(struct arena *arena, unsigned keep)
 {
     uint64_t position = POSITION_TABLE(keep), *slot;
@@ -171,7 +175,7 @@ enum larder_status shrink_log(struct arena *arena, uint32_t segments, bool relea
     return status;
 }
 
-/* The bytes of items that so many segments hold. A sixteenth allows for their ends. */
+/* The bytes of items that this many segments hold. A sixteenth allows for their unused ends. */
 static uint64_t capacity_of(const struct arena *arena, uint32_t segments)
 {
     uint32_t spare = space_reserve(arena, policy_of(arena), segments) + QUEUES;
