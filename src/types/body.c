@@ -5,10 +5,11 @@
 
 #define PREFIX sizeof(uint32_t)
 
-size_t body_pack(const void *plain, size_t *length, unsigned char *body, size_t room)
+size_t body_pack(const void *plain, size_t *length, unsigned char *body, size_t capacity)
 {
-    int taken = (int)MIN(*length, 256 * room); /* LZ4 does no better than 255 to 1. */
-    int packed = LZ4_compress_destSize(plain, (char *)body + PREFIX, &taken, (int)(room - PREFIX));
+    int taken = (int)MIN(*length, 256 * capacity); /* LZ4 does no better than 255 to 1. */
+    int packed =
+        LZ4_compress_destSize(plain, (char *)body + PREFIX, &taken, (int)(capacity - PREFIX));
     uint32_t prefix = (uint32_t)taken;
 
     if (packed <= 0 || PREFIX + (size_t)packed >= prefix)

@@ -5,16 +5,16 @@
 #include "store/read.h"
 #include "types/body.h"
 
-#define CHUNK_MIN 256 /* A segment's last bytes are not worth a chunk. */
+#define CHUNK_MIN 256 /* Less space than this at a segment's end is not worth a chunk. */
 
-static uint64_t name_of(const struct descriptor *descriptor, uint64_t ordinal)
+static uint64_t id_at(const struct descriptor *descriptor, uint64_t ordinal)
 {
     return descriptor->id + (ordinal + 1) * ID_STEP;
 }
 
 /*
- * A copied chunk that does not fit the end of a segment wastes that end, so small chunks pack
- * better, and big ones read faster. Those of a long chain are mostly alike, and pack well anyway.
+ * Small chunks waste less of a segment's end when the cleaner copies them, and big ones read
+ * faster. A long chain gets big ones: they are mostly of one size, so they pack well anyway.
  */
 void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t length)
 {
@@ -32,33 +32,32 @@ void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t 
 static enum larder_status add_chunk(struct chain *chain, const void *body, size_t size,
                                     unsigned options, size_t length)
 {
-    uint64_t name;
+    uint64_t id;
 
     chain->descriptor.bytes += CHUNK_OVERHEAD + record_padded(size);
     chain->descriptor.length += length;
     chain->descriptor.root[0]++;
-    return write_chunk(chain->write, chain->descriptor.id, body, size, options, &name);
+    return write_chunk(chain->write, chain->descriptor.id, body, size, options, &id);
 }
 
-/* Compresses each chunk into the scratch buffer, unless that is NULL or the chunk will not shrink.
- */
+/* Adds bytes as chunks. Each is compressed if there is a scratch buffer and it shrinks. */
 static enum larder_status add_chunks(struct chain *chain, const unsigned char *bytes, size_t length,
                                      unsigned char *scratch, size_t scratch_size)
 {
     enum larder_status status = LARDER_OK;
 
     for (size_t done = 0, taken; status == LARDER_OK && done < length; done += taken) {
-        size_t room = chunk_capacity(chain->write);
+        size_t capacity = chunk_capacity(chain->write);
 
-        room = room < CHUNK_MIN ? chain->chunk_size : MIN(room, chain->chunk_size);
+        capacity = capacity < CHUNK_MIN ? chain->chunk_size : MIN(capacity, chain->chunk_size);
         taken = length - done;
 
         size_t packed =
-            scratch ? body_pack(bytes + done, &taken, scratch, MIN(room, scratch_size)) : 0;
+            scratch ? body_pack(bytes + done, &taken, scratch, MIN(capacity, scratch_size)) : 0;
         if (packed) {
             status = add_chunk(chain, scratch, packed, OPTION_COMPRESSED, taken);
         } else {
-            taken = MIN(taken, room);
+            taken = MIN(taken, capacity);
             status = add_chunk(chain, bytes + done, taken, 0, taken);
         }
     }
@@ -87,9 +86,9 @@ enum larder_status chain_broken(const struct arena *arena, const struct snapshot
 }
 
 /*
- * Gathers plain bytes, so that a string appended to again and again keeps chunks of a good size.
- * LZ4 takes 16 KiB of stack itself, so a chain that is compressed has no second buffer: it gathers
- * in the first half of this one, and compresses into the other.
+ * A spool gathers plain bytes before they become chunks, so that repeated appends do not leave many
+ * small chunks. LZ4 takes 16 KiB of stack itself, so a compressed chain has no second buffer: it
+ * gathers in the first half of this one, and compresses into the other.
  */
 struct spool {
     struct chain *chain;
@@ -97,7 +96,7 @@ struct spool {
     unsigned char bytes[PACKED_MAX];
 };
 
-/* It holds a whole number of chunks, or each flush would end in a short one. */
+/* The capacity is a multiple of the chunk size, or each flush would end in a short chunk. */
 static void spool_start(struct spool *spool, struct chain *chain)
 {
     size_t most = sizeof spool->bytes / (chain->packed ? 2 : 1);
@@ -116,7 +115,7 @@ static enum larder_status spool_flush(struct spool *spool)
                       spool->chain->packed ? spool->bytes + half : NULL, half);
 }
 
-/* A compressed body passes through as it is. */
+/* Copies a compressed body to a chunk of its own, without decompressing it. */
 static enum larder_status spool_pass(struct spool *spool, const struct snapshot *source)
 {
     const struct record *record = &source->record;
@@ -134,8 +133,9 @@ static enum larder_status spool_pass(struct spool *spool, const struct snapshot 
 }
 
 /*
- * Adds a record's body, from *done bytes on. Gives LARDER_MISS if the record went meanwhile, which
- * a flush may itself have caused. The caller can then find it again, and go on.
+ * Adds a record's body, from *done bytes on. LARDER_MISS means that the record is malformed, or
+ * that its segment was cleaned meanwhile, perhaps by our own flush. In that case the caller can
+ * find the record again, and go on.
  */
 static enum larder_status spool_add(struct spool *spool, const struct snapshot *source,
                                     size_t *done)
@@ -173,7 +173,7 @@ static enum larder_status spool_chain(struct spool *spool, const struct snapshot
         size_t done = 0;
 
         do {
-            if (!chunk_find(arena, name_of(&old, ordinal), &chunk))
+            if (!chunk_find(arena, id_at(&old, ordinal), &chunk))
                 return LARDER_MISS;
             status = spool_add(spool, &chunk, &done);
         } while (status == LARDER_MISS && !snapshot_intact(arena, &chunk));
@@ -182,8 +182,9 @@ static enum larder_status spool_chain(struct spool *spool, const struct snapshot
 }
 
 /*
- * Adds the string that was found. If its end is still in the spool, the start of `more` joins
- * that, and *joined says how much. Not inlined, so that the rest has the stack.
+ * Adds the string in write->found. If its end is still in the spool, the start of `more` fills the
+ * spool up, and *joined says by how many bytes. Not inlined, so that the spool is off the stack
+ * when the rest of `more` is added.
  */
 static __attribute__((noinline)) enum larder_status add_found(struct chain *chain, const void *more,
                                                               size_t more_length, size_t *joined)
@@ -215,15 +216,18 @@ enum larder_status chain_add_found(struct chain *chain, const void *more, size_t
     return chain_add(chain, (const char *)more + joined, more_length - joined);
 }
 
-/* Sets *length to the chunk's, if that is at most `room`. With a NULL buf it copies nothing. */
-static bool read_chunk(struct arena *arena, const struct key *name, void *buf, size_t room,
+/*
+ * Copies a chunk to buf, unless that is NULL, and sets *length to its plain length. Returns false
+ * if the chunk is missing, malformed or longer than `capacity`.
+ */
+static bool read_chunk(struct arena *arena, const struct key *key, void *buf, size_t capacity,
                        size_t *length)
 {
     struct snapshot chunk;
 
-    while (snapshot_find(arena, name, true, &chunk)) {
+    while (snapshot_find(arena, key, true, &chunk)) {
         *length = body_length(&chunk.record);
-        bool sound = *length <= room && (!buf || body_unpack(&chunk.record, buf, *length));
+        bool sound = *length <= capacity && (!buf || body_unpack(&chunk.record, buf, *length));
         if (snapshot_intact(arena, &chunk))
             return sound;
     }
@@ -235,20 +239,20 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor,
 {
     uint64_t hashes[4], done = 0;
 
-    /* The bucket of the chunk after next, and the start of the next, load during each copy. */
+    /* During each copy, prefetch the next chunk and the bucket of the one after it. */
     for (uint64_t ordinal = -2; ordinal != descriptor->root[0]; ordinal++) {
-        uint64_t name = name_of(descriptor, ordinal + 2);
+        uint64_t id = id_at(descriptor, ordinal + 2);
         size_t length;
 
-        hashes[(ordinal + 2) % 4] = arena_hash(arena, &name, sizeof name);
+        hashes[(ordinal + 2) % 4] = arena_hash(arena, &id, sizeof id);
         store_prefetch_bucket(arena, hashes[(ordinal + 2) % 4]);
         if (ordinal >= (uint64_t)-2)
             continue;
         store_prefetch_record(arena, hashes[(ordinal + 1) % 4]);
         reader_pin_renew(reader_pin);
 
-        name = name_of(descriptor, ordinal);
-        if (!read_chunk(arena, &(struct key){&name, sizeof name, hashes[ordinal % 4]},
+        id = id_at(descriptor, ordinal);
+        if (!read_chunk(arena, &(struct key){&id, sizeof id, hashes[ordinal % 4]},
                         buf ? (char *)buf + done : NULL, descriptor->length - done, &length))
             return false;
         done += length;
@@ -263,13 +267,13 @@ static bool chain_reaches(struct arena *arena, const struct descriptor *descript
     return (chunk_id(chunk) - descriptor->id) / ID_STEP <= descriptor->root[0];
 }
 
-/* This takes a small part of the time that writing the chain did. */
+/* Marks even a long chain at once, which takes far less time than writing it did. */
 static bool chain_mark_dead(struct write *write, const struct descriptor *descriptor)
 {
     if (descriptor->root[0] > arena_limit(write->arena) / CHUNK_OVERHEAD)
         return false;
     for (uint64_t ordinal = 0; ordinal < descriptor->root[0]; ordinal++)
-        chunk_mark_dead(write, name_of(descriptor, ordinal));
+        chunk_mark_dead(write, id_at(descriptor, ordinal));
     return true;
 }
 
@@ -281,7 +285,7 @@ static const char *chain_verify(struct arena *arena, const struct snapshot *snap
     struct descriptor descriptor = record_descriptor(&snapshot->record);
     return chain_read(arena, &descriptor, &(struct reader_pin){0}, NULL)
                ? NULL
-               : "a chunk of its value is missing, or they do not add up";
+               : "a chunk of its value is missing, or the chunks do not add up to its length";
 }
 
 const struct shape chain_shape = {chain_reaches, chain_mark_dead, chain_verify};

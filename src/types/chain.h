@@ -1,4 +1,4 @@
-/* A long string is a chain: chunks with the names that follow its id. root[0] counts them. */
+/* A long string is a chain: chunks whose ids follow the descriptor's. root[0] counts them. */
 #ifndef TYPES_CHAIN_H
 #define TYPES_CHAIN_H
 
@@ -14,12 +14,12 @@ struct chain {
     bool packed;
 };
 
-/* Starts a chain that will have so many bytes. After any failure, start again. */
+/* Starts a chain that will have `length` bytes. After any failure, start again from here. */
 void chain_begin(struct chain *chain, struct write *write, bool timed, uint64_t length);
 
 enum larder_status chain_add(struct chain *chain, const void *bytes, size_t length);
 
-/* Adds the string that the write has found, and then more. */
+/* Adds the string in write->found, and then the bytes of `more`. */
 enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length);
 
 /* Makes a draft the chain's head. */
@@ -30,11 +30,14 @@ static inline void chain_head(const struct chain *chain, struct record *draft)
     draft->body_len = sizeof chain->descriptor;
 }
 
-/* Copies out whole->length bytes. Returns false if a chunk is missing or malformed. */
+/* Copies out descriptor->length bytes. Returns false if a chunk is missing or malformed. */
 bool chain_read(struct arena *arena, const struct descriptor *descriptor,
                 struct reader_pin *reader_pin, void *buf);
 
-/* What it means that a head's chunks could not be read: AGAIN, unless it is still the key's. */
+/*
+ * The status after a head's chunks could not be read: AGAIN if the key has changed or been cleared,
+ * or else an error for a damaged cache.
+ */
 enum larder_status chain_broken(const struct arena *arena, const struct snapshot *head);
 
 #endif

@@ -5,7 +5,7 @@
 #include "store/read.h"
 #include "types/chain.h"
 
-#define MEMBER_OVERHEAD 3 /* The least that a node spends on one. */
+#define MEMBER_OVERHEAD 3 /* The fewest bytes that a node adds to a member. */
 #define LOSSES_BEFORE_NODE_CACHE 2
 #define ROUNDS_BEFORE_PIN 4
 #define LOSSES_BEFORE_ANY_PIN 16
@@ -71,7 +71,7 @@ void collection_unpack(struct collection *it, struct arena *arena, enum larder_t
         unpack_ends(it, record);
 }
 
-/* The least that the given members take. */
+/* A lower bound on the bytes that the given members will take. */
 static uint64_t given_bytes(const struct job *job)
 {
     uint64_t bytes = 0;
@@ -121,10 +121,11 @@ static enum larder_status refuse_type(enum larder_type wanted)
 }
 
 /*
- * Once a reader has wasted as much as copying everything would cost, it does that. A hold takes
- * room from writers, so it is for one who is too slow even then.
+ * Helps a reader that keeps having to start over. Once it has wasted about as much work as copying
+ * the whole collection would take, it fills a node cache. A reader pin takes space from writers, so
+ * it is only for a reader that is too slow even then.
  */
-static void persist(struct collection *it)
+static void help_starved_reader(struct collection *it)
 {
     if (it->node_cache.round >= ROUNDS_BEFORE_PIN || it->losses >= LOSSES_BEFORE_ANY_PIN) {
         reader_pin_take(it->arena, &it->reader_pin, it->job->type, &it->descriptor);
@@ -159,7 +160,7 @@ static enum larder_status look(struct collection *it)
     } else if (live && !snapshot_intact(it->arena, found)) {
         txn_fail(&it->txn, AGAIN);
     } else if (caa_unlikely(it->losses >= LOSSES_BEFORE_NODE_CACHE) && !it->small) {
-        persist(it);
+        help_starved_reader(it);
     }
     return LARDER_OK;
 }
@@ -192,7 +193,10 @@ static size_t append_node(unsigned char *body, size_t length, struct node *node)
     return length + node->header.size;
 }
 
-/* How many nodes a change rewrites is known only now. If it has to wait, its look is stale. */
+/*
+ * Declares the drafts' size, which is known only now. If that has to wait, the lookup of the key is
+ * stale, and the attempt starts again.
+ */
 static void declare_drafts(struct collection *it, uint64_t bytes)
 {
     struct write *write = &it->write;
@@ -216,7 +220,7 @@ static size_t pack_large(struct collection *it, unsigned char *body)
     if (!it->write.shrinks && txn->bytes + unsaved > it->descriptor.bytes)
         txn_admit(txn, unsaved);
     declare_drafts(it, unsaved);
-    /* Chunks for a head that has already lost would only be more to clean. */
+    /* If the key has changed, the swap will fail, so write no chunks for it. */
     if (it->exists && !snapshot_unchanged(it->arena, &it->write.found))
         txn_fail(txn, AGAIN);
     descriptor.root[0] = tree_save(&it->hashed);
@@ -253,8 +257,8 @@ static enum larder_status publish(struct collection *it)
     return txn_publish(&it->txn, &draft);
 }
 
-/* What it means that a chunk was missing or malformed. A new key's own go only in a clear. */
-static enum larder_status judge_loss(const struct collection *it)
+/* The status after TXN_LOST. A new key has only this write's chunks, which only a clear removes. */
+static enum larder_status status_of_lost_chunk(const struct collection *it)
 {
     if (it->exists)
         return chain_broken(it->arena, &it->write.found);
@@ -270,10 +274,9 @@ void collection_close(struct collection *it, enum larder_status status)
         status = publish(it);
     else if (it->exists && it->job->access != ACCESS_LOOK)
         store_warm(it->arena, &it->write.found);
-    it->status = status == TXN_LOST ? judge_loss(it) : status;
+    it->status = status == TXN_LOST ? status_of_lost_chunk(it) : status;
     txn_end(&it->txn);
-    /* Now, or priority_give_up() would publish a failed attempt's chunks along with the old head.
-     */
+    /* Abandon them now, or priority_give_up() would publish these chunks with the old head. */
     if (it->status != LARDER_OK && writes(it) && it->write.lane)
         chunks_abandon(&it->write);
     if (it->status != AGAIN)

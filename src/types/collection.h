@@ -1,16 +1,17 @@
 /*
- * What the four collections share: one call's attempts, each on one version of the key.
+ * What the four collection types share. A call makes attempts, each on one version of the key,
+ * until one is not disturbed by another process. The body of the key's record is one of these:
  *
  *   small       | a leaf |
  *   large       | struct descriptor |
- *   large list  | struct descriptor | the leaf of its left end | that of its right end |
+ *   large list  | struct descriptor | a leaf for its left end | a leaf for its right end |
  *
  *               hashed tree, root[0]         ordered tree, root[1]
  *   hash, set   the members                  -
  *   sorted set  each member's score          the members by score; when small, the only leaf
  *   list        the blobs, by ticket         the elements between the ends
  *
- * A small one becomes large when its leaf is full or it needs a blob, and then stays large.
+ * A small collection becomes large when its leaf is full or it needs a blob, and then stays large.
  */
 #ifndef TYPES_COLLECTION_H
 #define TYPES_COLLECTION_H
@@ -22,16 +23,20 @@
 #include "types/priority.h"
 
 #define SCAN_BYTES (1 << 20) /* A step of a scan ends once it has copied so many. */
-#define STOCK 12             /* Nodes enough for most calls. */
+#define STOCK 12             /* Nodes on the stack: enough that most calls need no heap. */
 
+/*
+ * LOOK reads with no side effects. SHRINK is a write that only removes, so it may use the reserve.
+ */
 enum access { ACCESS_LOOK, ACCESS_READ, ACCESS_WRITE, ACCESS_SHRINK };
 
+/* What a public call asks for. `given` is the `count` members that the caller passed in. */
 struct job {
     enum larder_type type;
     enum access access;
     const struct larder_member *given;
     size_t count;
-    struct larder_members *members; /* Is cleared for each attempt. May be NULL. */
+    struct larder_members *members; /* For the results, or NULL. Cleared before each attempt. */
 };
 
 enum side { LEFT, RIGHT };
@@ -41,25 +46,25 @@ struct collection {
     struct arena *arena;
     const struct key *key;
     enum larder_status status;
-    unsigned losses;
-    uint64_t wasted; /* Chunks that a reader has fetched in vain. */
+    unsigned losses; /* Attempts that had to be repeated. */
+    uint64_t wasted; /* Chunks that those attempts fetched. */
     struct reader_pin reader_pin;
     struct node_cache node_cache;
     struct priority priority;
 
-    /* The present attempt's. */
+    /* The rest is the state of the present attempt. */
     bool exists, small;
     bool ends_changed, emptied;
-    uint64_t answer; /* The number that the call gives. */
+    uint64_t answer; /* The call's numeric result: a count, length, rank or cursor. */
     struct descriptor descriptor;
-    struct node *end[2]; /* A list's, by side. */
+    struct node *end[2]; /* A list's two ends, by enum side. */
     struct tree hashed, ordered;
     struct txn txn;
     struct write write; /* A reader uses only `found`. */
     struct node stock[STOCK];
 };
 
-/* Evaluates an attempt on `it` until one counts, and leaves the outcome in it->status. */
+/* Evaluates `attempt` until it need not be repeated, and leaves the outcome in it->status. */
 #define COLLECTION_DO(it, arena, key, job, attempt)                                                \
     for (collection_begin(it, arena, key, job); collection_open(it);)                              \
     collection_close(it, attempt)
@@ -67,13 +72,13 @@ struct collection {
 void collection_begin(struct collection *it, struct arena *arena, const struct key *key,
                       const struct job *job);
 
-/* Starts an attempt, or lets go of everything and returns false if the call is over. */
+/* Starts an attempt. If the call is over, releases everything and returns false. */
 bool collection_open(struct collection *it);
 
 /* Publishes what the attempt changed, if it gave LARDER_OK. */
 void collection_close(struct collection *it, enum larder_status status);
 
-/* Takes up a record, or NULL for an absent key. The caller ends the tree transaction. */
+/* Sets up the trees from a record, or NULL for an absent key. The caller then calls txn_end(). */
 void collection_unpack(struct collection *it, struct arena *arena, enum larder_type type,
                        const struct record *record);
 
@@ -108,19 +113,19 @@ static inline enum larder_status collection_answer(struct collection *it, uint64
     return LARDER_OK;
 }
 
-/* Copies a text to a caller's buffer, and answers with its length. */
+/* Copies a text to a caller's buffer, and sets it->answer to its length. */
 enum larder_status collection_copy(struct collection *it, const struct text *text, void *buf,
                                    size_t size);
 
-/* So many members from a rank on. */
+/* `count` consecutive members, from the rank `first` on. */
 struct run {
     uint64_t first, count;
 };
 
-/* The members between two indexes as users give them. */
+/* The members from start to stop inclusive. Negative indexes count from the end, as in Redis. */
 struct run collection_run(const struct collection *it, int64_t start, int64_t stop);
 
-/* Up to so many members at one end. */
+/* Up to `count` members at one end. */
 struct run collection_end_run(const struct collection *it, enum side side, uint64_t count);
 
 #endif

@@ -23,8 +23,8 @@ static inline char *decimal_format(int64_t number, char text[DIGITS_MAX])
 }
 
 /*
- * Text is a number only if that number is written so: no plus, space, leading zero or overflow.
- * None of it is read if it is longer than DIGITS_MAX.
+ * Accepts only what decimal_format() writes: no plus, space, leading zero or overflow. A text that
+ * is longer than DIGITS_MAX is not read at all.
  */
 static inline bool decimal_parse(const char *text, size_t length, int64_t *number)
 {

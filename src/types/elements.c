@@ -6,7 +6,8 @@
 
 #define END_MAX (NODE_MAX / 2)
 #define END_LOW (END_MAX / 4)      /* What an overfull end keeps for the pops that may follow. */
-#define END_HIGH (END_MAX * 3 / 4) /* And an empty one takes, which leaves room for pushes. */
+#define END_HIGH (END_MAX * 3 / 4) /* What an empty end is refilled to, leaving space for pushes.  \
+                                    */
 
 bool elements_get(struct collection *it, uint64_t rank, struct entry *entry)
 {
@@ -39,6 +40,7 @@ static void spill(struct collection *it, enum side side)
     }
 }
 
+/* Moves elements from the tree to an empty end. */
 static void refill(struct collection *it, enum side side)
 {
     struct node *end = it->end[side];
@@ -59,7 +61,8 @@ static void refill(struct collection *it, enum side side)
     tree_remove_range(&it->ordered, side == LEFT ? 0 : count - moved, moved);
 }
 
-static void stow(struct collection *it, struct entry *element, uint32_t *ticket)
+/* Writes a long element as a blob, and gives it an owner under a new ticket. */
+static void store_as_blob(struct collection *it, struct entry *element, uint32_t *ticket)
 {
     uint64_t number = store_mint(&it->write);
 
@@ -124,12 +127,12 @@ void elements_insert(struct collection *it, uint64_t rank, const struct text *el
         return;
     }
     if (element->length > SHORT_VALUE)
-        stow(it, &entry, &ticket);
+        store_as_blob(it, &entry, &ticket);
     if (make_end(it, RIGHT))
         insert_large(it, rank, &entry);
 }
 
-/* What a run has of a part that starts at a rank, counted from there. */
+/* The part of a run that lies in the `count` ranks from `start`, counted from `start`. */
 static struct run overlap(struct run run, uint64_t start, uint64_t count)
 {
     uint64_t first = MAX(run.first, start), end = MIN(run.first + run.count, start + count);

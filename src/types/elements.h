@@ -1,22 +1,25 @@
 /*
- * A list's elements by rank. They are in three parts: its left end, its tree and its right end.
- * The ends are in the head, so most pushes and pops write nothing else. A small list is a left end.
+ * A list's elements by rank. A list has three parts: a left end, a tree and a right end. The ends
+ * are in the head, so most pushes and pops write nothing else. A small list has only a left end.
  *
- * An element's blob is owned by an entry of the hashed tree, since an element's own place has no
- * lasting key. The element's name is that entry's order: its ticket.
+ * A blob needs an owner with a lasting key, and an element's rank keeps changing. So an entry of
+ * the hashed tree owns it. That entry's order is the ticket, which the element keeps as its name.
  */
 #ifndef TYPES_ELEMENTS_H
 #define TYPES_ELEMENTS_H
 
 #include "types/collection.h"
 
-/* The element is the entry's value. The rank is below the length. */
+/* Gets the element at a rank, which must be below the length, as entry->value. */
 bool elements_get(struct collection *it, uint64_t rank, struct entry *entry);
 
 void elements_insert(struct collection *it, uint64_t rank, const struct text *element);
 void elements_remove(struct collection *it, struct run run);
 
-/* Falls as elements come at the left and rises as they go, so that origin + rank stays put. */
+/*
+ * Falls with each push at the left and rises with each pop there, so that an element's origin +
+ * rank stays the same. Scan cursors rely on that.
+ */
 static inline uint64_t elements_origin(const struct collection *it)
 {
     return it->end[LEFT] ? it->end[LEFT]->header.label : 0;

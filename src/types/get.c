@@ -107,7 +107,7 @@ static enum larder_status take(struct write *write, const struct buffer *buffer)
 {
     enum larder_status status = look_and_copy(write, buffer);
 
-    /* Like any other deletion, it cancels a lease. */
+    /* A lease counts as a miss, but taking the key cancels it, as any deletion does. */
     if (status == LARDER_MISS && write->occupied)
         return store_remove(write) == AGAIN ? AGAIN : LARDER_MISS;
     return status == LARDER_OK ? store_remove(write) : status;

@@ -1,4 +1,4 @@
-/* Hashes. Each function is an attempt at the public call of a like name. */
+/* Hashes. Each function is one attempt at the matching public call: see COLLECTION_DO(). */
 #ifndef TYPES_HASH_H
 #define TYPES_HASH_H
 

@@ -25,7 +25,7 @@ static enum larder_status touch(struct write *write, uint64_t deadline)
     if (draft.field[FIELD_DEADLINE] == deadline)
         return LARDER_OK;
     draft.field[FIELD_DEADLINE] = deadline;
-    /* Giving keys a lifetime is a way out of a full cache. */
+    /* Setting TTLs is a way out of a full cache, so this may use the reserve. */
     write->shrinks = true;
     return write_put(write, &draft);
 }

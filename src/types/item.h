@@ -10,7 +10,7 @@
     fail(LARDER_WRONG_TYPE, "the key holds another type than " wanted                              \
                             "; use that type's calls, or delete the key first")
 
-/* True only once the sight is known to be intact. The token is left out. */
+/* Describes a record, apart from its token. Valid only if snapshot_intact() follows. */
 static ALWAYS_INLINE void item_describe(const struct record *record, struct larder_item *item)
 {
     *item = (struct larder_item){
@@ -31,11 +31,11 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
     }
 }
 
-/* Describes a live item, or gives LARDER_MISS. It is no use of the item. */
+/* Describes a live item, or gives LARDER_MISS. This does not count as a hit for the policy. */
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
                              struct larder_item *item);
 
-/* These are as the public calls of the same names. */
+/* These work as larder_touch(), larder_del() and larder_scan() do. */
 enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms);
 enum larder_status item_del(struct arena *arena, const struct key *key);
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,

@@ -4,15 +4,16 @@
 
 /* The parts of a token, as lease.h draws them. */
 #define CHAIN (~UINT64_C(0) << 20)
-#define TURN (UINT64_C(63) << 14)
+#define SERIAL (UINT64_C(63) << 14)
 #define SETBACKS (UINT64_C(15) << 10)
 #define DEPTH (UINT64_C(15) << 6)
 #define COOPERATIVE (UINT64_C(1) << 5)
 #define GRACE UINT64_C(31)
 
-#define VACANT 1         /* The deadline of a lease that was given up: long past. */
-#define GRACE_LEASES 4   /* A lease that has run out is kept for at least so many lengths. */
-#define SETBACKS_LIMIT 2 /* A waiter that has seen so many computes for itself. */
+#define VACANT 1 /* The deadline of a lease that was given up: long past. */
+/* A lease that has run out is kept for at least this many times its duration. */
+#define GRACE_LEASES 4
+#define SETBACKS_LIMIT 2 /* A waiter that has seen this many computes for itself. */
 #define PAUSE_MIN 50
 #define PAUSE_MAX (20 * MILLISECOND)
 
@@ -54,7 +55,7 @@ bool lease_admits(const struct record *record, uint64_t token)
     uint64_t current = record->field[FIELD_TOKEN];
 
     return token && record_is_lease(record) && same(current, token, CHAIN) &&
-           !(vacant(record) && same(current, token, TURN));
+           !(vacant(record) && same(current, token, SERIAL));
 }
 
 /* ---- Whether to wait ---- */
@@ -67,8 +68,8 @@ struct caller {
 };
 
 /*
- * Sets the caller's depth, and tells if one of the computations that it is inside is of its own
- * key. Each cache has its own hash function, so the hash tells caches apart too.
+ * Sets the caller's depth. Returns true if the caller is inside a computation of this same key.
+ * Each cache has its own hash function, so the hash tells caches apart too.
  */
 static bool measure_nesting(struct larder_fetch_state *state)
 {
@@ -86,8 +87,8 @@ static bool measure_nesting(struct larder_fetch_state *state)
 }
 
 /*
- * Counts those since the caller began to wait. A new chain means that the last one ended, and left
- * no value that the caller could use.
+ * Counts the setbacks since the caller began to wait. A new chain means that the last one ended,
+ * and left no value that the caller could use.
  */
 static void count_setbacks(struct larder_fetch_progress *progress, uint64_t token)
 {
@@ -100,7 +101,7 @@ static void count_setbacks(struct larder_fetch_progress *progress, uint64_t toke
     progress->watched = token;
 }
 
-/* For a lease that is in force. A caller that does not wait for it takes it over. */
+/* Should the caller wait for a lease that is in force? If not, it takes the lease over. */
 static bool waits_for(const struct caller *caller, uint64_t token)
 {
     bool could_deadlock = part(token, DEPTH) < caller->progress->depth ||
@@ -129,7 +130,7 @@ static bool stale_will_do(const struct caller *caller, const struct record *leas
            (clock_now() - since) / MILLISECOND < caller->options->stale_ms;
 }
 
-/* A location holds one record for as long as its segment has one version. */
+/* Is this the record that the caller rejected? A location and a segment version identify one. */
 static bool is_rejected(const struct larder_fetch_progress *progress,
                         const struct snapshot *snapshot)
 {
@@ -160,7 +161,10 @@ static enum larder_status give_live(struct arena *arena, const struct snapshot *
     return give(arena, snapshot, caller, buffer);
 }
 
-/* Gives the stale value, LARDER_EXISTS if the caller is to wait, or else LARDER_MISS. */
+/*
+ * For a key that has a lease. Gives LARDER_OK with the stale value, LARDER_EXISTS if the caller is
+ * to wait, or LARDER_MISS if it is to take the lease over.
+ */
 static enum larder_status meet_lease(struct arena *arena, struct snapshot *snapshot,
                                      struct caller *caller, const struct buffer *buffer)
 {
@@ -190,13 +194,13 @@ static uint64_t next_token(struct write *write, const struct caller *caller, uin
 
     while (grace < part(GRACE, GRACE) && (UINT64_C(1) << grace) / GRACE_LEASES < lease_ms)
         grace++;
-    token = with_part(token, TURN, part(token, TURN) + 1);
+    token = with_part(token, SERIAL, part(token, SERIAL) + 1);
     token = with_part(token, DEPTH, MIN(caller->progress->depth, part(DEPTH, DEPTH)));
     token = with_part(token, COOPERATIVE, caller->cooperative);
     return with_part(token, GRACE, grace);
 }
 
-/* Gives LARDER_OK with the lease, or LARDER_EXISTS if the key needs another look. */
+/* Takes the lease. LARDER_EXISTS means that a value or another's lease came first: look again. */
 static enum larder_status claim(struct write *write, const struct caller *caller, uint64_t *token)
 {
     const struct record *old = &write->found.record;
@@ -261,7 +265,7 @@ enum larder_status lease_step(struct arena *arena, const struct key *key,
     struct caller caller = {options, &state->internal, state->cooperative, {0}};
     enum larder_status status;
 
-    /* The cache has been replaced, so the place of a rejected item means nothing. */
+    /* A new hash means a new arena, where a rejected item's location means nothing. */
     if (state->internal.key_hash != key->hash)
         state->internal.read_at = 0;
     state->internal.key_hash = key->hash;
@@ -287,7 +291,7 @@ static enum larder_status end(struct write *write, uint64_t token, enum lease_en
 
     struct record draft = write->found.record;
     uint64_t current = draft.field[FIELD_TOKEN];
-    bool holds = same(current, token, TURN);
+    bool holds = same(current, token, SERIAL);
     if (!holds && ending != LEASE_FAILED)
         return LARDER_CHANGED;
     if (ending == LEASE_WITHDRAWN)

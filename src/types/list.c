@@ -45,7 +45,7 @@ enum larder_status list_pop(struct collection *it, enum side side, uint64_t coun
     return LARDER_OK;
 }
 
-/* The rank of an index. One that is out of range gives the length or more. */
+/* Turns a user's index into a rank. An index out of range gives the length or more. */
 static uint64_t rank_of(const struct collection *it, int64_t index)
 {
     return (uint64_t)index + (index < 0 ? collection_length(it) : 0);

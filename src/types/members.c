@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/random.h"
 
-static bool make_room(struct larder_members *members, size_t bytes)
+static bool reserve_one_more(struct larder_members *members, size_t bytes)
 {
     struct larder_member *at =
         array_reserve(members->at, &members->capacity, members->count + 1, sizeof *at);
@@ -22,13 +22,13 @@ static bool make_room(struct larder_members *members, size_t bytes)
     return true;
 }
 
-/* Gives where its bytes go, or NULL. Any value goes after them and their terminator. */
+/* Adds a member, and returns where to copy its bytes, or NULL. A value follows their NUL. */
 static char *append(struct larder_members *members, size_t length, const struct text *value,
                     double score)
 {
     size_t bytes = length + 1 + (value ? value->length + 1 : 0);
 
-    if (!make_room(members, bytes))
+    if (!reserve_one_more(members, bytes))
         return NULL;
 
     char *start = (char *)members->storage + members->used;

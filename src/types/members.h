@@ -1,6 +1,6 @@
 /*
- * Filling a struct larder_members. Its storage moves as it grows, so until it is finished each
- * member's reserve holds an offset in place of the pointers.
+ * Filling a struct larder_members. Its storage moves as it grows, so until members_finish() each
+ * member's reserve[0] holds an offset in place of the pointers.
  */
 #ifndef TYPES_MEMBERS_H
 #define TYPES_MEMBERS_H
@@ -17,17 +17,17 @@ static inline void members_clear(struct larder_members *members)
     members->count = members->used = 0;
 }
 
-/* The value may be NULL. A failure is the tree transaction's. */
+/* Appends a copy of a member. The value may be NULL. A failure is recorded in the transaction. */
 void members_add(struct larder_members *members, struct txn *txn, const struct text *bytes,
                  const struct text *value, double score);
 
-/* Adds the bytes of a finished member. Returns false if the heap has no room. */
+/* Appends a copy of a member's bytes, which must be set. Returns false if out of memory. */
 bool members_add_copy(struct larder_members *members, const struct larder_member *member);
 
 void members_reverse(struct larder_members *members);
 void members_shuffle(struct larder_members *members);
 
-/* Sets the pointers or, unless the status is LARDER_OK, leaves none. Passes the status on. */
+/* Turns the offsets into pointers or, unless status is LARDER_OK, empties. Returns status. */
 enum larder_status members_finish(struct larder_members *members, enum larder_status status);
 
 void members_free(struct larder_members *members);

@@ -28,7 +28,7 @@ static enum larder_status put_deadline(struct write *write, uint64_t until)
     return status;
 }
 
-/* A turn that proved too short is followed by one twice as long. */
+/* Claims priority. Each further claim lasts twice as long, as the last proved too short. */
 static enum larder_status claim(struct priority *priority, struct write *write)
 {
     uint64_t until =
@@ -43,7 +43,7 @@ static enum larder_status claim(struct priority *priority, struct write *write)
     return AGAIN;
 }
 
-/* Has the turn yet to run out, and is its writer still at work? */
+/* Is the deadline still to come, and its writer still making progress? */
 static bool in_force(struct priority *priority, const struct arena *arena, uint64_t until)
 {
     uint64_t now = clock_now();
@@ -56,8 +56,8 @@ static bool in_force(struct priority *priority, const struct arena *arena, uint6
     return until - now <= PRIORITY_MAX && now - priority->heard < STALL;
 }
 
-/* Writers of other keys need the lane meanwhile. */
-static enum larder_status stand_back(struct priority *priority, struct write *write)
+/* Pauses without the lane, which writers of other keys may need meanwhile. */
+static enum larder_status wait_for_other(struct priority *priority, struct write *write)
 {
     struct key key = write->key;
     bool shrinks = write->shrinks;
@@ -81,7 +81,7 @@ enum larder_status priority_await(struct priority *priority, struct write *write
     if (until && until == priority->until)
         return LARDER_OK;
     if (until && in_force(priority, write->arena, until))
-        return stand_back(priority, write);
+        return wait_for_other(priority, write);
     if (priority->losses >= LOSSES_BEFORE_PRIORITY && priority->quickest > QUICK)
         return claim(priority, write);
     return LARDER_OK;

@@ -61,7 +61,7 @@ static int by_rank(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-/* Draws ranks, and draws again for those that repeat. They are at most a quarter of all. */
+/* Draws ranks, and redraws duplicates. Those are few, as count is at most a quarter of the set. */
 static void sample_few(struct collection *it, size_t count)
 {
     uint32_t *ranks = calloc(count, sizeof *ranks);
@@ -85,7 +85,7 @@ static void sample_few(struct collection *it, size_t count)
     free(ranks);
 }
 
-/* Takes each member with the chance of those still wanted among those still left. */
+/* Selection sampling: takes each member with probability (still wanted) / (still left). */
 static void sample_many(struct collection *it, uint64_t count)
 {
     uint64_t length = it->hashed.count;

@@ -1,4 +1,4 @@
-/* Sets. Each function on a collection is an attempt at the public call of a like name. */
+/* Sets. Each function that takes a collection is one attempt: see COLLECTION_DO(). */
 #ifndef TYPES_SET_H
 #define TYPES_SET_H
 
@@ -8,13 +8,13 @@ enum larder_status set_add(struct collection *it);
 enum larder_status set_pop(struct collection *it, uint64_t count);
 enum larder_status set_sample(struct collection *it, int64_t count);
 
-/* Sets the reserve of each finished member to whether the set has it. */
+/* Marks each member, in its reserve[0], with whether the set has it. Follows members_finish(). */
 enum larder_status set_mark(struct collection *it, struct larder_members *members);
 
-/* Keeps the members that have this mark. */
+/* Keeps only the members whose mark equals `mark`, and clears their marks. */
 void set_keep_marked(struct larder_members *members, bool mark);
 
-/* Keeps one of each finished member. */
+/* Sorts the members and removes duplicates. Follows members_finish(). */
 void set_drop_repeats(struct larder_members *members);
 
 #endif

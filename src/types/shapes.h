@@ -1,4 +1,4 @@
-/* How each kind of value is laid out in chunks: what the store is handed. */
+/* The shape of each type. The store is a lower layer, so it gets this table as arena->shapes. */
 #ifndef TYPES_SHAPES_H
 #define TYPES_SHAPES_H
 

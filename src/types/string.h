@@ -1,4 +1,4 @@
-/* Strings. Each function is as the public call of the same name, but takes no NULL. */
+/* Strings. Each function works as the matching public call does, but accepts no NULL. */
 #ifndef TYPES_STRING_H
 #define TYPES_STRING_H
 

@@ -17,7 +17,7 @@ uint32_t table_order_of(struct collection *it, const struct text *name)
     return order;
 }
 
-/* A small table keeps its members in the order of their coming, as users of Redis expect. */
+/* A small table keeps its members in insertion order, as users of Redis expect. */
 static bool find_in_leaf(struct tree *tree, uint32_t order, const struct text *name,
                          struct entry *entry)
 {
@@ -49,6 +49,7 @@ bool table_find(struct collection *it, const struct text *name, struct entry *en
     return false;
 }
 
+/* Turns a small table into a large one, whose members are sorted by hash. */
 static void enlarge(struct collection *it)
 {
     const struct node *leaf = it->hashed.root ? draft_by_id(it->hashed.root) : NULL;
@@ -132,7 +133,10 @@ enum larder_status table_give_all(struct collection *it, give_fn *give)
     return LARDER_OK;
 }
 
-/* The cursor is the next order, so a step never ends between equal ones, and never gives 0. */
+/*
+ * The cursor is the next member's order. So a step never ends between members of equal order, and
+ * no cursor is 0 before the end.
+ */
 enum larder_status table_scan(struct collection *it, uint64_t cursor, uint64_t count, give_fn *give)
 {
     const struct larder_members *members = it->job->members;

@@ -1,4 +1,4 @@
-/* Members by name: all of a hash or a set, and the scores of a large sorted set. */
+/* A table is a hashed tree of members by name: a hash, a set, or a large sorted set's scores. */
 #ifndef TYPES_TABLE_H
 #define TYPES_TABLE_H
 
@@ -14,8 +14,8 @@ static inline uint32_t table_order(const struct arena *arena, const void *name, 
 uint32_t table_order_of(struct collection *it, const struct text *name);
 
 /*
- * Puts the cursor at a member and gives its entry. If there is none, it returns false, with the
- * cursor where that belongs and an entry that has the name and the order.
+ * Puts the cursor at a member and gives its entry. If the member is absent, returns false, with the
+ * cursor where it would go, and with its name and order in the entry.
  */
 bool table_find(struct collection *it, const struct text *name, struct entry *entry);
 
@@ -25,18 +25,18 @@ bool table_put(struct collection *it, const struct text *name, const struct text
 /* Removes the member at the cursor. */
 void table_remove(struct collection *it, const struct entry *entry);
 
-/* Removes the given members, and answers with how many there were. */
+/* Removes the job's given members, and adds to it->answer how many were there. */
 enum larder_status table_remove_given(struct collection *it);
 
 enum larder_status table_has(struct collection *it, const struct text *name);
 
-/* Adds an entry to the job's members. */
+/* Copies an entry to the job's results. */
 typedef void give_fn(struct collection *it, const struct entry *entry);
 give_fn give_name, give_name_and_value;
 
 enum larder_status table_give_all(struct collection *it, give_fn *give);
 
-/* Answers with the next cursor. */
+/* One step of a scan. Sets it->answer to the next cursor, which is 0 at the end. */
 enum larder_status table_scan(struct collection *it, uint64_t cursor, uint64_t count,
                               give_fn *give);
 

@@ -4,7 +4,7 @@
 #include "types/elements.h"
 #include "types/zset.h"
 
-/* A small one is searched from the start, so a lookup would miss the second of two alike. */
+/* Checks a small collection. A lookup stops at the first match, so it would miss a duplicate. */
 static const char *verify_leaf(struct collection *it, struct tree *tree)
 {
     struct entry one, other;

@@ -4,7 +4,7 @@
 
 #include "store/snapshot.h"
 
-/* As in struct shape. */
+/* See `verify` in struct shape. */
 const char *collection_verify(struct arena *arena, const struct snapshot *snapshot);
 
 #endif

@@ -24,7 +24,7 @@ double zset_score_of(uint64_t order)
     return score;
 }
 
-/* The key in the ordered tree of an entry of the hashed one. */
+/* Makes the ordered tree's key for an entry of the hashed tree. */
 static struct entry key_of(struct collection *it, const struct entry *entry)
 {
     struct entry key = {.name = entry->name};
@@ -45,13 +45,15 @@ static bool seek_exactly(struct collection *it, const struct entry *key, struct 
            txn_fail(&it->txn, TXN_LOST);
 }
 
-/* A member as it was found. If the set is large, the hashed tree's cursor is at it. */
+/* The result of looking up a member. If the set is large, the hashed tree's cursor is at it. */
 struct finding {
     bool found;
     struct entry hashed, key;
 };
 
-/* A small one's leaf changes under its entries, so the key then has the caller's bytes. */
+/*
+ * In a small set, the key points to the caller's bytes, as a change would move those in the leaf.
+ */
 static bool find(struct collection *it, const struct text *member, struct finding *finding)
 {
     if (!it->small) {

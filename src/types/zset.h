@@ -1,4 +1,7 @@
-/* Sorted sets. Each function is an attempt at the public calls of a like name. No score is NaN. */
+/*
+ * Sorted sets. Most functions are one attempt at the matching public calls: see COLLECTION_DO(). No
+ * score is NaN.
+ */
 #ifndef TYPES_ZSET_H
 #define TYPES_ZSET_H
 
@@ -10,7 +13,7 @@ double zset_score_of(uint64_t order);
 
 enum larder_status zset_add(struct collection *it, unsigned flags);
 
-/* The given member's score is what to add. */
+/* Adds the given member's score to the stored one. LARDER_MISS means that the flags forbade it. */
 enum larder_status zset_incr(struct collection *it, unsigned flags, double *score);
 
 enum larder_status zset_score(struct collection *it, const struct text *member, double *score);
@@ -25,13 +28,13 @@ struct run zset_run(const struct collection *it, int64_t start, int64_t stop, en
 /* The members that have these scores. */
 struct run zset_scored(struct collection *it, const struct larder_scores *scores);
 
-/* What an offset and a limit leave of a run, counted from one side. */
+/* Applies an offset and a limit, counted from one side, to a run. */
 struct run run_limit(struct run run, int64_t offset, int64_t limit, enum side from);
 
 enum larder_status zset_give(struct collection *it, struct run run, enum side from);
 enum larder_status zset_remove_run(struct collection *it, struct run run);
 
-/* Are a large one's two trees agreed on an entry of the hashed tree? */
+/* Does a large sorted set's ordered tree have the member and score of this hashed entry? */
 bool zset_agrees(struct collection *it, const struct entry *entry);
 
 #endif
