@@ -6,12 +6,16 @@
 #include "store/orphans.h"
 
 /*
- * A pass ends once it has found as much as was owed. But it also finds chunks that a slow deleter
- * is about to bury, and then stops short of those that were meant. A thorough one goes to the end.
+ * An ordinary pass ends once it has found as many bytes as were reported. But it also finds chunks
+ * that a slow deleter is about to mark dead, and so may stop before the real orphans. A thorough
+ * pass goes to the end of the log.
  */
 #define THOROUGH (UINT64_C(1) << 32)
 
-/* A segment that is open or sealed after the pin cannot be freed: its cleaner has yet to start. */
+/*
+ * Pins a segment that has chunks. If it is then open or sealed, no cleaner has started on it, so
+ * any later one will see the pin.
+ */
 static bool pin_chunks(struct write *write, uint32_t segment)
 {
     if (!(segment_state(write->arena, segment) & STATE_CHUNKS))
@@ -47,20 +51,21 @@ static uint64_t sweep_segment(struct write *write, uint32_t segment)
     return found;
 }
 
-/* The debt is never forgotten before a pass has begun, wherever its starter dies. */
+/* Crash: the counts fall only after the pass has begun, so no orphan bytes are forgotten. */
 static bool start_pass(struct arena *arena, bool urgent)
 {
     struct sweep_control *control = sweep_control(arena);
-    uint64_t owed = shared_load(&control->owed),
-             doubts = urgent ? shared_load(&control->doubts) : 0;
+    uint64_t pending = shared_load(&control->pending),
+             reports = urgent ? shared_load(&control->reports) : 0;
 
-    if (urgent ? !owed && !doubts : owed <= layout_bytes(&arena->layout, log_segments(arena)) / 64)
+    if (urgent ? !pending && !reports
+               : pending <= layout_bytes(&arena->layout, log_segments(arena)) / 64)
         return false;
-    shared_store(sweep_seek, &control->sought, owed);
+    shared_store(sweep_seek, &control->remaining, pending);
     if (shared_cas(sweep_start, &control->next, NO_SEGMENT,
                    arena->layout.first_segment | (urgent ? THOROUGH : 0))) {
-        orphans_subtract(&control->owed, owed);
-        orphans_subtract(&control->doubts, doubts);
+        orphans_subtract(&control->pending, pending);
+        orphans_subtract(&control->reports, reports);
     }
     return true;
 }
@@ -75,14 +80,14 @@ bool sweep_step(struct write *write, bool urgent)
         return false;
     while (!found && (next = shared_load(&control->next)) != NO_SEGMENT) {
         if ((uint32_t)next >= arena_blocks(arena) ||
-            !(next & THOROUGH || shared_load(&control->sought))) {
-            shared_store(sweep_found_all, &control->sought, 0);
+            !(next & THOROUGH || shared_load(&control->remaining))) {
+            shared_store(sweep_found_all, &control->remaining, 0);
             (void)shared_cas(sweep_end, &control->next, next, NO_SEGMENT);
         } else if (shared_cas(sweep_advance, &control->next, next, next + 1)) {
             found = sweep_segment(write, (uint32_t)next);
         }
     }
     lane_unpin(write->lane, PIN_OTHER);
-    orphans_subtract(&control->sought, found);
+    orphans_subtract(&control->remaining, found);
     return true;
 }

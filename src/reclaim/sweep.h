@@ -1,7 +1,7 @@
 /*
- * Some chunks die unburied: those of a killed writer, and those of a collection too big to bury
- * while its deleter waits. Their bytes are noted as a debt. Once that is worth a pass over the log,
- * writers who need room share the pass, asking of each chunk whether it lives.
+ * The sweep finds orphan bytes (store/orphans.h): dead chunks that nobody has marked dead. Once
+ * there are enough to be worth a pass over the log, the writers that need space share that pass,
+ * and check whether each chunk is still needed.
  */
 #ifndef RECLAIM_SWEEP_H
 #define RECLAIM_SWEEP_H
@@ -9,8 +9,9 @@
 #include "store/write.h"
 
 /*
- * Sweeps until it has buried something, or the pass ends. Returns false if there is nothing to do.
- * If urgent, any debt there has been is worth a whole pass, even one that seems repaid.
+ * Sweeps until it has marked some chunks dead, or the pass ends. Returns false if there is nothing
+ * to do. If urgent, any report since the last thorough pass starts another, even if those bytes
+ * seem to have been found.
  */
 bool sweep_step(struct write *write, bool urgent);
 

@@ -12,7 +12,7 @@ void store_enter(struct write *write, struct arena *arena, struct lane *lane, co
         write->key = *key;
 }
 
-/* A new key needs all of these, and would otherwise wait for each in turn. */
+/* Inserting a key reads all three of these lines, and would otherwise wait for each in turn. */
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash)
 {
     __builtin_prefetch(index_home(arena, hash), 1);

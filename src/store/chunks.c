@@ -9,7 +9,10 @@ void chunks_note_orphan_bytes(struct write *write, uint64_t bytes)
     shared_store(lane_note_orphans, &write->lane->orphan_bytes, write->lane->orphan_bytes + bytes);
 }
 
-/* Order: the first chunk's claim is a full barrier, so whoever finds a chunk sees this mark. */
+/*
+ * Order: claiming the first chunk's slot is a full barrier, so whoever finds a chunk sees the
+ * lane's `building` mark.
+ */
 uint64_t chunks_begin(struct write *write, bool timed, uint64_t bytes)
 {
     chunks_abandon(write);
@@ -29,14 +32,14 @@ void chunks_published(struct write *write)
 void chunks_abandon(struct write *write)
 {
     const struct lane *lane = write->lane;
-    uint64_t names = (lane->minted - lane->building) / ID_STEP;
+    uint64_t count = (lane->minted - lane->building) / ID_STEP;
 
     if (!chunks_pending(write))
         return;
-    /* Only damage leaves a mark that is further back than the arena has room for. */
-    if (names <= arena_limit(write->arena) / CHUNK_OVERHEAD)
-        for (; names > 0; names--)
-            chunk_mark_dead(write, lane->building + names * ID_STEP);
+    /* Only a damaged mark could stand for more chunks than the arena can hold. */
+    if (count <= arena_limit(write->arena) / CHUNK_OVERHEAD)
+        for (; count > 0; count--)
+            chunk_mark_dead(write, lane->building + count * ID_STEP);
     chunks_published(write);
 }
 
@@ -49,7 +52,7 @@ size_t chunk_capacity(struct write *write)
     return segment_bytes(write->arena) - volume_bytes(tail.written) - CHUNK_OVERHEAD;
 }
 
-/* No one else inserts this name, so the claim is final. */
+/* No other writer inserts this chunk id, so the slot need not be tentative first. */
 bool chunk_publish(struct write *write, const struct record *draft, uint64_t hash,
                    const struct tail *tail, struct place *vacancy)
 {
@@ -85,11 +88,11 @@ bool chunk_drop(struct write *write, struct snapshot *chunk, uint64_t hash)
     return true;
 }
 
-void chunk_mark_dead(struct write *write, uint64_t name)
+void chunk_mark_dead(struct write *write, uint64_t id)
 {
     struct snapshot chunk;
 
-    while (chunk_find(write->arena, name, &chunk) && !(chunk.word & SLOT_DEAD))
+    while (chunk_find(write->arena, id, &chunk) && !(chunk.word & SLOT_DEAD))
         if (snapshot_pin(write->arena, write->lane, PIN_OTHER, &chunk) &&
             chunk_mark_pinned_dead(write, &chunk))
             break;
@@ -128,8 +131,8 @@ bool chunk_head(struct arena *arena, const struct record *chunk, struct snapshot
 }
 
 /*
- * If the builder has finished, its head is there to be found, or never will be. And a chunk that
- * the present head does not reach, no later head will.
+ * The builder is checked first: once it has finished, its head is either in the index or never will
+ * be. A chunk that the present head does not reach is reached by no later head either.
  */
 enum need chunk_need(struct arena *arena, const struct record *chunk, struct snapshot *head,
                      struct descriptor *descriptor)

@@ -1,26 +1,29 @@
 /*
  * A value too large for one record is kept in chunks, which one head record publishes. Chunks are
- * indexed by name, so the cleaner moves them like any record.
+ * indexed by chunk id, so the cleaner moves them like any record.
  *
- * A chunk lives while its writer is still building, while its head reaches it, or while a reader
- * holds it. That can be asked of any chunk at any time, so no crash leaks one. Burying a chunk only
- * saves the asking: it marks the slot and counts the bytes as dead. The chunk can still be read
- * until its segment is cleaned, so readers of the old value usually finish.
+ * A chunk lives while its writer is still building the value, while its head reaches it, or while a
+ * reader pin covers it. That can be worked out for any chunk at any time, so no crash leaks one.
+ * Marking a chunk dead only saves that work: it flags the slot and counts the bytes as dead. The
+ * chunk can still be read until its segment is cleaned, so readers of the old value usually finish.
  */
 #ifndef STORE_CHUNKS_H
 #define STORE_CHUNKS_H
 
 #include "store/write.h"
 
-#define CHUNK_OVERHEAD 32 /* Its header, two fields and its name. */
+#define CHUNK_OVERHEAD 32 /* A chunk's header, two fields and id. */
 
 /* How one kind of value is laid out in chunks. arena->shapes has one per kind. */
 struct shape {
-    /* Is a chunk with this whole's id a part of it? True when in doubt. The whole may be stale. */
+    /*
+     * Does the value use this chunk, whose owner id is the descriptor's? True when in doubt. The
+     * descriptor may be stale.
+     */
     bool (*reaches)(struct arena *arena, const struct descriptor *descriptor,
                     const struct record *chunk);
 
-    /* Buries every chunk. Returns false, having done nothing, if that would take too long. */
+    /* Marks every chunk dead. Returns false if it left any to the sweep, as too many or lost. */
     bool (*mark_dead)(struct write *write, const struct descriptor *descriptor);
 
     /* Says what is wrong with a record of this kind and its chunks, or gives NULL. */
@@ -35,7 +38,7 @@ static inline size_t chunk_max(const struct arena *arena)
     return (eighth < 2048 ? 2048 : eighth < 32768 ? eighth : 32768) - CHUNK_OVERHEAD;
 }
 
-/* The longest body of any other record. A bigger one wastes more of each segment's end. */
+/* The longest body of any other record. A longer one would waste more of each segment's end. */
 static inline size_t body_max(const struct arena *arena)
 {
     size_t sixteenth = segment_bytes(arena) / 16;
@@ -49,37 +52,37 @@ static inline uint64_t chunk_id(const struct record *chunk)
 }
 
 /*
- * Prepares to add chunks for a value of about so many bytes, in place of any added before. Gives
- * an id for a new whole. The chunks' names follow it at intervals of ID_STEP.
+ * Prepares to add chunks for a value of about `bytes` bytes, and abandons any added before. Returns
+ * an id for a new descriptor. The chunks' ids follow it at intervals of ID_STEP.
  */
 uint64_t chunks_begin(struct write *write, bool timed, uint64_t bytes);
 
-/* Are the chunks added since chunks_begin() still there? store_look() buries them after a clear. */
+/* Does the write have chunks that await a head? store_look() abandons them after a clear. */
 static inline bool chunks_pending(const struct write *write)
 {
     return write->lane->building;
 }
 
-/* The longest body that would fit without opening a segment. */
+/* The longest chunk body that would fit without opening a segment. */
 size_t chunk_capacity(struct write *write);
 
-/* Read the body, and then ask snapshot_intact(). */
-static inline bool chunk_find(struct arena *arena, uint64_t name, struct snapshot *snapshot)
+/* Finds a chunk by its id. The caller reads the body, and then checks snapshot_intact(). */
+static inline bool chunk_find(struct arena *arena, uint64_t id, struct snapshot *snapshot)
 {
-    struct key key = key_make(arena, &name, sizeof name);
+    struct key key = key_make(arena, &id, sizeof id);
 
     return snapshot_find(arena, &key, true, snapshot);
 }
 
-/* For a chunk that no published head can reach. Burying twice does no harm. */
-void chunk_mark_dead(struct write *write, uint64_t name);
+/* Marks dead a chunk that no published head can reach. Marking it twice does no harm. */
+void chunk_mark_dead(struct write *write, uint64_t id);
 
-/* Buries the chunks added since chunks_begin(), unless a head has published them. */
+/* Marks dead the chunks added since chunks_begin(), unless a head has published them. */
 void chunks_abandon(struct write *write);
 
 /* ---- For the rest of the store ---- */
 
-/* Appends a measured chunk at a tail and indexes it. Returns false if the index had no slot. */
+/* Appends a chunk, after record_measure(), and indexes it. Returns false if no slot was free. */
 bool chunk_publish(struct write *write, const struct record *draft, uint64_t hash,
                    const struct tail *tail, struct place *vacancy);
 
@@ -88,19 +91,22 @@ void chunks_note_orphan_bytes(struct write *write, uint64_t bytes);
 void chunks_mark_value_dead(struct write *write, unsigned kind,
                             const struct descriptor *descriptor);
 
-/* Marks a chunk whose segment is pinned. Returns false if its slot changed first. */
+/* Marks dead a chunk whose segment is pinned. Returns false if its slot changed first. */
 bool chunk_mark_pinned_dead(struct write *write, struct snapshot *chunk);
 
-/* Takes such a chunk out of the index, on the same terms. */
+/* Removes a chunk, whose segment is owned or pinned, from the index. Returns false likewise. */
 bool chunk_drop(struct write *write, struct snapshot *chunk, uint64_t hash);
 
-/* Finds the head that has a chunk's id, whether or not it still reaches the chunk. */
+/* Finds the head that has a chunk's owner id, whether or not it still reaches the chunk. */
 bool chunk_head(struct arena *arena, const struct record *chunk, struct snapshot *head,
                 struct descriptor *descriptor);
 
 enum need { NEED_NONE, NEED_BUILDER, NEED_HEAD };
 
-/* Who but readers needs a chunk whose segment is owned or pinned? With NEED_HEAD, gives that. */
+/*
+ * Says who still needs a chunk, leaving reader pins aside. The caller owns or has pinned the
+ * chunk's segment. With NEED_HEAD, it also gives the head and its descriptor.
+ */
 enum need chunk_need(struct arena *arena, const struct record *chunk, struct snapshot *head,
                      struct descriptor *descriptor);
 

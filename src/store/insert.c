@@ -2,11 +2,13 @@
  * Two writers may find a key absent and claim different slots for it. So a claim is tentative
  * until its writer has walked the key's whole probe sequence again.
  *
- * Each claims, with a full barrier, before it walks, so at least one sees the other. That one
- * yields if the twin is committed, and otherwise ousts it; a writer that has been ousted cannot
- * commit. Neither waits for the other, so a stopped writer blocks no one.
+ * Each writer claims its slot, with a full barrier, before it walks, so at least one sees the
+ * other's slot: its twin. That writer gives way if the twin is committed. Otherwise it ousts the
+ * twin by emptying that slot, so the other's commit fails. Neither waits for the other, so a
+ * stopped writer blocks no one.
  *
- * Crash: a tentative slot, which readers ignore, and which a twin or the cleaner empties.
+ * Crash: a tentative slot, which readers ignore, and which another insert of the key or the cleaner
+ * empties.
  */
 #include "store/write.h"
 
@@ -17,17 +19,17 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
     struct snapshot twin;
 
     for (probe_start(&probe, arena, write->key.hash); probe_next(&probe, arena);) {
-        snapshot_aim(&twin, &probe);
+        snapshot_set_place(&twin, &probe);
         while (shared_load(twin.place.slot) != claim &&
                snapshot_match(arena, &twin, &write->key, false)) {
-            /* One who is ousted leaves the other be, so that both seldom lose. */
+            /* A writer that has been ousted spares its twin, so that both seldom lose. */
             if (!(twin.word & SLOT_TENTATIVE) || shared_load(own) != claim)
                 return false;
             if (shared_cas(insert_oust, twin.place.slot, twin.word, 0))
                 break;
         }
     }
-    /* After a clear, to find no twin says nothing of the epoch that our record belongs to. */
+    /* If a clear came meanwhile, it may have removed a twin from our record's epoch. */
     shared_read_fence();
     return arena_epoch(arena) == write->epoch && !arena_truncated(arena);
 }

@@ -5,8 +5,8 @@ const struct region_spec sweep_control_region = {1, PLACE_KEPT,
 
 void orphans_add(struct arena *arena, uint64_t bytes)
 {
-    shared_add(orphans_add, &sweep_control(arena)->owed, MIN(bytes, arena_limit(arena)));
-    shared_add(orphans_add, &sweep_control(arena)->doubts, 1);
+    shared_add(orphans_add, &sweep_control(arena)->pending, MIN(bytes, arena_limit(arena)));
+    shared_add(orphans_add, &sweep_control(arena)->reports, 1);
 }
 
 uint64_t orphans_subtract(uint64_t *count, uint64_t bytes)
@@ -21,8 +21,8 @@ uint64_t orphans_subtract(uint64_t *count, uint64_t bytes)
 
 void orphans_found(struct arena *arena, uint64_t bytes)
 {
-    orphans_subtract(&sweep_control(arena)->owed,
-                     orphans_subtract(&sweep_control(arena)->sought, bytes));
+    orphans_subtract(&sweep_control(arena)->pending,
+                     orphans_subtract(&sweep_control(arena)->remaining, bytes));
 }
 
 void orphans_forget(struct arena *arena)
@@ -32,5 +32,6 @@ void orphans_forget(struct arena *arena)
 
 uint64_t orphan_bytes(const struct arena *arena)
 {
-    return shared_load(&sweep_control(arena)->owed) + shared_load(&sweep_control(arena)->sought);
+    return shared_load(&sweep_control(arena)->pending) +
+           shared_load(&sweep_control(arena)->remaining);
 }

@@ -6,7 +6,8 @@
 
 /*
  * Before a reader reports an item expired, it must change the slot. Otherwise a touch that saw the
- * item live, and was stopped, could bring it back. With no lane to remove it in, a mark will do.
+ * item live, and was stopped, could bring it back. If no lane is free for removing the item,
+ * marking its slot dead will do.
  */
 static bool confirm_expired(struct arena *arena, const struct key *key, struct snapshot *snapshot)
 {
@@ -56,8 +57,8 @@ static bool scan_slot(struct arena *arena, bool leases, void *key, struct snapsh
 }
 
 /*
- * The records are scattered, so start loading those of as many later slots as have just been
- * passed. A whole bucket's at once would be more than the processor can have under way.
+ * The records are scattered, so prefetch them ahead of the scan: one for each slot just passed. A
+ * whole bucket's records at once would be more loads than the processor can have under way.
  */
 static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint64_t passed)
 {
@@ -76,7 +77,7 @@ static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint
     }
 }
 
-/* A key never changes its slot, so one that lasts is met exactly once. */
+/* A key never changes its slot, so a key that exists throughout a scan is met exactly once. */
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
                 struct snapshot *snapshot)
 {
@@ -89,7 +90,7 @@ bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
     return false;
 }
 
-/* A torn copy has another hash. */
+/* The copy needs no snapshot_intact(): a torn one would not have this hash. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len)
 {
     struct probe probe;

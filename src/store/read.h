@@ -5,7 +5,7 @@
 #include "policy/state.h"
 #include "store/snapshot.h"
 
-/* Unless it only looks, it removes an expired item before it reports the miss. */
+/* Finds a key's live item. Unless only_look is set, an expired item is removed before the miss. */
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
                 struct snapshot *snapshot);
 
@@ -16,7 +16,7 @@ bool store_read(struct arena *arena, const struct key *key, bool only_look,
 bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
                 struct snapshot *snapshot);
 
-/* Finds the key of a hash, whatever its standing. It needs LARDER_KEY_MAX bytes. */
+/* Finds a key by its hash, whether it is live or not. `key` needs LARDER_KEY_MAX bytes. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len);
 
 void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word);
@@ -28,7 +28,7 @@ static ALWAYS_INLINE void store_warm(struct arena *arena, const struct snapshot 
         store_warm_slowly(arena, snapshot->place.slot, snapshot->word);
 }
 
-/* Starts loading a key's bucket, and once that has come, its record. */
+/* Prefetches a key's bucket. Once that has arrived, the next two can prefetch its record. */
 static inline void store_prefetch_bucket(const struct arena *arena, uint64_t hash)
 {
     __builtin_prefetch(index_home(arena, hash));

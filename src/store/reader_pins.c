@@ -7,8 +7,8 @@
 #define PIN_TIME SECOND
 
 struct reader_pin_entry {
-    uint64_t until; /* 0 if it is free. */
-    uint64_t kept;  /* Bytes that were copied for its sake alone. */
+    uint64_t until; /* When the pin lapses, or 0 if the entry is free. */
+    uint64_t kept;  /* Bytes that the cleaner copied only because of this pin. */
     uint64_t kind;
     struct descriptor descriptor;
 };
@@ -62,8 +62,8 @@ void reader_pin_renew(struct reader_pin *reader_pin)
         reader_pin->entry = NULL;
 }
 
-/* Crash: the bytes are owed twice, which only lengthens one pass of the sweep. */
-static void owe_kept(struct arena *arena, struct reader_pin_entry *entry)
+/* Crash: the bytes are reported twice, which only lengthens one pass of the sweep. */
+static void report_kept(struct arena *arena, struct reader_pin_entry *entry)
 {
     uint64_t kept = shared_load(&entry->kept);
 
@@ -77,7 +77,7 @@ void reader_pin_release(struct arena *arena, struct reader_pin *reader_pin)
 {
     if (reader_pin->entry &&
         shared_cas(reader_pin_release, &reader_pin->entry->until, reader_pin->until, 0))
-        owe_kept(arena, reader_pin->entry);
+        report_kept(arena, reader_pin->entry);
     reader_pin->entry = NULL;
 }
 
@@ -106,5 +106,5 @@ void reader_pins_collect(struct arena *arena)
 
     for (unsigned number = 0; number < READER_PINS; number++)
         if (!in_force(shared_load(&entry_at(arena, number)->until), now))
-            owe_kept(arena, entry_at(arena, number));
+            report_kept(arena, entry_at(arena, number));
 }

@@ -12,7 +12,7 @@ bool snapshot_take(struct arena *arena, struct snapshot *snapshot)
 }
 
 /*
- * The walk is not atomic. It can miss a key only if that left one slot and came back in another,
+ * The walk is not atomic. It can miss a key only if the key left one slot and came back in another,
  * and so was absent for a moment within the walk.
  */
 bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
@@ -21,7 +21,7 @@ bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
     struct probe probe;
 
     for (probe_start(&probe, arena, key->hash); probe_next(&probe, arena);) {
-        snapshot_aim(snapshot, &probe);
+        snapshot_set_place(snapshot, &probe);
         if (snapshot_match(arena, snapshot, key, chunk) && !(snapshot->word & SLOT_TENTATIVE))
             return true;
     }

@@ -1,10 +1,10 @@
 /*
- * Reading, which takes nothing and so can be stopped anywhere: load the slot, the segment's version
- * and the slot again; read the record; then check the version.
+ * The read protocol. A reader takes no lock or pin, so it can be stopped anywhere. The steps: load
+ * the slot, the segment's version and the slot again; read the record; then check the version.
  *
  * The second load shows that the slot pointed to the record while the version had that value. A
  * segment's version changes before its bytes do, so if it is the same afterwards, what was read is
- * that record, whole. Until then it may be anything, and is only bounds-checked.
+ * that record, untorn. Until that check, the bytes may be anything, and are only bounds-checked.
  */
 #ifndef STORE_SNAPSHOT_H
 #define STORE_SNAPSHOT_H
@@ -27,11 +27,12 @@ struct snapshot {
     struct record record;
 };
 
+/* What a record means for its key at this moment. */
 enum standing {
     STANDING_LIVE,
     STANDING_EXPIRED,
     STANDING_LEASED,  /* Whether or not the lease has run out. */
-    STANDING_CLEARED, /* Or behind a lapsed gate, which only a clear lifts. */
+    STANDING_CLEARED, /* Or the gate has lapsed (arena/gate.h), which ends in a clear. */
 };
 
 static ALWAYS_INLINE struct key key_make(const struct arena *arena, const void *bytes,
@@ -95,7 +96,7 @@ static ALWAYS_INLINE bool snapshot_load(struct arena *arena, struct snapshot *sn
     return true;
 }
 
-/* Is everything read from the record so far true? */
+/* Is everything that was read from the record so far valid? */
 static ALWAYS_INLINE bool snapshot_intact(const struct arena *arena,
                                           const struct snapshot *snapshot)
 {
@@ -115,10 +116,13 @@ static inline bool snapshot_unchanged(const struct arena *arena, const struct sn
            snapshot_intact(arena, snapshot);
 }
 
-/* Sees whatever is in sight->place.slot. The record's lengths and fields are then true. */
+/*
+ * Takes a snapshot of whatever snapshot->place.slot points to, and validates the record's lengths
+ * and fields. Returns false if the slot is empty or the record malformed.
+ */
 bool snapshot_take(struct arena *arena, struct snapshot *snapshot);
 
-/* As snapshot_take(), if the slot has this key, or the chunk of this name. It may be tentative. */
+/* As snapshot_take(), but true only if the slot, tentative or not, has this key or chunk id. */
 static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *snapshot,
                                          const struct key *key, bool chunk)
 {
@@ -135,8 +139,11 @@ static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *s
     return false;
 }
 
-/* Field by field: one wide load would wait for the narrow stores that have just filled them. */
-static ALWAYS_INLINE void snapshot_aim(struct snapshot *snapshot, const struct probe *probe)
+/*
+ * Copies the probe's place field by field: one wide load would stall on the narrow stores that have
+ * just written them.
+ */
+static ALWAYS_INLINE void snapshot_set_place(struct snapshot *snapshot, const struct probe *probe)
 {
     snapshot->place.slot = probe->place.slot;
     snapshot->place.table = probe->place.table;
@@ -156,14 +163,14 @@ static ALWAYS_INLINE bool snapshot_locate(struct arena *arena, uint64_t hash, ui
     for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
         snapshot->word = shared_acquire(probe.place.slot);
         if (slot_location(snapshot->word) == location) {
-            snapshot_aim(snapshot, &probe);
+            snapshot_set_place(snapshot, &probe);
             return true;
         }
     }
     return false;
 }
 
-/* Expired is true of the key only if the slot has not changed since: a touch may have come. */
+/* STANDING_EXPIRED holds for the key only if the slot is unchanged: a touch may have come since. */
 static inline enum standing snapshot_standing(const struct arena *arena,
                                               const struct snapshot *snapshot)
 {
@@ -178,7 +185,10 @@ static inline enum standing snapshot_standing(const struct arena *arena,
     return deadline && clock_passed(deadline) ? STANDING_EXPIRED : STANDING_LIVE;
 }
 
-/* Keeps the record whole, and its location from recurring. Returns false if it is too late. */
+/*
+ * Pins the record's segment, so that its bytes stay and its location is not reused. Returns false
+ * if the slot changed first.
+ */
 static inline bool snapshot_pin(const struct arena *arena, struct lane *lane, enum pin pin,
                                 const struct snapshot *snapshot)
 {

@@ -1,4 +1,4 @@
-/* The one way by which an item leaves the index. */
+/* Removing or replacing an item. Every item leaves the index through store_supersede(). */
 #include "events/ring.h"
 #include "store/chunks.h"
 
@@ -37,7 +37,7 @@ static bool change_with_event(struct arena *arena, struct snapshot *old, uint64_
     return won;
 }
 
-/* The head goes before its chunks, so a reader who misses a chunk finds the head changed. */
+/* The head is removed before its chunks, so a reader that misses a chunk finds the head changed. */
 bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
                      uint64_t kept, enum cause cause)
 {

@@ -5,9 +5,10 @@
 #include "types/table.h"
 
 #define END_MAX (NODE_MAX / 2)
-#define END_LOW (END_MAX / 4)      /* What an overfull end keeps for the pops that may follow. */
-#define END_HIGH (END_MAX * 3 / 4) /* What an empty end is refilled to, leaving space for pushes.  \
-                                    */
+#define END_LOW (END_MAX / 4) /* What an overfull end keeps for the pops that may follow. */
+#define END_HIGH                                                                                   \
+    (END_MAX * 3 / 4) /* What an empty end is refilled to, leaving space for pushes.               \
+                       */
 
 bool elements_get(struct collection *it, uint64_t rank, struct entry *entry)
 {
