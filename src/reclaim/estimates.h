@@ -1,13 +1,16 @@
-/* What the cleaner learns of the whole cache from small samples. All of it is advice. */
+/* What the cleaner learns of the whole cache from small samples. The results are advisory. */
 #ifndef RECLAIM_ESTIMATES_H
 #define RECLAIM_ESTIMATES_H
 
 #include "policy/state.h"
 
-/* The worth that a quarter of the evictable items do not pass. */
+/* The lower quartile of the evictable items' worth. */
 uint64_t estimate_quartile(struct arena *arena, const struct policy *policy);
 
-/* A segment with a lease of a dead process, or NO_SEGMENT. It is found if there are many. */
+/*
+ * Samples the index for a segment with a dead process's lease, or gives NO_SEGMENT. Rare leases may
+ * be missed.
+ */
 struct candidate find_dead_leases(struct arena *arena);
 
 /* Takes whatever samples the policy's census wants now. */

@@ -8,99 +8,102 @@
 #include "store/write.h"
 
 #define NEVER UINT64_MAX
-#define SURVEY_EVERY (5 * MILLISECOND) /* Or a microsecond for every two segments. */
-#define DUE_MAX 65536                  /* A survey that has found so many leaves the rest. */
+#define SURVEY_EVERY (5 * MILLISECOND) /* Or 1 us for every two segments, if longer. */
+#define DUE_MAX 65536                  /* A survey stops once it has found this many due. */
 
-/* A watch keeps a deadline for so many bytes of its segment, which is read again after the last. */
-#define BYTES_PER_TERM 2048
+/* A watch keeps one deadline per this many bytes. Once all pass, it reads its segment again. */
+#define BYTES_PER_EXPIRY 2048
 
-struct term {
+struct expiry {
     uint64_t deadline, location, version;
 };
 
-/* Each record before `read` has been found due, is in `soon`, or is not due before `beyond`. */
+/*
+ * What the reaper remembers of one segment. Each record before `read` has been found due, is in
+ * `soon`, or is not due before `beyond`.
+ */
 struct watch {
     uint64_t version;
-    uint64_t read; /* A location, or 0 if the segment has not been looked into. */
+    uint64_t read; /* The location read up to, or 0 if the segment has not been read. */
     uint64_t beyond;
-    struct terms soon; /* The earliest is last. */
+    struct expiries soon; /* The earliest is last. */
 };
 
-static bool terms_add(struct terms *terms, const struct term *term)
+static bool expiries_add(struct expiries *expiries, const struct expiry *expiry)
 {
-    struct term *at = array_reserve(terms->at, &terms->capacity, terms->count + 1, sizeof *at);
+    struct expiry *at =
+        array_reserve(expiries->at, &expiries->capacity, expiries->count + 1, sizeof *at);
 
     if (!at)
         return false;
-    terms->at = at;
-    terms->at[terms->count++] = *term;
+    expiries->at = at;
+    expiries->at[expiries->count++] = *expiry;
     return true;
 }
 
 static int later_first(const void *one, const void *other)
 {
-    const struct term *a = one, *b = other;
+    const struct expiry *a = one, *b = other;
 
     if (a->deadline != b->deadline)
         return a->deadline < b->deadline ? 1 : -1;
     return (a->location < b->location) - (a->location > b->location);
 }
 
-static void terms_sort(struct terms *terms)
+static void expiries_sort(struct expiries *expiries)
 {
-    if (terms->count > 1)
-        qsort(terms->at, terms->count, sizeof *terms->at, later_first);
+    if (expiries->count > 1)
+        qsort(expiries->at, expiries->count, sizeof *expiries->at, later_first);
 }
 
-/* Leaves the watch with the soonest of its own terms and those found. */
-static bool keep_soonest(struct watch *watch, struct terms *found, size_t most)
+/* Merges `found` into the watch's own expiries, and keeps only the `most` soonest. */
+static bool keep_soonest(struct watch *watch, struct expiries *found, size_t most)
 {
     for (; watch->soon.count > 0; watch->soon.count--)
-        if (!terms_add(found, &watch->soon.at[watch->soon.count - 1]))
+        if (!expiries_add(found, &watch->soon.at[watch->soon.count - 1]))
             return false;
-    terms_sort(found);
+    expiries_sort(found);
 
     size_t dropped = found->count - MIN(found->count, most);
     if (dropped)
         watch->beyond = found->at[dropped - 1].deadline;
     for (size_t i = dropped; i < found->count; i++)
-        if (!terms_add(&watch->soon, &found->at[i]))
+        if (!expiries_add(&watch->soon, &found->at[i]))
             return false;
     return true;
 }
 
 /*
- * Reads on in a segment, passing over deadlines before `from`. The segment may be reused meanwhile:
- * then the terms are nonsense, and their version says so.
+ * Goes on reading a segment from watch->read, skipping deadlines before `from`. The segment may be
+ * reused meanwhile: then the expiries are garbage, and reap() rejects them by their version.
  *
- * The last record of an open segment may have no slot yet, so it is read again every time. A victim
- * gets its next version while it still has its old records, so what is read there is not kept
- * either.
+ * The last record of an open segment may have no slot yet, so it is read again every time. So is a
+ * segment that is being cleaned, which gets its next version while it still has its old records.
  */
 static bool read_on(struct reaper *reaper, struct arena *arena, uint32_t segment, uint64_t from,
                     uint64_t now)
 {
     struct watch *watch = &reaper->watches[segment];
     enum phase phase = state_phase(segment_state(arena, segment));
-    struct terms *found = &reaper->scratch;
+    struct expiries *found = &reaper->scratch;
     struct walk walk;
 
     found->count = 0;
     walk_start(&walk, arena, segment);
     for (walk.next = watch->read; walk_next(&walk, arena);) {
-        struct term term = {walk.record.field[FIELD_DEADLINE], walk.location, watch->version};
-        bool wanted = term.deadline >= from && record_is_item(&walk.record);
+        struct expiry expiry = {walk.record.field[FIELD_DEADLINE], walk.location, watch->version};
+        bool wanted = expiry.deadline >= from && record_is_item(&walk.record);
 
-        if (wanted && term.deadline <= now && !terms_add(&reaper->due, &term))
+        if (wanted && expiry.deadline <= now && !expiries_add(&reaper->due, &expiry))
             return false;
         if (phase == PHASE_CLEANING || (phase == PHASE_OPEN && walk.next == walk.end))
             continue;
-        if (wanted && term.deadline > now && term.deadline < watch->beyond &&
-            !terms_add(found, &term))
+        if (wanted && expiry.deadline > now && expiry.deadline < watch->beyond &&
+            !expiries_add(found, &expiry))
             return false;
         watch->read = walk.next;
     }
-    return !found->count || keep_soonest(watch, found, segment_bytes(arena) / BYTES_PER_TERM);
+    return !found->count || keep_soonest(watch, found, segment_bytes(arena) / BYTES_PER_EXPIRY);
 }
 
 static void rewind_watch(struct watch *watch, const struct arena *arena, uint32_t segment)
@@ -110,12 +113,12 @@ static void rewind_watch(struct watch *watch, const struct arena *arena, uint32_
     watch->soon.count = 0;
 }
 
-/* Adds a segment's due records to the reaper's. Returns false if the heap is exhausted. */
+/* Adds a segment's due records to reaper->due. Returns false if the heap is exhausted. */
 static bool survey_segment(struct reaper *reaper, struct arena *arena, uint32_t segment,
                            uint64_t now)
 {
     struct watch *watch = &reaper->watches[segment];
-    struct terms *soon = &watch->soon;
+    struct expiries *soon = &watch->soon;
 
     if (!due(shared_load(&segment_at(arena, segment)->expired_by[0]), now))
         return true;
@@ -130,7 +133,7 @@ static bool survey_segment(struct reaper *reaper, struct arena *arena, uint32_t 
     if (!read_on(reaper, arena, segment, 1, now))
         return false;
     for (; soon->count > 0 && soon->at[soon->count - 1].deadline <= now; soon->count--)
-        if (!terms_add(&reaper->due, &soon->at[soon->count - 1]))
+        if (!expiries_add(&reaper->due, &soon->at[soon->count - 1]))
             return false;
 
     uint64_t beyond = watch->beyond;
@@ -161,43 +164,43 @@ static bool survey(struct reaper *reaper, struct arena *arena, uint64_t now)
 
     if (!watch_all(reaper, end))
         return false;
-    for (; left > 0 && reaper->due.count < DUE_MAX; left--, reaper->turn++) {
-        if (reaper->turn < first || reaper->turn >= end)
-            reaper->turn = first;
-        if (!survey_segment(reaper, arena, reaper->turn, now))
+    for (; left > 0 && reaper->due.count < DUE_MAX; left--, reaper->next_segment++) {
+        if (reaper->next_segment < first || reaper->next_segment >= end)
+            reaper->next_segment = first;
+        if (!survey_segment(reaper, arena, reaper->next_segment, now))
             return false;
     }
-    terms_sort(&reaper->due);
+    expiries_sort(&reaper->due);
     reaper->next_survey = left ? now : now + MAX(SURVEY_EVERY, end / 2);
     return true;
 }
 
-enum harvest { HARVEST_REMOVED, HARVEST_GONE, HARVEST_NO_LANE };
+enum outcome { REAP_REMOVED, REAP_GONE, REAP_NO_LANE };
 
-/* Whatever the key holds by now is removed only if it has expired. */
-static enum harvest reap(struct arena *arena, const struct term *term)
+/* Removes the record's key, but only if what the key holds by now has expired. */
+static enum outcome reap(struct arena *arena, const struct expiry *expiry)
 {
     unsigned char bytes[LARDER_KEY_MAX];
     struct record record;
     struct snapshot snapshot;
     struct write write;
 
-    if (!record_decode(arena, term->location, &record))
-        return HARVEST_GONE;
+    if (!record_decode(arena, expiry->location, &record))
+        return REAP_GONE;
     shared_read(bytes, record.key, record.key_len);
     shared_read_fence();
-    if (shared_load(segment_version(arena, segment_of(arena, term->location))) != term->version)
-        return HARVEST_GONE;
+    if (shared_load(segment_version(arena, segment_of(arena, expiry->location))) != expiry->version)
+        return REAP_GONE;
 
     struct key key = key_make(arena, bytes, record.key_len);
     if (!snapshot_find(arena, &key, false, &snapshot) ||
         snapshot_standing(arena, &snapshot) != STANDING_EXPIRED)
-        return HARVEST_GONE;
+        return REAP_GONE;
     if (!store_try_begin(&write, arena, &key))
-        return HARVEST_NO_LANE;
+        return REAP_NO_LANE;
     store_look(&write);
     store_end(&write);
-    return HARVEST_REMOVED;
+    return REAP_REMOVED;
 }
 
 enum larder_status reaper_step(struct reaper *reaper, struct arena *arena)
@@ -213,14 +216,14 @@ enum larder_status reaper_step(struct reaper *reaper, struct arena *arena)
         return fail(LARDER_NO_MEMORY, "cannot keep track of deadlines: the heap is exhausted");
     }
     while (reaper->due.count > 0) {
-        enum harvest harvest = reap(arena, &reaper->due.at[reaper->due.count - 1]);
+        enum outcome outcome = reap(arena, &reaper->due.at[reaper->due.count - 1]);
 
-        if (harvest == HARVEST_NO_LANE) {
+        if (outcome == REAP_NO_LANE) {
             recover_all(arena);
             break;
         }
         reaper->due.count--;
-        if (harvest == HARVEST_REMOVED)
+        if (outcome == REAP_REMOVED)
             return LARDER_OK;
     }
     return LARDER_MISS;

@@ -1,6 +1,7 @@
 /*
  * Whoever finds a lane's holder dead adopts the lane, and so is its holder in every way. Recovery
- * goes by the segments' states, and each step can be repeated, so it may itself be killed.
+ * works from the segments' states, and each step can be repeated, so the recovering process may
+ * itself be killed.
  */
 #include "reclaim/recover.h"
 
@@ -24,8 +25,8 @@ static void compact(struct write *write, uint32_t victim)
 }
 
 /*
- * A victim is finished before the open segments are sealed: the room for its survivors, taken
- * from the reserve, may be in one of them.
+ * A victim is finished before the open segments are sealed: the space for its survivors, taken from
+ * the reserve, may be in one of them.
  */
 static void finish_segments(struct write *write)
 {
@@ -52,7 +53,7 @@ static void tidy(struct write *write)
     uint64_t suspects[] = {lane->open[0], lane->open[1], lane->pin[PIN_KEY], lane->pin[PIN_OTHER]};
     const size_t count = sizeof suspects / sizeof *suspects;
 
-    /* These are where it may have left a dead record uncounted. */
+    /* The dead writer may have left a dead record uncounted in these segments. */
     for (size_t i = 0; i < count; i++)
         if (segment_exists(arena, suspects[i]))
             segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);
@@ -86,7 +87,7 @@ static void recover(struct arena *arena, struct lane *lane)
         return;
     store_enter(&write, arena, lane, NULL);
     tidy(&write);
-    /* It has not seen every segment, so it leaves the lane as dead as it found it. */
+    /* In a truncated file, segments may have been missed. Give the lane back to its dead owner. */
     if (arena_truncated(arena)) {
         uatomic_store(&lane->owner, owner, CMM_RELEASE);
         return;
@@ -101,7 +102,7 @@ void recover_all(struct arena *arena)
         recover(arena, lane_at(arena, number));
 }
 
-/* What a lane's open segment is like, as far as can be told without holding the lane. */
+/* A lane's open segment, as seen without holding the lane. `slack` is its unwritten bytes. */
 struct leftover {
     uint64_t age, slack, dead, deadline;
     bool cleared;
@@ -170,11 +171,11 @@ void seal_idle_segments(struct write *write, const struct policy *policy, size_t
             if (!leftover_of(arena, lane, queue, &left))
                 continue;
 
-            /* Our own lane's slack is ours to use as it is. */
-            bool roomy = left.slack >= size && size > 0;
+            /* Our own lane's unwritten space can be used without sealing. */
+            bool has_space = left.slack >= size && size > 0;
             if (left.cleared || left.dead || due(left.deadline, now) ||
-                policy_may_evict(policy, left.deadline) || (roomy && lane != write->lane))
-                take_back(write, lane, queue, roomy);
+                policy_may_evict(policy, left.deadline) || (has_space && lane != write->lane))
+                take_back(write, lane, queue, has_space);
         }
     }
 }

@@ -8,10 +8,10 @@
 /* Tidies up after every writer that has died. */
 void recover_all(struct arena *arena);
 
-/* Looks in on the next lane: recovers it if it is dead, and seals what it has long left open. */
+/* Checks the next lane: recovers it if its holder is dead, and seals its old open segments. */
 void recover_next_lane(struct write *write);
 
-/* Before giving up on room for size bytes: seals each open segment that might have some. */
+/* A last try at space for `size` bytes: seals each open segment that cleaning might gain from. */
 void seal_idle_segments(struct write *write, const struct policy *policy, size_t size);
 
 #endif

@@ -2,9 +2,10 @@
 
 #include "reclaim/recover.h"
 
-#define CROWDED_CLEANINGS 8 /* Cleaning a segment of dead records frees no slot. */
-#define FULL_STEPS 32       /* A removal may go on to PROBE_MAX. */
-#define RESERVE_FLOOR 1     /* What even a removal leaves. */
+/* The most cleanings to try for a crowded index. Cleaning only dead records frees no slot. */
+#define CROWDED_CLEANINGS 8
+#define FULL_STEPS 32 /* An insert's longest probe. A removal may go on to PROBE_MAX. */
+#define RESERVE_MIN 1 /* Free segments that even a removal must leave. */
 
 static unsigned reserve_of(const struct arena *arena)
 {
@@ -16,14 +17,14 @@ static bool fits(struct write *write, unsigned queue, size_t size, struct tail *
     return log_tail(write->arena, write->lane, queue, write->epoch, size, tail);
 }
 
-static bool reserve_is_whole(struct arena *arena)
+static bool reserve_is_complete(struct arena *arena)
 {
     return log_find_free(arena, reserve_of(arena) - 1) != NO_SEGMENT;
 }
 
 /*
- * Must this write restore the reserve before it uses the room that it has? If new items could have
- * the room that a removal borrowed, a full cache would lose its reserve bit by bit.
+ * Must this write restore the reserve before it uses the space in its open segment? If new items
+ * could keep the space that a removal borrowed, a full cache would lose its reserve bit by bit.
  */
 static bool must_restore_reserve(struct write *write, bool cleaned)
 {
@@ -31,19 +32,19 @@ static bool must_restore_reserve(struct write *write, bool cleaned)
     uint64_t *overdrawn = &log_control(arena)->overdrawn;
 
     if (!shared_load(overdrawn))
-        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !reserve_is_whole(arena);
-    if (!reserve_is_whole(arena))
+        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !reserve_is_complete(arena);
+    if (!reserve_is_complete(arena))
         return !write->shrinks;
     shared_store(space_repay, overdrawn, 0);
     return false;
 }
 
-/* What is left to try when the policy can make no room. */
-static enum larder_status make_do(struct write *write, size_t size, struct tail *tail)
+/* What is left to try when the policy can free no space. */
+static enum larder_status try_last_space(struct write *write, size_t size, struct tail *tail)
 {
     struct arena *arena = write->arena;
 
-    /* The only room may be in the segment that we pinned ourselves. */
+    /* The only space may be in the segment that we pinned ourselves. */
     if (write->lane->pin[PIN_KEY] && !write->unpinned && !write->shrinks) {
         struct effort effort = {.size = size, .gathered = true};
 
@@ -59,15 +60,16 @@ static enum larder_status make_do(struct write *write, size_t size, struct tail 
     if (!write->shrinks)
         return LARDER_FULL;
     shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
-    if (log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR) &&
+    if (log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN) &&
         fits(write, write->queue, size, tail))
         return LARDER_OK;
     return LARDER_FULL;
 }
 
 /*
- * A lane that has stopped writing copies would keep its last ones open, and so from the cleaner,
- * for good. Other writers seal the old segments of idle lanes only.
+ * Seals the lane's own probation segment once that is old. If the lane writes only to main, the
+ * segment would otherwise stay open, and so uncleaned, for ever: other writers seal the old
+ * segments of idle lanes only.
  */
 static void seal_old_probation(struct write *write)
 {
@@ -98,11 +100,11 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
         }
         status = space_reclaim(write, &effort);
     }
-    return status == LARDER_FULL ? make_do(write, size, tail) : status;
+    return status == LARDER_FULL ? try_last_space(write, size, tail) : status;
 }
 
 /* The chores that are done about once per segment. */
-static void keep_house(struct write *write, uint64_t sequence_before)
+static void do_segment_chores(struct write *write, uint64_t sequence_before)
 {
     if (log_sequence(write->arena) != sequence_before) {
         policy_advance(write->arena);
@@ -110,7 +112,7 @@ static void keep_house(struct write *write, uint64_t sequence_before)
     }
 }
 
-static bool fills_up(const struct write *write)
+static bool fills_without_evicting(const struct write *write)
 {
     return write->filling && !write->filling->evicts;
 }
@@ -120,15 +122,18 @@ static enum larder_status refuse_filling(void)
     return fail(LARDER_FULL, "the items that must stay do not fit; choose a greater size");
 }
 
-/* It leaves a segment that a removal can borrow. Later writes restore the rest of the reserve. */
+/*
+ * Finds space in a new arena without cleaning. Leaves a segment that a removal can borrow. Later
+ * writes restore the rest of the reserve.
+ */
 static enum larder_status fill_log(struct write *write, size_t size, struct tail *tail)
 {
     struct arena *arena = write->arena;
 
     while (!fits(write, write->queue, size, tail)) {
-        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_FLOOR + 1))
+        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN + 1))
             return fits(write, !write->queue, size, tail) ? LARDER_OK : refuse_filling();
-        if (!reserve_is_whole(arena))
+        if (!reserve_is_complete(arena))
             shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
     }
     return LARDER_OK;
@@ -143,13 +148,13 @@ enum larder_status space_in_log_slowly(struct write *write, size_t size, struct 
         if (status != LARDER_OK)
             return status;
     }
-    if (fills_up(write))
+    if (fills_without_evicting(write))
         return fill_log(write, size, tail);
 
     uint64_t sequence = log_sequence(write->arena);
     enum larder_status status = find_tail(write, size, tail);
 
-    keep_house(write, sequence);
+    do_segment_chores(write, sequence);
     return status;
 }
 
@@ -163,7 +168,7 @@ enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, str
     while (tables_widen(arena))
         if (index_vacancy(arena, hash, crowded_steps(arena), place))
             return LARDER_OK;
-    if (fills_up(write))
+    if (fills_without_evicting(write))
         return index_vacancy(arena, hash, PROBE_MAX, place) ? LARDER_OK : refuse_filling();
     while (write->vacated == vacated && effort.rounds < CROWDED_CLEANINGS &&
            space_reclaim(write, &effort) == LARDER_OK)
@@ -173,6 +178,6 @@ enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, str
     while (status == LARDER_OK &&
            !index_vacancy(arena, hash, write->shrinks ? PROBE_MAX : FULL_STEPS, place))
         status = space_reclaim(write, &effort);
-    keep_house(write, sequence);
+    do_segment_chores(write, sequence);
     return status;
 }

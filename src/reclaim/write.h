@@ -1,6 +1,6 @@
 /*
- * Every write takes effect in one compare-and-swap of its key's slot. It is an attempt, which
- * RUN_WRITE() repeats in a lane for as long as it gives AGAIN:
+ * Every write takes effect in one compare-and-swap of its key's slot. A write is coded as an
+ * attempt. RUN_WRITE() takes a lane, and repeats the attempt for as long as it gives AGAIN:
  *
  *     bool live = store_look(write);
  *     ... decide from write->found, and add any chunks ...
@@ -15,7 +15,7 @@
 
 #define RUN_WRITE(write, arena, key, attempt) RUN_BIG_WRITE(write, arena, key, 0, attempt)
 
-/* For an attempt that may add chunks of about so many bytes. */
+/* For an attempt that may add about `bytes` bytes of chunks. */
 #define RUN_BIG_WRITE(write, arena, key, bytes, attempt)                                           \
     __extension__({                                                                                \
         enum larder_status outcome = write_begin(write, arena, key);                               \
@@ -29,20 +29,23 @@
         outcome;                                                                                   \
     })
 
-/* Takes a lane, waiting for one as long as their holders make progress. */
+/* Takes a lane. If none is free, waits for as long as the lanes' holders make progress. */
 enum larder_status write_begin(struct write *write, struct arena *arena, const struct key *key);
 
 /*
- * Announces chunks of about so many bytes, before looking or adding any. Big writes that together
- * filled the log could not evict each other, so they wait their turn here.
+ * Announces about `bytes` bytes of chunks. Call it before store_look() and before adding any.
+ * Unfinished values cannot be evicted, so big writes that would together fill the log wait here.
  */
 enum larder_status write_declare(struct write *write, uint64_t bytes);
 
-/* Finds space for a draft, which needs no key, and then does as store_publish(). */
+/* Gives a draft the write's key, finds space for it, and calls store_publish(). */
 enum larder_status write_put(struct write *write, struct record *draft);
 
-/* Adds a chunk to a whole, and gives its name. It takes CHUNK_OVERHEAD and its padded body. */
+/*
+ * Adds a chunk to the value whose descriptor has `id`, and gives the chunk's own id. The chunk
+ * takes CHUNK_OVERHEAD bytes plus its padded body.
+ */
 enum larder_status write_chunk(struct write *write, uint64_t id, const void *body, size_t length,
-                               unsigned options, uint64_t *name);
+                               unsigned options, uint64_t *new_id);
 
 #endif
