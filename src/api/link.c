@@ -16,9 +16,11 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
     if (key_len > LARDER_KEY_MAX)
         return LARDER_MISS;
 
-    enum larder_status status =
-        ON_KEY(cache, key, key_len,
-               count_read(arena, subject, near_get(arena, database, subject, &buffer, ticket)));
+    /* A ticket is a lease, so this creates a missing cache, which a follower can then move to. */
+    enum larder_status status = WITH_INTENT(
+        cache, cache->request.read_only ? INTENT_READ : INTENT_WRITE,
+        WITH_KEY(key, key_len,
+                 count_read(arena, subject, near_get(arena, database, subject, &buffer, ticket))));
     if (value_len && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *value_len = item.length;
     return status;

@@ -95,9 +95,11 @@ static enum larder_status set_entry(struct arena *arena, const struct larder_ent
 {
     if (entry->key_len > LARDER_KEY_MAX)
         return refuse_key(entry->key_len);
-    return string_put(arena, &(struct key){entry->key, entry->key_len, hash}, entry->value,
-                      entry->value_size,
-                      &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+
+    const struct key key = {entry->key, entry->key_len, hash};
+    const struct larder_put_options options = {.flags = entry->flags, .ttl_ms = entry->ttl_ms};
+    return note_write(arena, &key,
+                      string_put(arena, &key, entry->value, entry->value_size, &options));
 }
 
 enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)

@@ -2,6 +2,7 @@
  * Each scenario runs once to list the fault points that it reaches. Then at each of them one
  * trial kills the victim, and another stops it, overwrites the whole log, and resumes it.
  */
+#include <err.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -159,13 +160,31 @@ static bool asked_for(const struct scenario *scenario)
     return !pattern || fnmatch(pattern, title, FNM_EXTMATCH) == 0;
 }
 
-TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, scenario_count)
+static size_t count_asked_for(void)
 {
-    const struct scenario *scenario = &scenarios[_i];
+    size_t count = 0;
+
+    for (size_t i = 0; i < scenario_count; i++)
+        count += asked_for(&scenarios[i]);
+    if (!count)
+        errx(2, "SCENARIO matches no 'GIVEN / WHEN' of tests/faults/scenarios.c");
+    return count;
+}
+
+static const struct scenario *nth_asked_for(int n)
+{
+    const struct scenario *scenario = scenarios;
+
+    while (!asked_for(scenario) || n-- > 0)
+        scenario++;
+    return scenario;
+}
+
+TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, count_asked_for())
+{
+    const struct scenario *scenario = nth_asked_for(_i);
     unsigned depth = (unsigned)stage_setting("DEPTH", DEPTH);
 
-    if (!asked_for(scenario))
-        return;
     stage_announce("given \"%s\", when \"%s\"", scenario->given, scenario->when);
     struct capacity expected[2] = {rehearse(scenario, false)};
     expected[true] = rehearse(scenario, true);

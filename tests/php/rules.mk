@@ -7,4 +7,5 @@ SUITES += test-php
 
 .PHONY: test-php
 test-php: $(PHP_EXTENSION) $(LIB_SHARED) $(BUILD)/bin/larder
-	BUILD=$(abspath $(BUILD)) /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/php
+	BUILD=$(abspath $(BUILD)) /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/php \
+		$(PYTEST_FLAGS)

@@ -106,7 +106,19 @@ TEST_EACH(only_a_key_that_a_larger_cache_would_have_is_a_gain, FATES)
     ck_assert_double_eq_tol(promised_gain(cache), _i == KEPT, _i == KEPT ? 0.4 : 0.01);
 }
 
-enum change { APPEND, INCR, HSET, FILL, TAKE, TOUCH, DEL_PREFIX, HDEL, INVALIDATE, CHANGES };
+enum change {
+    APPEND,
+    SET_MANY,
+    INCR,
+    HSET,
+    FILL,
+    TAKE,
+    TOUCH,
+    DEL_PREFIX,
+    HDEL,
+    INVALIDATE,
+    CHANGES
+};
 
 /* Those before TAKE create the key. The rest create it in one of those ways, and then end it. */
 static void change_key(struct larder *cache, enum change change, uint64_t n)
@@ -115,7 +127,10 @@ static void change_key(struct larder *cache, enum change change, uint64_t n)
     struct larder_ticket ticket;
     char value[8];
 
-    if (change == INCR) {
+    if (change == SET_MANY) {
+        OK(larder_set_many(
+            cache, &(struct larder_entry){.key = KEY(n), .value = value, .value_size = 0}, 1));
+    } else if (change == INCR) {
         OK(larder_incr(cache, KEY(n), 1, 0, NULL));
     } else if (change == HSET || change == HDEL) {
         OK(larder_hset(cache, KEY(n), &field, 1, NULL));

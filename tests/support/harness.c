@@ -87,6 +87,8 @@ static bool report(void)
         srunner_print(runner, CK_ENV);
     printf("%s: %d passed, %d skipped, %d failed\n", program_invocation_short_name,
            run - failed - *skipped, *skipped, failed);
+    if (!run)
+        warnx("no test ran; CK_RUN_CASE takes the name of a test file, without its .c");
     return run > 0 && failed == 0;
 }
 
