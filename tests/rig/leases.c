@@ -35,10 +35,11 @@ static enum larder_status step(struct act *act, struct larder_fetch_state *state
                LARDER_OK &&
            item.length > USABLE_MAX)
         larder_fetch_reject(state);
-    if (status == LARDER_MISS) {
-        REQUIRE(item.token);
+    /* A miss with no lease, as on a read-only handle, is a result of its own. */
+    if (status == LARDER_MISS && !item.token)
+        return LARDER_DENIED;
+    if (status == LARDER_MISS)
         *act->token = item.token;
-    }
     return saw_item(act, status, &item, value);
 }
 
