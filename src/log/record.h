@@ -32,6 +32,7 @@ enum field {
 #define OPTION_FIELDS ((1U << FIELD_COUNT) - 1)
 #define OPTION_COMPRESSED 0x20U
 #define OPTION_HEAD 0x40U /* The body starts with a struct descriptor. */
+#define OPTION_COPY 0x80U /* The value can be computed again. Only the policy heeds this. */
 
 /* Describes a value that is kept in chunks. A chunk's key is its id: 8 bytes, never reused. */
 struct descriptor {
@@ -68,6 +69,12 @@ static inline size_t record_padded(size_t bytes)
     return (bytes + 7) & ~(size_t)7;
 }
 
+static inline size_t header_record_size(uint64_t header)
+{
+    return record_padded(record_key_offset(HEADER_OPTIONS(header)) + HEADER_KEY_LEN(header) +
+                         HEADER_BODY_LEN(header));
+}
+
 static inline bool record_is_chunk(const struct record *record)
 {
     return record->kind == KIND_CHUNK;
@@ -94,12 +101,29 @@ static inline bool record_is_head(const struct record *record)
     return record->options & OPTION_HEAD;
 }
 
+/* Is the body the value itself? */
+static inline bool record_is_plain(const struct record *record)
+{
+    return !(record->options & (OPTION_COMPRESSED | OPTION_HEAD));
+}
+
+static inline bool record_is_copy(const struct record *record)
+{
+    return record->options & OPTION_COPY;
+}
+
 static inline struct descriptor record_descriptor(const struct record *head)
 {
     struct descriptor descriptor;
 
     shared_read(&descriptor, head->body, sizeof descriptor);
     return descriptor;
+}
+
+/* What a decoded record takes in the log, with its chunks. */
+static inline uint64_t record_footprint(const struct record *record)
+{
+    return record->size + (record_is_head(record) ? record_descriptor(record).bytes : 0);
 }
 
 /*
@@ -123,7 +147,7 @@ static ALWAYS_INLINE bool record_decode(struct arena *arena, uint64_t location,
                               .body_len = HEADER_BODY_LEN(header),
                               .key = (const unsigned char *)word + record_key_offset(options)};
     record->body = record->key + record->key_len;
-    record->size = record_padded(record_key_offset(options) + record->key_len + record->body_len);
+    record->size = header_record_size(header);
     if (!arena_holds(arena, location, record->size) || record->key_len > LARDER_KEY_MAX ||
         (record_is_chunk(record) ? record->key_len != 8 || record_is_head(record)
                                  : record->kind >= KIND_ITEMS) ||

@@ -1,51 +1,89 @@
 #include "policy/census.h"
 
+#include "policy/state.h"
+
 #define SLICE 16 /* So many samples cost about as much as cleaning one segment. */
 
-_Static_assert(sizeof(struct census) == sizeof(uint64_t), "it is stored as one word");
+unsigned census_spares(const struct arena *arena)
+{
+    return shared_load(&policy_control(arena)->spares) & SPARE_ALL;
+}
 
 /* The first eviction, and one after a long lull, has no result to go by, and takes all samples. */
 unsigned census_resume(const struct arena *arena, struct census *census)
 {
     const struct policy_control *control = policy_control(arena);
     uint64_t until = shared_load(&control->spares) / (SPARE_ALL + 1), now = log_sequence(arena);
-    uint64_t word = shared_load(&control->census);
+    bool current = until && (now < until ? until - now : now - until) <= log_segments(arena) / 4;
 
-    memcpy(census, &word, sizeof word);
-    if (census->tried >= CENSUS_SAMPLES ||
-        (now < until ? until - now : now - until) > log_segments(arena) / 4) {
-        *census = (struct census){0};
-        return CENSUS_SAMPLES;
+    if (current && now < until)
+        return 0;
+    shared_read(census, &control->census, sizeof *census);
+    if (current && census->tried < CENSUS_SAMPLES)
+        return SLICE;
+    *census = (struct census){0};
+    return CENSUS_SAMPLES;
+}
+
+void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue)
+{
+    census->by_size[size_class(item)]++;
+    if (is_untimed_original(item)) {
+        census->untimed++;
+        census->unused_untimed += queue == QUEUE_MAIN && !(warmth & (WARMTH_READ | COUNTER_MAX));
+        return;
     }
-    return now < until ? 0 : SLICE;
+    census->unused_others += queue == QUEUE_MAIN && !warmth;
+    census->idle += idle_turns(warmth & WARMTH_HEAT) > 0;
+    census->cold_originals += !record_is_copy(item) && !(warmth & COUNTER_MAX);
 }
 
 /* The extra sixteenth allows for the error of the sample. */
-static bool under_half(unsigned part, unsigned descriptor)
+static bool under_half(unsigned part, unsigned total)
 {
-    return part * 16 < descriptor * 9;
+    return part * 16 < total * 9;
 }
 
-/* A scan shows as many unused items, among those that may be evicted. */
+/*
+ * Small items are cheap to keep, and sessions, locks and counters mostly are small. They are those
+ * under a power of two, such that all items under twice that take less than a quarter of the bytes.
+ * So items of about one size are never small, and small ones cannot crowd out the others.
+ */
+static unsigned small_classes(const struct census *census)
+{
+    unsigned total = 0, classes = 0;
+
+    for (unsigned i = 0; i < SIZE_CLASSES; i++)
+        total += census->by_size[i];
+    for (unsigned below = census->by_size[0]; classes + 1 < SIZE_CLASSES; classes++) {
+        below += census->by_size[classes + 1];
+        if (below * 4 >= total)
+            break;
+    }
+    return classes;
+}
+
+/* A scan shows as many unused items, among those that are not being spared. */
 static unsigned spares_for(const struct census *census)
 {
     bool untimed = under_half(census->untimed, census->sampled);
-    unsigned evictable = census->sampled - (untimed ? census->untimed : 0);
-    unsigned unused = census->unused_timed + (untimed ? 0 : census->unused_untimed);
+    unsigned evictable = census->sampled - census->idle - (untimed ? census->untimed : 0);
+    unsigned unused = census->unused_others + (untimed ? 0 : census->unused_untimed);
 
     return (untimed ? SPARE_UNTIMED : 0) |
-           (under_half(evictable - unused, evictable) ? SPARE_HEAT : 0);
+           (census->untimed * 16 < census->sampled ? SPARE_FOR_GOOD : 0) |
+           (under_half(evictable - unused, evictable) ? SPARE_HEAT : 0) |
+           (census->cold_originals * 8 < census->sampled ? SPARE_ORIGINALS : 0) |
+           small_classes(census) * SPARE_SMALL;
 }
 
 void census_save(struct arena *arena, const struct census *census)
 {
+    static const struct census empty;
     struct policy_control *control = policy_control(arena);
     bool complete = census->tried >= CENSUS_SAMPLES;
-    uint64_t word = 0;
 
-    if (!complete)
-        memcpy(&word, census, sizeof word);
-    shared_store(census_save, &control->census, word);
+    shared_write(census_save, &control->census, complete ? &empty : census, sizeof *census);
     if (!complete)
         return;
 

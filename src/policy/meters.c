@@ -31,8 +31,6 @@ static uint64_t worth_its_heat(unsigned heat, unsigned tick, uint64_t deadline)
 
 /* ---- A counter to 3, which a copy lowers: on leaving probation, to at most 1 ---- */
 
-#define COUNTER_MAX 3
-
 static unsigned counter_settled(unsigned tick)
 {
     return COUNTER_MAX;
@@ -41,20 +39,25 @@ static unsigned counter_settled(unsigned tick)
 /* An ORM reads an object in a burst, and a burst looks like heat: few young hits count. */
 static unsigned counter_hit(unsigned heat, struct moment moment)
 {
-    if (heat >= COUNTER_MAX)
-        return COUNTER_MAX;
-    return heat + (!moment.young || moment.dice % 64 == 0);
+    unsigned counter = heat & COUNTER_MAX;
+
+    return counter + (counter < COUNTER_MAX && (!moment.young || moment.dice % 64 == 0));
 }
 
 static unsigned counter_spared(unsigned heat, bool on_probation)
 {
-    unsigned most = on_probation ? 2 : COUNTER_MAX;
+    unsigned counter = heat & COUNTER_MAX, most = on_probation ? 2 : COUNTER_MAX;
 
-    return one_less(heat < most ? heat : most, false);
+    return one_less(counter < most ? counter : most, false);
 }
 
-const struct meter meter_counter = {cold,           counter_hit,    counter_settled,
-                                    counter_spared, worth_its_heat, false};
+static uint64_t counter_worth(unsigned heat, unsigned tick, uint64_t deadline)
+{
+    return heat & COUNTER_MAX;
+}
+
+const struct meter meter_counter = {cold,           counter_hit,   counter_settled,
+                                    counter_spared, counter_worth, false};
 
 /* ---- CLOCK's bit, which a hit sets and a copy clears ---- */
 

@@ -42,6 +42,22 @@ struct meter {
     bool sampled;
 };
 
+/*
+ * The heat of meter_counter. Idle turns are those that the item has been spared for while its
+ * counter was 0. A use clears them.
+ *
+ *   7          2 1       0
+ *   | idle turns | counter |
+ */
+#define COUNTER_MAX 3U
+#define IDLE_TURN (COUNTER_MAX + 1)
+#define IDLE_MAX (UINT8_MAX / IDLE_TURN)
+
+static inline unsigned idle_turns(unsigned heat)
+{
+    return heat / IDLE_TURN;
+}
+
 extern const struct meter meter_counter, meter_bit, meter_recency, meter_frequency, meter_deadline,
     meter_none;
 

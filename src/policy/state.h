@@ -4,7 +4,7 @@
 
 #include "index/slot.h"
 #include "log/survey.h"
-#include "policy/policy.h"
+#include "policy/census.h"
 
 enum { REGION_POLICY_CONTROL = 2 };
 extern const struct region_spec policy_control_region;
@@ -14,7 +14,8 @@ struct policy_control {
     uint64_t tick;
     uint64_t ghost_lines;                    /* How much of the ghost table is in use. */
     alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
-    uint64_t census, spares;                 /* As census.h has them. */
+    uint64_t spares;                         /* As census.h has it. */
+    struct census census;                    /* The one that is under way. */
 };
 
 static inline struct policy_control *policy_control(const struct arena *arena)

@@ -124,16 +124,25 @@ static bool evictable(const struct cleaning *job, const struct snapshot *item, u
            (job->verdict.severity == EVICT_ALL || !write->occupied || write->key.hash != hash);
 }
 
+static unsigned heat_of(const struct snapshot *item)
+{
+    return slot_warmth(item->word) & WARMTH_HEAT;
+}
+
 static bool exempt(const struct cleaning *job, const struct snapshot *item)
 {
-    return job->verdict.spares & SPARE_UNTIMED && !item->record.field[FIELD_DEADLINE];
+    return spares_untimed(job->verdict.spares, &item->record, heat_of(item));
+}
+
+static bool gets_extra_turn(const struct cleaning *job, const struct snapshot *item)
+{
+    return spares_cold(job->verdict.spares, &item->record, heat_of(item));
 }
 
 static bool cold(const struct cleaning *job, const struct snapshot *item)
 {
-    return job->verdict.policy->meter->worth(slot_warmth(item->word) & WARMTH_HEAT, job->tick,
-                                             item->record.field[FIELD_DEADLINE]) <=
-           job->verdict.cut;
+    return job->verdict.policy->meter->worth(
+               heat_of(item), job->tick, item->record.field[FIELD_DEADLINE]) <= job->verdict.cut;
 }
 
 static bool forced(const struct cleaning *job, uint64_t chunk_bytes)
@@ -162,10 +171,16 @@ static enum larder_status clean_item(struct cleaning *job, struct snapshot *item
         return clean_lease(job, item, hash);
     if (!evictable(job, item, hash))
         return move(job, item, warmth);
+
+    bool is_cold = cold(job, item);
     if (!exempt(job, item) &&
-        (cold(job, item) ||
+        ((is_cold && !gets_extra_turn(job, item)) ||
          forced(job, record_is_head(&item->record) ? record_descriptor(&item->record).bytes : 0)))
         return step(evict(job, item, hash));
+    if (is_cold)
+        return move(job, item,
+                    (warmth & WARMTH_READ) |
+                        spared_idle(job->verdict.spares, &item->record, heat_of(item)));
 
     bool on_probation = job->leaves_ghosts && state_queue(job->state) == QUEUE_PROBATION;
     if (!on_probation && job->verdict.spares & SPARE_HEAT)
@@ -192,7 +207,8 @@ static enum cause judge_head(const struct cleaning *job, const struct snapshot *
     if (must_shed(job, head))
         return CAUSE_EVICTED;
     if (evictable(job, head, hash) && !exempt(job, head) &&
-        (forced(job, descriptor->bytes) || (cold(job, head) && !much_newer(job, head))))
+        (forced(job, descriptor->bytes) ||
+         (cold(job, head) && !gets_extra_turn(job, head) && !much_newer(job, head))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;
 }

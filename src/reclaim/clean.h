@@ -2,7 +2,7 @@
 #ifndef RECLAIM_CLEAN_H
 #define RECLAIM_CLEAN_H
 
-#include "policy/census.h"
+#include "policy/state.h"
 #include "store/write.h"
 
 /* Which live items go, of those that the policy may evict. A living holder's lease stays. */

@@ -69,6 +69,12 @@ struct candidate find_dead_leases(struct arena *arena)
     return (struct candidate){NO_SEGMENT, 0, 0};
 }
 
+/* The size of the record here, from its header alone. Whatever the bytes are, it is 8 or more. */
+static size_t size_at(const struct arena *arena, uint64_t location)
+{
+    return header_record_size(shared_load((const uint64_t *)arena_at(arena, location)));
+}
+
 /*
  * Finds the item that owns a random byte of a segment. The start alone would be no fair sample, as
  * that is where the cleaner puts its survivors. The segment may be reused meanwhile: what is read
@@ -82,10 +88,12 @@ static bool sample_segment(struct arena *arena, uint32_t segment, struct snapsho
     walk_start(&walk, arena, segment);
 
     uint64_t byte = walk.next + random_below((uint32_t)segment_bytes(arena));
-    do {
-        if (!walk_next(&walk, arena))
-            return false;
-    } while (walk.next <= byte);
+    if (byte >= walk.end || !arena_holds(arena, walk.next, walk.end - walk.next))
+        return false;
+    for (uint64_t next = walk.next; next <= byte; next += size_at(arena, next))
+        walk.next = next;
+    if (!walk_next(&walk, arena))
+        return false;
 
     item->record = walk.record;
     if (!snapshot_locate(arena, arena_hash(arena, walk.record.key, walk.record.key_len),
@@ -108,14 +116,8 @@ static void add_sample(struct arena *arena, struct census *census)
     if (state_phase(state) != PHASE_SEALED)
         return;
     census->sampled++;
-    if (!sample_segment(arena, segment, &item))
-        return;
-
-    bool timed = item.record.field[FIELD_DEADLINE];
-    bool unused = state_queue(state) == QUEUE_MAIN && !slot_warmth(item.word);
-    census->untimed += !timed;
-    census->unused_timed += unused && timed;
-    census->unused_untimed += unused && !timed;
+    if (sample_segment(arena, segment, &item))
+        census_count(census, &item.record, slot_warmth(item.word), state_queue(state));
 }
 
 /* The policy's limits are in bytes, so this samples the log: a slot may stand for any number. */

@@ -71,7 +71,7 @@ static unsigned spares(struct arena *arena, const struct policy *policy,
     return census_spares(arena);
 }
 
-/* A long run of items with no TTL has come up. The search goes round it, to others that have. */
+/* A long run of originals with no TTL may have come up. The search goes round it. */
 static bool skips_untimed(struct arena *arena, const struct policy *policy,
                           const struct effort *effort)
 {
@@ -197,6 +197,13 @@ enum larder_status space_reclaim(struct write *write, struct effort *effort)
         return clean(write, &victim, &verdict, effort);
     }
     if (skips) {
+        /* No segment has a deadline, but those on probation hold only copies. */
+        log_survey(arena, false, &survey);
+        victim = survey.oldest[QUEUE_PROBATION];
+        if (victim.segment != NO_SEGMENT) {
+            verdict = judge(arena, policy, &victim, effort);
+            return clean(write, &victim, &verdict, effort);
+        }
         effort->evictions = EVICTIONS_BEFORE_UNTIMED;
         return LARDER_OK;
     }

@@ -91,6 +91,7 @@ enum larder_status write_put(struct write *write, struct record *draft)
     if (record_is_lease(draft))
         write->origin = ORIGIN_COPY;
     store_choose_queue(write, draft->field[FIELD_DEADLINE], record_measure(draft));
+    draft->options = (draft->options & ~OPTION_COPY) | (write->copy ? OPTION_COPY : 0);
     if (!write->occupied)
         status = space_in_index(write, write->key.hash, &vacancy);
     if (status == LARDER_OK)

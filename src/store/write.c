@@ -47,19 +47,26 @@ static uint64_t found_state(const struct write *write)
     return segment_state(write->arena, snapshot_segment(write->arena, &write->found));
 }
 
-/* Any write that creates the key uses up the miss, which then says nothing of later ones. */
+/*
+ * Any write that creates the key uses up the miss, which then says nothing of later ones. So does
+ * one that finds a copy there: another thread missed the key too, and was quicker.
+ */
 static bool writes_copy(const struct write *write)
 {
-    bool creates = !write->occupied || write->standing != STANDING_LIVE;
-    bool missed = creates && miss_take(write->key.hash);
+    bool live = write->occupied && write->standing == STANDING_LIVE;
+    bool over_copy = live && record_is_copy(&write->found.record);
 
+    if (write->uncounted)
+        return over_copy;
+
+    bool missed = (!live || over_copy) && miss_take(write->key.hash);
     return write->origin == ORIGIN_COPY || (write->origin == ORIGIN_SET && missed);
 }
 
-/* A copy takes over the queue of the lease or the expired value that it replaces. */
+/* A copy takes over the queue of the lease or the value that it replaces. */
 static unsigned first_queue(const struct write *write, const struct policy *policy, uint64_t bytes)
 {
-    if (policy->order != ORDER_TWO_QUEUES || !(write->uncounted || writes_copy(write)))
+    if (policy->order != ORDER_TWO_QUEUES || !(write->uncounted || write->copy))
         return QUEUE_MAIN;
     return write->occupied ? state_queue(found_state(write))
                            : policy_admit(write->arena, write->key.hash, bytes);
@@ -69,9 +76,12 @@ void store_choose_queue(struct write *write, bool timed, uint64_t bytes)
 {
     const struct policy *policy = policy_of(write->arena);
 
-    write->queue = policy_requeue(
-        policy, write->queued ? write->queue : first_queue(write, policy, bytes), timed);
-    write->queued = true;
+    if (!write->queued) {
+        write->copy = writes_copy(write);
+        write->queue = first_queue(write, policy, bytes);
+        write->queued = true;
+    }
+    write->queue = policy_requeue(policy, write->queue, timed);
 }
 
 /* Writing an item again is a use of it. */

@@ -42,6 +42,7 @@ struct write {
     enum standing standing;
 
     bool queued, unpinned; /* It has chosen its queue; it has let go of its pin to find room. */
+    bool copy;             /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
     uint64_t vacated; /* Slots that it has emptied. */
 

@@ -6,7 +6,7 @@ static bool parse(const struct record *record, int64_t *number)
 {
     char text[DIGITS_MAX];
 
-    if (record->options || record->body_len > DIGITS_MAX)
+    if (!record_is_plain(record) || record->body_len > DIGITS_MAX)
         return false;
     shared_read(text, record->body, record->body_len);
     return decimal_parse(text, record->body_len, number);

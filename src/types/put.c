@@ -157,7 +157,7 @@ static enum larder_status append(struct write *write, const void *more, size_t m
         check_length(write->arena, *length < more_length ? SIZE_MAX : *length);
     if (status != LARDER_OK)
         return status;
-    if (!draft.options && *length <= body_max(write->arena))
+    if (record_is_plain(&draft) && *length <= body_max(write->arena))
         return append_short(write, draft, more, more_length);
     chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
     status =

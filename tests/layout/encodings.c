@@ -120,6 +120,7 @@ static void print_records(void)
         full.field[field] = 1 + field;
     print_record("a record with every field", full);
     PRINT(FILE_PART, OPTION_HEAD);
+    PRINT(FILE_PART, OPTION_COPY);
     PRINT(FILE_PART, ID_STEP);
 }
 

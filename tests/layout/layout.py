@@ -29,7 +29,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
              "tree/node.h": ["descriptor", "field", "node_header", "style"]},
     "index": {"index/bucket.h": ["bucket"]},
     "versions": {},
-    "policy_control": {"policy/census.h": ["policy_control", "census", "spare"]},
+    "policy_control": {"policy/state.h": ["policy_control", "census", "spare"]},
     "index_control": {"index/tables.h": ["index_control"]},
     "log_control": {"log/segment.h": ["log_control"]},
     "segment_table": {"log/segment.h": ["segment", "phase"]},

@@ -168,6 +168,64 @@ TEST_EACH(an_original_lasts_about_as_long_as_under_lru, 2 * COUNT(originals))
     ck_assert_uint_ge(subjects_left_after(originals[_i / 2], scans[_i % 2]), SUBJECTS - 1);
 }
 
+/*
+ * Each new page is followed by three reads of recent ones, so the cleaner copies most pages several
+ * times and the log turns over fast. LRU would keep an unused item for 55% of the cache.
+ */
+static void serve_news(unsigned percent)
+{
+    uint64_t recent = capacity * 45 / 100;
+
+    for (uint64_t end = next + capacity * percent / 100; next < end; next++) {
+        miss_and_set(next);
+        for (uint64_t read = 1; read <= 3; read++)
+            item_get(cache, next - (next * 7919 + read * recent / 3) % recent);
+    }
+}
+
+static void miss_and_set_a_small_value(uint64_t n)
+{
+    miss(n);
+    OK(item_set(cache, n, 8, HOUR));
+}
+
+static void (*const sessions[])(uint64_t) = {miss_and_set_a_small_value, set, miss_and_add};
+
+TEST_EACH(sessions_outlast_lru_while_the_cleaner_copies_much, COUNT(sessions))
+{
+    start(4 * MIB);
+    serve_news(300);
+    for (uint64_t n = 0; n < SUBJECTS; n++)
+        sessions[_i](n);
+    serve_news(55);
+    ck_assert_uint_ge(items_count(cache, 0, SUBJECTS), SUBJECTS - 1);
+    serve_news(500);
+    ck_assert_uint_eq(items_count(cache, 0, SUBJECTS), 0);
+}
+
+/* A rate limiter's counter, or a session whose handler reads before it writes. */
+TEST_EACH(a_small_item_written_after_a_miss_lasts_as_long_as_under_lru, COUNT(scans))
+{
+    ck_assert_uint_eq(subjects_left_after(miss_and_set_a_small_value, scans[_i]), SUBJECTS);
+}
+
+TEST(small_items_that_are_never_used_do_not_displace_a_working_set)
+{
+    uint64_t misses = 0;
+
+    start(4 * MIB);
+    for (int pass = 0; pass < 12; pass++)
+        for (uint64_t n = 0; n < capacity / 2; n++) {
+            if (!item_get(cache, n)) {
+                set(n);
+                misses += pass >= 6;
+            }
+            miss_and_set_a_small_value(next++);
+            miss_and_set_a_small_value(next++);
+        }
+    ck_assert_uint_lt(misses, capacity / 20);
+}
+
 TEST_EACH(a_hot_set_survives_a_scan_of_either_kind, COUNT(scans))
 {
     start(4 * MIB);
@@ -206,13 +264,122 @@ TEST_EACH(items_with_no_ttl_go_last_while_they_take_under_half, 4)
     start(8 * MIB);
 
     uint64_t count = capacity * (LENGTH + 40) * 2 / 5 / (length + 32);
-    for (uint64_t n = 0; n < count; n++) {
-        miss(n);
-        OK(item_set(cache, n, length, 0));
-    }
+    items_set(cache, 0, count, length, 0);
     scans[_i % 2](500);
     ck_assert_uint_eq(items_count(cache, 0, count), count);
     assert_sound(cache);
+}
+
+/* Copies with no TTL cannot be found by their deadlines, and must go first all the same. */
+TEST(items_with_no_ttl_outlast_copies_with_none)
+{
+    start(8 * MIB);
+    items_set(cache, 0, capacity * 2 / 5, LENGTH, 0);
+    for (uint64_t end = next + 5 * capacity; next < end; next++) {
+        miss(next);
+        OK(item_set(cache, next, LENGTH, 0));
+    }
+    ck_assert_uint_eq(items_count(cache, 0, capacity * 2 / 5), capacity * 2 / 5);
+}
+
+static void keep_a_result(uint64_t n, size_t length)
+{
+    miss(n);
+    OK(item_set(cache, n, length, 0));
+}
+
+static void keep_a_leased_result(uint64_t n, size_t length)
+{
+    static char result[3000];
+    struct larder_item item;
+
+    EXPECT(LARDER_MISS, larder_lease(cache, KEY(n), result, length, NULL, &item));
+    pattern_fill(result, length, n);
+    OK(larder_put(cache, KEY(n), result, length,
+                  &(struct larder_put_options){.when = LARDER_IF_LEASED, .token = item.token}));
+}
+
+static void *keep_in_thread(void *n)
+{
+    keep_a_result(*(uint64_t *)n, LENGTH);
+    return NULL;
+}
+
+static void keep_a_result_second(uint64_t n, size_t length)
+{
+    pthread_t thread;
+
+    miss(n);
+    REQUIRE(pthread_create(&thread, NULL, keep_in_thread, &n) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
+    OK(item_set(cache, n, length, 0));
+}
+
+static void (*const results[])(uint64_t, size_t) = {keep_a_result, keep_a_leased_result,
+                                                    keep_a_result_second};
+
+/* They were hot once, as before a deploy that changed their keys. */
+TEST_EACH(obsolete_copies_with_no_ttl_give_their_space_back, 2 * COUNT(results))
+{
+    size_t length = _i % 2 ? 3000 : LENGTH;
+
+    start(2 * MIB);
+
+    uint64_t count = capacity * LENGTH / length / 5;
+    for (uint64_t n = 0; n < count; n++)
+        results[_i / 2](n, length);
+    for (int pass = 0; pass < 3; pass++) {
+        scan_with_misses(5);
+        ck_assert_uint_eq(items_get(cache, 0, count), count);
+    }
+    serve_pages();
+    serve_pages();
+    ck_assert_uint_le(items_count(cache, 0, count), count / 50);
+}
+
+TEST(a_copy_with_no_ttl_that_is_written_again_goes_last)
+{
+    start(2 * MIB);
+    for (uint64_t n = 0; n < SUBJECTS; n++) {
+        keep_a_result(n, LENGTH);
+        OK(item_set(cache, n, LENGTH, 0));
+    }
+    serve_pages();
+    serve_pages();
+    ck_assert_uint_eq(items_count(cache, 0, SUBJECTS), SUBJECTS);
+}
+
+TEST(a_copy_can_be_counted_up)
+{
+    int64_t count;
+
+    cache = cache_new(MIB, NULL);
+    EXPECT(LARDER_MISS, larder_get(cache, S("n"), value, LENGTH, &(size_t){0}));
+    OK(larder_set(cache, S("n"), S("41"), 0));
+    OK(larder_incr(cache, S("n"), 1, 0, &count));
+    ck_assert_int_eq(count, 42);
+}
+
+/* A third of the cache is obsolete. Beside it are a few items that are read every ten turns. */
+TEST(many_items_with_no_ttl_go_once_they_are_long_unused)
+{
+    start(MIB);
+    items_set(cache, 0, capacity / 3, LENGTH, 0);
+    for (int pass = 0; pass < 10; pass++) {
+        scan_with_sets(600);
+        ck_assert_uint_eq(items_get(cache, 0, SUBJECTS), SUBJECTS);
+        if (pass == 4)
+            ck_assert_uint_eq(items_count(cache, 0, capacity / 3), capacity / 3);
+    }
+    ck_assert_uint_lt(items_count(cache, SUBJECTS, capacity / 3), capacity / 12);
+}
+
+TEST(a_few_items_with_no_ttl_stay_for_good)
+{
+    start(MIB);
+    items_set(cache, 0, capacity / 100, LENGTH, 0);
+    scan_with_sets(8000);
+    ck_assert_uint_eq(items_count(cache, 0, capacity / 100), capacity / 100);
 }
 
 TEST(items_with_no_ttl_leave_the_rest_a_share)

@@ -251,6 +251,21 @@ TEST_EACH(the_default_policy_keeps_items_with_no_ttl_that_take_under_half, SOURC
     ck_assert_uint_eq(items_get(to, 9000, 10000), 1000);
 }
 
+TEST(a_result_that_can_be_computed_again_does_not_come_to_go_last)
+{
+    struct client from = client_open(&this_release, NULL, &(struct larder_options){.size = MIB});
+    struct larder *to = destination(MIB, NULL, 0);
+
+    for (uint64_t n = 0; n < 300; n++) {
+        REQUIRE(!item_get(from.cache, n));
+        set_items(from, n, n + 1, 0);
+    }
+    OK(copy_into(to, from, keep_all));
+    ck_assert_uint_eq(items_count(to, 0, 300), 300);
+    items_set(to, 1000, 10000, 500, HOUR_MS);
+    ck_assert_uint_eq(items_count(to, 0, 300), 0);
+}
+
 TEST_EACH(a_smaller_cache_is_filled_whatever_the_items, SOURCES *FILLER_COUNT)
 {
     struct client from = source_new(_i % SOURCES, 4 * MIB, NULL);

@@ -55,6 +55,7 @@ static enum larder_status store_once(struct copier *job, const struct key *key)
     write->filling = &job->filling;
     write->uncounted = write->queued = true;
     write->queue = item->queue;
+    write->copy = item->copy;
     /* A source that is being written to may offer a key twice. */
     if (store_look(write))
         return LARDER_EXISTS;

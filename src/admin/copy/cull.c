@@ -70,6 +70,11 @@ static void load_add(struct load *load, struct load more)
     load->slots += more.slots;
 }
 
+static bool untimed_original(const struct transit *item)
+{
+    return !item->deadline && !item->copy;
+}
+
 void cull_count(struct cull *cull, const struct transit *item)
 {
     unsigned rank = rank_of(cull, item);
@@ -77,11 +82,11 @@ void cull_count(struct cull *cull, const struct transit *item)
     if (cull_too_big(cull, item->footprint))
         return;
     load_add(&cull->by_rank[rank], item_load(cull, item));
-    if (!item->deadline)
+    if (untimed_original(item))
         load_add(&cull->untimed[rank], item_load(cull, item));
 }
 
-/* The default policy keeps the items with no TTL if they take under half. Returns what is left. */
+/* The default policy keeps originals with no TTL if they take under half. Returns what is left. */
 static struct load spare_untimed(struct cull *cull)
 {
     struct load all = {0};
@@ -126,7 +131,7 @@ bool cull_evicts(struct cull *cull, const struct transit *item)
 
     if (cull_too_big(cull, item->footprint))
         return true;
-    if ((!excess->bytes && !excess->slots) || (cull->spares_untimed && !item->deadline))
+    if ((!excess->bytes && !excess->slots) || (cull->spares_untimed && untimed_original(item)))
         return false;
     *excess = load_less(*excess, item_load(cull, item));
     return true;

@@ -130,6 +130,7 @@ static void describe(struct arena *arena, const struct snapshot *found, struct t
     item->queue = state_queue(segment_state(arena, snapshot_segment(arena, found)));
     item->heat = warmth & WARMTH_HEAT;
     item->read = warmth & WARMTH_READ;
+    item->copy = record_is_copy(record);
     item->key_len = record->key_len;
     shared_read(item->key, record->key, record->key_len);
 }

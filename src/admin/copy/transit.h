@@ -20,6 +20,7 @@ struct transit {
     uint64_t footprint;             /* The bytes that it took in the source's log. */
     unsigned queue, heat;           /* The policy's. */
     bool read;                      /* It has had a hit. */
+    bool copy;                      /* It can be computed again. */
     bool compressed;                /* Some of the string was stored compressed. */
     size_t key_len;
     unsigned char key[LARDER_KEY_MAX];
