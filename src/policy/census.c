@@ -2,14 +2,16 @@
 
 #include "policy/state.h"
 
-#define SLICE 16 /* So many samples cost about as much as cleaning one segment. */
+#define SLICE 16 /* This many samples cost about as much as cleaning one segment. */
 
 unsigned census_spares(const struct arena *arena)
 {
     return shared_load(&policy_control(arena)->spares) & SPARE_ALL;
 }
 
-/* The first eviction, and one after a long lull, has no result to go by, and takes all samples. */
+/*
+ * With no recent result, as at the first eviction or after a long lull, take all samples at once.
+ */
 unsigned census_resume(const struct arena *arena, struct census *census)
 {
     const struct policy_control *control = policy_control(arena);
@@ -34,7 +36,7 @@ void census_count(struct census *census, const struct record *item, unsigned war
         return;
     }
     census->unused_others += queue == QUEUE_MAIN && !warmth;
-    census->idle += idle_turns(warmth & WARMTH_HEAT) > 0;
+    census->idle += idle_laps(warmth & WARMTH_HEAT) > 0;
     census->cold_originals += !record_is_copy(item) && !(warmth & COUNTER_MAX);
 }
 
@@ -45,9 +47,10 @@ static bool under_half(unsigned part, unsigned total)
 }
 
 /*
- * Small items are cheap to keep, and sessions, locks and counters mostly are small. They are those
- * under a power of two, such that all items under twice that take less than a quarter of the bytes.
- * So items of about one size are never small, and small ones cannot crowd out the others.
+ * Returns how many size classes count as small. Small items are cheap to keep, and sessions, locks
+ * and counters mostly are small. The limit is the largest power of two such that the items under
+ * twice that size take less than a quarter of the bytes. So if all items are of about one size none
+ * is small, and small items cannot crowd out the others.
  */
 static unsigned small_classes(const struct census *census)
 {
@@ -63,7 +66,7 @@ static unsigned small_classes(const struct census *census)
     return classes;
 }
 
-/* A scan shows as many unused items, among those that are not being spared. */
+/* A scan of many keys shows up as a high share of never-used items among those not being spared. */
 static unsigned spares_for(const struct census *census)
 {
     bool untimed = under_half(census->untimed, census->sampled);

@@ -14,7 +14,7 @@ extern const struct region_spec ghosts_region;
 
 #define GHOSTS_PER_LINE (CACHE_LINE / sizeof(uint16_t))
 
-/* A ghost, and its neighbours in that cache line: a sample of the whole table. */
+/* A ghost that was found, with counts from its cache line as a sample of the whole table. */
 struct ghost_hit {
     unsigned queue;
     unsigned alike, others; /* Ghosts of that queue, this one included, and of the other. */
@@ -44,7 +44,7 @@ static inline void ghost_leave(struct arena *arena, uint64_t hash, unsigned queu
 /* Removes a key's ghost, if it is there. */
 bool ghost_take(struct arena *arena, uint64_t hash, struct ghost_hit *found);
 
-/* Sizes the table for so many items. A change forgets the ghosts, so small ones are ignored. */
+/* Sizes the table for `items` items. Resizing forgets the ghosts, so small changes are ignored. */
 void ghosts_fit(struct arena *arena, uint64_t items);
 
 #endif

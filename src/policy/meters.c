@@ -1,7 +1,7 @@
-/* The six meanings of heat. Heat may be any byte, as another policy or damage left it. */
+/* The six meanings of heat. Each must accept any byte, which another policy or damage may leave. */
 #include "policy/policy.h"
 
-/* Several of these ignore some of what they are told. */
+/* Several of these functions ignore some of their parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static unsigned cold(unsigned tick)
@@ -29,14 +29,14 @@ static uint64_t worth_its_heat(unsigned heat, unsigned tick, uint64_t deadline)
     return heat;
 }
 
-/* ---- A counter to 3, which a copy lowers: on leaving probation, to at most 1 ---- */
+/* ---- A counter to 3. Cleaning lowers it: on leaving probation, to at most 1 ---- */
 
 static unsigned counter_settled(unsigned tick)
 {
     return COUNTER_MAX;
 }
 
-/* An ORM reads an object in a burst, and a burst looks like heat: few young hits count. */
+/* An ORM reads a new object in a burst that looks like heat, so only 1 in 64 young hits counts. */
 static unsigned counter_hit(unsigned heat, struct moment moment)
 {
     unsigned counter = heat & COUNTER_MAX;
@@ -59,7 +59,7 @@ static uint64_t counter_worth(unsigned heat, unsigned tick, uint64_t deadline)
 const struct meter meter_counter = {cold,           counter_hit,   counter_settled,
                                     counter_spared, counter_worth, false};
 
-/* ---- CLOCK's bit, which a hit sets and a copy clears ---- */
+/* ---- CLOCK's bit, which a hit sets and cleaning clears ---- */
 
 static unsigned bit_settled(unsigned tick)
 {
@@ -99,7 +99,7 @@ static uint64_t recency_worth(unsigned heat, unsigned tick, uint64_t deadline)
 const struct meter meter_recency = {recency_now,     recency_hit,   recency_now,
                                     unmoved_by_copy, recency_worth, true};
 
-/* ---- Redis's logarithmic counter, with its default factor, which a copy decays ---- */
+/* ---- Redis's logarithmic counter, with its default factor, which cleaning decays ---- */
 
 #define FREQUENCY_FRESH 5
 #define FREQUENCY_FACTOR 10

@@ -40,7 +40,7 @@ static ALWAYS_INLINE void miss_note(uint64_t hash)
     uatomic_set(miss_entry(hash), miss_fingerprint(hash));
 }
 
-/* Has this thread missed the key since it last created it? */
+/* Has this thread missed the key since it last created it? Forgets the miss. */
 static inline bool miss_take(uint64_t hash)
 {
     if (uatomic_read(miss_entry(hash)) != miss_fingerprint(hash))

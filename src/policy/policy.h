@@ -14,7 +14,7 @@ enum order {
     ORDER_OLDEST,
     ORDER_TWO_QUEUES, /* Probation's oldest if that queue is over its target, or else the oldest. */
     ORDER_RANDOM,
-    ORDER_SOONEST, /* The one with the earliest deadline. */
+    ORDER_SOONEST, /* The segment with the earliest deadline. */
 };
 
 /* What the log's two queues are for. Other policies use only the first. */
@@ -23,7 +23,7 @@ enum { QUEUE_UNTIMED = 0, QUEUE_TIMED = 1 };  /* SCOPE_TIMED */
 
 /* What a decision may depend on besides the item. */
 struct moment {
-    unsigned tick; /* A clock of 8 bits that counts 64 while the log turns over once. */
+    unsigned tick; /* An 8-bit clock that advances by 64 in one lap of the log. */
     bool young;    /* The item was written a moment ago. */
     uint32_t dice; /* Random. */
 };
@@ -35,27 +35,27 @@ struct meter {
     unsigned (*settled)(unsigned tick);                   /* The heat that no hit changes. */
     unsigned (*spared)(unsigned heat, bool on_probation); /* Its heat once it is copied on. */
 
-    /* Its worth. The cleaner evicts what is worth no more than a cut. */
+    /* Its worth. The cleaner evicts items whose worth is at most a threshold, the cut. */
     uint64_t (*worth)(unsigned heat, unsigned tick, uint64_t deadline);
 
-    /* The cut is the lowest quartile of a sample of the items. Otherwise it is 0. */
+    /* If set, the cut is the lower quartile of a sample of the items. Otherwise the cut is 0. */
     bool sampled;
 };
 
 /*
- * The heat of meter_counter. Idle turns are those that the item has been spared for while its
+ * The heat of meter_counter. Idle laps count how often the cleaner has spared the item while its
  * counter was 0. A use clears them.
  *
  *   7          2 1       0
- *   | idle turns | counter |
+ *   | idle laps  | counter |
  */
 #define COUNTER_MAX 3U
-#define IDLE_TURN (COUNTER_MAX + 1)
-#define IDLE_MAX (UINT8_MAX / IDLE_TURN)
+#define IDLE_LAP (COUNTER_MAX + 1)
+#define IDLE_MAX (UINT8_MAX / IDLE_LAP)
 
-static inline unsigned idle_turns(unsigned heat)
+static inline unsigned idle_laps(unsigned heat)
 {
-    return heat / IDLE_TURN;
+    return heat / IDLE_LAP;
 }
 
 extern const struct meter meter_counter, meter_bit, meter_recency, meter_frequency, meter_deadline,

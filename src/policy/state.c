@@ -51,7 +51,7 @@ unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state)
     return policy_of(arena)->meter->hit(heat, moment);
 }
 
-/* Probation starts at a quarter of the log, and stays within a tenth and three quarters. */
+/* Probation's target plus a change. It starts at 1/4 of the log, and stays from 1/10 to 3/4. */
 static uint64_t target_within(const struct arena *arena, int64_t change)
 {
     int64_t log = (int64_t)layout_bytes(&arena->layout, log_segments(arena));
@@ -86,7 +86,7 @@ unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed)
     return policy->order == ORDER_TWO_QUEUES ? queue : 0;
 }
 
-/* As shares of what is in use: tiny items fill the index long before the log. */
+/* Compares shares of the sealed segments, as tiny items fill the index long before the log. */
 static bool probation_over_target(const struct arena *arena, const uint32_t *sealed)
 {
     return (uint64_t)sealed[QUEUE_PROBATION] * log_segments(arena) >
@@ -108,7 +108,7 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
         return survey->soonest;
     case ORDER_TWO_QUEUES:
         ghosts_fit(arena, survey->items);
-        /* Otherwise age decides, so that what is in main lasts for a whole turn of the log. */
+        /* Otherwise age decides, so that items in main last for a whole lap of the log. */
         if (oldest[QUEUE_PROBATION].segment != NO_SEGMENT &&
             probation_over_target(arena, survey->sealed))
             return oldest[QUEUE_PROBATION];
@@ -120,8 +120,8 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
 }
 
 /*
- * A quartile of the deadlines may take in long lifetimes while a few short ones remain. So stay
- * near the soonest, and look further only as that proves too little.
+ * When evicting by deadline, the quartile may include long TTLs while a few short ones remain. So
+ * start near the soonest deadline, and raise the cut with each round that frees too little.
  */
 uint64_t policy_cut(const struct policy *policy, uint64_t quartile, const struct candidate *victim,
                     unsigned round)

@@ -1,4 +1,4 @@
-/* The policy in force, and what it keeps in the arena. All of that is advice: races are benign. */
+/* The policy in force, and its state in the arena. The state is advisory, so races are harmless. */
 #ifndef POLICY_STATE_H
 #define POLICY_STATE_H
 
@@ -14,8 +14,8 @@ struct policy_control {
     uint64_t tick;
     uint64_t ghost_lines;                    /* How much of the ghost table is in use. */
     alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
-    uint64_t spares;                         /* As census.h has it. */
-    struct census census;                    /* The one that is under way. */
+    uint64_t spares;                         /* The last census's result: see census.h. */
+    struct census census;                    /* The census that is under way. */
 };
 
 static inline struct policy_control *policy_control(const struct arena *arena)
@@ -46,23 +46,23 @@ unsigned policy_tick_at(const struct arena *arena, uint64_t sequence);
 /* Brings the tick up to date, after a segment is opened or the policy changed. */
 void policy_advance(struct arena *arena);
 
-/* Moves the log's sequence on until the tick is this, for heat that came from another arena. */
+/* Advances the log's sequence to reach this tick, so that heat from another arena stays valid. */
 void policy_set_tick(struct arena *arena, unsigned tick);
 
 /* The heat of an item after a use, given the state of its segment. */
 unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state);
 
-/* Probation or main, for a copy of about so many bytes under a key that the cache does not hold. */
+/* Probation or main, for a copy of about `bytes` bytes under a key that the cache does not hold. */
 unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes);
 
-/* The queue that a policy uses for a record that ORDER_TWO_QUEUES would put in the given one. */
+/* The queue for a record under this policy. `queue` is the one that ORDER_TWO_QUEUES would use. */
 unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed);
 
 /* The segment to evict from, or NO_SEGMENT. */
 struct candidate policy_victim(struct arena *arena, const struct policy *policy,
                                const struct survey *survey);
 
-/* The worth up to which items are evicted from that segment, in a write's round 0, 1, 2... */
+/* The worth up to which the victim's items are evicted. `round` counts the write's evictions. */
 uint64_t policy_cut(const struct policy *policy, uint64_t quartile, const struct candidate *victim,
                     unsigned round);
 

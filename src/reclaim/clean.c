@@ -1,5 +1,5 @@
 /*
- * The victim is the lane's own, so its records stay whole, and no location in it can recur.
+ * The lane owns the victim, so its records cannot be overwritten, and no location in it can recur.
  *
  * Crash: a victim that is half emptied. Each record's step is one compare-and-swap, so whoever
  * recovers the lane just starts again.
@@ -10,7 +10,7 @@
 #include "store/chunks.h"
 #include "store/reader_pins.h"
 
-#define LOOKAHEAD 16 /* Records between asking for a bucket and needing it. */
+#define LOOKAHEAD 16 /* How many records ahead their buckets are prefetched. */
 #define SMALL_SEGMENTS 16
 #define HOLDERS 32 /* Processes whose liveness one cleaning remembers. */
 
@@ -26,7 +26,7 @@ struct cleaning {
     uint64_t state, version, now, moved;
     unsigned tick, queue;
     bool cleared, leaves_ghosts;
-    struct holder holders[HOLDERS]; /* By process id, as neighbours mostly have different ones. */
+    struct holder holders[HOLDERS]; /* Indexed by process id, which seldom collides. */
 };
 
 /* A step gives LARDER_OK, AGAIN if the slot changed under it, or LARDER_FULL. */
@@ -68,7 +68,7 @@ static enum larder_status move(struct cleaning *job, struct snapshot *old, unsig
     return LARDER_OK;
 }
 
-/* Asking takes system calls, so it is done once for a holder and not for each of its leases. */
+/* Checking liveness takes system calls, so it is done once per holder, not once per lease. */
 static bool holder_alive(struct cleaning *job, const struct snapshot *lease)
 {
     uint64_t token = lease->record.field[FIELD_HOLDER];
@@ -85,6 +85,7 @@ static bool must_shed(const struct cleaning *job, const struct snapshot *lease)
     return job->verdict.severity >= EVICT_SMALL && record_has_stale_value(&lease->record);
 }
 
+/* Replaces a lease with a copy that has no stale value. */
 static enum larder_status shed(struct cleaning *job, struct snapshot *lease, uint64_t hash)
 {
     struct record bare = lease->record;
@@ -101,7 +102,7 @@ static enum larder_status shed(struct cleaning *job, struct snapshot *lease, uin
     return AGAIN;
 }
 
-/* A dead holder's stale value stays for the next holder's waiters, until the room is needed. */
+/* A dead holder's stale value stays for the next holder's waiters, until the space is needed. */
 static enum larder_status clean_lease(struct cleaning *job, struct snapshot *lease, uint64_t hash)
 {
     bool sheds = must_shed(job, lease);
@@ -112,8 +113,8 @@ static enum larder_status clean_lease(struct cleaning *job, struct snapshot *lea
 }
 
 /*
- * A write does not evict its own key while there is any other way. The policy is read again, as a
- * cleaner may have been stopped since before it changed to one that keeps this item.
+ * A write does not evict its own key while there is any other way. The policy is read again,
+ * because it may have changed, while this cleaner was stopped, to one that keeps this item.
  */
 static bool evictable(const struct cleaning *job, const struct snapshot *item, uint64_t hash)
 {
@@ -134,7 +135,7 @@ static bool exempt(const struct cleaning *job, const struct snapshot *item)
     return spares_untimed(job->verdict.spares, &item->record, heat_of(item));
 }
 
-static bool gets_extra_turn(const struct cleaning *job, const struct snapshot *item)
+static bool gets_extra_lap(const struct cleaning *job, const struct snapshot *item)
 {
     return spares_cold(job->verdict.spares, &item->record, heat_of(item));
 }
@@ -174,7 +175,7 @@ static enum larder_status clean_item(struct cleaning *job, struct snapshot *item
 
     bool is_cold = cold(job, item);
     if (!exempt(job, item) &&
-        ((is_cold && !gets_extra_turn(job, item)) ||
+        ((is_cold && !gets_extra_lap(job, item)) ||
          forced(job, record_is_head(&item->record) ? record_descriptor(&item->record).bytes : 0)))
         return step(evict(job, item, hash));
     if (is_cold)
@@ -190,15 +191,16 @@ static enum larder_status clean_item(struct cleaning *job, struct snapshot *item
                     job->verdict.policy->meter->spared(warmth & WARMTH_HEAT, on_probation));
 }
 
-/* A head much newer than its chunk has been spared or written since, and is yet to earn heat. */
+/* A head that was just moved or rewritten looks cold, so do not evict it yet for an old chunk. */
 static bool much_newer(const struct cleaning *job, const struct snapshot *head)
 {
-    uint64_t its = state_sequence(segment_state(job->arena, snapshot_segment(job->arena, head)));
+    uint64_t head_sequence =
+        state_sequence(segment_state(job->arena, snapshot_segment(job->arena, head)));
 
-    return 2 * its > state_sequence(job->state) + log_sequence(job->arena) + 1;
+    return 2 * head_sequence > state_sequence(job->state) + log_sequence(job->arena) + 1;
 }
 
-/* Why a chunk's head should go now, taking the chunk along. */
+/* The cause for removing a chunk's head now, and the chunk with it, or CAUSE_NONE to keep both. */
 static enum cause judge_head(const struct cleaning *job, const struct snapshot *head, uint64_t hash,
                              const struct descriptor *descriptor)
 {
@@ -208,7 +210,7 @@ static enum cause judge_head(const struct cleaning *job, const struct snapshot *
         return CAUSE_EVICTED;
     if (evictable(job, head, hash) && !exempt(job, head) &&
         (forced(job, descriptor->bytes) ||
-         (cold(job, head) && !gets_extra_turn(job, head) && !much_newer(job, head))))
+         (cold(job, head) && !gets_extra_lap(job, head) && !much_newer(job, head))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;
 }
@@ -245,7 +247,7 @@ static enum larder_status clean_chunk(struct cleaning *job, struct snapshot *chu
     return status == LARDER_FULL ? status : AGAIN;
 }
 
-/* Returns false if the record has to stay for lack of room. */
+/* Returns false if the record has to stay for lack of space. */
 static bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
 {
     enum larder_status status = AGAIN;
@@ -254,7 +256,7 @@ static bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
     while (status == AGAIN && snapshot_locate(job->arena, hash, location, &snapshot) &&
            record_decode(job->arena, location, &snapshot.record)) {
         snapshot.version = job->version;
-        /* A live writer's claim points into a segment that is still open. */
+        /* Its writer is dead: a live writer's tentative slot points into an open segment. */
         if (snapshot.word & SLOT_TENTATIVE) {
             uint64_t id =
                 record_is_head(&snapshot.record) ? record_descriptor(&snapshot.record).id : 0;
@@ -271,12 +273,13 @@ static bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
     return status != LARDER_FULL;
 }
 
-/* A record whose bucket has been asked for. Its location is 0 past the end. */
+/* A record whose bucket has been prefetched. Its location is 0 past the segment's end. */
 struct prefetch_entry {
     uint64_t location, hash;
 };
 
-static ALWAYS_INLINE struct prefetch_entry scout(const struct cleaning *job, struct walk *walk)
+static ALWAYS_INLINE struct prefetch_entry prefetch_next(const struct cleaning *job,
+                                                         struct walk *walk)
 {
     if (!walk_next(walk, job->arena))
         return (struct prefetch_entry){0};
@@ -284,7 +287,7 @@ static ALWAYS_INLINE struct prefetch_entry scout(const struct cleaning *job, str
     uint64_t hash = arena_hash(job->arena, walk->record.key, walk->record.key_len);
     const unsigned char *ahead = arena_at(job->arena, walk->next + 16 * CACHE_LINE);
     __builtin_prefetch(ahead);
-    /* A tree's nodes are too long for the processor to see a stream, and of no one length. */
+    /* Tree nodes are too long and uneven for the hardware prefetcher to follow. */
     if (record_is_chunk(&walk->record) && walk->record.size <= 20 * CACHE_LINE)
         for (size_t line = 0; line < walk->record.size; line += CACHE_LINE)
             __builtin_prefetch(ahead + 32 * CACHE_LINE - line);
@@ -301,11 +304,11 @@ static bool clean_records(struct cleaning *job, uint32_t victim)
 
     walk_start(&walk, job->arena, victim);
     for (unsigned i = 0; i < LOOKAHEAD; i++)
-        entries[i] = scout(job, &walk);
+        entries[i] = prefetch_next(job, &walk);
     for (unsigned i = 0; entries[i].location; i = (i + 1) % LOOKAHEAD) {
         if (!clean_record(job, entries[i].location, entries[i].hash))
             return false;
-        entries[i] = scout(job, &walk);
+        entries[i] = prefetch_next(job, &walk);
     }
     return true;
 }

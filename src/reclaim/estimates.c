@@ -9,8 +9,8 @@
 #define LEASE_SLOTS 32
 
 /*
- * Slots are in the order of a hash, so any run of them is a random sample. Goes to the next that
- * is in use, and returns false if the index is empty.
+ * Goes to the next slot in use, and returns false if the index is empty. Slots are in hash order,
+ * so any run of them is a random sample.
  */
 static bool next_slot(struct arena *arena, uint64_t *position, struct snapshot *snapshot)
 {
@@ -76,9 +76,9 @@ static size_t size_at(const struct arena *arena, uint64_t location)
 }
 
 /*
- * Finds the item that owns a random byte of a segment. The start alone would be no fair sample, as
- * that is where the cleaner puts its survivors. The segment may be reused meanwhile: what is read
- * is then bounds-checked, and at worst one sample is wrong.
+ * Finds the item that owns a random byte of a segment. Sampling only the segment's start would be
+ * biased, as that is where the cleaner puts its survivors. The segment may be reused meanwhile:
+ * what is read is then bounds-checked, and at worst one sample is wrong.
  */
 static bool sample_segment(struct arena *arena, uint32_t segment, struct snapshot *item)
 {
@@ -120,7 +120,7 @@ static void add_sample(struct arena *arena, struct census *census)
         census_count(census, &item.record, slot_warmth(item.word), state_queue(state));
 }
 
-/* The policy's limits are in bytes, so this samples the log: a slot may stand for any number. */
+/* The policy's limits are in bytes, so this samples the log. Sampling slots would ignore sizes. */
 void advance_census(struct arena *arena)
 {
     struct census census;

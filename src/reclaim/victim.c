@@ -5,18 +5,18 @@
 #include "reclaim/space.h"
 #include "reclaim/sweep.h"
 
-/* A write that has cleaned so many segments without getting room stops sparing warm items. */
+/* A write that has cleaned this many segments without getting space stops sparing warm items. */
 #define EVICTIONS_BEFORE_FORCE 64
 
-/* After so many, it stops sparing those with no TTL too. */
+/* After this many, it stops sparing items with no TTL too. */
 #define EVICTIONS_BEFORE_UNTIMED (2 * EVICTIONS_BEFORE_FORCE)
 
-/* How often to wait for another's cleaning or pin before answering LARDER_FULL. */
+/* How many times to wait for another writer's cleaning or pin before answering LARDER_FULL. */
 #define RETRIES_BEFORE_FULL 6
 
 /*
- * Where nothing may be evicted, every lane may be stopped while it holds a segment for survivors.
- * Elsewhere a cleaner that finds none can evict instead.
+ * If the policy must keep some items, the reserve has a segment per lane, as every lane could be
+ * stopped while it holds one for survivors. Otherwise a cleaner that finds none can evict instead.
  */
 unsigned space_reserve(const struct arena *arena, const struct policy *policy, uint32_t segments)
 {
@@ -36,14 +36,14 @@ static enum larder_status refuse(const struct policy *policy)
                                             : "evicts only keys with a TTL, and none is left");
 }
 
-static bool beyond_reason(const struct arena *arena, const struct effort *effort)
+static bool past_round_limit(const struct arena *arena, const struct effort *effort)
 {
     return effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE;
 }
 
 /*
- * Waits while others make progress, unless this search has gone on beyond all reason. From then on
- * no wait of it heeds them, or waits of the two kinds would pass for progress to each other.
+ * Waits while other writers make progress. Past the round limit, ignores their progress, so that
+ * the timeout fires.
  */
 static enum larder_status stall(struct write *write, struct effort *effort)
 {
@@ -51,16 +51,16 @@ static enum larder_status stall(struct write *write, struct effort *effort)
 
     if (effort->patience.round % 8 == 0)
         recover_all(arena);
-    if (patience_wait(&effort->patience, beyond_reason(arena, effort) ? 0 : log_sequence(arena)))
+    if (patience_wait(&effort->patience, past_round_limit(arena, effort) ? 0 : log_sequence(arena)))
         return LARDER_OK;
     return fail(LARDER_BUSY,
-                "stopped writers have held the cache's room for %d ms; resume or kill the stopped "
+                "stopped writers have held the cache's space for %d ms; resume or kill the stopped "
                 "processes (`larder ls NAME` lists those attached), or if none is, run `larder "
                 "check`",
                 LARDER_BUSY_MS);
 }
 
-/* The bits of enum spare for a write's next eviction. Sparing takes room for survivors. */
+/* The bits of enum spare for a write's next eviction. Sparing takes space for survivors. */
 static unsigned spares(struct arena *arena, const struct policy *policy,
                        const struct effort *effort)
 {
@@ -71,7 +71,7 @@ static unsigned spares(struct arena *arena, const struct policy *policy,
     return census_spares(arena);
 }
 
-/* A long run of originals with no TTL may have come up. The search goes round it. */
+/* A long search may have met a run of originals with no TTL. If so, it skips their segments. */
 static bool skips_untimed(struct arena *arena, const struct policy *policy,
                           const struct effort *effort)
 {
@@ -95,8 +95,8 @@ static struct verdict judge(struct arena *arena, const struct policy *policy,
 }
 
 /*
- * What the policy prefers may hold only leases and unfinished values, which cannot be evicted. So
- * a long search goes by age alone, and by chance if those have nowhere to be copied to.
+ * The policy's choice may hold only leases and unfinished values, which cannot be evicted. So a
+ * long search takes the oldest segment, or a random one if the last survivors found no space.
  */
 static struct candidate choose_victim(struct arena *arena, const struct policy *policy,
                                       const struct survey *survey, const struct effort *effort)
@@ -107,8 +107,9 @@ static struct candidate choose_victim(struct arena *arena, const struct policy *
 }
 
 /*
- * A rich segment is no help while its survivors have nowhere to go. Nor is one that was sealed
- * only because it has the last items that may be evicted.
+ * Should eviction come before cleaning a segment that is rich in dead bytes? That segment is no
+ * help while its survivors have nowhere to go, or if it was sealed only because it has the last
+ * items that may be evicted.
  */
 static bool evicts_first(const struct policy *policy, const struct effort *effort)
 {
@@ -150,12 +151,12 @@ static enum larder_status last_resort(struct write *write, const struct policy *
         return stall(write, effort);
     }
 
-    /* These policies have no cause to clean a segment of leases until their deadlines. */
+    /* These policies would not otherwise clean dead holders' leases before their deadlines. */
     struct candidate leases = find_dead_leases(write->arena);
-    if (leases.segment != NO_SEGMENT && !beyond_reason(write->arena, effort))
+    if (leases.segment != NO_SEGMENT && !past_round_limit(write->arena, effort))
         return clean(write, &leases, &(struct verdict){.policy = policy}, effort);
 
-    /* Another's cleaning may have ended between our search for a free segment and the survey. */
+    /* Another writer may have freed a segment between our search for one and the survey. */
     bool freed = survey->free > space_reserve(write->arena, policy, log_segments(write->arena));
     if (!(survey->obstructed || (freed && effort->size)) || effort->retries == RETRIES_BEFORE_FULL)
         return refuse(policy);
@@ -180,7 +181,7 @@ enum larder_status space_reclaim(struct write *write, struct effort *effort)
                     "the cache has shrunk during the write, and the value no longer "
                     "fits; split it, or raise the size");
     effort->rounds++;
-    if (beyond_reason(arena, effort) && stall(write, effort) != LARDER_OK)
+    if (past_round_limit(arena, effort) && stall(write, effort) != LARDER_OK)
         return LARDER_BUSY;
     lane_unpin(write->lane, PIN_OTHER);
 

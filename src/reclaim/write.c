@@ -3,7 +3,7 @@
 #include "reclaim/recover.h"
 #include "reclaim/space.h"
 
-/* Asking who is dead takes system calls, so it waits until the lanes have stood still. */
+/* Checking for dead holders takes system calls, so it is done only once the lanes have stalled. */
 static bool wait_for_lanes(struct arena *arena, struct patience *patience, bool big_only)
 {
     if (patience->stalled && patience->round % 4 == 0)

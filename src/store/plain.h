@@ -1,7 +1,8 @@
 /*
- * The common get, in one straight line: a plain string, first in its first bucket, or a plain miss.
- * The steps and their ordering are those of snapshot.h. Anything else, a race included, gives
- * AGAIN, for the general path to deal with.
+ * The fast path of a get, as straight-line code. It handles an uncompressed string in one record
+ * that is the first match in its home bucket, and a miss that this bucket alone proves. The steps
+ * and their ordering are those of snapshot.h. Anything else, a race included, gives AGAIN, which
+ * here means "use the general path".
  */
 #ifndef STORE_PLAIN_H
 #define STORE_PLAIN_H
@@ -15,20 +16,23 @@
 
 _Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
 
-/* Copies the value, and fills in what struct larder_item needs. The record is at most `room`. */
-static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t room, const struct key *key,
-                                     void *buf, size_t buf_size, struct record *record)
+/* Copies the value, and fills in what struct larder_item needs. Reads at most `readable` bytes. */
+static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t readable,
+                                     const struct key *key, void *buf, size_t buf_size,
+                                     struct record *record)
 {
     uint64_t header = shared_load(start);
     size_t key_offset = sizeof header;
 
     *record = (struct record){.flags = HEADER_FLAGS(header), .body_len = HEADER_BODY_LEN(header)};
-    /* A branch, where arithmetic would do, lets the copy start before the header has come. */
+    /*
+     * A branch, rather than arithmetic, lets the CPU start the copy before the header has loaded.
+     */
     if (HEADER_FORM(header) != key->length) {
         unsigned options = HEADER_OPTIONS(header) & PLAIN_OPTIONS;
 
         key_offset = record_key_offset(options);
-        if (HEADER_FORM(header) != (key->length | (uint64_t)options << 40) || key_offset > room)
+        if (HEADER_FORM(header) != (key->length | (uint64_t)options << 40) || key_offset > readable)
             return false;
         if (options & 1U << FIELD_DEADLINE)
             record->field[FIELD_DEADLINE] = shared_load(start + 1);
@@ -38,7 +42,7 @@ static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t room, const
 
     const unsigned char *stored_key = (const unsigned char *)start + key_offset;
     size_t size = key_offset + key->length + record->body_len;
-    if (caa_unlikely(record->body_len > buf_size || size + MASKED_STEP > room ||
+    if (caa_unlikely(record->body_len > buf_size || size + MASKED_STEP > readable ||
                      !shared_equal(stored_key, key->bytes, key->length)))
         return false;
     shared_read_masked(buf, buf_size, stored_key + key->length, record->body_len);
@@ -66,13 +70,13 @@ static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, co
                      snapshot->word & SLOT_TENTATIVE))
         return AGAIN;
 
-    /* The copy may read a little past the record. The next block may have no memory to read. */
-    uint64_t room = (~location & (segment_bytes(arena) - 1)) + 1;
+    /* The copy may read past the record, but not past the segment: the next may have no memory. */
+    uint64_t readable = (~location & (segment_bytes(arena) - 1)) + 1;
     const uint64_t *start = (const uint64_t *)arena_at(arena, location);
     const uint64_t *version = segment_version(arena, segment_of(arena, location));
     __builtin_prefetch((const char *)start + CACHE_LINE);
     if (caa_unlikely(!snapshot_load_version(snapshot, version) ||
-                     !plain_copy(start, room, key, buf, buf_size, record) ||
+                     !plain_copy(start, readable, key, buf, buf_size, record) ||
                      !snapshot_check_version(snapshot, version)))
         return AGAIN;
 

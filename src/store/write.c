@@ -6,11 +6,11 @@
 #include "store/orphans.h"
 
 /*
- * An item that is expired or cleared is removed here, so that a write which then reports a miss
- * has changed the slot, as a reader must.
+ * An item that is expired or cleared is removed here, because a write, like a read, must change the
+ * slot before it reports a miss.
  *
- * The epoch is read after the lookup. If a clear comes later still, the record goes to a segment
- * of the old epoch and is dead on arrival: the write took effect just before the clear.
+ * The epoch is read after the lookup. If a clear comes later still, the record goes to a segment of
+ * the old epoch and counts as absent: the write took effect just before the clear.
  */
 bool store_look(struct write *write)
 {
@@ -48,8 +48,9 @@ static uint64_t found_state(const struct write *write)
 }
 
 /*
- * Any write that creates the key uses up the miss, which then says nothing of later ones. So does
- * one that finds a copy there: another thread missed the key too, and was quicker.
+ * Is this write a copy? Any write that creates the key consumes the thread's recent miss, so that
+ * the miss does not apply to later writes. So does a write that finds a copy there: another thread
+ * missed the key too, and was quicker.
  */
 static bool writes_copy(const struct write *write)
 {
@@ -111,8 +112,8 @@ static bool change_slot(struct write *write, const struct record *draft, uint64_
 }
 
 /*
- * Crash: before the slot changes, a record that no slot names; after, the old record in that same
- * state. Neither is counted as dead, so recovery cleans the lane's open and pinned segments.
+ * Crash: before the slot changes, no slot points to the new record; after, none points to the old
+ * one. Neither is counted as dead, so recovery cleans the lane's open and pinned segments.
  */
 enum larder_status store_publish(struct write *write, const struct record *draft,
                                  const struct tail *tail, struct place *vacancy)

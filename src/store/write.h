@@ -8,16 +8,16 @@
 #include "counters/counters.h"
 #include "store/snapshot.h"
 
-/* How writes find room in an arena that is being filled, and that nobody else can see yet. */
+/* How writes find space in a new arena that is being filled, and that nobody else can see yet. */
 struct filling {
-    bool evicts; /* As other writes do. Otherwise they clean nothing, and use nearly all room. */
+    bool evicts; /* Evict as usual. Otherwise clean nothing, and use nearly all the space. */
 
-    /* Hears of each segment that is filled. Any status but LARDER_OK ends the write. */
+    /* Called for each segment that is filled. Any status but LARDER_OK ends the write. */
     enum larder_status (*step)(void *arg, size_t bytes);
     void *arg;
 };
 
-/* What a value is to its writer. Only a copy starts on probation. */
+/* Where a value comes from. Only a copy, which can be computed again, starts on probation. */
 enum origin {
     ORIGIN_ORIGINAL, /* Perhaps the only record of it: a lock, a counter, a collection. */
     ORIGIN_SET,      /* A copy if this thread has just missed the key. */
@@ -31,9 +31,9 @@ struct write {
     uint32_t epoch;
 
     /* The caller may set these after beginning. */
-    bool shrinks;       /* It leaves no more than it found, so it may use the reserve. */
+    bool shrinks;       /* The write does not grow the data, so it may use the reserve. */
     bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
-    bool uncounted;     /* It changes nothing that users see. */
+    bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
     const struct filling *filling;
     enum origin origin;
 
@@ -41,10 +41,11 @@ struct write {
     bool occupied; /* The key has a slot. If it is not live, a lease or an expired item has it. */
     enum standing standing;
 
-    bool queued, unpinned; /* It has chosen its queue; it has let go of its pin to find room. */
-    bool copy;             /* Decided with the queue: its record gets OPTION_COPY. */
+    /* `queued`: the queue is chosen. `unpinned`: PIN_KEY has been released once to find space. */
+    bool queued, unpinned;
+    bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
-    uint64_t vacated; /* Slots that it has emptied. */
+    uint64_t vacated; /* Slots that this write has emptied. */
 
     struct snapshot found; /* Pinned, so it needs no validating. */
 };
@@ -59,18 +60,18 @@ bool store_try_begin(struct write *write, struct arena *arena, const struct key 
 bool store_look(struct write *write);
 
 /*
- * Appends a measured draft at a tail, and makes it the key's, if that is as it was at the last
- * look. Otherwise gives AGAIN. A key with no slot needs a vacancy. If the draft is a head, the
- * chunks added so far become its own. The old record's chunks are buried, unless the draft has the
- * same id.
+ * Appends a draft at a tail, after record_measure(), and points the key's slot to it. Gives AGAIN
+ * if the key has changed since store_look(). A key with no slot needs a vacancy. If the draft is a
+ * head, it publishes the chunks added so far. The old record's chunks are marked dead, unless the
+ * draft's descriptor has the same id.
  */
 enum larder_status store_publish(struct write *write, const struct record *draft,
                                  const struct tail *tail, struct place *vacancy);
 
-/* Empties the key's slot on the same terms. It needs no room. */
+/* Empties the key's slot, or gives AGAIN if it has changed since store_look(). Needs no space. */
 enum larder_status store_remove(struct write *write);
 
-/* Buries any chunks that got no head, and gives back the lane. */
+/* Marks dead any chunks that got no head, and releases the lane. */
 void store_end(struct write *write);
 
 /* Removes every key, and takes these flags out of the gate, in one step. */
@@ -81,7 +82,7 @@ static inline void store_clear(struct arena *arena)
     store_clear_lifting(arena, 0);
 }
 
-/* A number that never recurs, for a token. Minting one breaks a run of chunk names. */
+/* A number that never recurs, for a token. Minting one breaks a run of chunk ids. */
 static inline uint64_t store_mint(struct write *write)
 {
     return lane_mint(write->arena, write->lane);
@@ -104,10 +105,11 @@ static inline void store_count(const struct write *write, enum larder_stat stat,
 void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
 
 /*
- * Takes a record out of the index, for word or for nothing, and accounts for it. The caller owns
- * or has pinned its segment. Returns false if the slot changed first. Uses PIN_OTHER.
+ * Replaces a record's slot with `word`, or empties it if that is 0, and counts the record as dead.
+ * The caller owns or has pinned its segment. Returns false if the slot changed first. Uses
+ * PIN_OTHER.
  *
- * @param kept  The id of a whole that lives on in the new record, or 0.
+ * @param kept  The id of a descriptor whose chunks the new record keeps, or 0.
  */
 bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
                      uint64_t kept, enum cause cause);
@@ -118,7 +120,7 @@ static inline bool store_drop(struct write *write, struct snapshot *old, uint64_
     return store_supersede(write, old, hash, 0, 0, cause);
 }
 
-/* Gives an absent key a slot, starting from a vacancy. Returns false if it had to yield. */
+/* Gives an absent key a slot, starting from a vacancy. Returns false if it lost a race. */
 bool store_insert(struct write *write, uint64_t word, struct place *place);
 
 #endif

@@ -85,8 +85,8 @@ static enum larder_status put_declared(struct arena *arena, const struct key *ke
 }
 
 /*
- * Stores the value in one compressed record, or gives AGAIN if it does not shrink to that. This
- * frame is gone before a chain needs its own.
+ * Stores the value in one compressed record. AGAIN means that it does not shrink enough for that.
+ * Not inlined, so that this buffer is off the stack when a chain is written.
  */
 static __attribute__((noinline)) enum larder_status
 put_packed(struct arena *arena, const struct key *key, struct put job)
@@ -126,7 +126,7 @@ enum larder_status string_put_until(struct arena *arena, const struct key *key, 
     return put_declared(arena, key, &job);
 }
 
-/* For a plain result that fits one record. Not inlined, so that a chain has the stack. */
+/* For a plain result that fits one record. Not inlined, to keep its buffer off a chain's stack. */
 static __attribute__((noinline)) enum larder_status
 append_short(struct write *write, struct record draft, const void *more, size_t more_length)
 {

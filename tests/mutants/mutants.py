@@ -79,7 +79,7 @@ MUTANTS = [
     Mutant("the bound on waiting", "base/clock.c",
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
     Mutant("the bound on a search for space", "reclaim/victim.c",
-           "beyond_reason(arena, effort) ? 0 :", "", TRAPS),
+           "past_round_limit(arena, effort) ? 0 :", "", TRAPS),
 
     # The tree
     Mutant("tree: the version check after copying a chunk", "tree/txn.c",
