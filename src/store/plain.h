@@ -11,7 +11,10 @@
 
 #define PLAIN_OPTIONS (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE)
 
-/* A header without flags, OPTION_COPY and body length. A bare string leaves its key's length. */
+/*
+ * Clears a header's flags, OPTION_COPY and body length. For a string with no other options, only
+ * the key's length remains.
+ */
 #define HEADER_FORM(header) ((header) & (UINT64_C(0xffff0000ffff) ^ (uint64_t)OPTION_COPY << 40))
 
 _Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
