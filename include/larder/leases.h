@@ -216,4 +216,14 @@ enum larder_status larder_release(struct larder *cache, const void *key, size_t 
 enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *cursor, void *key,
                                            size_t *key_len, struct larder_item *item, bool *leased);
 
+/**
+ * Breaks a key's lease, whoever holds it, so that no computation that has begun can store its
+ * result. Unlike larder_del(), it never removes a live value.
+ *
+ * @retval LARDER_OK      The lease is broken.
+ * @retval LARDER_EXISTS  The key has a value, which may be a result that has just arrived.
+ * @retval LARDER_MISS    The key has neither a lease nor a value.
+ */
+enum larder_status larder_break_lease(struct larder *cache, const void *key, size_t key_len);
+
 #endif

@@ -216,3 +216,8 @@ enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *curso
     return IN_ARENA(cache, lease_scan(arena, cursor, key, key_len, item ? item : &unwanted_item,
                                       leased ? leased : &unwanted_flag));
 }
+
+enum larder_status larder_break_lease(struct larder *cache, const void *key, size_t key_len)
+{
+    return CHANGE_KEY(cache, key, key_len, lease_break(arena, subject));
+}

@@ -315,6 +315,23 @@ enum larder_status lease_end(struct arena *arena, const struct key *key, uint64_
     return RUN_WRITE(&write, arena, key, end(&write, token, ending));
 }
 
+static enum larder_status remove_lease(struct write *write)
+{
+    write->keeps_expired = true;
+    if (store_look(write))
+        return LARDER_EXISTS;
+    if (!write->occupied || !record_is_lease(&write->found.record))
+        return LARDER_MISS;
+    return store_remove(write);
+}
+
+enum larder_status lease_break(struct arena *arena, const struct key *key)
+{
+    struct write write;
+
+    return RUN_WRITE(&write, arena, key, remove_lease(&write));
+}
+
 enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                               struct larder_item *item, bool *leased)
 {

@@ -79,6 +79,9 @@ enum lease_ending {
 enum larder_status lease_end(struct arena *arena, const struct key *key, uint64_t token,
                              enum lease_ending ending);
 
+/* As larder_break_lease(). */
+enum larder_status lease_break(struct arena *arena, const struct key *key);
+
 /* As larder_scan_with_leases(), but takes no NULL. */
 enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                               struct larder_item *item, bool *leased);

@@ -40,6 +40,7 @@ TEST_EACH(reads_deletes_and_clears_find_nothing_and_create_nothing, 2)
     EXPECT(LARDER_MISS, larder_incr_with(cache, S("k"), 1,
                                          &(struct larder_incr_options){.must_exist = true}, NULL));
     EXPECT(LARDER_CHANGED, larder_release(cache, S("k"), 7));
+    EXPECT(LARDER_MISS, larder_break_lease(cache, S("k")));
     OK(larder_hdel(cache, S("k"), &member, 1, &count));
     OK(larder_hgetall(cache, S("k"), &members));
     ck_assert(count == 0 && members.count == 0);

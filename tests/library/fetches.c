@@ -280,6 +280,21 @@ TEST_EACH(a_deleted_value_is_not_served_as_stale, DELETIONS)
     EXPECT(LARDER_EXISTS, step(&(fetch){0}));
 }
 
+TEST(breaking_a_lease_refuses_its_result_and_never_removes_a_value)
+{
+    fetch first = {0}, second = {0};
+
+    cache = cache_new(MIB, NULL);
+    EXPECT(LARDER_MISS, larder_break_lease(cache, S("k")));
+    EXPECT(LARDER_MISS, step(&first));
+    OK(larder_break_lease(cache, S("k")));
+    EXPECT(LARDER_MISS, step(&second));
+    EXPECT(LARDER_CHANGED, store(&first, "old"));
+    OK(store(&second, "new"));
+    EXPECT(LARDER_EXISTS, larder_break_lease(cache, S("k")));
+    ck_assert_str_eq(text_of(cache, "k"), "new");
+}
+
 /* ---- Deadlocks ---- */
 
 TEST(nested_callers_wait_for_their_equals_only)
