@@ -10,7 +10,7 @@ either_cache = pytest.mark.parametrize("settings", [[], [NAMED]], ids=["anonymou
 
 @either_cache
 @pytest.mark.parametrize("policy", ["adaptive", "noeviction"])
-def test_expunges_counts_the_items_that_found_no_room(settings, policy):
+def test_expunges_counts_evicted_and_refused_items(settings, policy):
     roomy, full, cleared = php("""
         fill(10);
         $roomy = apcu_cache_info(true);

@@ -65,6 +65,11 @@ def test_a_computation_blocks_one_key_alone():
     ("apcu_delete(new APCUIterator(['k']))", False),
     (f"exec('{TOOL} del pid:' . getmypid() . ' --match [0-9]*:k')", False),
     ("apcu_delete(new APCUIterator('/^other/'))", "late"),
+    ("foreach (new APCUIterator('/^k/') as $item) apcu_delete($item['key'])", False),
+    ("apcu_delete(array_keys(iterator_to_array(new APCUIterator(['k'], APC_ITER_KEY))))", False),
+    ("apcu_delete(array_column(apcu_cache_info()['cache_list'], 'info'))", False),
+    ("iterator_to_array(new APCUIterator('/^other/'))", "late"),
+    ("(new APCUIterator())->getTotalCount(); apcu_cache_info(true)", "late"),
 ])
 def test_a_write_wins_over_a_late_result(write, left):
     assert php(f"""
@@ -73,6 +78,15 @@ def test_a_write_wins_over_a_late_result(write, left):
         apcu_store('go', 1);
         return [reap($pid), apcu_fetch('k')];
     """, PATIENT) == [0, left]
+
+
+def test_a_callback_that_lists_the_keys_keeps_its_own_lease():
+    assert php("""
+        apcu_store('other', 1);
+        apcu_entry('k', fn () => [
+            iterator_count(new APCUIterator()), count(apcu_cache_info()['cache_list'])]);
+        return apcu_fetch('k');
+    """) == [1, 1]
 
 
 @pytest.mark.parametrize("ending", [

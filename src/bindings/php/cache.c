@@ -153,3 +153,14 @@ bool key_next(uint64_t *cursor, enum key_scope scope, struct key *key, struct la
             return true;
     return false;
 }
+
+bool key_list_or_cancel(const struct key *key, struct larder_item *item)
+{
+    if (item->footprint)
+        return true;
+    /* The result may have been stored since the scan, and is then listed. */
+    return !entry_is_computing(key) &&
+           larder_break_lease(key->cache, key->bytes, key->len) == LARDER_EXISTS &&
+           succeeded(larder_peek(key->cache, key->bytes, key->len, NULL, 0, item)) &&
+           item->type == LARDER_STRING;
+}

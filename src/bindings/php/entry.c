@@ -38,6 +38,14 @@ static void fetch_end(struct fetch *fetch)
     pefree(fetch, true);
 }
 
+bool entry_is_computing(const struct key *key)
+{
+    for (const struct fetch *fetch = APCU_G(fetches); fetch; fetch = outer_of(fetch))
+        if (fetch->key_len == key->len && memcmp(fetch->key, key->bytes, key->len) == 0)
+            return true;
+    return false;
+}
+
 /* As in APCu, when a key's callback asks for that key, the inner result is the one kept. */
 static struct larder_fetch_state *lease_holder(struct fetch *fetch)
 {

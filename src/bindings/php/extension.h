@@ -100,6 +100,13 @@ enum key_scope { KEYS_STORED, KEYS_AND_LEASES };
 /* Steps to the next key that the script may see. The cursor starts at 0. */
 bool key_next(uint64_t *cursor, enum key_scope scope, struct key *key, struct larder_item *item);
 
+/*
+ * Tells whether a key from KEYS_AND_LEASES has a value to show in a listing. If another request is
+ * computing it, cancels that lease: the script may be listing keys in order to delete them, and
+ * cannot delete one that it is not shown.
+ */
+bool key_list_or_cancel(const struct key *key, struct larder_item *item);
+
 /* The script's name for a key, within key->bytes. */
 static inline const char *key_name(const struct key *key, size_t *len)
 {
@@ -212,6 +219,7 @@ PHP_FUNCTION(apcu_cas);
 
 /* entry.c */
 PHP_FUNCTION(apcu_entry);
+bool entry_is_computing(const struct key *key); /* In this request. */
 void entry_end_request(void);
 
 /* info.c */

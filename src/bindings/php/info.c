@@ -69,7 +69,10 @@ static struct contents list_items(zval *list)
     struct key key;
 
     array_init(list);
-    for (; key_next(&cursor, KEYS_STORED, &key, &item); listed.entries++) {
+    while (key_next(&cursor, KEYS_AND_LEASES, &key, &item)) {
+        if (!key_list_or_cancel(&key, &item))
+            continue;
+        listed.entries++;
         listed.bytes += item.footprint;
         list_item(list, &key, &item);
     }

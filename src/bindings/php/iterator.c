@@ -134,10 +134,11 @@ static void advance(struct iterator *iterator)
     drop_row(iterator);
     ZVAL_NULL(&value);
     do { /* A key may go between the scan and the read. */
-        if (EG(exception) || !next_match(iterator, &iterator->cursor, KEYS_STORED, &key, &item))
+        if (EG(exception) || !next_match(iterator, &iterator->cursor, KEYS_AND_LEASES, &key, &item))
             return;
-    } while (wants(iterator, FIELD_VALUE) &&
-             !succeeded(value_read(&key, &uncounted, &item, &value)));
+    } while (
+        !key_list_or_cancel(&key, &item) ||
+        (wants(iterator, FIELD_VALUE) && !succeeded(value_read(&key, &uncounted, &item, &value))));
 
     size_t len;
     const char *name = key_name(&key, &len);
