@@ -42,7 +42,9 @@ def test_a_timeout_in_any_form(backend, timeout):
 
 
 def test_an_unreadable_value_is_a_miss_with_one_warning(backend, moved, caplog):
-    backend.set_many({"get": moved, "inc": moved})
+    backend.set_many(dict.fromkeys(["get", "inc", "has", "add"], moved))
+    assert not backend.has("has")
+    assert backend.add("add", 1) and not backend.add("add", 2) and backend.get("add") == 1
     assert backend.get("get") is None and not backend.has("get")
     assert backend.inc("inc") == 1
     assert len(caplog.messages) == 1
@@ -53,6 +55,12 @@ def test_inc_creates_the_key_and_is_atomic(backend):
     assert sorted(sum(counts, [])) == list(range(1, 801))
     assert backend.dec("new", 3) == -3
     assert 200 < backend.larder.ttl("k") <= 300
+
+
+def test_a_counter_expires_at_once_under_a_negative_default_timeout():
+    backend = make(CACHE_DEFAULT_TIMEOUT=-1)[1].cache
+    assert [backend.inc("k"), backend.inc("k"), backend.dec("k")] == [1, 1, -1]
+    assert not backend.has("k")
 
 
 def test_a_failed_set_says_so_and_leaves_no_older_value(backend):
@@ -89,16 +97,10 @@ def test_clear_spares_other_prefixes(backend):
     assert theirs.get("k") is None
 
 
-@pytest.mark.parametrize("options", [None, {"size": "1M"}, {"name": ""}])
+@pytest.mark.parametrize("options", [None, {"size": "1M"}, {"name": ""}, {"name": None}])
 def test_a_cache_needs_a_name(options):
     with pytest.raises(ValueError, match='"name"'):
         make(CACHE_OPTIONS=options)
-
-
-def test_an_anonymous_cache_is_shared_with_forked_workers():
-    backend = make(CACHE_OPTIONS={"name": None, "size": "1M"})[1].cache
-    in_processes(2, lambda: backend.inc("k"))
-    assert backend.get("k") == 2
 
 
 def test_only_a_write_creates_the_cache(folder):

@@ -10,8 +10,11 @@ from typing import Any
 
 from . import _failures, _native
 from ._cache import Cache
+from ._threads import raise_if_it_needs_a_thread
 from ._types import Key, key_bytes
-from .errors import NotIntegerError, NotStoredError, UnreadableError
+from .errors import NotIntegerError, NotStoredError, UnreadableError, WrongTypeError
+
+_ABSENT = object()
 
 
 def seconds(timeout: Any) -> float | None:
@@ -54,12 +57,26 @@ def store(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
     return True
 
 
-def add(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
-    """Set a key if it is absent."""
-    if timeout is not None and timeout <= 0:
-        return not cache.exists(key)
+def exists(cache: Cache, key: Key) -> bool:
+    """Tell whether get() would find a value. That takes unpickling it."""
     try:
-        return cache.add(key, value, timeout)
+        return cache.peek(key, _ABSENT) is not _ABSENT
+    except WrongTypeError:
+        return True
+    except UnreadableError as error:
+        raise_if_it_needs_a_thread(error)
+        _failures.discard_unreadable(cache, key, error)
+        return False
+
+
+def add(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
+    """Set a key if it is absent, or its value can no longer be unpickled."""
+    if timeout is not None and timeout <= 0:
+        return not exists(cache, key)
+    try:
+        if cache.add(key, value, timeout):
+            return True
+        return not exists(cache, key) and cache.add(key, value, timeout)
     except NotStoredError as error:
         _failures.log_not_stored(cache, error)
         return False

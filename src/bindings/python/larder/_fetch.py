@@ -11,6 +11,7 @@ from typing import Any, Optional, TypeVar
 
 from . import _failures, _native
 from ._mappings import Mapping
+from ._threads import without_hop
 from ._types import Duration, Key
 from .errors import NotStoredError, UnreadableError
 
@@ -38,10 +39,6 @@ def _store(cache: "Fetching", state: _native.Fetch, value: T, if_lost: IfLost[T]
     except NotStoredError as error:
         _failures.log_not_stored(cache, error)
     return if_lost(value) if if_lost else value
-
-
-async def _call(function: Callable[..., T], *args: object) -> T:
-    return function(*args)
 
 
 def fetch(
@@ -79,9 +76,8 @@ async def afetch(
     stale: Duration = None,
     lease: Duration = None,
     if_lost: IfLost[T] = None,
-    call: Callable[..., Awaitable[T]] = _call,
 ) -> T:
-    """As fetch(), for asyncio. The result is pickled and stored inside call(function, *args)."""
+    """As fetch(), for asyncio."""
     state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), True), None
     try:
         while (found := _step(cache, state))[0] == _native.EXISTS:
@@ -92,7 +88,7 @@ async def afetch(
             value: T = found[1]
             return value
         outer = _computing.set(state)
-        return await call(_store, cache, state, await compute(), if_lost)
+        return await without_hop(_store, cache, state, await compute(), if_lost)
     except BaseException as error:
         state.give_up(isinstance(error, Exception))
         raise

@@ -9,24 +9,23 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_key_func
-from django.core.exceptions import ImproperlyConfigured, SynchronousOnlyOperation
+from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
 from . import _backend, _django_checks, _failures, _fetch, _mappings, _settings
 from ._cache import Cache
 from ._native import join_key
 from ._settings import Options
+from ._threads import raise_if_it_needs_a_thread, without_hop
 from ._types import Key, Name
 from .errors import UnreadableError
-
-T = TypeVar("T")
 
 
 class Backend(BaseCache):  # type: ignore[misc]
@@ -113,24 +112,6 @@ def _check_caches(**unused: object) -> list[Any]:
 _django_checks.register(_check_caches)
 
 
-def raise_if_it_needs_a_thread(error: UnreadableError) -> None:
-    """Tell a value that queries the database as it is unpickled from one that is unreadable."""
-    if isinstance(error.__cause__, SynchronousOnlyOperation):
-        raise error.__cause__ from None
-
-
-async def without_hop(method: Callable[..., T], *args: Any) -> T:
-    """Call a method on the event loop's thread, as switching threads takes 100 times as long.
-
-    Only if Django refuses that, as when pickling a QuerySet runs its query, call it in a thread.
-    """
-    try:
-        return method(*args)
-    except SynchronousOnlyOperation:
-        result: T = await sync_to_async(method)(*args)
-        return result
-
-
 class LarderCache(Backend):
     """LOCATION is the cache's name, and OPTIONS are the other arguments of larder.Cache."""
 
@@ -193,7 +174,7 @@ class LarderCache(Backend):
         return total
 
     def has_key(self, key: object, version: int | None = None) -> bool:
-        return self.larder.exists(self._key(key, version))
+        return _backend.exists(self.larder, self._key(key, version))
 
     def delete(self, key: object, version: int | None = None) -> bool:
         return self.larder.delete(self._key(key, version))
@@ -256,6 +237,4 @@ class LarderCache(Backend):
 
         read_again = functools.partial(self.get, key, version=version)
         full = self._key(key, version)
-        return await _fetch.afetch(
-            self.larder, full, compute, seconds, if_lost=read_again, call=without_hop
-        )
+        return await _fetch.afetch(self.larder, full, compute, seconds, if_lost=read_again)

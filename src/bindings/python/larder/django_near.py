@@ -21,8 +21,9 @@ from django.core.exceptions import ImproperlyConfigured
 
 from . import _failures
 from ._near import NearCache, pipelined
+from ._threads import raise_if_it_needs_a_thread, without_hop
 from ._types import Key, Name
-from .django import Backend, raise_if_it_needs_a_thread, without_hop
+from .django import Backend
 from .errors import UnreadableError, raise_unreadable
 
 _PICKLE_PROTOCOL = 5

@@ -20,7 +20,7 @@ from .errors import NotStoredError, UnreadableError
 
 Timeout: TypeAlias = float | str | timedelta | None
 
-# The backends of named caches, in the order in which they were made.
+# The backends, in the order in which they were made.
 _backends: "weakref.WeakKeyDictionary[LarderCache, str]" = weakref.WeakKeyDictionary()
 
 
@@ -28,8 +28,7 @@ class LarderCache(BaseCache):
     """A timeout of None is default_timeout, and 0 is no expiry.
 
     Args:
-        name: The cache's name, which is required. None makes an anonymous cache, which only
-            forked children share.
+        name: The cache's name, which is required.
         key_prefix: Goes before every key. If there is one, clear() removes only such keys.
         ignore_delete_many_errors: Flask-Caching gives it from 2.5 on. See delete_many().
         options: The other arguments of larder.Cache.
@@ -37,14 +36,14 @@ class LarderCache(BaseCache):
 
     def __init__(
         self,
-        name: Name | None = "",
+        name: Name | None = None,
         default_timeout: Timeout = 300,
         key_prefix: str | None = None,
         *,
         ignore_delete_many_errors: bool | None = None,
         **options: Any,
     ) -> None:
-        if name == "":
+        if not name:
             raise ValueError(
                 'larder needs a name for the cache, such as CACHE_OPTIONS = {"name": "mysite"}. '
                 "Choose one that no other site on this machine uses."
@@ -55,10 +54,7 @@ class LarderCache(BaseCache):
         self._name = name
         self._options = _settings.cache_options(options)
         self._cache: Cache | None = None
-        if name is None:
-            self._cache = _settings.BackendCache(None, **self._options)  # Before any fork.
-        else:
-            _backends[self] = _mappings.file_of(name)
+        _backends[self] = _mappings.file_of(name)
 
     @classmethod
     def factory(
@@ -72,7 +68,7 @@ class LarderCache(BaseCache):
     def larder(self) -> Cache:
         """The cache itself, which is opened on first use and created by the first write."""
         if self._cache is None:
-            self._cache = _settings.open_cache(cast(Name, self._name), self._options, self._peers)
+            self._cache = _settings.open_cache(self._name, self._options, self._peers)
         return self._cache
 
     def _peers(self) -> list[Options]:
@@ -99,7 +95,7 @@ class LarderCache(BaseCache):
         return _backend.add(self.larder, self._key(key), value, self._seconds(timeout))
 
     def has(self, key: str) -> bool:
-        return self.larder.exists(self._key(key))
+        return _backend.exists(self.larder, self._key(key))
 
     def delete(self, key: str) -> bool:
         return self.larder.delete(self._key(key))
@@ -121,10 +117,11 @@ class LarderCache(BaseCache):
 
     def inc(self, key: str, delta: int = 1) -> int | None:
         """Atomic across workers. A new key gets default_timeout, which later calls do not move."""
-        full = self._key(key)
+        full, seconds = self._key(key), self._seconds(None)
         try:
             while (total := _backend.increase(self.larder, full, delta)) is None:
-                if self.larder.add(full, delta, self._seconds(None)):
+                expires_at_once = seconds is not None and seconds < 0
+                if expires_at_once or self.larder.add(full, delta, seconds):
                     return delta
             return cast(int, total)
         except NotStoredError:
