@@ -146,9 +146,24 @@ def test_a_value_that_uses_the_database_gets_a_thread(backend):
     async def main():
         await backend.aset("k", Lazy())
         await backend.aget_or_set("computed", Lazy)
+        assert await backend.ahas_key("k") and not await backend.aadd("k", 1)
         return await backend.aget("k"), await backend.aget_many(iter(["computed"]))
 
     assert asyncio.run(main()) == ("rows", {"computed": "rows"})
+
+
+def test_an_async_memoized_function_takes_and_returns_values_that_use_the_database(cache):
+    @cache.memoize(name="takes")
+    async def takes(rows):
+        return cache.incr("calls")
+
+    @cache.memoize(name="returns")
+    async def returns():
+        return Lazy()
+
+    assert [asyncio.run(takes(Lazy())) for _ in range(2)] == [1, 1]
+    assert isinstance(asyncio.run(returns()), Lazy)
+    assert [cache.get(key) for key in cache.keys("returns")] == ["rows"]
 
 
 def test_aget_or_set_beside_get_or_set_does_not_stall(backend):
@@ -180,6 +195,9 @@ def test_get_or_set_returns_what_won_a_race(backend):
 
 def test_an_unreadable_value_is_a_miss_with_one_warning(backend, moved, caplog):
     backend.set_many(dict.fromkeys(["get", "many", "plain", "callable", "incr"], moved))
+    backend.set_many({"has": moved, "add": moved, "none": None})
+    assert "has" not in backend and "none" in backend
+    assert backend.add("add", 1) and not backend.add("add", 2) and backend.get("add") == 1
     assert backend.get("get", "absent") == "absent" and backend.add("get", 1)
     assert backend.get_many(["get", "many"]) == {"get": 1}
     assert backend.get_or_set("plain", 2) == backend.get("plain") == 2

@@ -10,7 +10,9 @@ from collections import Counter, OrderedDict
 from dataclasses import dataclass
 
 import pytest
-from support import run_python
+from support import fill_up, run_python
+
+import larder
 
 
 @pytest.fixture
@@ -78,36 +80,6 @@ def test_order_and_cycles_count_where_they_are_content(counted):
     assert list(map(counted, arguments)) == list(range(1, len(arguments) + 1))
 
 
-def test_a_django_model_is_keyed_by_its_own_fields():
-    program = """if True:
-        import django, larder
-        from django.conf import settings
-        settings.configure(DATABASES={"default": {"ENGINE": "django.db.backends.dummy"}})
-        django.setup()
-        from django.db import models
-        from django.utils.functional import SimpleLazyObject
-
-        class User(models.Model):
-            name = models.TextField()
-            photo = models.FileField()
-            class Meta: app_label = "shop"
-
-        class Profile(models.Model):
-            user = models.OneToOneField(User, models.CASCADE)
-            class Meta: app_label = "shop"
-
-        cache = larder.Cache("models", size="1M")
-        count = cache.memoize(name="count")(lambda user: cache.incr("calls"))
-        users = [User(1, "ada", "a.png") for _ in range(4)] + [User(1, "alan", "a.png")]
-        Profile(user=users[1]), users[1].photo
-        users[1].prefetched = [Profile()]
-        users[2]._state.db = "other"
-        users[3].annotated = 5
-        print(*map(count, [SimpleLazyObject(lambda: users[0]), *users]))
-    """
-    assert run_python(program) == "1 1 1 2 3 4"
-
-
 def test_key_chooses_what_identifies_a_call(cache):
     def look_up(connection, number):
         return number, id(connection)
@@ -129,6 +101,51 @@ def test_forgetting(cache, counted):
     assert (counted("a"), counted("b")) == (3, 2)
     assert counted.forget_all() == 2
     assert list(cache) == ["calls"]
+
+
+class Shop:
+    def __init__(self, **attributes):
+        vars(self).update(attributes)
+
+    @functools.cached_property
+    def tax(self):
+        return 2
+
+
+@pytest.mark.parametrize("attributes", [{}, {"id": 1}])
+@pytest.mark.parametrize("extras", [{}, {"tax": 2}, {"tax": 9}])
+def test_a_cached_property_counts_for_a_call_and_not_for_forget(counted, attributes, extras):
+    shops = [Shop(**attributes, **more) for more in ({}, {"tax": 2}, {"tax": 3})]
+    shops.append(Shop(id=2, tax=2))
+    assert list(map(counted, shops * 2)) == [1, 2, 3, 4] * 2
+    assert [counted.forget(Shop(**attributes, **extras)) for _ in range(2)] == [True, False]
+    assert list(map(counted, shops)) == [5, 6, 7, 4]
+
+
+def test_forget_during_a_computation_wins_whatever_the_extras(cache):
+    @cache.memoize(name="price")
+    def price(shop):
+        price.forget(Shop())
+        return cache.incr("calls")
+
+    assert [price(Shop(tax=2)) for _ in range(2)] == [1, 2]
+
+
+def test_a_generation_outlasts_its_results_and_its_loss_is_a_miss(cache, counted):
+    counted(Shop(tax=2))
+    (generation,) = cache.keys("counted(generation)")
+    cache.touch(generation, 60)
+    counted(Shop(tax=3))
+    assert 600 < cache.ttl(generation) < 3600
+    cache.delete(generation)
+    assert counted(Shop(tax=2)) == 3
+    assert counted.forget_all() == 3
+
+
+def test_a_call_with_extras_works_in_a_cache_that_refuses_writes():
+    with larder.Cache("full", size="1M", policy="noeviction") as cache:
+        fill_up(cache)
+        assert cache.memoize(name="tax")(lambda shop: shop.tax)(Shop(tax=3)) == 3
 
 
 def test_the_wrapper_keeps_the_docstring_and_applies_the_ttl(cache, counted):

@@ -5,14 +5,16 @@ object. So objects are taken apart as pickle takes them, and the parts are diges
 """
 
 import copyreg
+import functools
 import hashlib
 import marshal
 import pickle
-import sys
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
+
+from . import _models
 
 _PROTOCOL = 4  # The last in which every object reduces to plain bytes, not to buffers.
 _MARSHAL = 2  # The last version whose output does not depend on which objects are shared.
@@ -76,9 +78,8 @@ class _Values:
         return b"object", map(self.digest, self._take_apart(value))
 
     def _take_apart(self, value: Any) -> tuple[object, ...]:
-        models = sys.modules.get("django.db.models.base")
-        if models and isinstance(value, models.Model):
-            return _model_fields(value)
+        if (model := _models.as_model(value)) is not None:
+            return self._take_apart_model(model)
         if isinstance(value, (set, frozenset)):
             return type(value), set(value), getattr(value, "__dict__", None)
         if isinstance(value, memoryview):
@@ -94,10 +95,36 @@ class _Values:
         if items is not None:
             ordered = isinstance(value, OrderedDict) or not isinstance(value, dict)
             items = list(items) if ordered else dict(items)
-        return make, arguments, state, list(elements or ()), items
+        return make, arguments, self._state(value, state), list(elements or ()), items
+
+    def _take_apart_model(self, model: Any) -> tuple[object, ...]:
+        return _models.everything(model)
+
+    def _state(self, value: object, state: object) -> object:
+        return state
 
     def _take_apart_global(self, value: Any) -> tuple[object, ...]:
         return _global_name(value)
+
+
+class _Cores(_Values):
+    """Leaves out extras: the values of cached properties, and all of a model but its columns."""
+
+    found_extras = False
+
+    def _take_apart_model(self, model: Any) -> tuple[object, ...]:
+        self.found_extras = self.found_extras or _models.has_extras(model)
+        return _models.core(model)
+
+    def _state(self, value: object, state: object) -> object:
+        if type(state) is not dict:
+            return state
+        cached = _cached_properties(cast(Hashable, type(value)))
+        if cached.isdisjoint(state):
+            return state
+        self.found_extras = True
+        # An object with no attributes has None for its state.
+        return {name: item for name, item in state.items() if name not in cached} or None
 
 
 class _Functions(_Values):
@@ -136,32 +163,25 @@ def _global_name(value: object) -> tuple[object, ...]:
     return "global", pickle.dumps(value, _PROTOCOL)
 
 
-def _model_fields(model: Any) -> tuple[object, ...]:
-    """Take a Django model apart, without the relations that it has loaded, and with no query."""
-    from django.db import DEFAULT_DB_ALIAS
-    from django.db.models import Model
-    from django.db.models.fields.files import FieldFile
-
-    deferred = model.get_deferred_fields()
-    fields = {}
-    for field in model._meta.concrete_fields:
-        if field.attname not in deferred:
-            value = getattr(model, field.attname)
-            if isinstance(value, FieldFile):
-                value = value.name or ""
-            fields[field.attname] = bytes(value) if isinstance(value, memoryview) else value
-    # An annotation is a field too. A cached_property is not, and nor is a Prefetch's to_attr.
-    for name, value in model.__dict__.items():
-        if not name.startswith("_") and not hasattr(model.__class__, name):
-            related = value if isinstance(value, list) else [value]
-            if value is not None and not all(isinstance(each, Model) for each in related):
-                fields[name] = value
-    return "model", model._meta.label, model._state.db or DEFAULT_DB_ALIAS, fields
+@functools.lru_cache(maxsize=1024)
+def _cached_properties(kind: type) -> frozenset[str]:
+    """Return the names of a class's cached properties: functools', Django's or Werkzeug's."""
+    return frozenset(
+        name
+        for base in kind.__mro__
+        for name, attribute in vars(base).items()
+        if type(attribute).__name__ == "cached_property"
+    )
 
 
-def of_values(*values: object) -> str:
-    """Return a digest that values of the same types and content share, and no others."""
-    return _Values().digest(values)[1:].hex()
+def of_values(*values: object) -> tuple[str, str | None]:
+    """Return a digest of values without their extras and, if they have any, one with them.
+
+    Values of the same types and content share both digests, and no others do.
+    """
+    cores = _Cores()
+    core = cores.digest(values)[1:].hex()
+    return core, _Values().digest(values)[1:].hex() if cores.found_extras else None
 
 
 def of_functions(*functions: object) -> str:

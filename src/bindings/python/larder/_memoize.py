@@ -11,6 +11,8 @@ from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from . import _fingerprint, _native
 from ._fetch import Fetching
+from ._result_keys import Digests, ResultKeys
+from ._threads import without_hop
 from ._types import Duration
 
 P = ParamSpec("P")
@@ -31,7 +33,7 @@ class Memoized(Protocol[P, R]):
         """Bind it, and forget() too, as any function in a class is bound."""
 
     def forget(self, *args: P.args, **kwargs: P.kwargs) -> bool:
-        """Remove the result for these arguments, and tell whether there was one."""
+        """Forget the results for these arguments, with any extras. Tell whether there were any."""
 
     def forget_all(self) -> int:
         """Remove all the function's results, and return how many. Scans the cache."""
@@ -127,7 +129,7 @@ def _chosen_by(key: Callable[..., object]) -> Callable[..., tuple[object, ...]]:
     return lambda *args, **kwargs: ("key", key(*args, **kwargs))
 
 
-def _digest_arguments(version: str, arguments: tuple[object, ...]) -> str:
+def _digest_arguments(version: str, arguments: tuple[object, ...]) -> Digests:
     try:
         return _fingerprint.of_values(version, *arguments)
     except _UNPICKLABLE as error:
@@ -172,23 +174,30 @@ class Memoizing(Fetching):
             label, version = (name, "") if name else _identify(function, key)
             identify_call = _chosen_by(key) if key else _all_arguments(function)
             is_async = inspect.iscoroutinefunction(function)
-            fetch: Any = self.afetch if is_async else self.fetch
+            keys = ResultKeys(self, label, ttl, stale)
 
-            def key_of(*args: object, **kwargs: object) -> str:
-                return f"{label}(){_digest_arguments(version, identify_call(*args, **kwargs))}"
+            def digest(args: Any, kwargs: Any) -> Digests:
+                return _digest_arguments(version, identify_call(*args, **kwargs))
+
+            def fetch_with(fetch: Any, digests: Digests, args: Any, kwargs: Any) -> Any:
+                def compute() -> Any:
+                    keys.renew(digests)
+                    return function(*args, **kwargs)
+
+                return fetch(keys.key(digests), compute, ttl, stale=stale, lease=lease)
 
             def call(*args: Any, **kwargs: Any) -> Any:
-                compute = functools.partial(function, *args, **kwargs)
-                return fetch(key_of(*args, **kwargs), compute, ttl, stale=stale, lease=lease)
+                return fetch_with(self.fetch, digest(args, kwargs), args, kwargs)
 
             async def await_call(*args: Any, **kwargs: Any) -> Any:
-                return await call(*args, **kwargs)
+                digests = await without_hop(digest, args, kwargs)
+                return await fetch_with(self.afetch, digests, args, kwargs)
 
             wrapper: Any = _Wrapper(await_call if is_async else call)
             wrapper.__name__ = wrapper.__qualname__ = label  # Unless the function has its own.
             functools.update_wrapper(wrapper, function)
-            wrapper.forget = lambda *args, **kwargs: self.delete(key_of(*args, **kwargs))
-            wrapper.forget_all = lambda: self.delete_prefix(f"{label}()")
+            wrapper.forget = lambda *args, **kwargs: keys.forget(digest(args, kwargs))
+            wrapper.forget_all = keys.forget_all
             return cast(Memoized[P, T], wrapper)
 
         return decorate
