@@ -1,6 +1,8 @@
 """One computation per missing key."""
 
 import asyncio
+import contextvars
+import functools
 import os
 import signal
 import sys
@@ -104,7 +106,14 @@ def test_callers_do_not_queue_for_a_result_that_never_lands(cache, moved, outcom
     assert cache.get("computations") == callers
 
 
-def test_workers_nest_keys_in_opposite_orders(cache):
+def in_a_pool(function, *args, **kwargs):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(contextvars.copy_context().run, function, *args, **kwargs).result()
+
+
+@pytest.mark.parametrize("pooled", [False, True], ids=["directly", "through a pool"])
+def test_workers_nest_keys_in_opposite_orders(cache, pooled):
+    inner_fetch = functools.partial(in_a_pool, cache.fetch) if pooled else cache.fetch
     both_hold = forking.Barrier(2)
 
     def work():
@@ -112,7 +121,7 @@ def test_workers_nest_keys_in_opposite_orders(cache):
 
         def compute():
             both_hold.wait(PATIENCE)
-            return cache.fetch(second, lambda: 1, lease=FOR_EVER)
+            return inner_fetch(second, lambda: 1, lease=FOR_EVER)
 
         return cache.fetch(first, compute, lease=FOR_EVER)
 

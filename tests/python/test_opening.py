@@ -108,9 +108,10 @@ def test_a_new_size_applies_to_the_live_cache(cache):
 
 
 def test_a_lower_size_is_pending_while_a_larger_one_is_open(cache):
-    assert cache.info()["pending_size"] is None
+    assert cache.info()["pending_size"] is cache.info()["pending_reason"] is None
     with larder.Cache("test", size="2M") as smaller:
         assert (smaller.info()["size"], smaller.info()["pending_size"]) == (4 << 20, 2 << 20)
+        assert "size" in smaller.info()["pending_reason"]
     cache.close()
     with larder.Cache("test", size="2M") as smaller:
         assert (smaller.info()["size"], smaller.info()["pending_size"]) == (2 << 20, None)
