@@ -185,15 +185,12 @@ static enum larder_status create(const struct request *request)
 static enum larder_status attach_under_lock(struct attempt *attempt)
 {
     enum larder_creation *creation = &attempt->opening.creation;
-    enum larder_status status;
+    bool attaches = *creation != LARDER_CREATE_REPLACE && *creation != LARDER_CREATE_NEW;
+    enum larder_status status = attaches ? attach(attempt) : LARDER_NO_CACHE;
 
-    if (*creation == LARDER_CREATE_REPLACE)
+    if (*creation == LARDER_CREATE_REPLACE || status == OUTDATED)
         status = cache_replace(attempt->request);
-    else if (*creation == LARDER_CREATE_NEW)
-        status = create(attempt->request);
-    else if ((status = attach(attempt)) == OUTDATED)
-        status = cache_replace(attempt->request);
-    else if (status == LARDER_NO_CACHE && *creation == LARDER_CREATE_IF_MISSING)
+    else if (status == LARDER_NO_CACHE && *creation != LARDER_CREATE_NEVER)
         status = create(attempt->request);
     else
         return status;

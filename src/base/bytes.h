@@ -10,7 +10,13 @@
 #include <string.h>
 #include <urcu/compiler.h>
 
+/* Inlined at -O0, the branches for other sizes would stay, and GCC would warn of overflows there.
+ */
+#ifdef __OPTIMIZE__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
+#endif
 
 static ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t size, size_t end)
 {

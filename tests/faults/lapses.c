@@ -5,8 +5,8 @@
 #include "rig/stage.h"
 #include "support/workers.h"
 
-#define LOADS 30 /* More loads than one read makes. Also the number of reads, so each is reached.  \
-                  */
+/* More loads than one read makes. Also the number of reads, so that each load is reached. */
+#define LOADS 30
 #define BOUND_MS 1000
 
 static void renew(struct larder *cache)
