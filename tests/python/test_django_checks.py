@@ -55,7 +55,7 @@ def test_a_size_that_cannot_be_had(check, folder):
 def test_a_size_that_must_wait_for_a_restart(check):
     with larder.Cache("pages", size="1M") as cache:
         ids, text = check(default={"size": 2 * cache.info()["size_max"]})
-        assert ids == ["W001"] and "stopped" in text
+        assert ids == ["W001"] and "larder apply" in text
         assert cache.info()["size"] == 1 << 20
 
 
