@@ -14,10 +14,10 @@ NEW_CONSTANT = re.compile(
     r"|F_SEAL_FUTURE_WRITE|MFD_(?:NOEXEC_SEAL|EXEC)|CLONE_(?:NEWTIME|PIDFD)|CLOSE_RANGE_\w+"
     r"|FUTEX_(?:32|LOCK_PI2|WAITV_MAX)|PR_SET_VMA\w*|STATX_(?:DIOALIGN|MNT_ID)|RWF_NOAPPEND"
     r"|(?:SYS|__NR)_(?:clone3|close_range|futex_waitv|openat2|io_uring_\w+|pidfd_\w+))\b")
-# What GCC 8 lacks on x86-64, and liburcu 0.10.
+# What GCC 8 lacks on x86-64, and liburcu 0.10. base/shared.h supplies uatomic_load and _store.
 NEW_FEATURE = re.compile(
     r"__has_builtin|__builtin_(?:thread_pointer|has_attribute|convertvector|shufflevector"
-    r"|dynamic_object_size|clear_padding)|<urcu/urcu-\w+\.h>|\buatomic_(?:load|store|\w+_mo)\b")
+    r"|dynamic_object_size|clear_padding)|<urcu/urcu-\w+\.h>|\buatomic_\w+_mo\b")
 # glibc 2.28 has these too. Later releases moved or rewrote them, which gave them a new version.
 RENUMBERED = re.compile(
     r"_*pthread_(?!\w+_clock)\w+|__libc_start_main|__isoc23_\w+|[fl]?stat(at)?(64)?|dl\w+|shm_\w+"

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from dumpfile import HASH, LIST, SET, VOID, ZSET, Item, contents, decode, encode, store
-from harness import AWKWARD_KEYS, larder, larder_json, run, shell
+from harness import AWKWARD_KEYS, eventually, larder, larder_json, run, shell
 
 TYPES = {"hash": HASH, "list": LIST, "set": SET, "zset": ZSET}
 each_type = pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
@@ -176,6 +176,7 @@ def dump_around(*changes, **how):
     with subprocess.Popen(["larder", "dump", "pages", "-"], stdout=subprocess.PIPE) as dump:
         parts = [dump.stdout.read(500_000)]
         for change in changes:
+            eventually(lambda: ") R " not in Path(f"/proc/{dump.pid}/stat").read_text())
             change()
             parts.append(dump.stdout.read(4_000_000))
         parts.append(dump.stdout.read())
