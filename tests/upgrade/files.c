@@ -1,6 +1,5 @@
 #include "upgrade/files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,20 +36,8 @@ void assert_untouched(struct image image)
     struct image now = image_take();
 
     REQUIRE(now.size == image.size && memcmp(now.bytes, image.bytes, image.size) == 0);
-    ck_assert_uint_eq(count_files(), 1);
+    ck_assert_uint_eq(files_in_folder(), 1);
     munmap(now.bytes, now.size);
-}
-
-unsigned count_files(void)
-{
-    DIR *folder = opendir(larder_folder());
-    unsigned count = 0;
-
-    REQUIRE(folder);
-    for (struct dirent *entry; (entry = readdir(folder));)
-        count += entry->d_type != DT_DIR;
-    closedir(folder);
-    return count;
 }
 
 const char *run_tool(enum tool tool, int status, const char *arguments)

@@ -18,9 +18,6 @@ void image_restore(struct image image);
 /* Asserts that the folder has this file, and nothing else. */
 void assert_untouched(struct image image);
 
-/* Counts hidden files too. */
-unsigned count_files(void);
-
 enum tool { OLD_TOOL, OLD_TOOL_ON_NEW_LIBRARY, NEW_TOOL };
 
 /* Runs `larder` in the caches' parent folder, and asserts its exit status. Gives all its output. */

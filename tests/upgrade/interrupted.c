@@ -89,8 +89,8 @@ static void assert_intact_and_tidy(struct larder *cache, unsigned call)
 {
     larder_del(cache, S("opened"));
     assert_holds(cache, inventory);
-    if (count_files() != 1)
-        ck_abort_msg("after call %u there are %u files", call, count_files());
+    if (files_in_folder() != 1)
+        ck_abort_msg("after call %u there are %u files", call, files_in_folder());
     larder_close(cache);
 }
 

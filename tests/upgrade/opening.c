@@ -27,7 +27,7 @@ static struct larder *assert_opens_intact(struct inventory inventory,
 
     ck_assert_uint_eq(info_of(cache).layout, 2);
     assert_holds(cache, inventory);
-    ck_assert_uint_eq(count_files(), 1);
+    ck_assert_uint_eq(files_in_folder(), 1);
     return cache;
 }
 

@@ -20,7 +20,7 @@ TEST_EACH(the_new_tool_lists_dumps_and_removes_an_old_cache, 2)
     assert_untouched(image);
 
     run_tool(NEW_TOOL, 0, "rm test");
-    ck_assert_uint_eq(count_files(), 0);
+    ck_assert_uint_eq(files_in_folder(), 0);
     if (in_use)
         EXPECT(LARDER_MISS, CALL(old, get, S("counter"), NULL, 0, &(size_t){0}));
 
