@@ -31,8 +31,8 @@ typedef void *larder_allocate_fn(void *arg, size_t size);
 
 /** Where a value goes. The caller owns the memory: the library frees none, whatever the status. */
 struct larder_buffer {
-    void *
-        bytes; /**< Tried first, and replaced by what allocate returns. May be NULL if size is 0. */
+    /** Tried first, and replaced by what allocate returns. May be NULL if size is 0. */
+    void *bytes;
     size_t size;                  /**< The capacity of bytes, not the value's length. */
     larder_allocate_fn *allocate; /**< If NULL, a longer value gives LARDER_SHORT_BUFFER. */
     void *arg;                    /**< Passed to allocate. */

@@ -5,7 +5,8 @@
  * Each handle posts the rank of its size, policy and event ring as a lock (arena/locks.h). A larger
  * size or ring, and a policy that evicts less, rank higher. A handle does not apply its value while
  * another posts a higher rank. Raising a setting loses nothing, so any handle does that at once.
- * Lowering one loses items, so only a handle that has written does that, and only once.
+ * Lowering one loses items, so a handle does that only once: in larder_open() or, if it creates on
+ * writing, from its first write on. See enum occasion.
  */
 #ifndef ADMIN_DECLARE_H
 #define ADMIN_DECLARE_H

@@ -8,7 +8,7 @@
 /* A write that has cleaned this many segments without getting space stops sparing warm items. */
 #define EVICTIONS_BEFORE_FORCE 64
 
-/* After this many, it stops sparing items with no TTL too. */
+/* After this many, it stops sparing originals with no TTL too. */
 #define EVICTIONS_BEFORE_UNTIMED (2 * EVICTIONS_BEFORE_FORCE)
 
 /* How many times to wait for another writer's cleaning or pin before answering LARDER_FULL. */

@@ -1,7 +1,7 @@
 /*
- * The cull: choosing what to evict when items move to a smaller arena: those of least worth to the
+ * The cull chooses what to evict when items move to a smaller arena: those of least worth to the
  * policy, and among equals the oldest. Left to the new arena's cleaner, a hot item would cool with
- * each pass over its log, and be lost before the copy ended.
+ * each lap of its log, and be lost before the copy ended.
  *
  * Call cull_count() for every item that may be evicted, then cull_fit(), and then cull_evicts() for
  * the same items, oldest first.
@@ -26,7 +26,7 @@ struct cull {
     uint64_t now, segment_bytes;
     struct load capacity;
     struct load by_rank[CULL_RANKS]; /* The load by rank; after cull_fit(), the load to evict. */
-    struct load untimed[CULL_RANKS]; /* The part of that in items with no TTL. */
+    struct load untimed[CULL_RANKS]; /* The part of that in originals with no TTL. */
     bool spares_untimed;
 };
 
