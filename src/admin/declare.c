@@ -146,8 +146,10 @@ static void drop_abandoned(const struct change *change)
 {
     uint64_t *word = &change->declarations->pending[change->setting], pending = shared_load(word);
 
-    if (pending && !posted_by_another(change, pending))
+    if (pending && !posted_by_another(change, pending)) {
         shared_store(declare_pending, word, 0);
+        uatomic_set(&change->declarations->attempts.obstacle, OBSTACLE_NONE);
+    }
 }
 
 /* Waits for any other resizer, since many workers may declare the same size at once. */
@@ -156,10 +158,13 @@ static enum larder_status resize_patiently(struct arena *arena, const char *path
     struct patience patience = {0};
     enum larder_status status;
 
-    do
+    /* The size rises before the segments are there, so one that matches may still be growing. */
+    do {
+        resize_tend(arena);
         status = size == arena_size(arena) ? LARDER_OK : resize(arena, path, size);
-    while (status == LARDER_BUSY && shared_load(&arena_header(arena)->resizer) &&
-           patience_wait(&patience, log_segments(arena)));
+    } while ((status == LARDER_OK || status == LARDER_BUSY) &&
+             shared_load(&arena_header(arena)->resizer) &&
+             patience_wait(&patience, log_segments(arena)));
     return status;
 }
 
@@ -175,10 +180,11 @@ static enum larder_status move_size(const struct change *change)
     uint64_t size = MIN(MAX(change->value, resize_least(arena)), arena->layout.size_max);
     enum larder_status status = cache_reserve(arena, path);
 
-    if (status == LARDER_OK && size != arena_size(arena)) {
-        if (change->occasion != OCCASION_WRITE && !shrink_drops_keys(arena, size))
+    if (status == LARDER_OK) {
+        if (change->occasion != OCCASION_WRITE &&
+            (size == arena_size(arena) || !shrink_drops_keys(arena, size)))
             status = resize_patiently(arena, path, size);
-        else
+        else if (size != arena_size(arena))
             status = (size < arena_size(arena) ? resize_slice : resize)(arena, path, size);
     }
     return status == LARDER_OK && size != change->value ? LARDER_INVALID : status;

@@ -114,6 +114,8 @@ static void note_attempt(struct attempts *attempts, uint64_t goal)
 /* A lack of memory or of permission shows before the copy, so trying again costs little. */
 static void note_failure(struct attempts *attempts, enum obstacle obstacle)
 {
+    if (obstacle == OBSTACLE_UNDER_WAY)
+        obstacle = OBSTACLE_INTERRUPTED;
     uatomic_set(&attempts->obstacle, obstacle);
     if (obstacle != OBSTACLE_INTERRUPTED)
         uatomic_set(&attempts->unfinished, obstacle == OBSTACLE_PROTECTED ? ATTEMPTS_MAX : 0);

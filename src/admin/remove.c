@@ -99,6 +99,7 @@ static enum larder_status inherit_settings(struct blueprint *blueprint, int old)
     enum larder_status status = header_accept(old, "", regions, &header);
     if (status != LARDER_OK)
         return status;
+    header.blocks = header.identity.layout.created_blocks; /* The settings are in that part. */
     status =
         arena_map(&arena, fcntl(old, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), NULL, &header, false);
     if (status == LARDER_OK) {

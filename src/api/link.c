@@ -16,9 +16,13 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
     if (key_len > LARDER_KEY_MAX)
         return LARDER_MISS;
 
-    /* A ticket is a lease, so this creates a missing cache, which a follower can then move to. */
+    /*
+     * A ticket is a lease, so this makes a removed cache again, which the follower then moves to.
+     * A handle that creates on writing leaves that to the follower's start.
+     */
+    bool creates = !cache->request.read_only && cache->request.creation != LARDER_CREATE_ON_WRITE;
     enum larder_status status = WITH_INTENT(
-        cache, cache->request.read_only ? INTENT_READ : INTENT_WRITE,
+        cache, creates ? INTENT_WRITE : INTENT_READ,
         WITH_KEY(key, key_len,
                  count_read(arena, subject, near_get(arena, database, subject, &buffer, ticket))));
     if (value_len && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))

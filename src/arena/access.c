@@ -23,13 +23,16 @@ static struct posix_acl_xattr_entry entry(uint16_t tag, mode_t rights, id_t id)
     return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights & 7), htole32(id)};
 }
 
-/* Members of the new file's own group keep the rights that they had to the old file as "others". */
+/*
+ * The mask carries the group's rights, so that a later chmod changes them. The new file's own group
+ * gets none.
+ */
 static void name_group_in_acl(struct acl *acl, const struct stat *file)
 {
     const struct posix_acl_xattr_entry entries[] = {
         entry(ACL_USER_OBJ, file->st_mode >> 6, NO_ID),
-        entry(ACL_GROUP_OBJ, file->st_mode, NO_ID),
-        entry(ACL_GROUP, file->st_mode >> 3, file->st_gid),
+        entry(ACL_GROUP_OBJ, 0, NO_ID),
+        entry(ACL_GROUP, 7, file->st_gid),
         entry(ACL_MASK, file->st_mode >> 3, NO_ID),
         entry(ACL_OTHER, file->st_mode, NO_ID),
     };
@@ -49,7 +52,8 @@ static bool inherit_group(struct file_access *access, int fd, const struct stat 
         access->owner.group = file->st_gid;
         return acls_work || !has_acl;
     }
-    if (has_acl)
+    /* A group with fewer rights than others would gain theirs. */
+    if (has_acl || file->st_mode & ~(file->st_mode >> 3) & 7)
         return false;
     if ((file->st_mode >> 3 & 7) == (file->st_mode & 7))
         return true;

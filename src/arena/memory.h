@@ -24,7 +24,7 @@ enum larder_status memory_reserve(int fd, const char *path, uint64_t offset, uin
  */
 void memory_release(int fd, uint64_t offset, uint64_t bytes);
 
-#endif
-
 /* Could this process map a cache of that size, within its `ulimit -v`? */
 bool memory_has_addresses(uint64_t size);
+
+#endif

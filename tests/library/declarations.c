@@ -246,6 +246,8 @@ TEST_EACH(an_owner_who_is_not_in_the_files_group_keeps_that_groups_rights, 2)
     /* The owner's own group gains no rights. */
     REQUIRE(chown(cache_path("test"), 0, WEB_USER) == 0);
     ck_assert(!readable_by(WEB_USER));
+    REQUIRE(chmod(cache_path("test"), 0600) == 0);
+    ck_assert(!readable_by(OTHER_USER));
 }
 
 TEST_EACH(a_lower_size_alone_takes_the_ring_down_to_its_quarter, 2)

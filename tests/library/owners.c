@@ -61,6 +61,8 @@ TEST_EACH(an_unmapped_owner_is_not_taken_for_nobody, 2)
     EXPECT(LARDER_DENIED, open_trusting("strangers", ":65534"));
     OK(open_trusting("strangers", "*"));
     OK(open_trusting("ours", NULL));
+    if (_i)
+        harness_pass_now();
 }
 
 TEST(nobody_opens_its_own_cache_with_no_proc)
@@ -71,6 +73,7 @@ TEST(nobody_opens_its_own_cache_with_no_proc)
     OK(open_trusting("test", "65534"));
     become(NOBODY);
     OK(open_trusting("test", NULL));
+    harness_pass_now();
 }
 
 TEST(outside_a_namespace_nobody_is_an_ordinary_user)

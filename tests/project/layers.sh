@@ -29,8 +29,8 @@ while IFS=: read -r file line text; do
     status=1
 done < <(grep -rnE --include='*.[ch]' '^\s*#\s*include' src tools)
 
-if grep -rnE --include='*.[ch]' --exclude-dir=bindings '\b(__atomic_|__sync_|_Atomic\b)' src |
-    grep -v '^src/base/shared.h:' >&2; then
+if grep -rnE --include='*.[ch]' '\b(__atomic_|__sync_|_Atomic\b)' src |
+    grep -v -e '^src/base/shared.h:' -e ':#define zend_' >&2; then
     echo "the library's atomics are liburcu's: see src/base/shared.h" >&2
     status=1
 fi

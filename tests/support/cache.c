@@ -117,7 +117,7 @@ bool pattern_matches(const void *bytes, size_t length, uint64_t seed)
     for (seed = draw(&seed); word = draw(&seed), at + sizeof word <= length; at += sizeof word)
         if (memcmp((const char *)bytes + at, &word, sizeof word) != 0)
             return false;
-    return memcmp((const char *)bytes + at, &word, length - at) == 0;
+    return at == length || memcmp((const char *)bytes + at, &word, length - at) == 0;
 }
 
 struct item_key item_key(uint64_t n)

@@ -79,6 +79,11 @@ void harness_skip(const char *condition)
     _exit(EXIT_SUCCESS);
 }
 
+void harness_pass_now(void)
+{
+    _exit(EXIT_SUCCESS);
+}
+
 static bool report(void)
 {
     int run = srunner_ntests_run(runner), failed = srunner_ntests_failed(runner);

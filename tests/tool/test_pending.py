@@ -72,3 +72,13 @@ if not SANITIZED:  # The sanitizer needs terabytes of addresses.
                       "larder", "create", "pages", "--replace", "--size", new, status=2)
         assert b"ulimit -v" in limited.stderr
         assert stats().items() >= dict(items=1, policy="noeviction").items()
+
+    def test_a_cache_that_was_once_too_large_to_map_can_be_replaced():
+        larder("create", "pages", "--size", "16M", "--policy", "noeviction")
+        for size in "200M", "16M":
+            larder("config", "pages", "maxmemory", size)
+        limited = "prlimit", f"--as={128 * M}", "larder"
+        assert b"--replace" in run(*limited, "set", "pages", "key", "value", status=2).stderr
+        run(*limited, "create", "pages", "--replace")
+        run(*limited, "set", "pages", "key", "value")
+        assert stats().items() >= dict(size_bytes=16 * M, policy="noeviction").items()

@@ -242,8 +242,9 @@ static enum larder_status resize_check(struct arena *arena, const char *path, ui
     if (size >= resize_least(arena) && size <= arena->layout.size_max)
         return LARDER_OK;
     return fail(LARDER_INVALID,
-                "%s can be resized from %s to %s, and %s is outside that range; make it anew with "
-                "`larder create --replace`",
+                "%s can be resized from %s to %s, and %s is outside that range; declare that size "
+                "in the application and run `larder apply` while it is stopped, or make the cache "
+                "anew, empty, with `larder create --replace`",
                 path, SIZE_TEXT(resize_least(arena)), SIZE_TEXT(arena->layout.size_max),
                 SIZE_TEXT(size));
 }

@@ -7,6 +7,7 @@
 #include "extension.h"
 
 #include <sys/mman.h>
+#include <urcu/uatomic.h>
 
 #define USERS_MAX 16384 /* Only the rows in use take memory. Further users share the last. */
 
@@ -35,10 +36,10 @@ void users_shutdown(void)
 
 static bool claims(struct user *user, uint64_t claim)
 {
-    uint64_t found = __atomic_load_n(&user->claim, __ATOMIC_RELAXED);
+    uint64_t found = uatomic_read(&user->claim);
 
     if (!found)
-        found = __sync_val_compare_and_swap(&user->claim, 0, claim);
+        found = uatomic_cmpxchg(&user->claim, 0, claim);
     return !found || found == claim;
 }
 
@@ -55,23 +56,23 @@ struct user *user_find(uid_t uid, struct user *likely)
 
 bool users_are_several(void)
 {
-    return __atomic_load_n(&users[1].claim, __ATOMIC_RELAXED) != 0;
+    return uatomic_read(&users[1].claim) != 0;
 }
 
 /* The stores are not atomic as a group, so a reader may see a mix of two clears' baselines. */
 void user_restart(struct user *user, const struct activity *total)
 {
     for (enum activity_count i = 0; i < ACTIVITY_COUNTS; i++)
-        __atomic_store_n(&user->baseline.count[i], total->count[i], __ATOMIC_RELAXED);
-    __atomic_store_n(&user->baseline.since, (uint64_t)time(NULL), __ATOMIC_RELAXED);
+        uatomic_set(&user->baseline.count[i], total->count[i]);
+    uatomic_set(&user->baseline.since, (uint64_t)time(NULL));
 }
 
 void user_deduct(const struct user *user, struct activity *activity)
 {
-    uint64_t since = __atomic_load_n(&user->baseline.since, __ATOMIC_RELAXED);
+    uint64_t since = uatomic_read(&user->baseline.since);
 
     for (enum activity_count i = 0; i < ACTIVITY_COUNTS; i++) {
-        uint64_t before = __atomic_load_n(&user->baseline.count[i], __ATOMIC_RELAXED);
+        uint64_t before = uatomic_read(&user->baseline.count[i]);
 
         activity->count[i] -= MIN(before, activity->count[i]);
     }

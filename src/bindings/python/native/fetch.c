@@ -4,11 +4,13 @@
  */
 #include "native.h"
 
+#include <urcu/uatomic.h>
+
 struct fetch {
     struct py_base base; /* Its own reference, so it can end after the Cache is closed. */
     PyObject *key;
     struct fetch *outer; /* Keeps state.outer allocated. */
-    _Atomic bool ended;  /* Other threads' fetches read it. */
+    bool ended;          /* Other threads' fetches read it. */
     int rejections;
     uint64_t ttl_ms;
     struct larder_lease_options options;
@@ -31,7 +33,7 @@ static bool read_limit(PyObject *duration, const char *name, uint64_t *ms)
  */
 static void nest_in(struct fetch *fetch, struct fetch *outer)
 {
-    while (outer && outer->ended)
+    while (outer && uatomic_read(&outer->ended))
         outer = outer->outer;
     fetch->outer = (struct fetch *)Py_XNewRef((PyObject *)outer);
     fetch->state.outer = outer ? &outer->state : NULL;
@@ -109,7 +111,7 @@ static PyObject *store(PyObject *self, PyObject *object)
         result = py_bool_or_raise(
             py_returned(larder_fetch_store(call.cache, call.key.data, call.key.length, value.data,
                                            value.length, &options, &fetch->state)));
-        fetch->ended = true;
+        uatomic_set(&fetch->ended, true);
         py_bytes_release(&value);
     }
     py_call_end(&call);
@@ -128,7 +130,7 @@ static PyObject *give_up(PyObject *self, PyObject *failed)
     else
         larder_fetch_cancel(call.cache, call.key.data, call.key.length, &fetch->state);
     py_returned(LARDER_OK);
-    fetch->ended = true;
+    uatomic_set(&fetch->ended, true);
     py_call_end(&call);
     return Py_NewRef(Py_None);
 }
