@@ -59,19 +59,19 @@ TEST_EACH(copied_collections_go_on_working_while_the_log_turns_over, SOURCES)
         OK(add_members(from, type, item_key(type).text, 5000, 100, 600));
     }
     OK(copy_into(to.cache, from, keep_all));
-    for (int side = 0; side < 2; side++) {
-        struct client client = side ? from : to;
+    /* The cleaner moves nothing while it finds segments that are wholly dead. */
+    for (uint64_t round = 0; round < 150 || !stats_of(to.cache).moved_bytes; round++) {
+        for (int side = 0; side < 2; side++) {
+            struct client client = side ? from : to;
 
-        for (uint64_t round = 0; round < 150; round++) {
             for (enum larder_type type = LARDER_HASH; type <= LARDER_ZSET; type++)
                 OK(add_members(client, type, item_key(type).text, 4000 + 20 * round, 20,
                                round % 20 ? 16 : 600));
-            OK(CALL(client, lpop, KEY(LARDER_LIST), 35, &popped));
+            OK(CALL(client, lpop, KEY(LARDER_LIST), round < 150 ? 35 : 20, &popped));
             client.calls->members_free(&popped);
         }
     }
     assert_holds(to.cache, inventory_of(from));
-    ck_assert_uint_gt(stats_of(to.cache).moved_bytes, 0);
 }
 
 TEST_EACH(deadlines_and_tokens_arrive, SOURCES)
