@@ -130,7 +130,7 @@ def test_a_scan_that_nobody_reads_holds_no_one_up(worker):
     worker.fill("k" * 50, 20_000)
     with subprocess.Popen(["larder", "scan", "pages"], stdout=subprocess.PIPE) as scan:
         scan.stdout.peek()
-        worker.fill("more", 50_000, size=1000)  # Turns the cache over three times.
+        worker.fill("more", 150_000, size=1000)  # Nine laps of the log. Small items last four.
         assert scan.poll() is None
         scan.kill()
     assert worker.read("k" * 50, 20_000) == 0 and stats()["refused_busy"] == 0
