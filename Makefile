@@ -16,6 +16,8 @@
 #   HEADER_PACKAGES  those whose headers the part's C includes, which clang-tidy reads
 
 VERSION := $(shell sed -n 's/^\#define LARDER_VERSION "\(.*\)"/\1/p' include/larder.h)
+# Release 0.1.0, which the upgrade tests and the benchmark build.
+OLD_COMMIT := 9b5cd29
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 BUILD ?= build

@@ -4,7 +4,8 @@ import re
 
 from programs import run
 
-SMALLEST = "--markdown --size 8M --large 16M --keys 500 --seconds 0.002 --rounds 3".split()
+SMALLEST = ("--markdown --size 8M --medium 12M --large 16M --giant 16M --keys 500 "
+            "--seconds 0.002 --rounds 3").split()
 
 
 def figure(cell):

@@ -18,7 +18,7 @@ def test_the_timed_sections_report_ratios_nanoseconds_and_a_chart(scratch):
     for peer in "baseline", "rculfhash", "LMDB", "Redis", "memcached":
         assert re.match(r"[\d.]+ ns against [\d.]+ ns", report.row(f"larder / {peer}")[4])
         assert f">{peer}</text>" in Path("chart.svg").read_text()
-    for measure in ("16 processes / 2 processes", "larder, 99.9th percentile", "larder / memcpy",
+    for measure in ("16 processes / 2 processes", "larder / memcpy",
                     "batches of 32 / single gets", "2 processes / 1 process", "Open and first get",
                     "Slowdown of gets / baseline's", "Slowdown of evicting sets / baseline's"):
         assert report.row(measure)[3] in ("met", "MISSED")
@@ -45,6 +45,8 @@ def test_the_fills_report_shares_of_the_size():
 
     report = Report("--key-size 250 density")
     assert (report.row("Refused")[1], report.row("Refused")[3]) == ("0 sets", "met")
+    for values in "100 B with a TTL", "33 B", "101 B":
+        assert 50 <= report.figure(values) <= 100
     assert 90 <= report.figure("Most memory, of the size asked") <= 100
 
 

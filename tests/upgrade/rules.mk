@@ -3,8 +3,6 @@
 
 PACKAGES.test-upgrade = git
 
-OLD_COMMIT := 9b5cd29
-
 # The sanitized run inherits these two: a program of 0.1.0 could not load a sanitized library.
 export OLD_RELEASE ?= $(abspath $(BUILD))/0.1.0
 export NEW_RELEASE ?= $(abspath $(BUILD))

@@ -5,7 +5,7 @@
 BENCH_LIBRARIES := liblmdb-dev libmemcached-dev
 HEADER_PACKAGES += $(BENCH_LIBRARIES)
 PACKAGES.test-bench = $(BENCH_LIBRARIES) redis-server memcached zstd nginx libnginx-mod-http-lua \
-	libcache-fastmmap-perl php-cli php-apcu
+	libcache-fastmmap-perl php-cli php-apcu git
 PACKAGES.bench = $(PACKAGES.test-bench) $(call packages,$(BENCHES))
 PACKAGES.figures = $(PACKAGES.bench)
 
@@ -19,6 +19,27 @@ $(BENCH): private LDLIBS += -lm
 $(BENCH): $(call objects,$(wildcard tools/bench/*.c tools/bench/*/*.c)) $(LIB_STATIC)
 	@mkdir -p $(@D)
 	$(LINK)
+
+# Release 0.1.0, built with this build's compiler and flags, if git has it.
+BENCH_OLD := $(BUILD)/bench/0.1.0
+ifeq ($(shell git cat-file -t $(OLD_COMMIT) 2>/dev/null),commit)
+$(BENCH): $(BENCH_OLD)/release.o
+endif
+
+$(BENCH_OLD)/build/lib/larder.o:
+	@mkdir -p $(BENCH_OLD)
+	git archive $(OLD_COMMIT) | tar -x -C $(BENCH_OLD)
+	env -i PATH="$$PATH" make --silent -C $(BENCH_OLD) CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' \
+		CFLAGS='$(CFLAGS)' VARIANT='$(VARIANT)' build/lib/larder.o
+
+# Every object through which a contest calls larder. releases/contests.h tells why. A call that
+# 0.1.0 lacks would reach the new library with an old handle, so the last line refuses it.
+CONTEST_OBJECTS := $(call objects,$(addprefix tools/bench/,\
+	releases/contests.c peers/larder.c harness/members.c harness/util.c))
+$(BENCH_OLD)/release.o: $(CONTEST_OBJECTS) $(BENCH_OLD)/build/lib/larder.o
+	$(CC) -r -nostdlib -o $@ $^
+	$(OBJCOPY) --redefine-sym this_release=old_release --keep-global-symbol old_release $@
+	! nm --undefined-only $@ | grep ' larder_'
 
 RUN_BENCH = $(BENCH) $(if $(TRACES),--traces '$(TRACES)') $(BENCH_FLAGS)
 # Expanded in a recipe, when every rules.mk has been read. They run in turn, even under -j.

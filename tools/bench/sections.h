@@ -13,6 +13,10 @@
     X(gets,       "Gets")                                                                         \
     X(mixed,      "90% gets, 10% sets")                                                           \
     X(evicting,   "Sets of new keys into a full cache")                                           \
+    X(previous,   "Against release 0.1.0")                                                        \
+    X(latency,    "The time of one evicting set")                                                 \
+    X(stalls,     "The slowest small set")                                                        \
+    X(giant,      "The slowest small set in a very large cache")                                  \
     X(batch,      "Batched gets")                                                                 \
     X(hot,        "Gets of one hot key")                                                          \
     X(big,        "Gets of 1 MiB values")                                                         \

@@ -9,7 +9,7 @@ enum { ROUNDS_MAX = 99 };
 
 /* The table in options.c describes each field. */
 extern struct options {
-    uint64_t size, large, key_size, value_size;
+    uint64_t size, medium, large, giant, key_size, value_size;
     uint64_t keys, processes, crowd, rounds, trials;
     double zipf, seconds;
     const char *policy, *traces, *chart;

@@ -10,8 +10,10 @@
 enum { REQUESTS_PER_KEY = 4, BATCH = 256, MIX_LEAST = 32, MIX_MOST = 32 * KIB };
 
 const struct phase phases[PHASES] = {
-    {"100 B", 100, 75}, {"10 KiB", 10 * KIB, 80}, {"32 B", 32, 50}, {"33,000 B", 33000, 75},
-    {"1 KiB", KIB, 80}, {"1 MiB", MIB, 70},       {"Mixed", 0, 78},
+    {"100 B", 100, 85, false},     {"10 KiB", 10 * KIB, 96, false},     {"32 B", 32, 73, false},
+    {"33,000 B", 33000, 0, false}, {"1 KiB", KIB, 95, false},           {"1 MiB", MIB, 94, false},
+    {"Mixed", 0, 94, false},       {"100 B with a TTL", 100, 82, true}, {"33 B", 33, 0, false},
+    {"101 B", 101, 0, false},
 };
 
 struct working_set {

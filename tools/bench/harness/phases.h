@@ -4,12 +4,14 @@
 
 #include "peers/peer.h"
 
-enum { PHASES = 7 };
+/* Rivals get only the first few. The rest show larder's padding, and its cost of a TTL. */
+enum { RIVAL_PHASES = 7, PHASES = 10 };
 
 extern const struct phase {
     const char *name;
     uint32_t value_size; /* 0 for a mix. */
-    double target;       /* larder's, in percent. */
+    double target;       /* larder's, in percent, or 0 for none. */
+    bool ttl;
 } phases[PHASES];
 
 /*

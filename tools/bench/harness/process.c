@@ -44,11 +44,28 @@ void child_kill(pid_t child)
     waitpid(child, NULL, 0);
 }
 
-void in_parallel(size_t count, void (*task)(void *arg, size_t number), void *arg)
+static cpu_set_t allowed_cores(void)
 {
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         err(FAILED, "sched_getaffinity");
+    return cores;
+}
+
+void pin_to_core(unsigned nth)
+{
+    cpu_set_t cores = allowed_cores();
+    unsigned wanted = nth % (unsigned)CPU_COUNT(&cores), seen = 0;
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && seen++ != wanted)
+            CPU_CLR(core, &cores);
+    if (sched_setaffinity(0, sizeof cores, &cores) != 0)
+        err(FAILED, "sched_setaffinity");
+}
+
+void in_parallel(size_t count, void (*task)(void *arg, size_t number), void *arg)
+{
+    cpu_set_t cores = allowed_cores();
     size_t *taken = allocate_shared(1, sizeof *taken);
     pid_t children[CPU_SETSIZE];
     size_t started = 0;

@@ -17,6 +17,9 @@ void child_kill(pid_t child);
 /* Shares tasks 0 to count - 1 among one child for each core. Not for timed work. */
 void in_parallel(size_t count, void (*task)(void *arg, size_t number), void *arg);
 
+/* Keeps this thread on the nth of the cores that it may use, counting round them. */
+void pin_to_core(unsigned nth);
+
 /* Starts a program in a process group of its own, with `output` as its standard output. */
 pid_t program_start(const char *const argv[], int output);
 

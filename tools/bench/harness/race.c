@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -40,17 +39,12 @@ static void receive(int fd, void *message, size_t size)
         errx(FAILED, "a worker has died");
 }
 
-static uint64_t page_faults(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_minflt;
-}
-
 static void *work(void *arg)
 {
     const struct worker *worker = arg;
     const struct job *job = worker->job;
+    if (job->pinned)
+        pin_to_core(worker->number);
     void *state = job->begin ? job->begin(job->arg, worker->number) : job->arg;
     for (;;) {
         uint64_t deadline;
@@ -138,7 +132,7 @@ static void warm_up(const struct job *job, const struct worker *crew)
             return;
 }
 
-void race(struct job *jobs, size_t count)
+void race_for(struct job *jobs, size_t count, size_t rounds)
 {
     struct worker **crews = allocate(count, sizeof(struct worker *));
     for (size_t i = 0; i < count; i++) {
@@ -148,12 +142,17 @@ void race(struct job *jobs, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         warm_up(&jobs[i], crews[i]);
-    for (size_t round = 0; round < options.rounds; round++)
+    for (size_t round = 0; round < rounds; round++)
         for (size_t i = 0; i < count; i++)
             jobs[i].rate[round] = run_round(&jobs[i], crews[i]).operations;
     for (size_t i = 0; i < count; i++)
         stop_workers(&jobs[i], crews[i]);
     free(crews);
+}
+
+void race(struct job *jobs, size_t count)
+{
+    race_for(jobs, count, options.rounds);
 }
 
 double job_ns(const struct job *job, size_t round)

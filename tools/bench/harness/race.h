@@ -13,6 +13,7 @@ struct job {
     const char *name;
     unsigned workers; /* 0 is options.processes. */
     bool threads;     /* Its workers are threads of the caller, not processes. */
+    bool pinned;      /* Each worker keeps to one core, so that two really run at once. */
     void *arg;
 
     /* In each worker. Without begin, the state is arg. end may be NULL too. */
@@ -25,6 +26,9 @@ struct job {
 };
 
 void race(struct job *jobs, size_t count);
+
+/* As race(), but runs only this many of the rounds. */
+void race_for(struct job *jobs, size_t count, size_t rounds);
 
 /* The time that one worker took for one operation, in a round. */
 double job_ns(const struct job *job, size_t round);

@@ -93,6 +93,12 @@ static int decimals(double value)
     return value == floor(value) || value >= 100 ? 0 : value >= 10 ? 1 : value >= 2 ? 2 : 3;
 }
 
+static void open_measures(void)
+{
+    if (open_table != measure_titles)
+        report_columns(measure_titles);
+}
+
 void report(const char *measure, double value, const char *unit, struct target target,
             const char *detail, ...)
 {
@@ -110,10 +116,15 @@ void report(const char *measure, double value, const char *unit, struct target t
         snprintf(goal, sizeof goal, "%g %s or %s", target.value, unit,
                  target.bound == LEAST ? "more" : "less");
     }
-    if (open_table != measure_titles)
-        report_columns(measure_titles);
+    open_measures();
     report_row("%s\t%.*f %s\t%s\t%s\t%s", measure, decimals(value), value, unit, goal, verdict,
                behind);
+}
+
+void report_skipped(const char *measure, const char *reason)
+{
+    open_measures();
+    report_row("%s\tskipped\t\t\t%s", measure, reason);
 }
 
 void report_ratio(const struct job *ours, const struct job *theirs, struct target target)

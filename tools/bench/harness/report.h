@@ -11,11 +11,15 @@ struct target {
 };
 #define NO_TARGET ((struct target){NONE, 0})
 #define AT_LEAST(value) ((struct target){LEAST, value})
+#define AT_LEAST_IF_ANY(value) ((value) ? AT_LEAST(value) : NO_TARGET)
 #define AT_MOST(value) ((struct target){MOST, value})
 
 /* Prints a measure, its target and whether it was met. `detail` gives the raw figures. */
 void report(const char *measure, double value, const char *unit, struct target target,
             const char *detail, ...) PRINTF(5);
+
+/* Prints a measure that this machine or this build cannot take. It is neither met nor missed. */
+void report_skipped(const char *measure, const char *reason);
 
 /* Reports how many times as fast as theirs our job ran, with the nanoseconds of each. */
 void report_ratio(const struct job *ours, const struct job *theirs, struct target target);

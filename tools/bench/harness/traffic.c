@@ -10,7 +10,7 @@
 /* Long enough to reach most of 100,000 skewed keys, and far more memory than a CPU caches. */
 enum { SCRIPT_LENGTH_MAX = 1 << 21, DRAWS_PER_KEY = 32 };
 
-struct script *script_draw(uint64_t keys, double skew, double share_of_sets)
+static struct script *draw_from(uint64_t first, uint64_t keys, double skew, double share_of_sets)
 {
     struct script *script = allocate(1, sizeof *script);
     script->length = MIN(SCRIPT_LENGTH_MAX, roundup(keys * DRAWS_PER_KEY, STEP));
@@ -20,10 +20,22 @@ struct script *script_draw(uint64_t keys, double skew, double share_of_sets)
     struct zipf *zipf = zipf_new(keys, skew);
     unsigned short seed[3] = {4, 5, 6};
     for (size_t i = 0; i < script->length; i++) {
-        key_encode(script->keys + i * options.key_size, zipf_draw(zipf));
+        key_encode(script->keys + i * options.key_size, first + zipf_draw(zipf));
         script->is_set[i] = erand48(seed) < share_of_sets;
     }
     zipf_free(zipf);
+    return script;
+}
+
+struct script *script_draw(uint64_t keys, double skew, double share_of_sets)
+{
+    return draw_from(0, keys, skew, share_of_sets);
+}
+
+struct script *script_of_misses(void)
+{
+    struct script *script = draw_from(unused_keys(), options.keys, options.zipf, 0);
+    script->misses = true;
     return script;
 }
 
@@ -90,10 +102,12 @@ static uint64_t player_step(void *state)
 static void player_end(void *state)
 {
     struct player *player = state;
-    if (player->failed)
-        report_note("Beware: %s missed or refused %.3g%% of a worker's operations.",
-                    player->store->peer->name,
-                    100.0 * (double)player->failed / (double)player->played);
+    bool misses = player->script && player->script->misses;
+    uint64_t wrong = misses ? player->played - player->failed : player->failed;
+    if (wrong)
+        report_note("Beware: %s %s %.3g%% of a worker's operations.", player->store->peer->name,
+                    misses ? "found a key in" : "missed or refused",
+                    100.0 * (double)wrong / (double)player->played);
     store_disconnect(player->store, player->client);
     free(player->step.value);
     free(player->new_keys);
@@ -127,6 +141,11 @@ void contender_jobs(struct job jobs[CONTENDERS], const struct script *script)
     };
     for (size_t i = 0; i < CONTENDERS; i++)
         jobs[i] = loaded_job(peers[i], script);
+}
+
+void store_fill(struct store *store)
+{
+    store_load(store, unused_keys(), items_in(store->size) / 4 * 5);
 }
 
 struct job new_keys_job(struct store *store)

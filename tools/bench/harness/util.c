@@ -8,15 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { SECOND_NS = 1000000000 };
 
-uint64_t now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
 }
 
 void sleep_ns(uint64_t ns)
@@ -80,7 +98,12 @@ static int ascending(const void *a, const void *b)
 double percentile(double *values, size_t count, double share)
 {
     qsort(values, count, sizeof *values, ascending);
-    return values[(size_t)fmax(ceil(share * (double)count) - 1, 0)];
+    return sorted_percentile(values, count, share);
+}
+
+double sorted_percentile(const double *sorted, size_t count, double share)
+{
+    return sorted[(size_t)fmax(ceil(share * (double)count) - 1, 0)];
 }
 
 struct field proc_field(const char *path, const char *name)

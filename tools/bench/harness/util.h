@@ -14,6 +14,10 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 uint64_t now_ns(void);
 void sleep_ns(uint64_t ns);
 
+/* This thread's CPU time, and its page faults. Each is a system call. */
+uint64_t cpu_ns(void);
+uint64_t page_faults(void);
+
 /* Zeroed memory, to free(). */
 void *allocate(size_t count, size_t size);
 
@@ -33,6 +37,7 @@ void must(enum larder_status status);
 
 /* Sorts the values, and gives the one that this share of them, 0 to 1, does not exceed. */
 double percentile(double *values, size_t count, double share);
+double sorted_percentile(const double *sorted, size_t count, double share);
 
 /* The value on the first line "NAME: value" of a file in /proc, or "" if there is none. */
 struct field {

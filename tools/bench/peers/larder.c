@@ -31,6 +31,13 @@ static inline bool set(void *cache, const char *key, size_t key_len, const char 
     return larder_set(cache, key, key_len, value, size, 0) == LARDER_OK;
 }
 
+static bool set_with_ttl(void *cache, const char *key, size_t key_len, const char *value,
+                         size_t size)
+{
+    enum { HOUR_MS = 3600 * 1000 };
+    return larder_set(cache, key, key_len, value, size, HOUR_MS) == LARDER_OK;
+}
+
 static size_t play(void *cache, const struct operations *operations)
 {
     return play_with(get, set, cache, operations);
@@ -38,3 +45,6 @@ static size_t play(void *cache, const struct operations *operations)
 
 const struct peer larder_peer = {
     .name = "larder", .start = start, .stop = stop, .get = get, .set = set, .play = play};
+
+const struct peer larder_ttl_peer = {
+    .name = "larder", .start = start, .stop = stop, .get = get, .set = set_with_ttl};

@@ -60,6 +60,9 @@ struct peer {
 extern const struct peer larder_peer, baseline_peer, lfht_peer, lmdb_peer, redis_peer,
     memcached_peer;
 
+/* larder, with a TTL of an hour on every set. It can also serve a store of larder_peer. */
+extern const struct peer larder_ttl_peer;
+
 /*
  * The timed loop. Gives the number of misses and refusals. Each peer compiles its own copy, so
  * that no call through a pointer is added to an operation of a few nanoseconds.

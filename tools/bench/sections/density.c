@@ -12,12 +12,13 @@ void bench_density(void)
     struct larder_stats stats;
     uint64_t most_memory = 0;
     for (size_t i = 0; i < PHASES; i++) {
+        store->peer = phases[i].ttl ? &larder_ttl_peer : &larder_peer;
         double share = phase_run(store, i);
         struct larder_info info;
         must(larder_info(store->state, &info));
         must(larder_stats(store->state, &stats));
         most_memory = MAX(most_memory, info.file_bytes);
-        report(phases[i].name, share, "%", AT_LEAST(phases[i].target),
+        report(phases[i].name, share, "%", AT_LEAST_IF_ANY(phases[i].target),
                "%" PRIu64 " items; %.1f %% with what is left of earlier sizes", stats.items,
                100.0 * (double)stats.payload_bytes / (double)options.size);
     }

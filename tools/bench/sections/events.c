@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "harness/report.h"
 #include "peers/peer.h"
@@ -129,20 +128,14 @@ static double *lateness_ms(const struct subject *subject, size_t *heard)
     return late;
 }
 
-static double cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
-}
-
 static void report_idling(const struct subject *subject)
 {
     uint64_t began = now_ns();
-    double before = cpu_ns();
+    uint64_t before = cpu_ns();
     subject->next(subject->subscription, (int)(rounds_ns(20) / MS) + 1);
-    report("Idle subscriber, of a core", 100 * (cpu_ns() - before) / (double)(now_ns() - began),
-           "%", AT_MOST(2), "with the long-lived keys stored");
+    report("Idle subscriber, of a core",
+           100 * (double)(cpu_ns() - before) / (double)(now_ns() - began), "%", AT_MOST(2),
+           "with the long-lived keys stored");
 }
 
 static void measure_larder(void)

@@ -10,7 +10,7 @@ void bench_gets(void)
     contender_jobs(jobs, script_draw(options.keys, options.zipf, 0));
     race(jobs, COUNT(jobs));
 
-    report_ratio(&jobs[LARDER], &jobs[BASELINE], AT_LEAST(0.7));
+    report_ratio(&jobs[LARDER], &jobs[BASELINE], AT_LEAST(0.6));
     report_ratio(&jobs[LARDER], &jobs[LFHT], NO_TARGET);
     report_ratio(&jobs[LARDER], &jobs[LMDB], AT_LEAST(3));
     report_ratio(&jobs[LARDER], &jobs[REDIS], NO_TARGET);

@@ -17,7 +17,7 @@ static const struct peer *const rivals[RIVALS] = {&larder_peer,    &fastmmap_pee
                                                   &memcached_peer, &nginx_peer,    &apcu_peer};
 
 struct result {
-    double shares[PHASES];
+    double shares[RIVAL_PHASES];
     uint64_t peak_bytes; /* Of a server, whose limit leaves some of its memory out. Else 0. */
 };
 
@@ -31,7 +31,7 @@ static void measure(void *results, size_t rival)
 {
     struct result *result = (struct result *)results + rival;
     struct store *store = store_start(rivals[rival], size(), NULL);
-    for (size_t i = 0; i < PHASES; i++)
+    for (size_t i = 0; i < RIVAL_PHASES; i++)
         result->shares[i] = phase_run(store, i);
     if (store->server && !store->peer->worker_pid) {
         char *path = format("/proc/%d/status", store->server);
@@ -45,9 +45,9 @@ static void report_rival(const char *name, const struct result *result)
 {
     char line[256], *end = stpcpy(line, name);
     double mean = 0;
-    for (size_t i = 0; i < PHASES; i++) {
+    for (size_t i = 0; i < RIVAL_PHASES; i++) {
         end += sprintf(end, "\t%.1f %%", result->shares[i]);
-        mean += result->shares[i] / PHASES;
+        mean += result->shares[i] / RIVAL_PHASES;
     }
     if (result->peak_bytes)
         report_row("%s\t%" PRIu64 " MiB", line, result->peak_bytes / MIB);
@@ -65,7 +65,7 @@ void bench_rivals(void)
     report_note("Readable keys and values, as a share of a limit of %s, after each size in turn.",
                 size_text(size()).text);
     char titles[256], *end = stpcpy(titles, "Cache          ");
-    for (size_t i = 0; i < PHASES; i++)
+    for (size_t i = 0; i < RIVAL_PHASES; i++)
         end += sprintf(end, "\t%-6s", phases[i].name);
     stpcpy(end, "\tServer's peak memory");
     report_columns(titles);
