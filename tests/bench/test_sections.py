@@ -64,14 +64,14 @@ def test_a_signal_to_a_server_stops_its_clients_and_one_to_a_larder_worker_stops
 
 
 def test_an_interrupted_run_leaves_no_server_and_no_file(scratch):
-    def both_servers_listen():
+    def all_servers_listen():
         assert bench.poll() is None
-        return sum(path.is_socket() for path in scratch.rglob("*")) == 2
+        return sum(path.is_socket() for path in scratch.rglob("*")) >= 3
 
     with subprocess.Popen("larder-bench --size 8M --keys 500 --seconds 60 gets".split(),
                           stdout=subprocess.DEVNULL) as bench:
         try:
-            wait_until(both_servers_listen)
+            wait_until(all_servers_listen)
             run("pgrep", "--full", scratch)
         finally:
             bench.terminate()

@@ -1,6 +1,7 @@
 # The benchmark. `make bench` runs larder-bench, then each target that a part adds to BENCHES.
 #   make bench [TRACES=folder] [BENCH_FLAGS='--markdown gets']
 #   make figures [TRACES=folder]   does the same, into docs/performance.md and its chart
+# BOOST_INCLUDE=folder tells any of the goals where boost/version.hpp is.
 
 BENCH_LIBRARIES := liblmdb-dev libmemcached-dev
 HEADER_PACKAGES += $(BENCH_LIBRARIES)
@@ -11,6 +12,7 @@ PACKAGES.figures = $(PACKAGES.bench)
 
 BENCH := $(BUILD)/bin/larder-bench
 SUITES += test-bench
+LINTS += lint-bench
 
 $(BENCH) $(call built,tools/bench): private PKGS = \
 	lmdb hiredis libmemcached liburcu-qsbr liburcu-cds libbsd
@@ -19,6 +21,32 @@ $(BENCH): private LDLIBS += -lm
 $(BENCH): $(call objects,$(wildcard tools/bench/*.c tools/bench/*/*.c)) $(LIB_STATIC)
 	@mkdir -p $(@D)
 	$(LINK)
+
+# Boost's map, if a C++ compiler finds headers of 1.84, the first in which processes can share it.
+BOOST_CXX = $(CXX) -std=gnu++20 $(CPPFLAGS) $(addprefix -isystem ,$(BOOST_INCLUDE))
+BOOST_VERSION := $(shell echo BOOST_VERSION | \
+	$(BOOST_CXX) -include boost/version.hpp -E -P -x c++ - 2>/dev/null | awk '$$1 + 0 >= 108400')
+BOOST_MAP := tools/bench/peers/boost_map.cc
+BOOST_OBJECT := $(BUILD)/obj/$(BOOST_MAP:.cc=.o)
+# Its name changes with the headers, so that gaining or losing them links the program again.
+BOOST_STAMP := $(BUILD)/bench/boost-$(or $(BOOST_VERSION),none)
+
+$(BENCH): $(BOOST_STAMP)
+ifneq ($(BOOST_VERSION),)
+$(BENCH): $(BOOST_OBJECT)
+$(BENCH): private LDLIBS += -lstdc++
+endif
+
+$(BOOST_STAMP):
+	@mkdir -p $(@D)
+	rm -f $(@D)/boost-*
+	touch $@
+
+# NDEBUG takes out Boost's assertions and its checks for reentrancy.
+$(BOOST_OBJECT): $(BOOST_MAP) $(BOOST_STAMP)
+	@mkdir -p $(@D)
+	$(BOOST_CXX) -DNDEBUG -Iinclude -Wall -Wextra $(if $(WERROR),-Werror) $(CFLAGS) $(VARIANT) \
+		-MMD -MP -c -o $@ $<
 
 # Release 0.1.0, built with this build's compiler and flags, if git has it.
 BENCH_OLD := $(BUILD)/bench/0.1.0
@@ -45,7 +73,7 @@ RUN_BENCH = $(BENCH) $(if $(TRACES),--traces '$(TRACES)') $(BENCH_FLAGS)
 # Expanded in a recipe, when every rules.mk has been read. They run in turn, even under -j.
 RUN_BENCHES = $(if $(BENCHES),$(MAKE) --silent --no-print-directory --jobs=1 $(BENCHES),true)
 
-.PHONY: bench figures test-bench
+.PHONY: bench figures test-bench lint-bench
 bench: $(BENCH)
 	$(RUN_BENCH)
 	+$(RUN_BENCHES)
@@ -60,5 +88,8 @@ figures: $(BENCH)
 	echo '```' >>$(BUILD)/performance.md
 	cp $(BUILD)/performance.md $(BUILD)/performance.svg docs
 
-test-bench: $(BENCH)
-	$(PYTEST) tests/bench
+test-bench: $(BENCH) $(BUILD)/bin/larder
+	BOOST_VERSION=$(BOOST_VERSION) $(PYTEST) tests/bench
+
+lint-bench:
+	clang-format --dry-run --Werror $(BOOST_MAP)

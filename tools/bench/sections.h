@@ -11,6 +11,9 @@
 /* clang-format off */
 #define SECTIONS(X)                                                                               \
     X(gets,       "Gets")                                                                         \
+    X(misses,     "Gets that miss")                                                               \
+    X(sets,       "Sets of keys that are there")                                                  \
+    X(incr,       "Increments of one counter")                                                    \
     X(mixed,      "90% gets, 10% sets")                                                           \
     X(evicting,   "Sets of new keys into a full cache")                                           \
     X(previous,   "Against release 0.1.0")                                                        \
@@ -22,6 +25,7 @@
     X(big,        "Gets of 1 MiB values")                                                         \
     X(attach,     "Attaching to a large cache")                                                   \
     X(scaling,    "From a small cache to a large one")                                            \
+    X(resized,    "A resized cache against one created at that size")                             \
     X(density,    "Density as the size of values changes")                                        \
     X(rivals,     "Density beside other caches")                                                  \
     X(noeviction, "Filling a noeviction cache")                                                   \

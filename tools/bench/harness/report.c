@@ -127,7 +127,15 @@ void report_skipped(const char *measure, const char *reason)
     report_row("%s\tskipped\t\t\t%s", measure, reason);
 }
 
-void report_ratio(const struct job *ours, const struct job *theirs, struct target target)
+void report_refused(const char *measure, const char *refusal)
+{
+    score->missed++;
+    open_measures();
+    report_row("%s\trefused\t\tMISSED\t%s", measure, refusal);
+}
+
+void report_ratio_as(const char *measure, const struct job *ours, const struct job *theirs,
+                     struct target target)
 {
     double ratios[ROUNDS_MAX] = {0}, least = INFINITY, most = 0;
     for (size_t i = 0; i < options.rounds; i++) {
@@ -136,10 +144,15 @@ void report_ratio(const struct job *ours, const struct job *theirs, struct targe
         most = fmax(most, ratios[i]);
     }
     size_t round = median_round(ratios);
-    char *measure = format("%s / %s", ours->name, theirs->name);
     report(measure, ratios[round], "x", target, "%.1f ns against %.1f ns; rounds %.*f to %.*f x",
            job_ns(ours, round), job_ns(theirs, round), decimals(least), least, decimals(most),
            most);
+}
+
+void report_ratio(const struct job *ours, const struct job *theirs, struct target target)
+{
+    char *measure = format("%s / %s", ours->name, theirs->name);
+    report_ratio_as(measure, ours, theirs, target);
     free(measure);
 }
 

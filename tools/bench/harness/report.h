@@ -21,8 +21,13 @@ void report(const char *measure, double value, const char *unit, struct target t
 /* Prints a measure that this machine or this build cannot take. It is neither met nor missed. */
 void report_skipped(const char *measure, const char *reason);
 
+/* Prints a measure that has a target, and that larder refused to be set up for. It is missed. */
+void report_refused(const char *measure, const char *refusal);
+
 /* Reports how many times as fast as theirs our job ran, with the nanoseconds of each. */
 void report_ratio(const struct job *ours, const struct job *theirs, struct target target);
+void report_ratio_as(const char *measure, const struct job *ours, const struct job *theirs,
+                     struct target target);
 
 /* Starts a table with these columns. Tabs separate cells, and a title's padding sets its width. */
 void report_columns(const char *titles);

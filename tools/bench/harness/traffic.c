@@ -133,16 +133,6 @@ struct job loaded_job(const struct peer *peer, const struct script *script)
     return script_job(store, script);
 }
 
-void contender_jobs(struct job jobs[CONTENDERS], const struct script *script)
-{
-    static const struct peer *const peers[CONTENDERS] = {
-        [LARDER] = &larder_peer, [BASELINE] = &baseline_peer, [LFHT] = &lfht_peer,
-        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer,       [MEMCACHED] = &memcached_peer,
-    };
-    for (size_t i = 0; i < CONTENDERS; i++)
-        jobs[i] = loaded_job(peers[i], script);
-}
-
 void store_fill(struct store *store)
 {
     store_load(store, unused_keys(), items_in(store->size) / 4 * 5);

@@ -32,10 +32,6 @@ struct job script_job(struct store *store, const struct script *script);
 /* Starts a store of options.size, loads options.keys into it, and plays a script to it. */
 struct job loaded_job(const struct peer *peer, const struct script *script);
 
-/* Fills `jobs` with a loaded_job() for each peer that has a C client. */
-enum contender { LARDER, BASELINE, LFHT, LMDB, REDIS, MEMCACHED, CONTENDERS };
-void contender_jobs(struct job jobs[CONTENDERS], const struct script *script);
-
 /* Stores new keys, 1.25 times the store's size of them, so that it has been evicting a while. */
 void store_fill(struct store *store);
 

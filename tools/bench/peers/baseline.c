@@ -32,8 +32,8 @@ struct table {
 static void start(struct store *store)
 {
     struct table *table = store->state = allocate(1, sizeof *table);
-    table->slot_size =
-        roundup(sizeof(struct slot) + options.key_size + options.value_size, CACHE_LINE);
+    size_t value_size = MAX(options.value_size, sizeof(int64_t)); /* It may be a counter. */
+    table->slot_size = roundup(sizeof(struct slot) + options.key_size + value_size, CACHE_LINE);
     table->slot_count = store->size / table->slot_size;
     table->vacancies = table->slot_count / 4 * 3;
     hash_choose(&table->secret);
@@ -111,5 +111,30 @@ static size_t play(void *table, const struct operations *operations)
     return play_with(get, set, table, operations);
 }
 
-const struct peer baseline_peer = {
-    .name = "baseline", .start = start, .stop = stop, .get = get, .set = set, .play = play};
+static inline __attribute__((always_inline)) int64_t incr(void *client, const char *key,
+                                                          size_t key_len)
+{
+    const struct table *table = client;
+    struct slot *slot = find(table, hash_key(&table->secret, key, key_len) | 1, key, key_len);
+    int64_t number = 0;
+    if (slot->hash)
+        memcpy(&number, slot->key_and_value + key_len, sizeof number);
+    else
+        set(client, key, key_len, (const char *)&number, sizeof number);
+    number++;
+    memcpy(slot->key_and_value + key_len, &number, sizeof number);
+    return number;
+}
+
+static int64_t count_up(void *table, const char *key, size_t key_len, size_t times)
+{
+    return count_with(incr, table, key, key_len, times);
+}
+
+const struct peer baseline_peer = {.name = "baseline",
+                                   .start = start,
+                                   .stop = stop,
+                                   .get = get,
+                                   .set = set,
+                                   .play = play,
+                                   .count = count_up};

@@ -43,8 +43,27 @@ static size_t play(void *cache, const struct operations *operations)
     return play_with(get, set, cache, operations);
 }
 
-const struct peer larder_peer = {
-    .name = "larder", .start = start, .stop = stop, .get = get, .set = set, .play = play};
+static inline int64_t incr(void *cache, const char *key, size_t key_len)
+{
+    int64_t result;
+    enum larder_status status = larder_incr(cache, key, key_len, 1, 0, &result);
+    if (status != LARDER_OK)
+        must(status);
+    return result;
+}
+
+static int64_t count_up(void *cache, const char *key, size_t key_len, size_t times)
+{
+    return count_with(incr, cache, key, key_len, times);
+}
+
+const struct peer larder_peer = {.name = "larder",
+                                 .start = start,
+                                 .stop = stop,
+                                 .get = get,
+                                 .set = set,
+                                 .play = play,
+                                 .count = count_up};
 
 const struct peer larder_ttl_peer = {
     .name = "larder", .start = start, .stop = stop, .get = get, .set = set_with_ttl};

@@ -71,6 +71,26 @@ static size_t play(void *client, const struct operations *operations)
     return play_with(get, set, client, operations);
 }
 
+/* The text protocol's incr creates no counter. */
+static int64_t incr(void *arg, const char *key, size_t key_len)
+{
+    const struct client *client = arg;
+    uint64_t result;
+    memcached_return_t status = memcached_increment(client->timed, key, key_len, 1, &result);
+    if (status == MEMCACHED_NOTFOUND) {
+        memcached_add(client->timed, key, key_len, "0", 1, 0, 0);
+        status = memcached_increment(client->timed, key, key_len, 1, &result);
+    }
+    if (status != MEMCACHED_SUCCESS)
+        errx(FAILED, "memcached: %s", memcached_strerror(client->timed, status));
+    return (int64_t)result;
+}
+
+static int64_t count_up(void *client, const char *key, size_t key_len, size_t times)
+{
+    return count_with(incr, client, key, key_len, times);
+}
+
 /* add refreshes a key that is there, and stores one that is not. */
 static size_t serve(void *client, const struct request *requests, size_t count)
 {
@@ -108,5 +128,6 @@ const struct peer memcached_peer = {.name = "memcached",
                                     .get = get,
                                     .set = set,
                                     .play = play,
+                                    .count = count_up,
                                     .serve = serve,
                                     .held = held};

@@ -38,10 +38,14 @@ extern char request_value[REQUEST_VALUE_MAX]; /* The bytes of every request's va
 typedef bool get_fn(void *client, const char *key, size_t key_len, char *value, size_t size);
 typedef bool set_fn(void *client, const char *key, size_t key_len, const char *value, size_t size);
 
+/* Adds 1 to a counter, which starts at 0, and gives the result. */
+typedef int64_t incr_fn(void *client, const char *key, size_t key_len);
+
 struct peer {
     const char *name;
-    bool threads_only; /* Processes cannot share it. */
+    bool threads_only; /* Its workers are threads, not processes. */
 
+    const char *(*left_out)(void); /* Optional: why it must not be started, or NULL if it may. */
     void (*start)(struct store *store);
     void (*stop)(struct store *store);     /* Optional. A server is stopped anyway. */
     void *(*connect)(struct store *store); /* Optional: if NULL, the client is store->state. */
@@ -51,6 +55,8 @@ struct peer {
     get_fn *get; /* These two are optional for a peer that has serve and held. */
     set_fn *set;
     size_t (*play)(void *client, const struct operations *operations); /* By play_with(). */
+    /* Optional: by count_with(). */
+    int64_t (*count)(void *client, const char *key, size_t key_len, size_t times);
 
     /* Optional: quicker forms of the store_ calls of these names, for a peer across a socket. */
     size_t (*serve)(void *client, const struct request *requests, size_t count);
@@ -59,6 +65,12 @@ struct peer {
 
 extern const struct peer larder_peer, baseline_peer, lfht_peer, lmdb_peer, redis_peer,
     memcached_peer;
+
+/* Redis, sent 32 timed requests before the first reply is read. */
+extern const struct peer redis_pipelined_peer;
+
+/* Boost's map, between processes and between threads. boost.c tells why they differ. */
+extern const struct peer boost_peer, boost_threads_peer;
 
 /* larder, with a TTL of an hour on every set. It can also serve a store of larder_peer. */
 extern const struct peer larder_ttl_peer;
@@ -76,6 +88,16 @@ play_with(get_fn *get, set_fn *set, void *client, const struct operations *opera
         failed += o.is_set[i] ? !set(client, o.keys, o.key_len, o.value, o.value_len)
                               : !get(client, o.keys, o.key_len, o.value, o.value_len);
     return failed;
+}
+
+/* The timed loop of increments, compiled in the same way. Gives the last result. */
+static inline __attribute__((always_inline)) int64_t
+count_with(incr_fn *incr, void *client, const char *key, size_t key_len, size_t times)
+{
+    int64_t result = 0;
+    while (times--)
+        result = incr(client, key, key_len);
+    return result;
 }
 
 struct store *store_start(const struct peer *peer, uint64_t size, const char *policy);

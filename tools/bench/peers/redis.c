@@ -14,6 +14,8 @@
 /* A pipeline's buffer counts against maxmemory, so keep it short. */
 enum { PIPELINE_BYTES = 16 * KIB };
 
+enum { PIPELINE_DEPTH = 32 }; /* Of timed requests. */
+
 static redisReply *checked(redisContext *redis, redisReply *reply)
 {
     if (!reply)
@@ -82,9 +84,13 @@ static void start(struct store *store)
     set_ceiling(store);
 }
 
-static bool get(void *redis, const char *key, size_t key_len, char *value, size_t size)
+static void send_get(void *redis, const char *key, size_t key_len)
 {
     redisAppendCommandArgv(redis, 2, (const char *[]){"GET", key}, (size_t[]){3, key_len});
+}
+
+static bool receive_get(void *redis, char *value, size_t size)
+{
     redisReply *reply = redis_reply(redis);
     bool hit = reply->type == REDIS_REPLY_STRING;
     if (hit)
@@ -93,19 +99,80 @@ static bool get(void *redis, const char *key, size_t key_len, char *value, size_
     return hit;
 }
 
-static bool set(void *redis, const char *key, size_t key_len, const char *value, size_t size)
+static bool get(void *redis, const char *key, size_t key_len, char *value, size_t size)
+{
+    send_get(redis, key, key_len);
+    return receive_get(redis, value, size);
+}
+
+static void send_set(void *redis, const char *key, size_t key_len, const char *value, size_t size)
 {
     redisAppendCommandArgv(redis, 3, (const char *[]){"SET", key, value},
                            (size_t[]){3, key_len, size});
+}
+
+static bool receive_set(void *redis)
+{
     redisReply *reply = redis_reply(redis);
     bool stored = reply->type == REDIS_REPLY_STATUS;
     freeReplyObject(reply);
     return stored;
 }
 
+static bool set(void *redis, const char *key, size_t key_len, const char *value, size_t size)
+{
+    send_set(redis, key, key_len, value, size);
+    return receive_set(redis);
+}
+
 static size_t play(void *redis, const struct operations *operations)
 {
     return play_with(get, set, redis, operations);
+}
+
+static size_t play_pipelined(void *redis, const struct operations *o)
+{
+    size_t failed = 0;
+    for (size_t first = 0; first < o->count; first += PIPELINE_DEPTH) {
+        size_t end = MIN(first + PIPELINE_DEPTH, o->count);
+        for (size_t i = first; i < end; i++) {
+            const char *key = o->keys + i * o->key_len;
+            if (o->is_set[i])
+                send_set(redis, key, o->key_len, o->value, o->value_len);
+            else
+                send_get(redis, key, o->key_len);
+        }
+        for (size_t i = first; i < end; i++)
+            failed +=
+                o->is_set[i] ? !receive_set(redis) : !receive_get(redis, o->value, o->value_len);
+    }
+    return failed;
+}
+
+static int64_t count_at_depth(void *redis, const char *key, size_t key_len, size_t times,
+                              size_t depth)
+{
+    int64_t result = 0;
+    for (size_t sent = 0, answered = 0; answered < times;) {
+        for (; sent < MIN(answered + depth, times); sent++)
+            redisAppendCommandArgv(redis, 2, (const char *[]){"INCR", key}, (size_t[]){4, key_len});
+        for (; answered < sent; answered++) {
+            redisReply *reply = redis_reply(redis);
+            result = reply->integer;
+            freeReplyObject(reply);
+        }
+    }
+    return result;
+}
+
+static int64_t count_up(void *redis, const char *key, size_t key_len, size_t times)
+{
+    return count_at_depth(redis, key, key_len, times, 1);
+}
+
+static int64_t count_pipelined(void *redis, const char *key, size_t key_len, size_t times)
+{
+    return count_at_depth(redis, key, key_len, times, PIPELINE_DEPTH);
 }
 
 /* SET NX stands in for a get and a set on a miss, and can be pipelined. It touches as GET does. */
@@ -149,5 +216,15 @@ const struct peer redis_peer = {.name = "Redis",
                                 .get = get,
                                 .set = set,
                                 .play = play,
+                                .count = count_up,
                                 .serve = serve,
                                 .held = held};
+
+const struct peer redis_pipelined_peer = {.name = "Redis, pipelined by 32",
+                                          .start = start,
+                                          .connect = connect_to,
+                                          .disconnect = disconnect,
+                                          .play = play_pipelined,
+                                          .count = count_pipelined,
+                                          .serve = serve,
+                                          .held = held};

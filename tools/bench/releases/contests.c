@@ -1,7 +1,7 @@
 /* To add a contest, write a function that loads the cache and gives a job, and add its row. */
 #include "contests.h"
 
-#include "harness/keys.h"
+#include "harness/counter.h"
 #include "harness/util.h"
 
 static struct script *gets(void)
@@ -35,30 +35,10 @@ static struct job full(struct store *store, const struct script *script)
     return script ? script_job(store, script) : new_keys_job(store);
 }
 
-struct counter {
-    struct larder *cache;
-    const char *key;
-};
-
-static uint64_t increment(void *state)
-{
-    const struct counter *counter = state;
-    for (size_t i = 0; i < STEP; i++) {
-        int64_t result;
-        enum larder_status status =
-            larder_incr(counter->cache, counter->key, options.key_size, 1, 0, &result);
-        if (status != LARDER_OK)
-            must(status);
-    }
-    return STEP;
-}
-
 static struct job increments(struct store *store, const struct script *script)
 {
     (void)script;
-    struct counter *counter = allocate(1, sizeof *counter);
-    *counter = (struct counter){store->state, keys_allocate(1)};
-    return (struct job){.arg = counter, .step = increment};
+    return counter_job(store);
 }
 
 static const struct contest contests[] = {

@@ -13,15 +13,17 @@ static struct store *full_store(const struct peer *peer)
 
 void bench_evicting(void)
 {
-    enum { OF_LARDER, OF_REDIS, OF_MEMCACHED };
+    enum { OF_LARDER, OF_REDIS, OF_PIPELINED, OF_MEMCACHED };
     struct job jobs[] = {
         [OF_LARDER] = new_keys_job(full_store(&larder_peer)),
         [OF_REDIS] = new_keys_job(full_store(&redis_peer)),
+        [OF_PIPELINED] = new_keys_job(full_store(&redis_pipelined_peer)),
         [OF_MEMCACHED] = new_keys_job(full_store(&memcached_peer)),
     };
     race(jobs, COUNT(jobs));
 
     report_ratio(&jobs[OF_LARDER], &jobs[OF_REDIS], AT_LEAST(100));
+    report_ratio(&jobs[OF_LARDER], &jobs[OF_PIPELINED], NO_TARGET);
     report_ratio(&jobs[OF_LARDER], &jobs[OF_MEMCACHED], NO_TARGET);
     chart_rates("Sets of new keys into a full cache", jobs, COUNT(jobs));
 }

@@ -1,19 +1,15 @@
 /* Skewed gets that all hit. */
-#include "harness/chart.h"
-#include "harness/report.h"
+#include "harness/lineup.h"
 #include "harness/traffic.h"
+#include "harness/util.h"
 #include "sections.h"
 
 void bench_gets(void)
 {
-    struct job jobs[CONTENDERS];
-    contender_jobs(jobs, script_draw(options.keys, options.zipf, 0));
-    race(jobs, COUNT(jobs));
-
-    report_ratio(&jobs[LARDER], &jobs[BASELINE], AT_LEAST(0.6));
-    report_ratio(&jobs[LARDER], &jobs[LFHT], NO_TARGET);
-    report_ratio(&jobs[LARDER], &jobs[LMDB], AT_LEAST(3));
-    report_ratio(&jobs[LARDER], &jobs[REDIS], NO_TARGET);
-    report_ratio(&jobs[LARDER], &jobs[MEMCACHED], NO_TARGET);
-    chart_rates("Gets", jobs, COUNT(jobs));
+    static const struct rival rivals[] = {
+        {&baseline_peer, 0.6}, {&boost_peer, 0}, {&boost_threads_peer, 0},   {&lfht_peer, 0},
+        {&lmdb_peer, 3},       {&redis_peer, 0}, {&redis_pipelined_peer, 0}, {&memcached_peer, 0},
+    };
+    lineup_run(&(struct lineup){"Gets", rivals, COUNT(rivals), loaded_job,
+                                script_draw(options.keys, options.zipf, 0)});
 }

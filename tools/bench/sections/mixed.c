@@ -8,11 +8,16 @@
 
 void bench_mixed(void)
 {
-    enum { CROWD = CONTENDERS };
+    enum { LARDER, BASELINE, LFHT, LMDB, REDIS, MEMCACHED, CROWD, JOBS };
+    static const struct peer *const peers[JOBS] = {
+        [LARDER] = &larder_peer, [BASELINE] = &baseline_peer, [LFHT] = &lfht_peer,
+        [LMDB] = &lmdb_peer,     [REDIS] = &redis_peer,       [MEMCACHED] = &memcached_peer,
+        [CROWD] = &larder_peer,
+    };
     struct script *script = script_draw(options.keys, options.zipf, 0.1);
-    struct job jobs[CONTENDERS + 1];
-    contender_jobs(jobs, script);
-    jobs[CROWD] = loaded_job(&larder_peer, script);
+    struct job jobs[JOBS];
+    for (size_t i = 0; i < JOBS; i++)
+        jobs[i] = loaded_job(peers[i], script);
     jobs[CROWD].workers = options.crowd;
     race(jobs, COUNT(jobs));
 
@@ -21,7 +26,7 @@ void bench_mixed(void)
     report_ratio(&jobs[LARDER], &jobs[LMDB], AT_LEAST(9));
     report_ratio(&jobs[LARDER], &jobs[REDIS], AT_LEAST(200));
     report_ratio(&jobs[LARDER], &jobs[MEMCACHED], AT_LEAST(200));
-    chart_rates("90% gets, 10% sets", jobs, CONTENDERS);
+    chart_rates("90% gets, 10% sets", jobs, CROWD);
 
     jobs[CROWD].name = format("%" PRIu64 " processes", options.crowd);
     jobs[LARDER].name = format("%" PRIu64 " processes", options.processes);

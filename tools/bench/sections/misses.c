@@ -1,0 +1,14 @@
+/* Skewed gets of keys that were never stored, beside as many that were. */
+#include "harness/lineup.h"
+#include "harness/traffic.h"
+#include "harness/util.h"
+#include "sections.h"
+
+void bench_misses(void)
+{
+    static const struct rival rivals[] = {
+        {&baseline_peer, 0}, {&boost_peer, 0},           {&boost_threads_peer, 0},
+        {&redis_peer, 0},    {&redis_pipelined_peer, 0}, {&memcached_peer, 0},
+    };
+    lineup_run(&(struct lineup){"Misses", rivals, COUNT(rivals), loaded_job, script_of_misses()});
+}
