@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "counters/counters.h"
+#include "index/migration.h"
 #include "near/link.h"
 #include "policy/state.h"
 #include "sampling/samples.h"
@@ -67,8 +68,9 @@ void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
     header->compress_above = setting_number(blueprint->settings[SETTING_COMPRESS]);
     *declarations_of(arena) = blueprint->declarations;
 
+    index_format(arena);
     /* A random start keeps a token of one arena from being valid in an unrelated one. */
-    log_format(arena, blueprint->minted ? blueprint->minted : header->identity.id >> 8);
+    pool_format(arena, blueprint->minted ? blueprint->minted : header->identity.id >> 8);
     policy_advance(arena);
     counters_start(arena, &blueprint->counters);
     baseline_write(arena, &blueprint->baseline);

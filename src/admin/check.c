@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "arena/memory.h"
+#include "index/migration.h"
 #include "policy/state.h"
 #include "store/chunks.h"
 
@@ -55,9 +56,43 @@ static void check_header(struct checker *checker)
     uint64_t segments = shared_load(&log_control(arena)->segments);
     if (segments < 2 || segments > arena_blocks(arena))
         problem(checker, "log: it says that it has %" PRIu64 " segments", segments);
-    for (unsigned number = 1; number < tables_count(arena).searched; number++)
-        if (!table_first_block(arena, number))
-            problem(checker, "index: table %u is outside the file", number);
+    if (shared_load(&log_control(arena)->end) > arena->layout.blocks_max ||
+        log_end(arena) <= arena->layout.first_segment)
+        problem(checker, "log: it says that it ends outside the file");
+}
+
+/* Checks the pages from `first` to before `end` of one table. */
+static void check_pages(struct checker *checker, uint64_t shape, uint32_t generation,
+                        uint64_t first, uint64_t end)
+{
+    struct arena *arena = checker->arena;
+    struct spot spot;
+
+    for (uint32_t page = (uint32_t)first; page < end && checker->problems < PROBLEMS_MAX; page++)
+        if ((page >= log_end(arena) || !page_find(arena, generation, page, &spot) ||
+             !page_is(arena, spot.segment, generation, page)) &&
+            shape_holds(arena, shape))
+            problem(checker, "index: page %u is missing", page);
+}
+
+static void check_index(struct checker *checker)
+{
+    struct arena *arena = checker->arena;
+    struct migration now = migration_read(arena);
+    uint32_t generation = generation_of(now.shape);
+    uint64_t reached = (uint32_t)now.shape,
+             word = shared_load(&index_control(arena)->pages[generation % 2]);
+
+    if (word != stamped(generation, now.pages) || reached > (now.new_pages ? now.pages : 0) ||
+        MAX(now.pages, now.new_pages) > arena_blocks(arena) ||
+        generation_of(now.plan) > generation + 1) {
+        if (shape_holds(arena, now.shape))
+            problem(checker, "index: its shape is impossible");
+        return;
+    }
+    check_pages(checker, now.shape, generation, less(reached, 1), now.pages);
+    check_pages(checker, now.shape, generation + 1, 0,
+                (reached * now.new_pages + now.pages - 1) / now.pages);
 }
 
 static void check_lane(struct checker *checker, unsigned number)
@@ -78,7 +113,7 @@ static void check_lane(struct checker *checker, unsigned number)
     }
 }
 
-/* Is the segment marked as owned by a lane that is idle, and does not have it open? */
+/* Is the segment marked as owned by a lane that is idle, and does not know of it? */
 static bool stranded(struct arena *arena, uint32_t segment, uint64_t state)
 {
     if (state_phase(state) != PHASE_OPEN && state_phase(state) != PHASE_CLEANING)
@@ -89,8 +124,9 @@ static bool stranded(struct arena *arena, uint32_t segment, uint64_t state)
     const struct lane *lane = lane_at(arena, state_lane(state));
     uint64_t beat = shared_acquire(&lane->beat);
     return !shared_acquire(&lane->owner) &&
-           (state_phase(state) == PHASE_CLEANING ||
-            shared_acquire(&lane->open[state_queue(state)]) != segment) &&
+           shared_acquire(state_phase(state) == PHASE_CLEANING
+                              ? &lane->victim
+                              : &lane->open[state_queue(state)]) != segment &&
            segment_state(arena, segment) == state && !shared_acquire(&lane->owner) &&
            shared_acquire(&lane->beat) == beat;
 }
@@ -170,7 +206,10 @@ static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
         return NULL;
     if (!snapshot_find(arena, &key, record_is_chunk(record), &first))
         return "a lookup of its key does not reach it";
-    if (!same_place(&first.place, &snapshot->place))
+    /* In the middle of a move, it has both. */
+    if (!same_place(&first.place, &snapshot->place) && first.place.shape == snapshot->place.shape &&
+        slot_stage(shared_acquire(first.place.slot)) == STAGE_NONE &&
+        slot_same(shared_acquire(first.place.slot), first.word))
         return "its key has two slots";
     if (record_is_chunk(record))
         return NULL;
@@ -179,40 +218,42 @@ static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
     return snapshot_cleared(arena, snapshot) ? NULL : fault;
 }
 
-static void check_slot(struct checker *checker, uint64_t *slot, uint64_t position)
+static void check_slot(struct checker *checker, struct snapshot *snapshot)
 {
     struct arena *arena = checker->arena;
-    struct snapshot snapshot = {.place.slot = slot};
+    const struct place *place = &snapshot->place;
     const char *fault = NULL;
 
-    if (snapshot_load(arena, &snapshot)) {
-        fault = judge_slot(arena, &snapshot);
-        if (!snapshot_unchanged(arena, &snapshot))
+    if (snapshot_load(arena, snapshot)) {
+        fault = judge_slot(arena, snapshot);
+        if (!snapshot_unchanged(arena, snapshot))
             fault = NULL;
-    } else if (snapshot.word) {
+    } else if (snapshot->word && shape_holds(arena, place->shape)) {
         fault = "it points outside the file";
     }
     if (fault)
-        problem(checker, "index table %" PRIu64 ", slot %" PRIu64 ": %s",
-                position / POSITION_TABLE(1), position % POSITION_TABLE(1), fault);
+        problem(checker, "index segment %u, bucket %u: %s", place->spot.segment, place->spot.at,
+                fault);
 }
 
 enum larder_status cache_check(struct arena *arena, larder_problem_fn *report, void *arg)
 {
     struct checker checker = {arena, report, arg, 0};
-    uint64_t position = 0, *slot;
+    uint64_t position = 0;
+    struct snapshot snapshot;
 
     /* The contents of a file from an earlier boot are never read, so cannot be wrong. */
     if (arena->outdated)
         return LARDER_OK;
     check_header(&checker);
+    check_index(&checker);
     for (unsigned number = 0; number < arena->layout.lanes; number++)
         check_lane(&checker, number);
-    for (uint32_t segment = arena->layout.first_segment, blocks = arena_blocks(arena);
-         segment < blocks; segment++)
+    for (uint32_t segment = arena->layout.first_segment, end = log_end(arena); segment < end;
+         segment++)
         check_segment(&checker, segment);
-    while (checker.problems < PROBLEMS_MAX && (slot = index_walk(arena, &position)))
-        check_slot(&checker, slot, position - 1);
+    while (checker.problems < PROBLEMS_MAX && index_walk(arena, &position, &snapshot.place))
+        check_slot(&checker, &snapshot);
 
     if (arena_truncated(arena))
         return arena_refuse_truncated(arena);

@@ -2,7 +2,6 @@
 
 #include "admin/create.h"
 #include "admin/resize/resize.h"
-#include "admin/resize/shrink.h"
 #include "admin/set_policy.h"
 #include "arena/locks.h"
 #include "base/clock.h"
@@ -170,8 +169,7 @@ static enum larder_status resize_patiently(struct arena *arena, const char *path
 
 /*
  * Moves the size toward the declared value. Returns AGAIN if more slices remain, and LARDER_INVALID
- * if the value is out of reach and the size is now as near to it as it can be. If shrinking would
- * drop an index table that has keys, this uses slices, which never do that: the keys might fit.
+ * if the value is out of reach and the size is now as near to it as it can be.
  */
 static enum larder_status move_size(const struct change *change)
 {
@@ -181,8 +179,7 @@ static enum larder_status move_size(const struct change *change)
     enum larder_status status = cache_reserve(arena, path);
 
     if (status == LARDER_OK) {
-        if (change->occasion != OCCASION_WRITE &&
-            (size == arena_size(arena) || !shrink_drops_keys(arena, size)))
+        if (change->occasion != OCCASION_WRITE)
             status = resize_patiently(arena, path, size);
         else if (size != arena_size(arena))
             status = (size < arena_size(arena) ? resize_slice : resize)(arena, path, size);

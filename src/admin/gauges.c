@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "log/survey.h"
+#include "log/usage.h"
 #include "near/link.h"
 #include "store/orphans.h"
 

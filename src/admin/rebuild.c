@@ -9,6 +9,7 @@
 #include "arena/locks.h"
 #include "base/clock.h"
 #include "counters/counters.h"
+#include "log/usage.h"
 #include "policy/state.h"
 
 /* After this many wasted copies, do not retry the same rebuild for this long: see backing_off(). */
@@ -66,15 +67,9 @@ static uint64_t new_value(const struct arena *arena, const struct request *reque
     return declare_allowed(arena, request, setting, occasion) ? value : 0;
 }
 
-/*
- * Does this size need a rebuild? A grown file cannot be shortened in place, so it would keep its
- * address space and its large index. An open rebuilds to free those. A write shrinks by slices.
- */
-static bool out_of_reach(struct arena *arena, uint64_t size, enum occasion occasion)
+static bool out_of_reach(struct arena *arena, uint64_t size)
 {
-    return size > arena->layout.size_max || size < resize_least(arena) ||
-           (occasion == OCCASION_OPEN && size < arena_size(arena) &&
-            arena_blocks(arena) > arena->layout.created_blocks);
+    return size > arena->layout.size_max || size < resize_least(arena);
 }
 
 static uint64_t goal_of(const struct arena *arena, const struct request *request)
@@ -126,7 +121,7 @@ bool rebuild_wanted(struct arena *arena, const struct request *request, enum occ
     uint64_t size = new_value(arena, request, SETTING_SIZE, occasion);
 
     if (!name_is_in_folder(&request->name) || backing_off(arena, request) ||
-        !((size && out_of_reach(arena, size, occasion)) ||
+        !((size && out_of_reach(arena, size)) ||
           new_value(arena, request, SETTING_EVENTS, occasion)))
         return false;
 

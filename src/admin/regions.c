@@ -3,17 +3,16 @@
 #include "admin/declare.h"
 #include "counters/counters.h"
 #include "events/ring.h"
-#include "index/tables.h"
+#include "index/pages.h"
 #include "near/link.h"
-#include "policy/ghosts.h"
+#include "policy/state.h"
 #include "sampling/samples.h"
 #include "store/orphans.h"
 #include "store/reader_pins.h"
 
 /* An id is never reused. If two regions had the same id, the compiler would warn here. */
 const region_specs regions = {
-    [REGION_INDEX] = &index_region,
-    [REGION_VERSIONS] = &versions_region,
+    [REGION_FREE_HINTS] = &free_hints_region,
     [REGION_POLICY_CONTROL] = &policy_control_region,
     [REGION_INDEX_CONTROL] = &index_control_region,
     [REGION_LOG_CONTROL] = &log_control_region,
@@ -21,7 +20,7 @@ const region_specs regions = {
     [REGION_LANES] = &lanes_region,
     [REGION_COUNTERS] = &counters_region,
     [REGION_SHARDS] = &shards_region,
-    [REGION_GHOSTS] = &ghosts_region,
+    [REGION_DISTRICTS] = &districts_region,
     [REGION_SAMPLES] = &samples_region,
     [REGION_EVENTS] = &events_region,
     [REGION_READER_PINS] = &reader_pins_region,

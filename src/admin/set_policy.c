@@ -1,7 +1,7 @@
 #include "admin/set_policy.h"
 
 #include "policy/state.h"
-#include "store/snapshot.h"
+#include "store/read.h"
 
 /*
  * One meter's heat is nonsense to another, so each item starts again as if it were new when its
@@ -12,7 +12,7 @@ static void reset_all_heat(struct arena *arena, const struct meter *meter)
     uint64_t position = 0;
     struct snapshot item;
 
-    while ((item.place.slot = index_walk(arena, &position))) {
+    while (index_walk(arena, &position, &item.place)) {
         if (!snapshot_load(arena, &item) || item.word & SLOT_TENTATIVE)
             continue;
 
@@ -20,7 +20,7 @@ static void reset_all_heat(struct arena *arena, const struct meter *meter)
         unsigned warmth = slot_warmth(item.word);
         unsigned fresh = (warmth & WARMTH_READ) | meter->fresh(policy_tick_at(arena, sequence));
         if (fresh != warmth)
-            index_warm(item.place.slot, item.word, fresh);
+            store_set_warmth(arena, &item.place, item.word, fresh);
     }
 }
 

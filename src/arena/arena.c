@@ -72,12 +72,8 @@ static void start(struct arena *arena, int fd, const char *path, const struct he
 static enum larder_status map(struct arena *arena, uint32_t blocks, int fd, bool writable)
 {
     if (!mapping_start(&arena->mapping, &arena->layout, blocks, fd, writable))
-        return fail_errno("cannot map the cache's %s: %m; raise `ulimit -v`%s",
-                          SIZE_TEXT(layout_bytes(&arena->layout, blocks)),
-                          blocks > arena->layout.created_blocks
-                              ? ", or use `larder create --replace`, since a cache takes addresses "
-                                "for the largest size that it has had"
-                              : "");
+        return fail_errno("cannot map the cache's %s: %m; raise `ulimit -v`",
+                          SIZE_TEXT(layout_bytes(&arena->layout, blocks)));
     arena->header = (struct header *)arena->mapping.first;
     for (unsigned id = 0; id < REGIONS_MAX; id++)
         arena->region[id] = arena->mapping.first + arena->layout.region[id].offset;

@@ -43,7 +43,7 @@ struct header {
 
     alignas(2 * CACHE_LINE) uint64_t gate;
     uint64_t size;   /* The ceiling. */
-    uint64_t blocks; /* The file's length, in blocks. */
+    uint64_t blocks; /* How much of the file to map. After a shrink, the rest is a hole. */
     uint64_t policy;
     uint64_t compress_above; /* 0 for never. */
     uint64_t valid_until;    /* When the contents lapse, if the gate is timed. */

@@ -7,8 +7,8 @@
 #define SHIFT_MIN 13 /* The block shift of the smallest arena, and of the largest. */
 #define SHIFT_MAX 22
 #define SHARDS_MAX 256
-#define BUCKETS_MIN 256
-#define FILE_MAX (UINT64_C(1) << 40) /* A slot cannot point beyond this. */
+#define BLOCKS_MAX (UINT32_C(1) << 22) /* A block's number has 22 bits. */
+#define FILE_MAX (UINT64_C(1) << 40)   /* A slot cannot point beyond this. */
 
 /* Processors fetch cache lines in pairs, so regions never share a pair. */
 #define REGION_ALIGN (2 * CACHE_LINE)
@@ -18,24 +18,11 @@ static uint32_t within(uint32_t least, uint32_t value, uint32_t most)
     return MAX(least, MIN(value, most));
 }
 
-/* Double hashing visits no bucket twice if the number of buckets is prime. */
-static uint32_t prime_below(uint64_t bound)
-{
-    for (uint32_t number = (uint32_t)(bound - 1) | 1;; number -= 2) {
-        uint32_t divisor = 3;
-
-        while (divisor <= number / divisor && number % divisor)
-            divisor += 2;
-        if (divisor > number / divisor)
-            return number;
-    }
-}
-
 static uint64_t least_bytes(const struct layout *layout, const struct region_spec *spec)
 {
     return spec->fixed + (uint64_t)spec->per_lane * layout->lanes +
            (uint64_t)spec->per_shard * layout->shards +
-           (uint64_t)spec->per_block * layout->blocks_max;
+           (uint64_t)spec->per_group * layout_groups(layout->blocks_max);
 }
 
 static uint64_t planned_bytes(const struct layout *layout, const struct region_spec *spec,
@@ -57,23 +44,12 @@ static bool covers_mark(uint64_t offset, uint64_t bytes)
     return offset < MARK_OFFSET + REGION_ALIGN && offset + bytes > MARK_OFFSET;
 }
 
-static void place_index(struct layout *layout, struct region *index)
+static void place_table(struct layout *layout, struct region *table, uint64_t group_bytes)
 {
-    uint64_t end = index->offset + index->bytes;
-
-    layout->first_segment = (uint32_t)((end + layout_bytes(layout, 1) / 2) >> layout->shift);
-    index->bytes = layout_bytes(layout, layout->first_segment) - index->offset;
-    for (unsigned table = 0; table < INDEX_TABLES; table++) {
-        uint64_t bytes = index->bytes << (table ? table - 1 : 0);
-
-        layout->buckets[table] = prime_below(MIN(bytes, LARDER_SIZE_MAX / 4) / CACHE_LINE);
-    }
-}
-
-static void place_table(struct layout *layout, struct region *table, uint64_t entry_bytes)
-{
+    layout->first_segment = layout_blocks(layout, table->offset);
     layout->table_block =
-        layout->created_blocks - layout_blocks(layout, layout->created_blocks * entry_bytes);
+        layout->created_blocks -
+        layout_blocks(layout, layout_groups(layout->created_blocks) * group_bytes);
     table->offset = layout_bytes(layout, layout->table_block);
     layout->extension = layout->table_block + layout_blocks(layout, table->bytes);
 }
@@ -82,8 +58,8 @@ void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
                  uint64_t optional_bytes)
 {
     /*
-     * Opening a segment reads the whole segment table. With blocks of about 8 * sqrt(size) bytes
-     * the table is about one block long, so that costs the same per byte written at any size.
+     * Blocks have about 8 * sqrt(size) bytes. Larger ones waste more in the segments that are open
+     * or spare, and smaller ones in the segment table and at the segments' ends.
      */
     *layout = (struct layout){.shift = (69 - (unsigned)__builtin_clzll(size)) / 2};
     layout->created_blocks = (uint32_t)(size >> layout->shift);
@@ -108,25 +84,21 @@ void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
             end += bytes;
             if (placement == PLACE_KEPT)
                 layout->kept_bytes = (uint32_t)end;
-            else if (placement == PLACE_INDEX)
-                place_index(layout, &layout->region[id]);
             else if (placement == PLACE_TABLE)
-                place_table(layout, &layout->region[id], specs[id]->per_block);
+                place_table(layout, &layout->region[id], specs[id]->per_group);
         }
     }
 }
 
 static bool geometry_sound(const struct layout *layout)
 {
-    for (unsigned table = 0; table < INDEX_TABLES; table++)
-        if (layout->buckets[table] < BUCKETS_MIN)
-            return false;
-    return layout->shift >= SHIFT_MIN && layout->shift <= SHIFT_MAX && layout->lanes >= 2 &&
+    return layout->shift >= SHIFT_MIN && layout->shift <= SHIFT_MAX && layout->lanes >= 8 &&
            layout->lanes <= LANES_MAX && layout->shards >= 1 && layout->shards <= SHARDS_MAX &&
            layout->first_segment < layout->table_block &&
            layout->table_block < layout->created_blocks &&
            layout->created_blocks <= layout->extension && layout->extension <= layout->blocks_max &&
            layout_bytes(layout, layout->blocks_max) <= FILE_MAX &&
+           layout->blocks_max < BLOCKS_MAX &&
            layout->size_max <= MIN(layout_bytes(layout, layout->blocks_max), LARDER_SIZE_MAX) &&
            layout->kept_bytes >= HEADER_BYTES;
 }
@@ -139,12 +111,11 @@ static bool region_sound(const struct layout *layout, const struct region *regio
     if (spec->placement == PLACE_TABLE) {
         start = layout_bytes(layout, layout->table_block);
         end = layout_bytes(layout, layout->extension);
-        if (region->offset != start || start + (uint64_t)layout->created_blocks * spec->per_block >
-                                           layout_bytes(layout, layout->created_blocks))
+        if (region->offset != start ||
+            start + (uint64_t)layout_groups(layout->created_blocks) * spec->per_group >
+                layout_bytes(layout, layout->created_blocks))
             return false;
     }
-    if (spec->placement == PLACE_INDEX && layout->buckets[0] > region->bytes / CACHE_LINE)
-        return false;
     return region->offset >= start && region->offset <= end &&
            region->bytes <= end - region->offset &&
            (region->offset | region->bytes) % REGION_ALIGN == 0 &&

@@ -1,11 +1,11 @@
 /*
  * Where everything is. The file is an array of equal blocks:
  *
- *   | header, regions, index | segments ... | segment table | hole | late segments and indexes ...
- *   0                        first_segment  table_block     ^      extension
- *                                                           the end of the file at creation
+ *   | header, regions | segments ... | segment table | hole | late segments ...
+ *   0                 first_segment  table_block     ^      extension
+ *                                                    the end of the file at creation
  *
- * The segment table has an entry per block, and grows into the hole as the file does.
+ * The segment table has a part for each group of blocks, and grows into the hole as the file does.
  *
  * The creator plans the layout and stores it in the header. Everyone else validates a private copy
  * of that, so builds that would plan a file differently can share one.
@@ -15,9 +15,10 @@
 
 #include <larder.h>
 
-#define GROWTH_MAX 16  /* An arena can grow to this many times its initial size. */
-#define INDEX_TABLES 5 /* Each after the first doubles the index. */
-#define LANES_MAX 128  /* A lane's number has seven bits. */
+#define GROWTH_MAX 256 /* An arena can grow to this many times its initial size, */
+#define SHRINK_MAX 32  /* and shrink to this fraction of it. */
+#define GROUP_BLOCKS 64
+#define LANES_MAX 128 /* A lane's number has seven bits. */
 #define REGIONS_MAX 20
 
 #define HEADER_BYTES 1536
@@ -27,7 +28,6 @@
 enum placement {
     PLACE_KEPT,  /* Keeps its memory when the arena is retired, for the calls still under way. */
     PLACE_FIXED, /* Any other region before the segments. */
-    PLACE_INDEX, /* The last before the segments, which fills its final block. */
     PLACE_TABLE, /* At table_block. */
 };
 
@@ -38,7 +38,7 @@ enum placement {
 struct region_spec {
     uint32_t version;
     enum placement placement;
-    uint32_t fixed, per_lane, per_shard, per_block;
+    uint32_t fixed, per_lane, per_shard, per_group;
     uint32_t share;     /* If not 0, it gets this fraction of the arena: 1 / share. */
     uint32_t share_max; /* If not 0, the most bytes that `share` may give it. */
     bool optional;      /* It gets the bytes that the creator asks for, which may be none. */
@@ -52,7 +52,6 @@ struct layout {
     uint32_t shift; /* A block, and so a segment, has 1 << shift bytes. */
     uint32_t lanes, shards;
     uint32_t first_segment, table_block, created_blocks, extension, blocks_max;
-    uint32_t buckets[INDEX_TABLES];
     uint32_t kept_bytes; /* Where the last PLACE_KEPT region ends. */
     uint64_t size_max;
 
@@ -82,6 +81,12 @@ static inline uint64_t layout_bytes(const struct layout *layout, uint64_t blocks
 static inline uint32_t layout_blocks(const struct layout *layout, uint64_t bytes)
 {
     return (uint32_t)((bytes + layout_bytes(layout, 1) - 1) >> layout->shift);
+}
+
+/* How many groups `blocks` needs, rounded up. */
+static inline uint32_t layout_groups(uint32_t blocks)
+{
+    return (blocks + GROUP_BLOCKS - 1) / GROUP_BLOCKS;
 }
 
 #endif

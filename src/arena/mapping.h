@@ -4,7 +4,7 @@
  * When the file has grown, all of it is mapped again elsewhere, and `base` moves there, even in the
  * middle of a call. Both mappings show the same pages, so pointers into the old one stay good until
  * the handle unmaps it after a grace period. Only the header and the regions never move: they stay
- * in the first mapping. So never compare pointers to records, or to slots of a late index table.
+ * in the first mapping. So never compare pointers to records or slots.
  */
 #ifndef ARENA_MAPPING_H
 #define ARENA_MAPPING_H

@@ -45,7 +45,9 @@ uint64_t clock_after(uint64_t start, uint64_t ms)
 
 uint64_t clock_deadline(uint64_t ttl_ms)
 {
-    return ttl_ms ? clock_after(clock_now(), ttl_ms) : 0;
+    uint64_t deadline = ttl_ms ? clock_after(clock_now(), ttl_ms) : 0;
+
+    return ttl_ms < SECOND / MILLISECOND ? deadline : deadline - deadline % DEADLINE_GRAIN;
 }
 
 uint64_t clock_left_ms(uint64_t deadline)

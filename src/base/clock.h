@@ -16,7 +16,13 @@ uint64_t clock_now(void);
 /* The time `ms` milliseconds after `start`. On overflow, a time 290,000 years away. */
 uint64_t clock_after(uint64_t start, uint64_t ms);
 
-/* The deadline ttl_ms from now, or 0 (never) if ttl_ms is 0. */
+/* A deadline that is a multiple of this takes less space in a record. */
+#define DEADLINE_GRAIN 256
+
+/*
+ * The deadline ttl_ms from now, or 0 (never) if ttl_ms is 0. One that is a second or more away is
+ * rounded down to the grain.
+ */
 uint64_t clock_deadline(uint64_t ttl_ms);
 
 /* The milliseconds left, rounded up and at least 1. Returns 0 if there is no deadline. */

@@ -46,6 +46,12 @@ _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
         first_##n before second_##n ? first_##n : second_##n;                                      \
     })
 
+/* Subtracts, stopping at 0. */
+static inline uint64_t less(uint64_t amount, uint64_t by)
+{
+    return amount - MIN(by, amount);
+}
+
 #ifdef LARDER_FAULTS
 /* The test program defines these. Each is called just before the access. */
 void fault_before_write(const char *point);

@@ -15,14 +15,35 @@
 
 #define BUCKET_SLOTS 7
 
+/* Keys are of this many classes, by their tags. Each class probes with a stride of its own. */
+#define CLASSES 8
+#define OVERFLOW_MAX 15
+
 struct bucket {
     uint64_t slot[BUCKET_SLOTS];
-    /*
-     * How many keys probed past this bucket and are stored in a later one. It rises before such an
-     * insert and falls after the removal, so a crash can only leave it high, which costs a probe.
-     */
-    uint64_t overflow;
+    union {
+        uint64_t word;
+        struct {
+            /*
+             * Four bits for each class: how many of its keys probed past this bucket, and are in a
+             * later one. A count rises before such an insert and falls after the removal, so a
+             * crash can only leave it high, which costs a probe. At OVERFLOW_MAX it sticks.
+             */
+            uint32_t overflow;
+            uint32_t ghosts; /* The policy's to interpret. */
+        };
+    };
 };
+
+static inline unsigned tag_class(unsigned tag)
+{
+    return tag % CLASSES;
+}
+
+static ALWAYS_INLINE unsigned bucket_overflow(const struct bucket *bucket, unsigned class)
+{
+    return shared_load(&bucket->overflow) >> 4 * class & OVERFLOW_MAX;
+}
 
 /*
  * A bit for each slot that has the tag. Tag 0 finds the empty ones.
@@ -30,23 +51,28 @@ struct bucket {
  * The loads are wide and unordered, so a match is a hint, and the slot must be loaded again. A key
  * that is present throughout is never missed, since its tag does not change.
  */
-static ALWAYS_INLINE unsigned bucket_match(const struct bucket *bucket, uint16_t tag)
+static ALWAYS_INLINE unsigned bucket_match(const struct bucket *bucket, unsigned tag)
 {
     READ_POINT();
 #if defined(__SSE2__)
     const __m128 *pair = (const __m128 *)bucket;
     __m128i low = _mm_castps_si128(_mm_shuffle_ps(pair[0], pair[1], _MM_SHUFFLE(3, 1, 3, 1)));
     __m128i high = _mm_castps_si128(_mm_shuffle_ps(pair[2], pair[3], _MM_SHUFFLE(3, 1, 3, 1)));
-    __m128i tags = _mm_packs_epi32(_mm_srai_epi32(low, 16), _mm_srai_epi32(high, 16));
+    __m128i tags = _mm_packs_epi32(_mm_srli_epi32(low, 17), _mm_srli_epi32(high, 17));
     __m128i equal = _mm_cmpeq_epi16(tags, _mm_set1_epi16((short)tag));
 
     return (unsigned)_mm_movemask_epi8(_mm_packs_epi16(equal, equal)) & 0x7f;
 #else
     const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 0};
-    uint16x8_t tags = vld4q_u16((const uint16_t *)bucket).val[3];
+    uint16x8_t tags = vshrq_n_u16(vld4q_u16((const uint16_t *)bucket).val[3], 1);
 
-    return vaddvq_u16(vandq_u16(vceqq_u16(tags, vdupq_n_u16(tag)), bits));
+    return vaddvq_u16(vandq_u16(vceqq_u16(tags, vdupq_n_u16((uint16_t)tag)), bits));
 #endif
+}
+
+static inline unsigned bucket_occupied(const struct bucket *bucket)
+{
+    return bucket_match(bucket, 0) ^ 0x7f;
 }
 
 #endif

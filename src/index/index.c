@@ -1,118 +1,94 @@
 #include "index/index.h"
 
-#include "base/random.h"
+#include "index/migration.h"
+#include "index/move.h"
 
-bool probe_advance(struct probe *probe, struct arena *arena)
+void index_count_overflow(const struct arena *arena, const struct place *place, int change)
 {
-    struct place *place = &probe->place;
+    unsigned class = tag_class(hash_tag(place->hash));
+    struct spot spot = place->spot;
 
-    do {
-        if (shared_load(&probe->table.bucket[probe->at].overflow) && place->step + 1 < PROBE_MAX) {
-            place->step++;
-            probe->at = next_bucket(probe->table, probe->hash, probe->at);
-        } else if (place->table + 1 < tables_count(arena).searched) {
-            place->step = 0;
-            probe->table = table_at(arena, ++place->table);
-            probe->at = spread((uint32_t)probe->hash, probe->table.buckets);
-        } else {
+    for (unsigned step = 0; step < place->step; step++) {
+        uint64_t seen, count;
+
+        spot_step(arena, &spot, -probe_stride(class));
+        do {
+            seen = shared_load(&spot.page[spot.at].word);
+            count = seen >> 4 * class & OVERFLOW_MAX;
+        } while (count != OVERFLOW_MAX && (count || change > 0) &&
+                 !shared_cas(index_overflow, &spot.page[spot.at].word, seen,
+                             seen + ((uint64_t)change << 4 * class)));
+    }
+}
+
+bool index_withdraw(const struct arena *arena, const struct place *place, uint64_t word)
+{
+    bool withdrawn = shared_cas(index_withdraw, place->slot, word, 0);
+
+    index_count_overflow(arena, place, -1);
+    return withdrawn;
+}
+
+/*
+ * While a page drains, a key's new slot may be found before its old one is empty. Readers still
+ * believe the old one, so the search for the record starts there again, and ends any move first.
+ */
+bool index_change_slowly(struct arena *arena, struct lane *lane, struct place *place,
+                         uint64_t *seen, uint64_t word)
+{
+    while (index_locate(arena, place->hash, slot_location(*seen), place)) {
+        if (!place_pin(arena, lane, place))
+            continue;
+
+        uint64_t found = shared_load(place->slot);
+        if (slot_stage(found) == STAGE_MOVED && slot_location(found) == slot_location(*seen)) {
+            move_help(arena, lane, place, found);
             return false;
         }
-        probe->matches = bucket_match(&probe->table.bucket[probe->at], hash_tag(probe->hash));
-    } while (!probe->matches);
-    return true;
-}
-
-/* Each step tries every open table, so a key goes to another table before it overflows a bucket. */
-bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place)
-{
-    unsigned open = tables_count(arena).open;
-    uint32_t at[INDEX_TABLES];
-
-    for (unsigned step = 0; step < steps; step++) {
-        for (unsigned number = 0; number < open; number++) {
-            struct table table = number ? table_at(arena, number) : table_first(arena);
-
-            at[number] =
-                step ? next_bucket(table, hash, at[number]) : spread((uint32_t)hash, table.buckets);
-            struct bucket *bucket = &table.bucket[at[number]];
-            for (unsigned empty = bucket_match(bucket, 0); empty; empty &= empty - 1) {
-                *place = (struct place){&bucket->slot[__builtin_ctz(empty)], number, step};
-                if (!shared_load(place->slot))
-                    return true;
-            }
-        }
-    }
-    return false;
-}
-
-static void count_overflow(struct arena *arena, uint64_t hash, const struct place *place, int by)
-{
-    if (!place->step)
-        return;
-
-    struct table table = table_at(arena, place->table);
-    uint32_t at = spread((uint32_t)hash, table.buckets);
-    for (unsigned step = 0; step < place->step; step++) {
-        shared_add(index_overflow, &table.bucket[at].overflow, (uint64_t)by);
-        at = next_bucket(table, hash, at);
-    }
-}
-
-bool index_claim(struct arena *arena, uint64_t hash, uint64_t word, struct place *place)
-{
-    do {
-        count_overflow(arena, hash, place, 1);
-        if (shared_cas(index_claim, place->slot, 0, word))
-            return true;
-        count_overflow(arena, hash, place, -1);
-    } while (index_vacancy(arena, hash, PROBE_MAX, place));
-    return false;
-}
-
-void index_vacated(struct arena *arena, uint64_t hash, const struct place *place)
-{
-    count_overflow(arena, hash, place, -1);
-}
-
-bool index_change(uint64_t *slot, uint64_t *seen, uint64_t word)
-{
-    while (!shared_cas(index_change, slot, *seen, word)) {
-        uint64_t found = shared_load(slot);
-
+        if (slot_location(found) != slot_location(*seen) || slot_stage(found) == STAGE_COPY)
+            continue;
         if (!slot_same(found, *seen))
             return false;
-        if (word)
+        if (word && found != *seen)
             word = slot_with_warmth(word, slot_warmth(found));
         *seen = found;
+        if (shared_cas(index_change, place->slot, found, word))
+            return true;
     }
-    return true;
+    return false;
 }
 
-uint64_t *index_walk(struct arena *arena, uint64_t *position)
+/* Marks the slot, or ends its move. Both of the hash's pages are held. */
+static bool mark_held(struct arena *arena, const struct place *place, uint64_t seen)
 {
-    uint64_t at = *position % POSITION_TABLE(1);
+    struct place first;
 
-    for (uint64_t number = *position / POSITION_TABLE(1); number < tables_count(arena).searched;
-         number++, at = 0) {
-        struct table table = table_at(arena, (unsigned)number);
+    if (!index_locate(arena, place->hash, slot_location(seen), &first))
+        return false;
 
-        for (; at / 8 < table.buckets; at = (at | 7) + 1) {
-            struct bucket *bucket = &table.bucket[at / 8];
-            unsigned occupied = (~bucket_match(bucket, 0) & 0x7f) >> at % 8;
-
-            if (occupied) {
-                at += (unsigned)__builtin_ctz(occupied);
-                *position = POSITION_TABLE(number) + at + 1;
-                return &bucket->slot[at % 8];
-            }
-        }
-    }
-    return NULL;
+    uint64_t found = shared_load(first.slot);
+    if (first.shape != place->shape)
+        return false;
+    if (slot_stage(found) == STAGE_MOVED && slot_location(found) == slot_location(seen))
+        move_finish(arena, &first, found);
+    return slot_same(found, seen) &&
+           shared_cas(index_mark_unpinned, first.slot, found, found | SLOT_DEAD);
 }
 
-uint64_t index_random_position(struct arena *arena)
+bool index_mark_unpinned(struct arena *arena, const struct place *place, uint64_t seen)
 {
-    unsigned number = random_below(tables_count(arena).searched);
+    struct route route = route_of(arena, place->shape, place->hash);
+    struct spot spots[2];
+    unsigned held = 0;
 
-    return POSITION_TABLE(number) + UINT64_C(8) * random_below(table_at(arena, number).buckets);
+    while (held <= route.draining &&
+           home_find(arena, route.first + held, place->hash, &spots[held]) &&
+           page_hold(arena, spots[held].segment))
+        held++;
+
+    bool marked = held > route.draining && index_shape(arena) == place->shape &&
+                  mark_held(arena, place, seen);
+    while (held-- > 0)
+        page_let_go(arena, spots[held].segment);
+    return marked;
 }

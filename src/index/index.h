@@ -1,122 +1,125 @@
-/* Finding, claiming and changing slots. The index knows hashes and locations, never keys. */
+/* Claiming, changing and moving slots. Each of these pins the page that it writes to. */
 #ifndef INDEX_INDEX_H
 #define INDEX_INDEX_H
 
-#include "index/tables.h"
+#include "index/probe.h"
 
-/* No key is further than this from its first bucket. Every table has more buckets. */
-#define PROBE_MAX 128
-
-/* A slot, with the table and the probe step at which its key finds it. */
-struct place {
-    uint64_t *slot;
-    unsigned table, step;
-};
-
-/* Walks the slots that have a hash's tag, by double hashing. */
-struct probe {
-    struct place place; /* The slot that probe_next() found last. */
-    uint64_t hash;
-    struct table table;
-    uint32_t at;
-    unsigned matches;
-};
-
-/* Spreads a 32-bit hash over a range. */
-static inline uint32_t spread(uint32_t hash, uint32_t range)
+/* About how many slots are in use. */
+static inline uint64_t index_used(const struct arena *arena)
 {
-    return (uint32_t)((uint64_t)hash * range >> 32);
+    return (uint64_t)MAX((int64_t)shared_load(&index_control(arena)->used), 0);
 }
 
-static inline struct bucket *index_home(const struct arena *arena, uint64_t hash)
+/* Counts a slot as filled or emptied. A lane reports its count now and then. */
+static ALWAYS_INLINE void index_count(const struct arena *arena, struct lane *lane, int change)
 {
-    struct table table = table_first(arena);
+    uint64_t count = (uint64_t)lane->slots + (uint64_t)change, most = page_buckets(arena) / 32;
 
-    return &table.bucket[spread((uint32_t)hash, table.buckets)];
-}
-
-static inline uint32_t next_bucket(struct table table, uint64_t hash, uint32_t at)
-{
-    uint32_t stride = 1 + spread((uint32_t)(hash >> 16), table.buckets - 1);
-
-    return at < table.buckets - stride ? at + stride : at - (table.buckets - stride);
-}
-
-static inline struct bucket *index_second(const struct arena *arena, uint64_t hash)
-{
-    struct table table = table_first(arena);
-
-    return &table.bucket[next_bucket(table, hash, spread((uint32_t)hash, table.buckets))];
-}
-
-static ALWAYS_INLINE void probe_start(struct probe *probe, const struct arena *arena, uint64_t hash)
-{
-    *probe = (struct probe){.hash = hash, .table = table_first(arena)};
-    probe->at = spread((uint32_t)hash, probe->table.buckets);
-    probe->matches = bucket_match(&probe->table.bucket[probe->at], hash_tag(hash));
-}
-
-/* Moves to the next bucket that has a match. */
-bool probe_advance(struct probe *probe, struct arena *arena);
-
-static ALWAYS_INLINE bool probe_next(struct probe *probe, struct arena *arena)
-{
-    struct bucket *bucket = &probe->table.bucket[probe->at];
-
-    if (!probe->matches) {
-        if (!shared_load(&bucket->overflow) && !tables_several(arena))
-            return false;
-        if (!probe_advance(probe, arena))
-            return false;
-        bucket = &probe->table.bucket[probe->at];
+    if (caa_unlikely(count + most > 2 * most)) {
+        shared_add(index_count, &index_control(arena)->used, count);
+        count = 0;
     }
-    probe->place.slot = &bucket->slot[__builtin_ctz(probe->matches)];
-    probe->matches &= probe->matches - 1;
+    shared_store(lane_count_slots, &lane->slots, (int64_t)count);
+}
+
+/* Pins a place's page. Returns false if the shape has changed, so that the page may be gone. */
+static ALWAYS_INLINE bool place_pin(const struct arena *arena, struct lane *lane,
+                                    const struct place *place)
+{
+    lane_pin(lane, PIN_PAGE, place->spot.segment);
+    return index_shape(arena) == place->shape;
+}
+
+/* Finds an empty slot within `steps` buckets, in the table that takes the hash's inserts. */
+static ALWAYS_INLINE bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps,
+                                        struct place *place)
+{
+    do {
+        place->hash = hash;
+        place->shape = index_shape(arena);
+
+        struct route route = route_of(arena, place->shape, hash);
+        place->draining = route.draining;
+        if (!home_find(arena, route.first + route.draining, hash, &place->spot))
+            continue;
+        for (place->step = 0; place->step < steps; place->step++) {
+            struct bucket *bucket = &place->spot.page[place->spot.at];
+
+            for (unsigned empty = bucket_match(bucket, 0); empty; empty &= empty - 1)
+                if (!shared_load(place->slot = &bucket->slot[__builtin_ctz(empty)]))
+                    return true;
+            spot_step(arena, &place->spot, probe_stride(tag_class(hash_tag(hash))));
+        }
+    } while (!shape_holds(arena, place->shape));
+    return false;
+}
+
+/* Raises or lowers the overflow counts of the buckets before a place, whose page is pinned. */
+void index_count_overflow(const struct arena *arena, const struct place *place, int change);
+
+/*
+ * Stores a tentative `word` in the empty slot at *place. If that slot has been taken since, or the
+ * shape has changed, finds another and updates *place. Returns false if there is none.
+ *
+ * Order: a full barrier. The record's bytes land before the slot does, and the claim before the
+ * caller's search for a twin and its check of the shape.
+ */
+static ALWAYS_INLINE bool index_claim(struct arena *arena, struct lane *lane, struct place *place,
+                                      uint64_t word)
+{
+    do {
+        if (!place_pin(arena, lane, place))
+            continue;
+        if (place->step)
+            index_count_overflow(arena, place, 1);
+        if (shared_cas(index_claim, place->slot, 0, word))
+            return true;
+        index_count_overflow(arena, place, -1);
+    } while (index_vacancy(arena, place->hash, PROBE_MAX, place));
+    return false;
+}
+
+/* Empties a slot that index_claim() filled, if nobody has ousted it. Returns false if one has. */
+bool index_withdraw(const struct arena *arena, const struct place *place, uint64_t word);
+
+bool index_change_slowly(struct arena *arena, struct lane *lane, struct place *place,
+                         uint64_t *seen, uint64_t word);
+
+/*
+ * Changes a slot from *seen to `word`, which may be 0. Follows the key if it has moved, and updates
+ * *place. Returns false if anything but its warmth has changed first, or if it was in the middle of
+ * a move. If only the warmth has changed, the newer warmth is kept, and *seen is updated. The
+ * caller has pinned or owns the old record's segment, so that location cannot be reused meanwhile.
+ *
+ * Order: a full barrier. Pairs with the acquiring load in place_load().
+ */
+static ALWAYS_INLINE bool index_change(struct arena *arena, struct lane *lane, struct place *place,
+                                       uint64_t *seen, uint64_t word)
+{
+    if (caa_unlikely(place->draining || !place_pin(arena, lane, place) ||
+                     !shared_cas(index_change, place->slot, *seen, word)) &&
+        !index_change_slowly(arena, lane, place, seen, word))
+        return false;
+    if (!word) {
+        if (place->step)
+            index_count_overflow(arena, place, -1);
+        index_count(arena, lane, -1);
+    }
     return true;
 }
 
-/* Finds an empty slot within `steps` probe steps, in any open table. */
-bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place);
-
-/*
- * Stores `word` in the empty slot at *place. If that slot has been taken since, finds another and
- * updates *place. Returns false if there is none.
- *
- * Order: a full barrier. The record's bytes land before the slot does, and the claim before the
- * caller's search for a twin.
- */
-bool index_claim(struct arena *arena, uint64_t hash, uint64_t word, struct place *place);
-
-/* Lowers the overflow counts that a claim raised. Once per claim, after its slot is emptied. */
-void index_vacated(struct arena *arena, uint64_t hash, const struct place *place);
-
-/*
- * Changes a slot from *seen to `word`. Returns false if anything but its warmth has changed first.
- * If only the warmth has, the newer warmth is kept, and *seen is updated. The caller has pinned or
- * owns the old record's segment, so that location cannot be reused meanwhile.
- *
- * Order: a full barrier. Pairs with the acquiring load of a slot in snapshot_load().
- */
-bool index_change(uint64_t *slot, uint64_t *seen, uint64_t word);
-
-/* Sets a slot's warmth, unless the slot has changed since it was `seen`. */
-static inline void index_warm(uint64_t *slot, uint64_t seen, unsigned warmth)
+/* Sets a slot's warmth, unless the slot or the shape has changed since it was `seen`. */
+static inline void index_warm(const struct arena *arena, struct lane *lane,
+                              const struct place *place, uint64_t seen, unsigned warmth)
 {
-    (void)shared_cas(index_warm, slot, seen, slot_with_warmth(seen, warmth));
+    if (place_pin(arena, lane, place))
+        (void)shared_cas(index_warm, place->slot, seen, slot_with_warmth(seen, warmth));
 }
 
 /*
- * Walks the occupied slots in order. A position is 0 only at the start of a walk.
- *
- *   42    40 39                 0
- *   | table | 8 * bucket + slot |
+ * Sets SLOT_DEAD for a caller that has no lane. Returns false if the slot was not as `seen`, or if
+ * it was in the middle of a move.
  */
-#define POSITION_TABLE(table) ((uint64_t)(table) << 40)
-
-/* Returns the first occupied slot at or after *position, or NULL, and moves *position past it. */
-uint64_t *index_walk(struct arena *arena, uint64_t *position);
-
-/* A random position in a table that is searched. */
-uint64_t index_random_position(struct arena *arena);
+bool index_mark_unpinned(struct arena *arena, const struct place *place, uint64_t seen);
 
 #endif

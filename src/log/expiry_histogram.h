@@ -15,8 +15,9 @@ bool expiry_histogram_fill(struct arena *arena, uint32_t segment);
 
 /*
  * Estimates the expired bytes of a sealed segment. Until a quarter of it has expired, the estimate
- * is low by at most a sixteenth of the segment.
+ * is low by at most a sixteenth of the segment. Lowers *until to when the estimate next rises.
  */
-uint64_t expiry_histogram_bytes(const struct segment *entry, uint64_t written, uint64_t now);
+uint64_t expiry_histogram_bytes(const struct segment *entry, uint64_t written, uint64_t now,
+                                uint64_t *until);
 
 #endif

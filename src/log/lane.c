@@ -4,7 +4,8 @@
 
 #include "log/segment.h"
 
-const struct region_spec lanes_region = {1, PLACE_KEPT, .per_lane = sizeof(struct lane)};
+const struct region_spec lanes_region = {
+    2, PLACE_KEPT, .per_lane = sizeof(struct lane) + sizeof(struct lane) / LANES_PER_GUEST};
 
 _Static_assert(sizeof(struct lane) % (2 * (size_t)CACHE_LINE) == 0, "lanes share no pair of lines");
 
@@ -22,6 +23,21 @@ struct lane *lane_try(const struct arena *arena)
         if (lane_take(arena, lane_at(arena, number), 0))
             return lane_at(arena, number);
         number = number + 1 < usable ? number + 1 : 0;
+    }
+    return NULL;
+}
+
+struct lane *lane_try_guest(const struct arena *arena)
+{
+    unsigned guests = lanes_all(arena) - arena->layout.lanes, cpu = (unsigned)sched_getcpu();
+
+    for (unsigned tried = 0; arena_token(arena) && tried < 2 * guests; tried++) {
+        struct lane *lane = lane_at(arena, arena->layout.lanes + (cpu + tried) % guests);
+        uint64_t owner = shared_load(&lane->owner);
+
+        if ((!owner || (tried >= guests && !liveness_alive(&arena->liveness, owner))) &&
+            lane_take(arena, lane, owner))
+            return lane;
     }
     return NULL;
 }
@@ -67,7 +83,9 @@ uint64_t lanes_minted(const struct arena *arena)
 void pins_gather(const struct arena *arena, struct pins *pins)
 {
     pins->count = 0;
-    for (unsigned number = 0; number < arena->layout.lanes; number++) {
+    for (unsigned number = 0; number < lanes_all(arena); number++) {
+        if (!shared_acquire(&lane_at(arena, number)->owner))
+            continue;
         for (enum pin pin = 0; pin < PIN_COUNT; pin++) {
             uint32_t segment = (uint32_t)shared_acquire(&lane_at(arena, number)->pin[pin]);
 

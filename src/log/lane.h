@@ -2,6 +2,9 @@
  * A lane is the right to write. A writer takes any free one, and holds it for one operation. The
  * lane owns its open segments, so appending needs no atomics, and it says what its holder is in
  * the middle of, so that whoever adopts it after a death can tidy up.
+ *
+ * After the writers' lanes come a few guest lanes. They serve readers that change a slot, and only
+ * ever pin. So a stopped reader keeps no writer out.
  */
 #ifndef LOG_LANE_H
 #define LOG_LANE_H
@@ -14,22 +17,48 @@ enum { REGION_LANES = 6 };
 extern const struct region_spec lanes_region;
 
 enum pin {
-    PIN_KEY,   /* The segment of the record that the operation has looked up. */
-    PIN_OTHER, /* The segment of another record, which it removes along the way. */
+    PIN_KEY,      /* The segment of the record that the operation has looked up. */
+    PIN_OTHER,    /* The segment of another record, which it removes along the way. */
+    PIN_PAGE,     /* The page of the index in which it changes a slot. */
+    PIN_OLD_PAGE, /* The page that is being drained, when it needs both. */
     PIN_COUNT
+};
+
+/* The lane's progress in reclaim/, which goes on from one write to the next. */
+struct upkeep {
+    int64_t ahead;     /* Units of work that the lane may write before its next turn of upkeep. */
+    uint64_t interval; /* What `ahead` started from. */
+    uint64_t cursor;   /* How far the victim has been cleaned. */
+    struct verdict {
+        uint64_t cut, bar;
+        uint16_t policy, severity;
+        uint32_t spares;
+    } verdict;                 /* How to clean the victim: see reclaim/verdict.h. */
+    uint32_t sampled, coldest; /* Samples in the search for a victim, and the best one's segment. */
+    uint64_t taken_at;         /* The log's sequence when the victim was taken. */
+    uint64_t sized_at;         /* The same, when the lane last considered shrinking the index. */
+    uint32_t evictions;        /* Victims since the last whole segment was gained, */
+    int32_t gained;            /* and the bytes gained from them. */
 };
 
 struct lane {
     uint64_t owner;          /* A process's token, or 0. */
     uint64_t beat;           /* Rises while the holder makes progress. */
-    uint64_t pin[PIN_COUNT]; /* Segments that may not be reused, or 0. */
+    uint64_t pin[PIN_COUNT]; /* Segments that may not be reused while the lane is held, or 0. */
     uint64_t open[QUEUES];   /* Segments being filled, or 0. */
     uint64_t minted;         /* The last id minted. */
     uint64_t building;       /* Chunks from this id on have no head yet. 0 for none. */
     uint64_t declared;       /* The size of the big write under way, or 0. */
     uint64_t orphan_bytes;   /* Bytes of chunks that a death now would leave unaccounted for. */
-    uint64_t padding[6];
+    uint64_t opening;        /* The segment that it last tried to open. */
+    uint64_t victim;         /* The segment that it is cleaning, or is about to take, or 0. */
+    int64_t slots;           /* Slots filled less those emptied, and not yet reported. */
+    struct upkeep upkeep;
+    uint64_t moving_hash, moving_word; /* The key that it last began to move in the index. */
+    uint64_t padding[5];
 };
+
+#define LANES_PER_GUEST 4
 
 /* An id has its lane's number in the low byte, so a lane's consecutive ids differ by this. */
 #define ID_STEP 256
@@ -44,6 +73,12 @@ static inline unsigned lane_number(const struct arena *arena, const struct lane 
     return (unsigned)(lane - lane_at(arena, 0));
 }
 
+/* The number of lanes, guests included. */
+static inline unsigned lanes_all(const struct arena *arena)
+{
+    return arena->layout.lanes + arena->layout.lanes / LANES_PER_GUEST;
+}
+
 /* Order: a full barrier. Pairs with lane_release(), so the last holder's writes are all seen. */
 static inline bool lane_take(const struct arena *arena, struct lane *lane, uint64_t from)
 {
@@ -54,17 +89,21 @@ static inline bool lane_take(const struct arena *arena, struct lane *lane, uint6
 /* Takes a free lane, or returns NULL. */
 struct lane *lane_try(const struct arena *arena);
 
+/* The same for a guest lane. If none is free, it takes a dead reader's. */
+struct lane *lane_try_guest(const struct arena *arena);
+
 static inline void lane_beat(struct lane *lane)
 {
     shared_store(lane_beat, &lane->beat, lane->beat + 1);
 }
 
 /*
- * Pins a segment. The caller then checks that a slot still points into the segment. If one does,
- * the segment is not reused until it is unpinned.
+ * Pins a segment. The caller then checks that a slot, or the index's shape, still points to the
+ * segment. If so, the segment is not reused until it is unpinned or the lane released.
  *
  * Order: a full barrier. Pairs with the one before pins_gather() in segment_free(): either we see
- * the slot changed, or the cleaner sees the pin.
+ * the slot changed, or the cleaner sees the pin. If the pin is left from the last holder, taking
+ * the lane was that barrier.
  */
 static inline void lane_pin(struct lane *lane, enum pin pin, uint32_t segment)
 {
@@ -78,10 +117,14 @@ static inline void lane_unpin(struct lane *lane, enum pin pin)
         shared_release(lane_unpin, &lane->pin[pin], 0);
 }
 
+static inline void lane_unpin_all(struct lane *lane)
+{
+    for (enum pin pin = 0; pin < PIN_COUNT; pin++)
+        lane_unpin(lane, pin);
+}
+
 static inline void lane_release(struct lane *lane)
 {
-    lane_unpin(lane, PIN_KEY);
-    lane_unpin(lane, PIN_OTHER);
     lane_beat(lane);
     shared_release(lane_release, &lane->owner, 0);
 }
@@ -113,7 +156,7 @@ uint64_t lanes_minted(const struct arena *arena);
 
 struct pins {
     unsigned count;
-    uint32_t segment[LANES_MAX * PIN_COUNT];
+    uint32_t segment[(LANES_MAX + LANES_MAX / LANES_PER_GUEST) * PIN_COUNT];
 };
 
 void pins_gather(const struct arena *arena, struct pins *pins);

@@ -1,15 +1,30 @@
 /*
- * A record of the log. It never changes once a slot points to it.
+ * A record of the log. Apart from a counter's cell (cell.h), it never changes once a slot points to
+ * it. It is aligned to 4 bytes, has at least 8, and takes one of four forms:
  *
- *   | header: 8 | the fields that it has: 8 each | key | body | padding to 8 |
+ *   short  | header: 4 | key | body |                       a small string with no fields
+ *   timed  | header: 8 | key | body |                       the same with a deadline
  *
- *   63   48 47    40 39   32 31       16 15       0
- *   | flags | options | kind | body_len | key_len |
+ *          63            25   24   23   18 17        9 8       2 1    0
+ *          | deadline / 256 | copy | flags | body_len | key_len | form |
+ *
+ *   long   | header: 8 | the fields that it has: 8 each | key | body |
+ *   cell   the same, with a cell for its body
+ *
+ *          63   48 47     40 39  32 31      16 15      2 1    0
+ *          | flags | options | kind | body_len | key_len | form |
  */
 #ifndef LOG_RECORD_H
 #define LOG_RECORD_H
 
 #include "arena/arena.h"
+#include "base/clock.h"
+#include "log/cell.h"
+
+#define RECORD_ALIGN 4
+#define RECORD_MIN 8
+
+enum form { FORM_SHORT, FORM_TIMED, FORM_LONG, FORM_CELL };
 
 /* An item's kind is its enum larder_type. */
 #define KIND_ITEMS (LARDER_ZSET + 1)
@@ -33,6 +48,7 @@ enum field {
 #define OPTION_COMPRESSED 0x20U
 #define OPTION_HEAD 0x40U /* The body starts with a struct descriptor. */
 #define OPTION_COPY 0x80U /* The value can be computed again. Only the policy heeds this. */
+#define OPTION_CELL 0x01U /* Only in struct record. In the log, the form says so. */
 
 /* Describes a value that is kept in chunks. A chunk's key is its id: 8 bytes, never reused. */
 struct descriptor {
@@ -50,29 +66,73 @@ struct record {
     uint32_t size; /* Set by record_decode() and record_measure(). */
     const unsigned char *key, *body;
     uint64_t field[FIELD_COUNT];
+    int64_t number; /* What a cell held when it was decoded, or is to hold. */
 };
 
-#define HEADER_KEY_LEN(header) ((size_t)(uint16_t)(header))
-#define HEADER_BODY_LEN(header) ((size_t)(uint16_t)((header) >> 16))
-#define HEADER_KIND(header) ((unsigned)(uint8_t)((header) >> 32))
-#define HEADER_OPTIONS(header) ((unsigned)(uint8_t)((header) >> 40))
-#define HEADER_FLAGS(header) ((unsigned)((header) >> 48))
+#define HEADER_FORM(header) ((enum form)((header)&3))
 
-/* Where the key starts. The constant is a table of the popcounts of 0 to 15, one hex digit each. */
-static inline size_t record_key_offset(unsigned options)
+#define SHORT_KEY_MAX 0x7f
+#define SHORT_BODY_MAX 0x1ff
+#define SHORT_FLAGS_MAX 0x3f
+#define SHORT_KEY_LEN(header) ((size_t)((header) >> 2 & SHORT_KEY_MAX))
+#define SHORT_BODY_LEN(header) ((size_t)((header) >> 9 & SHORT_BODY_MAX))
+#define SHORT_FLAGS(header) ((unsigned)((header) >> 18 & SHORT_FLAGS_MAX))
+#define SHORT_COPY (UINT64_C(1) << 24)
+#define TIMED_DEADLINE(header) (((header) >> 25) * DEADLINE_GRAIN)
+
+#define LONG_KEY_LEN(header) ((size_t)((uint16_t)(header) >> 2))
+#define LONG_BODY_LEN(header) ((size_t)(uint16_t)((header) >> 16))
+#define LONG_KIND(header) ((unsigned)(uint8_t)((header) >> 32))
+#define LONG_OPTIONS(header) ((unsigned)(uint8_t)((header) >> 40))
+#define LONG_FLAGS(header) ((unsigned)((header) >> 48))
+
+/* A word of a record. It is not aligned, so a load may be torn until it is validated. */
+typedef uint64_t record_word __attribute__((aligned(RECORD_ALIGN), may_alias));
+
+static ALWAYS_INLINE uint64_t record_load(const void *word)
+{
+    READ_POINT();
+    return *(const volatile record_word *)word;
+}
+
+static ALWAYS_INLINE void record_store(void *word, uint64_t value)
+{
+    FAULT_POINT(record_header);
+    *(volatile record_word *)word = value;
+}
+
+/* Where the key starts in the long forms. The constant is a table of the popcounts of 0 to 15. */
+static inline size_t long_key_offset(unsigned options)
 {
     return 8 * (1 + (UINT64_C(0x4332322132212110) >> (options & 15) * 4 & 7) + (options >> 4 & 1));
 }
 
+static inline size_t short_key_offset(enum form form)
+{
+    return form == FORM_SHORT ? 4 : 8;
+}
+
 static inline size_t record_padded(size_t bytes)
 {
-    return (bytes + 7) & ~(size_t)7;
+    return (bytes + RECORD_ALIGN - 1) & ~(size_t)(RECORD_ALIGN - 1);
+}
+
+static inline size_t short_size(enum form form, size_t key_len, size_t body_len)
+{
+    return MAX(record_padded(short_key_offset(form) + key_len + body_len), RECORD_MIN);
 }
 
 static inline size_t header_record_size(uint64_t header)
 {
-    return record_padded(record_key_offset(HEADER_OPTIONS(header)) + HEADER_KEY_LEN(header) +
-                         HEADER_BODY_LEN(header));
+    if (HEADER_FORM(header) <= FORM_TIMED)
+        return short_size(HEADER_FORM(header), SHORT_KEY_LEN(header), SHORT_BODY_LEN(header));
+    return record_padded(long_key_offset(LONG_OPTIONS(header)) + LONG_KEY_LEN(header) +
+                         LONG_BODY_LEN(header));
+}
+
+static inline bool record_is_cell(const struct record *record)
+{
+    return record->options & OPTION_CELL;
 }
 
 static inline bool record_is_chunk(const struct record *record)
@@ -104,7 +164,7 @@ static inline bool record_is_head(const struct record *record)
 /* Is the body the value itself? */
 static inline bool record_is_plain(const struct record *record)
 {
-    return !(record->options & (OPTION_COMPRESSED | OPTION_HEAD));
+    return !(record->options & (OPTION_COMPRESSED | OPTION_HEAD | OPTION_CELL));
 }
 
 static inline bool record_is_copy(const struct record *record)
@@ -126,6 +186,32 @@ static inline uint64_t record_footprint(const struct record *record)
     return record->size + (record_is_head(record) ? record_descriptor(record).bytes : 0);
 }
 
+static ALWAYS_INLINE void decode_short(const unsigned char *start, uint64_t header,
+                                       struct record *record)
+{
+    enum form form = HEADER_FORM(header);
+
+    *record = (struct record){
+        .options = header & SHORT_COPY ? OPTION_COPY : 0,
+        .flags = SHORT_FLAGS(header),
+        .key_len = SHORT_KEY_LEN(header),
+        .body_len = SHORT_BODY_LEN(header),
+        .size = short_size(form, SHORT_KEY_LEN(header), SHORT_BODY_LEN(header)),
+        .key = start + short_key_offset(form),
+        .body = start + short_key_offset(form) + SHORT_KEY_LEN(header),
+        .field[FIELD_DEADLINE] = form == FORM_TIMED ? TIMED_DEADLINE(header) : 0,
+    };
+}
+
+/* A file is mapped in whole segments, so a record that passes this is mapped if its start is. */
+static inline bool within_segment(const struct arena *arena, uint64_t location, size_t size)
+{
+    return !((location ^ (location + size - 1)) >> arena->layout.shift);
+}
+
+bool record_decode_long(const struct arena *arena, uint64_t location, uint64_t header,
+                        struct record *record);
+
 /*
  * Reads the header and fields at a location. Returns false if they cannot be a record's. Whatever
  * the bytes are, the key and the body then lie within the file.
@@ -133,70 +219,47 @@ static inline uint64_t record_footprint(const struct record *record)
 static ALWAYS_INLINE bool record_decode(struct arena *arena, uint64_t location,
                                         struct record *record)
 {
-    if (!arena_holds(arena, location, 8))
+    if (!arena_holds(arena, location, RECORD_MIN))
         return false;
 
-    const uint64_t *word = (const uint64_t *)arena_at(arena, location);
-    uint64_t header = shared_load(word);
-    unsigned options = HEADER_OPTIONS(header);
-
-    *record = (struct record){.kind = HEADER_KIND(header),
-                              .options = options & ~OPTION_FIELDS,
-                              .flags = HEADER_FLAGS(header),
-                              .key_len = HEADER_KEY_LEN(header),
-                              .body_len = HEADER_BODY_LEN(header),
-                              .key = (const unsigned char *)word + record_key_offset(options)};
-    record->body = record->key + record->key_len;
-    record->size = header_record_size(header);
-    if (!arena_holds(arena, location, record->size) || record->key_len > LARDER_KEY_MAX ||
-        (record_is_chunk(record) ? record->key_len != 8 || record_is_head(record)
-                                 : record->kind >= KIND_ITEMS) ||
-        (record_is_head(record) && record->body_len < sizeof(struct descriptor)))
-        return false;
-    for (unsigned bits = options & OPTION_FIELDS; bits; bits &= bits - 1)
-        record->field[__builtin_ctz(bits)] = shared_load(++word);
-    return true;
+    const unsigned char *start = arena_at(arena, location);
+    uint64_t header = record_load(start);
+    if (HEADER_FORM(header) > FORM_TIMED)
+        return record_decode_long(arena, location, header, record);
+    decode_short(start, header, record);
+    return within_segment(arena, location, record->size);
 }
 
-static inline unsigned record_field_bits(const struct record *record)
+static inline bool fits_short(size_t key_len, size_t body_len, unsigned flags, uint64_t deadline)
 {
-    unsigned bits = 0;
-
-#pragma GCC unroll 8
-    for (enum field field = 0; field < FIELD_COUNT; field++)
-        bits |= (record->field[field] != 0) << field;
-    return bits;
+    return key_len <= SHORT_KEY_MAX && body_len <= SHORT_BODY_MAX && flags <= SHORT_FLAGS_MAX &&
+           TIMED_DEADLINE(deadline / DEADLINE_GRAIN << 25) == deadline;
 }
 
-static inline size_t record_measure(struct record *draft)
+static inline uint64_t short_header(size_t key_len, size_t body_len, unsigned flags, bool copy,
+                                    uint64_t deadline)
 {
-    draft->size = record_padded(record_key_offset(record_field_bits(draft)) + draft->key_len +
-                                draft->body_len);
-    return draft->size;
+    return (deadline ? FORM_TIMED : FORM_SHORT) | key_len << 2 | body_len << 9 |
+           (uint64_t)flags << 18 | (copy ? SHORT_COPY : 0) | deadline / DEADLINE_GRAIN << 25;
 }
+
+/* Sets a draft's size, and returns it. */
+size_t record_measure(struct record *draft);
 
 /* Writes a measured draft. Its key and body may be in a segment that is pinned. */
-static inline void record_encode(const struct record *draft, unsigned char *to)
-{
-    unsigned bits = record_field_bits(draft);
-    uint64_t *word = (uint64_t *)to;
-
-    shared_store(record_header, word,
-                 draft->key_len | (uint64_t)draft->body_len << 16 | (uint64_t)draft->kind << 32 |
-                     (uint64_t)(draft->options | bits) << 40 | (uint64_t)draft->flags << 48);
-    for (; bits; bits &= bits - 1)
-        shared_store(record_field, ++word, draft->field[__builtin_ctz(bits)]);
-    to = (unsigned char *)(word + 1);
-    shared_write(record_key, to, draft->key, draft->key_len);
-    shared_write(record_body, to + draft->key_len, draft->body, draft->body_len);
-}
+void record_encode(const struct record *draft, unsigned char *to);
 
 /*
  * A volume sums records in one word, so that one addition accounts for a record:
  *
  *   63     41 40    21 20         0
- *   | payload | items | bytes / 8 |
+ *   | payload | items | bytes / 4 |
  */
+static inline uint64_t volume_of(size_t size, uint64_t items, uint64_t payload)
+{
+    return size / RECORD_ALIGN | items << 21 | payload << 41;
+}
+
 static inline uint64_t record_volume(const struct record *record)
 {
     uint64_t item = record_is_item(record), payload = 0;
@@ -206,12 +269,12 @@ static inline uint64_t record_volume(const struct record *record)
                   (record_is_head(record) ? sizeof(struct descriptor) : 0);
     else if (record_is_chunk(record))
         payload = record->body_len;
-    return record->size / 8 | item << 21 | payload << 41;
+    return volume_of(record->size, item, payload);
 }
 
 static inline uint64_t volume_bytes(uint64_t volume)
 {
-    return (volume & 0x1fffff) * 8;
+    return (volume & 0x1fffff) * RECORD_ALIGN;
 }
 
 static inline uint64_t volume_items(uint64_t volume)

@@ -1,4 +1,8 @@
-/* One pass over the segment table. There are no queues or counts to keep right through a crash. */
+/*
+ * Ranking the sealed segments. There are no queues to keep right through a crash. Instead each
+ * group of segments, and each district of groups, has a summary, which is worked out again when its
+ * segments have changed. Summaries are hints: a candidate's state is read afresh.
+ */
 #ifndef LOG_SURVEY_H
 #define LOG_SURVEY_H
 
@@ -8,34 +12,32 @@
 struct candidate {
     uint32_t segment;
     uint64_t state;
-    uint64_t score; /* The least wins. */
 };
 
 struct survey {
-    uint32_t free;
+    struct candidate best[RANKS];
     uint32_t sealed[QUEUES];
-    uint64_t items;           /* In the sealed segments. */
-    bool obstructed;          /* Some reclaimable space is pinned, or being cleaned. */
-    bool rich;                /* `richest` is worth cleaning before evicting any live item. */
-    struct candidate richest; /* The one with the most dead or expired bytes. */
-
-    /* Among the segments that are eligible for eviction: */
-    struct candidate oldest[QUEUES], soonest, random;
+    uint64_t live;   /* Bytes that are not known to be dead or expired. */
+    uint64_t gain;   /* The dead or expired bytes of the richest segment. */
+    bool rich;       /* That one is worth cleaning before evicting any live item. */
+    bool complete;   /* Every segment has been considered. */
+    bool obstructed; /* Some reclaimable space is pinned, or being cleaned. */
 };
 
-/* With timed_only, a segment is eligible only if some value in it has a deadline. */
-void log_survey(struct arena *arena, bool timed_only, struct survey *survey);
+/*
+ * Summarises up to `groups` groups afresh, and ranks the segments. Returns false if that was too
+ * few to be sure of the best, and found nothing rich. Then call it again.
+ */
+bool log_survey(struct arena *arena, const struct lane *lane, unsigned groups,
+                struct survey *survey);
 
-static inline struct candidate survey_oldest(const struct survey *survey)
-{
-    return survey->oldest[survey->oldest[1].score < survey->oldest[0].score];
-}
+/* Makes the next surveys read every segment's entry. */
+void survey_distrust(struct arena *arena);
 
-/* Where the log's bytes are. The part of `live` that is not `payload` is headers and padding. */
-struct usage {
-    uint64_t items, payload, live, dead, free;
-};
+/* The oldest segment, or with timed_only, the oldest in which some value has a deadline. */
+struct candidate survey_oldest(const struct survey *survey, bool timed_only);
 
-void log_usage(struct arena *arena, struct usage *usage);
+/* A random one of the same. If a few tries find none, the oldest. */
+struct candidate survey_random(struct arena *arena, const struct survey *survey, bool timed_only);
 
 #endif

@@ -2,7 +2,11 @@
 
 #include "policy/state.h"
 
-#define SLICE 16 /* This many samples cost about as much as cleaning one segment. */
+/* How many samples each victim adds. A census then takes about a sixteenth of a lap of the log. */
+static unsigned slice_of(const struct arena *arena)
+{
+    return MAX(2, MIN(16 * CENSUS_SAMPLES / MAX(log_segments(arena), 1), 16));
+}
 
 unsigned census_spares(const struct arena *arena)
 {
@@ -22,7 +26,7 @@ unsigned census_resume(const struct arena *arena, struct census *census)
         return 0;
     shared_read(census, &control->census, sizeof *census);
     if (current && census->tried < CENSUS_SAMPLES)
-        return SLICE;
+        return slice_of(arena);
     *census = (struct census){0};
     return CENSUS_SAMPLES;
 }

@@ -1,50 +1,48 @@
 /*
- * Keys evicted lately, in a lossy direct-mapped table of about one entry per item.
+ * Keys evicted lately. Each bucket of the index remembers the last few whose home it was, so the
+ * ghosts follow the number of items, and cost no cache miss. A migration forgets them. One is
  *
- *   15           1     0
  *   | fingerprint | queue |
  */
 #ifndef POLICY_GHOSTS_H
 #define POLICY_GHOSTS_H
 
-#include "policy/state.h"
+#include "index/probe.h"
 
-enum { REGION_GHOSTS = 9 };
-extern const struct region_spec ghosts_region;
+#define GHOST_BITS 10
+#define GHOSTS_PER_BUCKET (32 / GHOST_BITS)
+#define GHOST_MASK ((UINT32_C(1) << GHOST_BITS) - 1)
 
-#define GHOSTS_PER_LINE (CACHE_LINE / sizeof(uint16_t))
-
-/* A ghost that was found, with counts from its cache line as a sample of the whole table. */
-struct ghost_hit {
-    unsigned queue;
-    unsigned alike, others; /* Ghosts of that queue, this one included, and of the other. */
-};
-
-static inline uint16_t *ghost_entry(const struct arena *arena, uint64_t hash)
+static inline uint32_t ghost_of(uint64_t hash, unsigned queue)
 {
-    uint64_t most = region_bytes(arena, REGION_GHOSTS) / CACHE_LINE;
-    uint64_t lines = shared_load(&policy_control(arena)->ghost_lines);
-    uint64_t entries = (lines < most ? lines : most) * GHOSTS_PER_LINE;
+    uint32_t fingerprint = (uint32_t)hash << 1 & GHOST_MASK;
 
-    return (uint16_t *)arena->region[REGION_GHOSTS] + ((hash >> 32) * entries >> 32);
+    return (fingerprint ? fingerprint : 2) | queue;
 }
 
-static inline uint16_t ghost_of(uint64_t hash, unsigned queue)
+/* Remembers a key that has just left this place, whose page is still pinned. */
+static inline void ghost_leave(const struct arena *arena, const struct place *place, unsigned queue)
 {
-    uint16_t fingerprint = (uint16_t)(hash << 1);
+    struct spot home = place->spot;
 
-    return (uint16_t)((fingerprint ? fingerprint : 2) | queue);
+    spot_step(arena, &home, -place->step * probe_stride(tag_class(hash_tag(place->hash))));
+
+    uint32_t *ghosts = &home.page[home.at].ghosts;
+    shared_store(ghost_leave, ghosts,
+                 shared_load(ghosts) << GHOST_BITS | ghost_of(place->hash, queue));
 }
 
-static inline void ghost_leave(struct arena *arena, uint64_t hash, unsigned queue)
+/* Looks for a key's ghost in its home bucket, and gives the queue that the key left. */
+static inline bool ghost_find(const struct bucket *home, uint64_t hash, unsigned *queue)
 {
-    shared_store(ghost_leave, ghost_entry(arena, hash), ghost_of(hash, queue));
+    uint32_t ghosts = shared_load(&home->ghosts);
+
+    for (unsigned i = 0; i < GHOSTS_PER_BUCKET; i++, ghosts >>= GHOST_BITS) {
+        *queue = ghosts & 1;
+        if ((ghosts & GHOST_MASK) == ghost_of(hash, *queue))
+            return true;
+    }
+    return false;
 }
-
-/* Removes a key's ghost, if it is there. */
-bool ghost_take(struct arena *arena, uint64_t hash, struct ghost_hit *found);
-
-/* Sizes the table for `items` items. Resizing forgets the ghosts, so small changes are ignored. */
-void ghosts_fit(struct arena *arena, uint64_t items);
 
 #endif

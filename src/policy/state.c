@@ -6,8 +6,10 @@
 #include "base/random.h"
 #include "policy/ghosts.h"
 
-const struct region_spec policy_control_region = {1, PLACE_KEPT,
+const struct region_spec policy_control_region = {2, PLACE_KEPT,
                                                   .fixed = sizeof(struct policy_control)};
+
+#define WEIGHT_MAX 32 /* One queue's ghost weighs at most about this many of the other's. */
 
 static uint32_t segments_per_tick(const struct arena *arena)
 {
@@ -16,26 +18,31 @@ static uint32_t segments_per_tick(const struct arena *arena)
 
 unsigned policy_tick_at(const struct arena *arena, uint64_t sequence)
 {
-    return (uint8_t)(sequence / segments_per_tick(arena));
+    uint64_t word = shared_load(&policy_control(arena)->tick), per = segments_per_tick(arena);
+
+    return (uint8_t)(word - (less(word >> 8, sequence) + per - 1) / per);
 }
 
+/* The tick counts on from the last one, so that it does not jump when the log is resized. */
 void policy_advance(struct arena *arena)
 {
     struct policy_control *control = policy_control(arena);
-    unsigned tick = policy_tick_at(arena, log_sequence(arena));
-    unsigned settled = WARMTH_READ | policy_of(arena)->meter->settled(tick);
+    uint64_t word = shared_load(&control->tick), per = segments_per_tick(arena);
+    uint64_t ticks = less(log_sequence(arena), word >> 8) / per;
 
-    if (shared_load(&control->tick) != tick)
-        shared_store(policy_tick, &control->tick, tick);
+    if (ticks)
+        (void)shared_cas(policy_tick, &control->tick, word,
+                         ((word >> 8) + ticks * per) << 8 | (uint8_t)(word + ticks));
+
+    unsigned settled = WARMTH_READ | policy_of(arena)->meter->settled(policy_tick(arena));
     if (!policy_settled(arena, settled))
         shared_store(policy_settle, &control->settled, settled);
 }
 
 void policy_set_tick(struct arena *arena, unsigned tick)
 {
-    uint64_t ticks = (uint8_t)(tick - policy_tick_at(arena, log_sequence(arena)));
-
-    shared_add(log_sequence, &log_control(arena)->sequence, ticks * segments_per_tick(arena));
+    shared_store(policy_tick, &policy_control(arena)->tick,
+                 log_sequence(arena) << 8 | (uint8_t)tick);
     policy_advance(arena);
 }
 
@@ -67,26 +74,38 @@ static uint64_t target_within(const struct arena *arena, int64_t change)
  */
 unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes)
 {
-    struct ghost_hit found;
+    const uint64_t *ghosts = policy_control(arena)->ghosts;
+    unsigned queue;
 
-    if (!ghost_take(arena, hash, &found))
+    if (!ghost_find(index_home(arena, hash), hash, &queue))
         return QUEUE_PROBATION;
 
-    int64_t change = (int64_t)(4 * bytes * found.others / found.alike);
-    uint64_t target = target_within(arena, found.queue == QUEUE_PROBATION ? change : -change);
+    uint64_t alike = (uint32_t)shared_load(&ghosts[queue]);
+    uint64_t others = (uint32_t)shared_load(&ghosts[!queue]);
+    uint64_t least = (alike + others) / WEIGHT_MAX + 1;
+    int64_t change = (int64_t)(4 * bytes * MAX(others, least) / MAX(alike, least));
+    uint64_t target = target_within(arena, queue == QUEUE_PROBATION ? change : -change);
     if (target != shared_load(&policy_control(arena)->target))
         shared_store(policy_target, &policy_control(arena)->target, target);
     return QUEUE_MAIN;
 }
 
-unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed)
+/* Once the counts pass what the index can remember, both are halved. */
+void policy_count_ghosts(struct arena *arena, unsigned queue, uint64_t count)
 {
-    if (policy->scope == SCOPE_TIMED)
-        return timed ? QUEUE_TIMED : QUEUE_UNTIMED;
-    return policy->order == ORDER_TWO_QUEUES ? queue : 0;
+    uint64_t *ghosts = policy_control(arena)->ghosts;
+    uint64_t most = (uint64_t)table_pages(arena, generation_of(index_shape(arena))) *
+                    page_buckets(arena) * GHOSTS_PER_BUCKET;
+    uint64_t alike = shared_load(&ghosts[queue]) + count, others = shared_load(&ghosts[!queue]);
+
+    if (alike + others > MIN(most, UINT32_MAX)) {
+        alike /= 2;
+        shared_store(policy_count_ghosts, &ghosts[!queue], others / 2);
+    }
+    shared_store(policy_count_ghosts, &ghosts[queue], alike);
 }
 
-/* Compares shares of the sealed segments, as tiny items fill the index long before the log. */
+/* Compares shares of the sealed segments, as the index takes a share of the pool too. */
 static bool probation_over_target(const struct arena *arena, const uint32_t *sealed)
 {
     return (uint64_t)sealed[QUEUE_PROBATION] * log_segments(arena) >
@@ -97,17 +116,17 @@ static bool probation_over_target(const struct arena *arena, const uint32_t *sea
 struct candidate policy_victim(struct arena *arena, const struct policy *policy,
                                const struct survey *survey)
 {
-    const struct candidate *oldest = survey->oldest;
+    const struct candidate *oldest = &survey->best[RANK_OLDEST];
+    bool timed_only = policy->scope == SCOPE_TIMED;
 
     if (policy->scope == SCOPE_NONE)
-        return (struct candidate){NO_SEGMENT, 0, 0};
+        return (struct candidate){NO_SEGMENT, 0};
     switch (policy->order) {
     case ORDER_RANDOM:
-        return survey->random;
+        return survey_random(arena, survey, timed_only);
     case ORDER_SOONEST:
-        return survey->soonest;
+        return survey->best[RANK_SOONEST];
     case ORDER_TWO_QUEUES:
-        ghosts_fit(arena, survey->items);
         /* Otherwise age decides, so that items in main last for a whole lap of the log. */
         if (oldest[QUEUE_PROBATION].segment != NO_SEGMENT &&
             probation_over_target(arena, survey->sealed))
@@ -116,20 +135,20 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
     case ORDER_OLDEST:
         break;
     }
-    return survey_oldest(survey);
+    return survey_oldest(survey, timed_only);
 }
 
 /*
  * When evicting by deadline, the quartile may include long TTLs while a few short ones remain. So
  * start near the soonest deadline, and raise the cut with each round that frees too little.
  */
-uint64_t policy_cut(const struct policy *policy, uint64_t quartile, const struct candidate *victim,
-                    unsigned round)
+uint64_t policy_cut(const struct arena *arena, const struct policy *policy, uint64_t quartile,
+                    uint32_t victim, unsigned round)
 {
     if (policy->order != ORDER_SOONEST)
         return quartile;
 
-    uint64_t soonest = victim->score, now = clock_now();
+    uint64_t soonest = shared_load(&segment_at(arena, victim)->expired_by[0]), now = clock_now();
     uint64_t step = soonest > now ? (soonest - now) / 4 : 0;
     if (quartile <= soonest)
         return soonest;

@@ -11,11 +11,11 @@ extern const struct region_spec policy_control_region;
 
 struct policy_control {
     uint64_t settled; /* The warmth that a hit leaves as it is, so that most hits write nothing. */
-    uint64_t tick;
-    uint64_t ghost_lines;                    /* How much of the ghost table is in use. */
+    uint64_t tick;    /* In the low byte. Above it, the log's sequence when that tick began. */
     alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
     uint64_t spares;                         /* The last census's result: see census.h. */
-    struct census census;                    /* The census that is under way. */
+    uint64_t ghosts[QUEUES]; /* About how many of the ghosts have left each queue. */
+    struct census census;    /* The census that is under way. */
 };
 
 static inline struct policy_control *policy_control(const struct arena *arena)
@@ -46,7 +46,7 @@ unsigned policy_tick_at(const struct arena *arena, uint64_t sequence);
 /* Brings the tick up to date, after a segment is opened or the policy changed. */
 void policy_advance(struct arena *arena);
 
-/* Advances the log's sequence to reach this tick, so that heat from another arena stays valid. */
+/* Sets the tick, so that heat from another arena stays valid. */
 void policy_set_tick(struct arena *arena, unsigned tick);
 
 /* The heat of an item after a use, given the state of its segment. */
@@ -55,15 +55,24 @@ unsigned policy_use(const struct arena *arena, unsigned heat, uint64_t state);
 /* Probation or main, for a copy of about `bytes` bytes under a key that the cache does not hold. */
 unsigned policy_admit(struct arena *arena, uint64_t hash, uint64_t bytes);
 
+/* Counts ghosts that the cleaner has left. */
+void policy_count_ghosts(struct arena *arena, unsigned queue, uint64_t count);
+
 /* The queue for a record under this policy. `queue` is the one that ORDER_TWO_QUEUES would use. */
-unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed);
+static inline unsigned policy_requeue(const struct policy *policy, unsigned queue, bool timed)
+{
+    if (policy->scope == SCOPE_TIMED)
+        return timed ? QUEUE_TIMED : QUEUE_UNTIMED;
+    return policy->order == ORDER_TWO_QUEUES ? queue : 0;
+}
 
 /* The segment to evict from, or NO_SEGMENT. */
 struct candidate policy_victim(struct arena *arena, const struct policy *policy,
                                const struct survey *survey);
 
-/* The worth up to which the victim's items are evicted. `round` counts the write's evictions. */
-uint64_t policy_cut(const struct policy *policy, uint64_t quartile, const struct candidate *victim,
-                    unsigned round);
+/* The worth up to which a victim's items are evicted. `round` counts the victims that freed little.
+ */
+uint64_t policy_cut(const struct arena *arena, const struct policy *policy, uint64_t quartile,
+                    uint32_t victim, unsigned round);
 
 #endif

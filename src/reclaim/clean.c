@@ -1,18 +1,22 @@
 /*
  * The lane owns the victim, so its records cannot be overwritten, and no location in it can recur.
  *
+ * It is cleaned in slices. Between them, the lane keeps only a cursor and the verdict, so whoever
+ * holds the lane next goes on.
+ *
  * Crash: a victim that is half emptied. Each record's step is one compare-and-swap, so whoever
  * recovers the lane just starts again.
  */
 #include "reclaim/clean.h"
 
+#include "index/index.h"
 #include "policy/ghosts.h"
 #include "store/chunks.h"
 #include "store/reader_pins.h"
 
-#define LOOKAHEAD 16 /* How many records ahead their buckets are prefetched. */
+#define BATCH 32 /* Records whose buckets are prefetched together. */
 #define SMALL_SEGMENTS 16
-#define HOLDERS 32 /* Processes whose liveness one cleaning remembers. */
+#define HOLDERS 8 /* Processes whose liveness one slice remembers. */
 
 struct holder {
     uint64_t token;
@@ -23,8 +27,10 @@ struct cleaning {
     struct write *write;
     struct arena *arena;
     struct verdict verdict;
-    uint64_t state, version, now, moved;
-    unsigned tick, queue;
+    const struct meter *meter;
+    uint64_t state, version, now, moved, ghosts;
+    int64_t budget;
+    unsigned tick, queue, keep;
     bool cleared, leaves_ghosts;
     struct holder holders[HOLDERS]; /* Indexed by process id, which seldom collides. */
 };
@@ -42,7 +48,7 @@ static ALWAYS_INLINE bool space_for(const struct cleaning *job, struct record *s
     uint32_t epoch = (uint32_t)job->version;
 
     while (!log_tail(job->arena, lane, job->queue, epoch, record_measure(survivor), tail))
-        if (!log_open(job->arena, lane, job->queue, epoch, 0))
+        if (!log_open(job->arena, lane, job->queue, epoch, job->keep))
             return false;
     return true;
 }
@@ -55,10 +61,13 @@ static enum larder_status move(struct cleaning *job, struct snapshot *old, unsig
 
     if (!space_for(job, &copy, &tail))
         return LARDER_FULL;
+    if (record_is_cell(&copy))
+        copy.number = cell_freeze(cell_in(copy.body));
 
     uint64_t location = log_append(arena, &tail, &copy);
     bool counted_dead = record_is_chunk(&copy) && old->word & SLOT_DEAD;
-    if (!index_change(old->place.slot, &old->word, slot_make(old->word, location, warmth))) {
+    job->budget -= work_of(copy.size) - 1;
+    if (!store_change(job->write, old, slot_make(old->place.hash, location, warmth))) {
         log_credit(arena, location, &copy);
         return AGAIN;
     }
@@ -74,8 +83,10 @@ static bool holder_alive(struct cleaning *job, const struct snapshot *lease)
     uint64_t token = lease->record.field[FIELD_HOLDER];
     struct holder *holder = &job->holders[(uint32_t)liveness_pid(token) % HOLDERS];
 
-    if (holder->token != token)
+    if (holder->token != token) {
         *holder = (struct holder){token, liveness_alive(&job->arena->liveness, token)};
+        job->budget -= CHECK_WORK;
+    }
     return holder->alive;
 }
 
@@ -86,7 +97,7 @@ static bool must_shed(const struct cleaning *job, const struct snapshot *lease)
 }
 
 /* Replaces a lease with a copy that has no stale value. */
-static enum larder_status shed(struct cleaning *job, struct snapshot *lease, uint64_t hash)
+static enum larder_status shed(struct cleaning *job, struct snapshot *lease)
 {
     struct record bare = lease->record;
     struct tail tail;
@@ -96,152 +107,136 @@ static enum larder_status shed(struct cleaning *job, struct snapshot *lease, uin
         return LARDER_FULL;
 
     uint64_t location = log_append(job->arena, &tail, &bare);
-    if (store_supersede(job->write, lease, hash, slot_make(hash, location, 0), 0, CAUSE_NONE))
+    if (store_supersede(job->write, lease, slot_make(lease->place.hash, location, 0), 0,
+                        CAUSE_NONE))
         return LARDER_OK;
     log_credit(job->arena, location, &bare);
     return AGAIN;
 }
 
 /* A dead holder's stale value stays for the next holder's waiters, until the space is needed. */
-static enum larder_status clean_lease(struct cleaning *job, struct snapshot *lease, uint64_t hash)
+static enum larder_status clean_lease(struct cleaning *job, struct snapshot *lease)
 {
     bool sheds = must_shed(job, lease);
 
     if ((sheds || !record_has_stale_value(&lease->record)) && !holder_alive(job, lease))
-        return step(store_drop(job->write, lease, hash, CAUSE_NONE));
-    return sheds ? shed(job, lease, hash) : move(job, lease, slot_warmth(lease->word));
+        return step(store_drop(job->write, lease, CAUSE_NONE));
+    return sheds ? shed(job, lease) : move(job, lease, slot_warmth(lease->word));
 }
 
 /*
  * A write does not evict its own key while there is any other way. The policy is read again,
  * because it may have changed, while this cleaner was stopped, to one that keeps this item.
  */
-static bool evictable(const struct cleaning *job, const struct snapshot *item, uint64_t hash)
+static bool evictable(const struct cleaning *job, const struct snapshot *item)
 {
     const struct write *write = job->write;
 
     return job->verdict.severity != EVICT_NONE && record_is_item(&item->record) &&
            policy_may_evict(policy_of(job->arena), item->record.field[FIELD_DEADLINE]) &&
-           (job->verdict.severity == EVICT_ALL || !write->occupied || write->key.hash != hash);
+           (job->verdict.severity == EVICT_ALL || !write->occupied ||
+            write->key.hash != item->place.hash);
 }
 
-static unsigned heat_of(const struct snapshot *item)
+static uint64_t merit(const struct cleaning *job, const struct snapshot *item, bool recent)
 {
-    return slot_warmth(item->word) & WARMTH_HEAT;
+    return merit_of(&job->verdict, job->tick, &item->record, slot_warmth(item->word), recent);
 }
 
-static bool exempt(const struct cleaning *job, const struct snapshot *item)
+/* Is an evictable item of this merit evicted? */
+static bool loses(const struct cleaning *job, const struct snapshot *item, uint64_t its_merit)
 {
-    return spares_untimed(job->verdict.spares, &item->record, heat_of(item));
-}
+    const struct record *record = &item->record;
 
-static bool gets_extra_lap(const struct cleaning *job, const struct snapshot *item)
-{
-    return spares_cold(job->verdict.spares, &item->record, heat_of(item));
-}
-
-static bool cold(const struct cleaning *job, const struct snapshot *item)
-{
-    return job->verdict.policy->meter->worth(
-               heat_of(item), job->tick, item->record.field[FIELD_DEADLINE]) <= job->verdict.cut;
-}
-
-static bool forced(const struct cleaning *job, uint64_t chunk_bytes)
-{
-    return job->verdict.severity == EVICT_ALL ||
-           (job->verdict.severity == EVICT_SMALL &&
-            chunk_bytes < SMALL_SEGMENTS * segment_bytes(job->arena));
-}
-
-static bool evict(struct cleaning *job, struct snapshot *item, uint64_t hash)
-{
-    if (!store_drop(job->write, item, hash, CAUSE_EVICTED))
+    if (its_merit == MERIT_EXEMPT)
         return false;
-    if (job->leaves_ghosts)
-        ghost_leave(job->arena, hash, state_queue(job->state));
+    if (its_merit <= job->verdict.bar || job->verdict.severity == EVICT_ALL)
+        return true;
+    return job->verdict.severity == EVICT_SMALL &&
+           (!record_is_head(record) ||
+            record_descriptor(record).bytes < SMALL_SEGMENTS * segment_bytes(job->arena));
+}
+
+static bool evict(struct cleaning *job, struct snapshot *item)
+{
+    if (!store_drop(job->write, item, CAUSE_EVICTED))
+        return false;
+    /* Marking a value's chunks dead has moved the pin to other pages. */
+    if (job->leaves_ghosts && place_pin(job->arena, job->write->lane, &item->place)) {
+        ghost_leave(job->arena, &item->place, state_queue(job->state));
+        job->ghosts++;
+    }
     return true;
 }
 
-static enum larder_status clean_item(struct cleaning *job, struct snapshot *item, uint64_t hash)
+/* The heat of an item that has been spared for one more lap. */
+static unsigned aged(const struct cleaning *job, const struct record *item, unsigned heat)
+{
+    bool on_probation = job->leaves_ghosts && state_queue(job->state) == QUEUE_PROBATION;
+
+    if (job->verdict.severity == EVICT_COLDEST)
+        return heat;
+    if (job->meter->worth(heat, job->tick, item->field[FIELD_DEADLINE]) <= job->verdict.cut)
+        return spared_idle(job->verdict.spares, item, heat);
+    if (!on_probation && job->verdict.spares & SPARE_HEAT)
+        return heat;
+    return job->meter->spared(heat, on_probation);
+}
+
+static enum larder_status clean_item(struct cleaning *job, struct snapshot *item)
 {
     unsigned warmth = slot_warmth(item->word);
 
     if (due(item->record.field[FIELD_DEADLINE], job->now))
-        return step(store_drop(job->write, item, hash, CAUSE_EXPIRED));
+        return step(store_drop(job->write, item, CAUSE_EXPIRED));
     if (record_is_lease(&item->record))
-        return clean_lease(job, item, hash);
-    if (!evictable(job, item, hash))
+        return clean_lease(job, item);
+    if (!evictable(job, item))
         return move(job, item, warmth);
-
-    bool is_cold = cold(job, item);
-    if (!exempt(job, item) &&
-        ((is_cold && !gets_extra_lap(job, item)) ||
-         forced(job, record_is_head(&item->record) ? record_descriptor(&item->record).bytes : 0)))
-        return step(evict(job, item, hash));
-    if (is_cold)
-        return move(job, item,
-                    (warmth & WARMTH_READ) |
-                        spared_idle(job->verdict.spares, &item->record, heat_of(item)));
-
-    bool on_probation = job->leaves_ghosts && state_queue(job->state) == QUEUE_PROBATION;
-    if (!on_probation && job->verdict.spares & SPARE_HEAT)
-        return move(job, item, warmth);
-    return move(job, item,
-                (warmth & WARMTH_READ) |
-                    job->verdict.policy->meter->spared(warmth & WARMTH_HEAT, on_probation));
-}
-
-/* A head that was just moved or rewritten looks cold, so do not evict it yet for an old chunk. */
-static bool much_newer(const struct cleaning *job, const struct snapshot *head)
-{
-    uint64_t head_sequence =
-        state_sequence(segment_state(job->arena, snapshot_segment(job->arena, head)));
-
-    return 2 * head_sequence > state_sequence(job->state) + log_sequence(job->arena) + 1;
+    if (loses(job, item, merit(job, item, false)))
+        return step(evict(job, item));
+    return move(job, item, (warmth & WARMTH_READ) | aged(job, &item->record, warmth & WARMTH_HEAT));
 }
 
 /* The cause for removing a chunk's head now, and the chunk with it, or CAUSE_NONE to keep both. */
-static enum cause judge_head(const struct cleaning *job, const struct snapshot *head, uint64_t hash,
-                             const struct descriptor *descriptor)
+static enum cause judge_head(const struct cleaning *job, const struct snapshot *head)
 {
     if (due(head->record.field[FIELD_DEADLINE], job->now))
         return CAUSE_EXPIRED;
-    if (must_shed(job, head))
-        return CAUSE_EVICTED;
-    if (evictable(job, head, hash) && !exempt(job, head) &&
-        (forced(job, descriptor->bytes) ||
-         (cold(job, head) && !gets_extra_lap(job, head) && !much_newer(job, head))))
+    if (must_shed(job, head) ||
+        (evictable(job, head) &&
+         loses(job, head, merit(job, head, much_newer(job->arena, head, job->state)))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;
 }
 
-static enum larder_status clean_chunk(struct cleaning *job, struct snapshot *chunk, uint64_t hash)
+static enum larder_status clean_chunk(struct cleaning *job, struct snapshot *chunk)
 {
     struct write *write = job->write;
     struct snapshot head;
     struct descriptor descriptor;
-    enum need need = job->cleared || chunk->word & SLOT_DEAD
-                         ? NEED_NONE
-                         : chunk_need(job->arena, &chunk->record, &head, &descriptor);
+    enum need need = NEED_NONE;
 
+    if (!job->cleared && !(chunk->word & SLOT_DEAD)) {
+        need = chunk_need(job->arena, &chunk->record, &head, &descriptor);
+        job->budget -= CHECK_WORK;
+    }
     if (need == NEED_NONE && (job->cleared || job->verdict.severity == EVICT_ALL ||
                               !reader_pins_keep(job->arena, &chunk->record)))
-        return step(chunk_drop(write, chunk, hash));
+        return step(chunk_drop(write, chunk));
 
-    uint64_t head_hash = chunk->record.field[FIELD_OWNER_HASH];
-    enum cause cause =
-        need == NEED_HEAD ? judge_head(job, &head, head_hash, &descriptor) : CAUSE_NONE;
+    enum cause cause = need == NEED_HEAD ? judge_head(job, &head) : CAUSE_NONE;
     if (cause == CAUSE_NONE)
         return move(job, chunk, 0);
 
     enum larder_status status = AGAIN;
     if (snapshot_pin(job->arena, write->lane, PIN_OTHER, &head)) {
         if (cause == CAUSE_EXPIRED)
-            store_drop(write, &head, head_hash, cause);
+            store_drop(write, &head, cause);
         else if (record_is_lease(&head.record))
-            status = shed(job, &head, head_hash);
+            status = shed(job, &head);
         else
-            evict(job, &head, head_hash);
+            evict(job, &head);
     }
     lane_unpin(write->lane, PIN_OTHER);
     return status == LARDER_FULL ? status : AGAIN;
@@ -261,85 +256,165 @@ static bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
             uint64_t id =
                 record_is_head(&snapshot.record) ? record_descriptor(&snapshot.record).id : 0;
 
-            status = step(store_supersede(job->write, &snapshot, hash, 0, id, CAUSE_NONE));
+            status = step(store_supersede(job->write, &snapshot, 0, id, CAUSE_NONE));
         } else if (record_is_chunk(&snapshot.record)) {
-            status = clean_chunk(job, &snapshot, hash);
+            status = clean_chunk(job, &snapshot);
         } else if (job->cleared) {
-            status = step(store_drop(job->write, &snapshot, hash, CAUSE_NONE));
+            status = step(store_drop(job->write, &snapshot, CAUSE_NONE));
         } else {
-            status = clean_item(job, &snapshot, hash);
+            status = clean_item(job, &snapshot);
         }
     }
     return status != LARDER_FULL;
 }
 
-/* A record whose bucket has been prefetched. Its location is 0 past the segment's end. */
+/* A record whose bucket has been prefetched. */
 struct prefetch_entry {
     uint64_t location, hash;
 };
 
-static ALWAYS_INLINE struct prefetch_entry prefetch_next(const struct cleaning *job,
-                                                         struct walk *walk)
+/*
+ * Hashes the next records, as many as the budget is sure to cover. It also prefetches the records
+ * of the next batch, where they will be if they are of the same size.
+ */
+static unsigned prefetch_batch(const struct cleaning *job, struct walk *walk,
+                               struct prefetch_entry *entries)
 {
-    if (!walk_next(walk, job->arena))
-        return (struct prefetch_entry){0};
+    unsigned count = 0;
 
-    uint64_t hash = arena_hash(job->arena, walk->record.key, walk->record.key_len);
-    const unsigned char *ahead = arena_at(job->arena, walk->next + 16 * CACHE_LINE);
-    __builtin_prefetch(ahead);
-    /* Tree nodes are too long and uneven for the hardware prefetcher to follow. */
-    if (record_is_chunk(&walk->record) && walk->record.size <= 20 * CACHE_LINE)
-        for (size_t line = 0; line < walk->record.size; line += CACHE_LINE)
-            __builtin_prefetch(ahead + 32 * CACHE_LINE - line);
-    __builtin_prefetch(index_home(job->arena, hash), 1);
-    if (job->leaves_ghosts)
-        __builtin_prefetch(ghost_entry(job->arena, hash), 1);
-    return (struct prefetch_entry){walk->location, hash};
-}
+    for (int64_t budget = job->budget; count < BATCH && budget > 0 && walk_next(walk, job->arena);
+         budget -= work_of(walk->record.size)) {
+        const struct record *record = &walk->record;
+        uint64_t hash = arena_hash(job->arena, record->key, record->key_len);
+        const unsigned char *ahead = record->key + BATCH * MIN((size_t)record->size, 1024);
 
-static bool clean_records(struct cleaning *job, uint32_t victim)
-{
-    struct prefetch_entry entries[LOOKAHEAD];
-    struct walk walk;
-
-    walk_start(&walk, job->arena, victim);
-    for (unsigned i = 0; i < LOOKAHEAD; i++)
-        entries[i] = prefetch_next(job, &walk);
-    for (unsigned i = 0; entries[i].location; i = (i + 1) % LOOKAHEAD) {
-        if (!clean_record(job, entries[i].location, entries[i].hash))
-            return false;
-        entries[i] = prefetch_next(job, &walk);
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + CACHE_LINE);
+        /* Tree nodes are too long and uneven for the hardware prefetcher to follow. */
+        if (record_is_chunk(record) && record->size <= 20 * CACHE_LINE)
+            for (size_t line = 0; line < record->size; line += CACHE_LINE)
+                __builtin_prefetch(record->key + 48 * CACHE_LINE + line);
+        __builtin_prefetch(index_home(job->arena, hash), 1);
+        entries[count++] = (struct prefetch_entry){walk->location, hash};
     }
-    return true;
+    return count;
 }
 
-bool clean_segment(struct write *write, uint32_t victim, const struct verdict *verdict)
+/* Leaves walk->next at the first record that is still to be cleaned. */
+static enum cleaned clean_records(struct cleaning *job, struct walk *walk)
+{
+    struct write *write = job->write;
+    struct prefetch_entry entries[BATCH];
+
+    while (job->budget > 0) {
+        unsigned count = prefetch_batch(job, walk, entries);
+
+        if (count == 0)
+            return CLEANED_ALL;
+        for (unsigned i = 0; i < count; i++) {
+            write->marked = 0;
+            if (job->budget <= 0 || !clean_record(job, entries[i].location, entries[i].hash)) {
+                walk->next = entries[i].location;
+                return job->budget <= 0 ? CLEANED_SOME : CLEANED_NO_SPACE;
+            }
+            job->budget -= 1 + 2 * (int64_t)write->marked;
+        }
+    }
+    return walk->next < walk->end ? CLEANED_SOME : CLEANED_ALL;
+}
+
+bool clean_begin(struct write *write, struct candidate victim, const struct verdict *verdict)
+{
+    struct upkeep *upkeep = &write->lane->upkeep;
+
+    shared_store(clean_rewind, &upkeep->cursor, 0);
+    shared_store(clean_date, &upkeep->taken_at, log_sequence(write->arena));
+    shared_write(clean_verdict, &upkeep->verdict, verdict, sizeof *verdict);
+    return segment_take(write->arena, write->lane, victim.segment, victim.state);
+}
+
+/* A verdict's figures mean nothing to another policy, so after a switch nothing more is evicted. */
+static void resume(struct cleaning *job, uint32_t victim)
+{
+    struct arena *arena = job->arena;
+    const struct policy *policy = policy_of(arena);
+
+    shared_read(&job->verdict, &job->write->lane->upkeep.verdict, sizeof job->verdict);
+    if (job->verdict.policy != policy - policies)
+        job->verdict = verdict_to_compact(arena);
+    job->meter = policy->meter;
+    job->state = segment_state(arena, victim);
+    job->version = shared_acquire(segment_version(arena, victim));
+    job->now = shared_load(&segment_at(arena, victim)->expired_by[0]) || job->state & STATE_CHUNKS
+                   ? clock_now()
+                   : 0;
+    job->tick = policy_tick(arena);
+    job->cleared = (uint32_t)job->version != arena_epoch(arena);
+    job->leaves_ghosts = job->verdict.severity != EVICT_NONE && policy->order == ORDER_TWO_QUEUES;
+
+    unsigned from = state_queue(job->state);
+    job->queue =
+        job->leaves_ghosts ? QUEUE_MAIN : policy_requeue(policy, from, from == QUEUE_TIMED);
+}
+
+/* A run of victims ends once it has gained a whole segment. */
+static void count_gain(const struct cleaning *job, bool freed)
+{
+    struct upkeep *upkeep = &job->write->lane->upkeep;
+    int64_t segment = (int64_t)segment_bytes(job->arena);
+    int64_t gained = MAX(upkeep->gained - (int64_t)job->moved, -segment) + (freed ? segment : 0);
+
+    if (gained >= segment) {
+        gained = 0;
+        shared_store(clean_end_run, &upkeep->evictions, 0);
+    }
+    shared_store(clean_gain, &upkeep->gained, (int32_t)gained);
+}
+
+enum cleaned clean_slice(struct write *write, int64_t *budget, unsigned keep)
 {
     struct arena *arena = write->arena;
-    struct cleaning job = {
-        .write = write,
-        .arena = arena,
-        .verdict = *verdict,
-        .state = segment_state(arena, victim),
-        .version = shared_acquire(segment_version(arena, victim)),
-        .now = clock_now(),
-        .tick = policy_tick(arena),
-        .leaves_ghosts =
-            verdict->severity != EVICT_NONE && verdict->policy->order == ORDER_TWO_QUEUES,
-    };
-    unsigned from = state_queue(job.state);
+    struct lane *lane = write->lane;
+    struct cleaning job = {.write = write, .arena = arena, .budget = *budget, .keep = keep};
+    uint32_t victim = (uint32_t)lane->victim;
+    struct walk walk;
 
-    job.cleared = (uint32_t)job.version != arena_epoch(arena);
-    job.queue =
-        job.leaves_ghosts ? QUEUE_MAIN : policy_requeue(verdict->policy, from, from == QUEUE_TIMED);
-    lane_beat(write->lane);
+    if (!segment_owned(arena, lane, lane->victim, PHASE_CLEANING)) {
+        segment_put_back(arena, lane);
+        return CLEANED_ALL;
+    }
+    resume(&job, victim);
+    lane_beat(lane);
+    walk_start(&walk, arena, victim);
 
-    bool emptied = clean_records(&job, victim);
-    store_count(write, LARDER_STAT_moved_bytes, job.moved);
-    lane_unpin(write->lane, PIN_OTHER);
-    if (!emptied)
-        segment_put_back(arena, victim);
-    else if (segment_free(arena, victim))
+    uint64_t start = walk.next;
+    walk.next += lane->upkeep.cursor & (2 * segment_bytes(arena) - RECORD_ALIGN);
+    write->cleaning = true;
+
+    enum cleaned cleaned = clean_records(&job, &walk);
+    write->cleaning = false;
+    *budget = job.budget;
+    lane_unpin(lane, PIN_OTHER);
+    if (job.moved)
+        store_count(write, LARDER_STAT_moved_bytes, job.moved);
+    if (job.ghosts)
+        policy_count_ghosts(arena, state_queue(job.state), job.ghosts);
+
+    /* A process that has not mapped the whole index may have missed live records. */
+    if (!arena_truncated(arena))
+        shared_store(clean_cursor, &lane->upkeep.cursor, walk.next - start);
+
+    bool freed = cleaned == CLEANED_ALL && segment_free(arena, lane);
+    if (freed)
         store_count(write, LARDER_STAT_cleanings, 1);
-    return emptied;
+    count_gain(&job, freed);
+    return cleaned;
+}
+
+bool clean_finish(struct write *write)
+{
+    if (clean_slice(write, &(int64_t){INT64_MAX}, 0) == CLEANED_ALL)
+        return true;
+    segment_put_back(write->arena, write->lane);
+    return false;
 }

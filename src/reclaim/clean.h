@@ -2,30 +2,25 @@
 #ifndef RECLAIM_CLEAN_H
 #define RECLAIM_CLEAN_H
 
-#include "policy/state.h"
+#include "reclaim/verdict.h"
 #include "store/write.h"
 
-/* Which live items are evicted, of those that the policy allows. A live holder's lease never is. */
-enum severity {
-    EVICT_NONE,
-    EVICT_COLD,  /* Those worth no more than the cut. */
-    EVICT_SMALL, /* All but warm values of many segments. Leases lose their stale values. */
-    EVICT_ALL,
+/* Makes a candidate the victim of a lane that has none. Returns false if it has changed. */
+bool clean_begin(struct write *write, struct candidate victim, const struct verdict *verdict);
+
+enum cleaned {
+    CLEANED_ALL,      /* The victim is free or, if it was pinned, sealed again. */
+    CLEANED_SOME,     /* The budget is spent. */
+    CLEANED_NO_SPACE, /* A survivor needs a segment, and no more than `keep` are free. */
 };
 
-/* How to clean one victim. */
-struct verdict {
-    const struct policy *policy;
-    enum severity severity;
-    uint64_t cut;
-    unsigned spares; /* The bits of enum spare. */
-};
+/* Goes on cleaning the lane's victim, and takes the work done off the budget. */
+enum cleaned clean_slice(struct write *write, int64_t *budget, unsigned keep);
 
 /*
- * Cleans a victim that the lane has taken, and frees it unless it is pinned. The survivors all go
- * to one queue, so they need at most one segment of the reserve. If no segment is free for them, it
- * seals the victim again and returns false.
+ * Cleans the rest of the victim. The survivors all go to one queue, so they need at most one
+ * segment of the reserve. If none is free for them, it seals the victim again and returns false.
  */
-bool clean_segment(struct write *write, uint32_t victim, const struct verdict *verdict);
+bool clean_finish(struct write *write);
 
 #endif

@@ -1,8 +1,7 @@
 #include "reclaim/estimates.h"
 
-#include "base/random.h"
 #include "policy/census.h"
-#include "store/chunks.h"
+#include "reclaim/sample.h"
 
 #define SAMPLE 64
 #define SLOTS_TRIED 1024 /* Most may be chunks, or items that the policy must keep. */
@@ -14,12 +13,19 @@
  */
 static bool next_slot(struct arena *arena, uint64_t *position, struct snapshot *snapshot)
 {
-    snapshot->place.slot = index_walk(arena, position);
-    if (!snapshot->place.slot) {
-        *position = 0;
-        snapshot->place.slot = index_walk(arena, position);
-    }
-    return snapshot->place.slot;
+    if (index_walk(arena, position, &snapshot->place))
+        return true;
+    *position = 0;
+    return index_walk(arena, position, &snapshot->place);
+}
+
+/* The records are scattered, so load those of the next slots together. */
+static void prefetch_records(struct arena *arena, uint64_t position)
+{
+    struct place place;
+
+    for (unsigned i = 0; i < SAMPLE && index_walk(arena, &position, &place); i++)
+        __builtin_prefetch(arena_at(arena, slot_location(CMM_ACCESS_ONCE(*place.slot))));
 }
 
 uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
@@ -28,10 +34,11 @@ uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
     unsigned count = 0, tick = policy_tick(arena);
     struct snapshot item;
 
+    prefetch_records(arena, position);
     for (unsigned tried = 0;
          count < SAMPLE && tried < SLOTS_TRIED && next_slot(arena, &position, &item); tried++) {
-        if (!snapshot_take(arena, &item) || !record_is_item(&item.record) ||
-            snapshot_cleared(arena, &item))
+        if (!snapshot_take(arena, &item) || item.word & SLOT_TENTATIVE ||
+            !record_is_item(&item.record) || snapshot_cleared(arena, &item))
             continue;
 
         uint64_t deadline = item.record.field[FIELD_DEADLINE];
@@ -63,61 +70,25 @@ struct candidate find_dead_leases(struct arena *arena)
         if (state_phase(state) != PHASE_SEALED)
             continue;
         if (!liveness_alive(&arena->liveness, lease.record.field[FIELD_HOLDER]))
-            return (struct candidate){segment, state, 0};
+            return (struct candidate){segment, state};
         living = lease.record.field[FIELD_HOLDER];
     }
-    return (struct candidate){NO_SEGMENT, 0, 0};
-}
-
-/* The size of the record here, from its header alone. Whatever the bytes are, it is 8 or more. */
-static size_t size_at(const struct arena *arena, uint64_t location)
-{
-    return header_record_size(shared_load((const uint64_t *)arena_at(arena, location)));
-}
-
-/*
- * Finds the item that owns a random byte of a segment. Sampling only the segment's start would be
- * biased, as that is where the cleaner puts its survivors. The segment may be reused meanwhile:
- * what is read is then bounds-checked, and at worst one sample is wrong.
- */
-static bool sample_segment(struct arena *arena, uint32_t segment, struct snapshot *item)
-{
-    struct walk walk;
-    struct descriptor descriptor;
-
-    walk_start(&walk, arena, segment);
-
-    uint64_t byte = walk.next + random_below((uint32_t)segment_bytes(arena));
-    if (byte >= walk.end || !arena_holds(arena, walk.next, walk.end - walk.next))
-        return false;
-    for (uint64_t next = walk.next; next <= byte; next += size_at(arena, next))
-        walk.next = next;
-    if (!walk_next(&walk, arena))
-        return false;
-
-    item->record = walk.record;
-    if (!snapshot_locate(arena, arena_hash(arena, walk.record.key, walk.record.key_len),
-                         walk.location, item) ||
-        item->word & SLOT_DEAD)
-        return false;
-    return (!record_is_chunk(&walk.record) || chunk_head(arena, &walk.record, item, &descriptor)) &&
-           record_is_item(&item->record);
+    return (struct candidate){NO_SEGMENT, 0};
 }
 
 /* Each sample is from its own stretch of the log, which makes the error smaller. */
-static void add_sample(struct arena *arena, struct census *census)
+static void add_samples(struct arena *arena, struct census *census, unsigned count)
 {
-    uint32_t first = arena->layout.first_segment, span = arena_blocks(arena) - first;
-    uint64_t stretch = census->tried++;
-    uint32_t segment = first + (uint32_t)((stretch * span + random_below(span)) / CENSUS_SAMPLES);
-    uint64_t state = segment_state(arena, segment);
+    struct sample samples[SAMPLES_TOGETHER];
     struct snapshot item;
 
-    if (state_phase(state) != PHASE_SEALED)
-        return;
-    census->sampled++;
-    if (sample_segment(arena, segment, &item))
-        census_count(census, &item.record, slot_warmth(item.word), state_queue(state));
+    samples_take(arena, samples, count, census->tried, CENSUS_SAMPLES);
+    census->tried += count;
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        census->sampled += state_phase(sample->state) == PHASE_SEALED;
+        if (sample_item(arena, sample, &item))
+            census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state));
+    }
 }
 
 /* The policy's limits are in bytes, so this samples the log. Sampling slots would ignore sizes. */
@@ -128,7 +99,7 @@ void advance_census(struct arena *arena)
 
     if (samples == 0)
         return;
-    while (samples-- && census.tried < CENSUS_SAMPLES)
-        add_sample(arena, &census);
+    for (unsigned end = MIN(census.tried + samples, CENSUS_SAMPLES); census.tried < end;)
+        add_samples(arena, &census, MIN(end - census.tried, SAMPLES_TOGETHER));
     census_save(arena, &census);
 }

@@ -159,7 +159,7 @@ static bool watch_all(struct reaper *reaper, uint32_t segments)
 
 static bool survey(struct reaper *reaper, struct arena *arena, uint64_t now)
 {
-    uint32_t first = arena->layout.first_segment, end = MAX(arena_blocks(arena), first);
+    uint32_t first = arena->layout.first_segment, end = MAX(log_end(arena), first);
     uint32_t left = end - first;
 
     if (!watch_all(reaper, end))

@@ -5,88 +5,94 @@
  */
 #include "reclaim/recover.h"
 
+#include "index/migration.h"
+#include "index/move.h"
 #include "reclaim/clean.h"
+#include "reclaim/space.h"
 #include "store/orphans.h"
 #include "store/reader_pins.h"
 
-static bool lane_has(const struct write *write, uint64_t segment, enum phase phase)
-{
-    if (!segment_exists(write->arena, segment))
-        return false;
+/* An idle lane's victim is taken from it once this many segments have been opened meanwhile. */
+#define VICTIM_AGE_MAX 16
 
-    uint64_t state = segment_state(write->arena, (uint32_t)segment);
-    return state_phase(state) == phase &&
-           state_lane(state) == lane_number(write->arena, write->lane);
+static void compact_if_loose(struct write *write, uint64_t segment)
+{
+    struct verdict verdict = verdict_to_compact(write->arena);
+    struct candidate victim = {(uint32_t)segment, segment_state_if_any(write->arena, segment)};
+
+    if (victim.state & STATE_LOOSE && clean_begin(write, victim, &verdict))
+        clean_finish(write);
 }
 
-static void compact(struct write *write, uint32_t victim)
+/* The pins name any page that the dead holder had just advanced the frontier past. */
+static void tidy_index(struct arena *arena, struct lane *lane)
 {
-    clean_segment(write, victim, &(struct verdict){.policy = policy_of(write->arena)});
+    page_release(arena, lane, lane->opening);
+    page_release(arena, lane, lane->pin[PIN_OLD_PAGE]);
+    move_recover(arena, lane);
 }
 
-/*
- * A victim is finished before the open segments are sealed: the space for its survivors, taken from
- * the reserve, may be in one of them.
- */
-static void finish_segments(struct write *write)
+static void tidy_chunks(struct arena *arena, struct lane *lane)
 {
-    struct arena *arena = write->arena;
-    struct lane *lane = write->lane;
-    uint32_t blocks = arena_blocks(arena);
-
-    for (unsigned queue = 0; queue < QUEUES; queue++)
-        if (lane->open[queue] && !lane_has(write, lane->open[queue], PHASE_OPEN))
-            shared_store(recover_forget, &lane->open[queue], NO_SEGMENT);
-    for (uint32_t segment = arena->layout.first_segment; segment < blocks; segment++) {
-        if (lane_has(write, segment, PHASE_OPEN) && segment != lane->open[0] &&
-            segment != lane->open[1])
-            segment_seal(arena, segment, true);
-        else if (lane_has(write, segment, PHASE_CLEANING))
-            compact(write, segment);
-    }
-}
-
-static void tidy(struct write *write)
-{
-    struct arena *arena = write->arena;
-    struct lane *lane = write->lane;
-    uint64_t suspects[] = {lane->open[0], lane->open[1], lane->pin[PIN_KEY], lane->pin[PIN_OTHER]};
-    const size_t count = sizeof suspects / sizeof *suspects;
-
-    /* The dead writer may have left a dead record uncounted in these segments. */
-    for (size_t i = 0; i < count; i++)
-        if (segment_exists(arena, suspects[i]))
-            segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);
-    lane_unpin(lane, PIN_KEY);
-    lane_unpin(lane, PIN_OTHER);
-
     shared_release(recover_unbuild, &lane->building, 0);
     if (lane->orphan_bytes)
         orphans_add(arena, lane->orphan_bytes);
     shared_store(recover_clear_orphans, &lane->orphan_bytes, 0);
+}
 
-    finish_segments(write);
+/*
+ * The dead writer may have left a dead record uncounted in its open, pinned or victim segments.
+ * They are marked loose, so that they are cleaned early, or at once if `thorough`.
+ *
+ * A victim is finished before the open segments are sealed: the space for its survivors, taken from
+ * the reserve, may be in one of them.
+ */
+static void tidy(struct write *write, bool thorough)
+{
+    struct arena *arena = write->arena;
+    struct lane *lane = write->lane;
+    uint64_t suspects[] = {lane->open[0], lane->open[1], lane->victim, lane->pin[PIN_KEY],
+                           lane->pin[PIN_OTHER]};
+    const size_t count = sizeof suspects / sizeof *suspects;
+
+    for (size_t i = 0; i < count; i++)
+        if (state_holds_records(segment_state_if_any(arena, suspects[i])))
+            segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);
+    tidy_index(arena, lane);
+    lane_unpin_all(lane);
+    tidy_chunks(arena, lane);
+
+    for (unsigned queue = 0; queue < QUEUES; queue++)
+        if (lane->open[queue] && !segment_owned(arena, lane, lane->open[queue], PHASE_OPEN))
+            shared_store(recover_forget, &lane->open[queue], NO_SEGMENT);
+    if (segment_owned(arena, lane, lane->opening, PHASE_OPEN) && lane->opening != lane->open[0] &&
+        lane->opening != lane->open[1])
+        segment_seal(arena, (uint32_t)lane->opening, true);
+    segment_put_back(arena, lane);
+    if (thorough || !space_reserve_is_complete(arena))
+        compact_if_loose(write, suspects[QUEUES]);
     for (unsigned queue = 0; queue < QUEUES; queue++)
         if (lane->open[queue] == suspects[queue])
             log_seal(arena, lane, queue, true);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t segment = (uint32_t)suspects[i];
-        uint64_t state = segment_exists(arena, suspects[i]) ? segment_state(arena, segment) : 0;
-
-        if (state & STATE_LOOSE && segment_take(arena, lane, segment, state))
-            compact(write, segment);
-    }
+    for (size_t i = 0; thorough && i < count; i++)
+        compact_if_loose(write, suspects[i]);
 }
 
-static void recover(struct arena *arena, struct lane *lane)
+static void recover(struct arena *arena, unsigned number, bool thorough)
 {
+    struct lane *lane = lane_at(arena, number);
     uint64_t owner = shared_load(&lane->owner);
     struct write write;
 
     if (!owner || liveness_alive(&arena->liveness, owner) || !lane_take(arena, lane, owner))
         return;
-    store_enter(&write, arena, lane, NULL);
-    tidy(&write);
+    if (number >= arena->layout.lanes) {
+        lane_release(lane);
+        return;
+    }
+    store_enter(&write, arena, NULL, NULL);
+    write.lane = lane;
+    tidy(&write, thorough);
     /* In a truncated file, segments may have been missed. Give the lane back to its dead owner. */
     if (arena_truncated(arena)) {
         uatomic_store(&lane->owner, owner, CMM_RELEASE);
@@ -98,8 +104,8 @@ static void recover(struct arena *arena, struct lane *lane)
 
 void recover_all(struct arena *arena)
 {
-    for (unsigned number = 0; arena_token(arena) && number < arena->layout.lanes; number++)
-        recover(arena, lane_at(arena, number));
+    for (unsigned number = 0; arena_token(arena) && number < lanes_all(arena); number++)
+        recover(arena, number, true);
 }
 
 /* A lane's open segment, as seen without holding the lane. `slack` is its unwritten bytes. */
@@ -138,18 +144,29 @@ static void take_back(struct write *write, struct lane *lane, unsigned queue, bo
     }
 }
 
+static void take_back_victim(struct arena *arena, struct lane *lane)
+{
+    if (shared_load(&lane->victim) && lane_take(arena, lane, 0)) {
+        segment_put_back(arena, lane);
+        lane_release(lane);
+    }
+}
+
 void recover_next_lane(struct write *write)
 {
     struct arena *arena = write->arena;
     uint64_t round = shared_add(recover_round, &log_control(arena)->rounds, 1);
-    struct lane *lane = lane_at(arena, (unsigned)(round % arena->layout.lanes));
+    unsigned number = (unsigned)(round % lanes_all(arena));
+    struct lane *lane = lane_at(arena, number);
     struct leftover left;
 
-    if (lane == lane_at(arena, 0))
+    if (number == 0)
         reader_pins_collect(arena);
     if (lane == write->lane)
         return;
-    recover(arena, lane);
+    recover(arena, number, false);
+    if (log_sequence(arena) - shared_load(&lane->upkeep.taken_at) > VICTIM_AGE_MAX)
+        take_back_victim(arena, lane);
     for (unsigned queue = 0; queue < QUEUES; queue++)
         if (leftover_of(arena, lane, queue, &left) &&
             (left.cleared || left.age > log_segments(arena) / 4))
@@ -167,6 +184,7 @@ void seal_idle_segments(struct write *write, const struct policy *policy, size_t
     for (unsigned number = 0; number < arena->layout.lanes; number++) {
         struct lane *lane = lane_at(arena, number);
 
+        take_back_victim(arena, lane);
         for (unsigned queue = 0; queue < QUEUES; queue++) {
             if (!leftover_of(arena, lane, queue, &left))
                 continue;
@@ -178,4 +196,14 @@ void seal_idle_segments(struct write *write, const struct policy *policy, size_t
                 take_back(write, lane, queue, has_space);
         }
     }
+}
+
+void seal_idle_segment(struct write *write, uint32_t segment, uint64_t state)
+{
+    struct lane *lane = lane_at(write->arena, state_lane(state) % write->arena->layout.lanes);
+
+    if (state_phase(state) == PHASE_CLEANING)
+        take_back_victim(write->arena, lane);
+    else if (shared_load(&lane->open[state_queue(state)]) == segment)
+        take_back(write, lane, state_queue(state), true);
 }

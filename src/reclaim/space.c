@@ -1,15 +1,21 @@
 #include "reclaim/space.h"
 
+#include "reclaim/effort.h"
 #include "reclaim/recover.h"
+#include "reclaim/sizing.h"
 
-/* The most cleanings to try for a crowded index. Cleaning only dead records frees no slot. */
-#define CROWDED_CLEANINGS 8
-#define FULL_STEPS 32 /* An insert's longest probe. A removal may go on to PROBE_MAX. */
 #define RESERVE_MIN 1 /* Free segments that even a removal must leave. */
 
-static unsigned reserve_of(const struct arena *arena)
+/*
+ * If the policy must keep some items, the reserve has a segment per lane, as every lane could be
+ * stopped while it holds one for survivors. Otherwise a cleaner that finds none can evict instead.
+ */
+unsigned space_reserve_for(const struct arena *arena, const struct policy *policy,
+                           uint32_t segments)
 {
-    return space_reserve(arena, policy_of(arena), log_segments(arena));
+    unsigned lanes = log_lanes_for(arena, segments);
+
+    return policy->scope == SCOPE_ALL && lanes > 4 ? 4 : lanes;
 }
 
 static bool fits(struct write *write, unsigned queue, size_t size, struct tail *tail)
@@ -17,9 +23,9 @@ static bool fits(struct write *write, unsigned queue, size_t size, struct tail *
     return log_tail(write->arena, write->lane, queue, write->epoch, size, tail);
 }
 
-static bool reserve_is_complete(struct arena *arena)
+bool space_reserve_is_complete(struct arena *arena)
 {
-    return log_find_free(arena, reserve_of(arena) - 1) != NO_SEGMENT;
+    return pool_find(arena, space_reserve(arena) - 1) != NO_SEGMENT;
 }
 
 /*
@@ -32,8 +38,8 @@ static bool must_restore_reserve(struct write *write, bool cleaned)
     uint64_t *overdrawn = &log_control(arena)->overdrawn;
 
     if (!shared_load(overdrawn))
-        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !reserve_is_complete(arena);
-    if (!reserve_is_complete(arena))
+        return cleaned && policy_of(arena)->scope == SCOPE_ALL && !space_reserve_is_complete(arena);
+    if (!space_reserve_is_complete(arena))
         return !write->shrinks;
     shared_store(space_repay, overdrawn, 0);
     return false;
@@ -94,7 +100,7 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
         if (fits(write, write->queue, size, tail)) {
             if (!must_restore_reserve(write, effort.rounds > 0))
                 return LARDER_OK;
-        } else if (log_open(arena, write->lane, write->queue, write->epoch, reserve_of(arena))) {
+        } else if (log_open(arena, write->lane, write->queue, write->epoch, space_reserve(arena))) {
             seal_old_probation(write);
             continue;
         }
@@ -131,9 +137,10 @@ static enum larder_status fill_log(struct write *write, size_t size, struct tail
     struct arena *arena = write->arena;
 
     while (!fits(write, write->queue, size, tail)) {
-        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN + 1))
+        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN + 1) &&
+            !sizing_squeeze(write))
             return fits(write, !write->queue, size, tail) ? LARDER_OK : refuse_filling();
-        if (!reserve_is_complete(arena))
+        if (!space_reserve_is_complete(arena))
             shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
     }
     return LARDER_OK;
@@ -158,26 +165,30 @@ enum larder_status space_in_log_slowly(struct write *write, size_t size, struct 
     return status;
 }
 
+/* Upkeep has fallen behind, or the index cannot grow. Cleaning then frees slots by evicting. */
 enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, struct place *place)
 {
     struct arena *arena = write->arena;
-    uint64_t vacated = write->vacated, sequence = log_sequence(arena);
-    struct effort effort = {.gentle = true};
+    uint64_t sequence = log_sequence(arena);
+    struct effort effort = {0};
     enum larder_status status = LARDER_OK;
 
-    while (tables_widen(arena))
-        if (index_vacancy(arena, hash, crowded_steps(arena), place))
-            return LARDER_OK;
-    if (fills_without_evicting(write))
-        return index_vacancy(arena, hash, PROBE_MAX, place) ? LARDER_OK : refuse_filling();
-    while (write->vacated == vacated && effort.rounds < CROWDED_CLEANINGS &&
-           space_reclaim(write, &effort) == LARDER_OK)
-        continue;
-
-    effort.gentle = false;
-    while (status == LARDER_OK &&
-           !index_vacancy(arena, hash, write->shrinks ? PROBE_MAX : FULL_STEPS, place))
-        status = space_reclaim(write, &effort);
+    while (status == LARDER_OK && !index_vacancy(arena, hash, CROWDED_STEPS, place)) {
+        if (sizing_relieve(write))
+            continue;
+        if (fills_without_evicting(write))
+            status = refuse_filling();
+        else if (!home_find(arena, route_of(arena, place->shape, hash).first + place->draining,
+                            hash, &place->spot) &&
+                 shape_holds(arena, place->shape) && !arena_retired(arena) &&
+                 !arena_truncated(arena))
+            status = fail_damaged("a page of its index is missing");
+        else
+            status = space_reclaim(write, &effort);
+    }
+    if (status == LARDER_FULL && (write->shrinks || write->filling) &&
+        index_vacancy(arena, hash, PROBE_MAX, place))
+        status = LARDER_OK;
     do_segment_chores(write, sequence);
     return status;
 }

@@ -1,6 +1,6 @@
 /*
  * The sweep finds orphan bytes (store/orphans.h): dead chunks that nobody has marked dead. Once
- * there are enough to be worth a pass over the log, the writers that need space share that pass,
+ * there are enough to be worth a pass over the log, the writers share that pass,
  * and check whether each chunk is still needed.
  */
 #ifndef RECLAIM_SWEEP_H
@@ -8,11 +8,13 @@
 
 #include "store/write.h"
 
+/* Is a pass under way, or due? */
+bool sweep_wanted(const struct arena *arena);
+
 /*
- * Sweeps until it has marked some chunks dead, or the pass ends. Returns false if there is nothing
- * to do. If urgent, any report since the last thorough pass starts another, even if those bytes
- * seem to have been found.
+ * Sweeps for about `budget` units of work. Returns false if there is nothing to do. If urgent, any
+ * report since the last thorough pass starts another, even if those bytes seem to have been found.
  */
-bool sweep_step(struct write *write, bool urgent);
+bool sweep_slice(struct write *write, int64_t budget, bool urgent);
 
 #endif

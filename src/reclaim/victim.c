@@ -1,214 +1,136 @@
-/* Choosing what to clean, and how hard. */
-#include "reclaim/clean.h"
+/*
+ * The policy takes segments in turn, and may meet a long run of warm ones. Copying all of those
+ * would stall writers, and evicting them would lose the items that matter most. So a lane that has
+ * not gained a segment from several victims takes its next ones out of turn, where samples show the
+ * coldest items.
+ */
+#include "reclaim/victim.h"
+
 #include "reclaim/estimates.h"
-#include "reclaim/recover.h"
-#include "reclaim/space.h"
-#include "reclaim/sweep.h"
+#include "reclaim/sample.h"
 
-/* A write that has cleaned this many segments without getting space stops sparing warm items. */
-#define EVICTIONS_BEFORE_FORCE 64
-
-/* After this many, it stops sparing originals with no TTL too. */
-#define EVICTIONS_BEFORE_UNTIMED (2 * EVICTIONS_BEFORE_FORCE)
-
-/* How many times to wait for another writer's cleaning or pin before answering LARDER_FULL. */
-#define RETRIES_BEFORE_FULL 6
+#define RUN_MAX 32
+#define RUN_MAX_HURRIED 16
 
 /*
- * If the policy must keep some items, the reserve has a segment per lane, as every lane could be
- * stopped while it holds one for survivors. Otherwise a cleaner that finds none can evict instead.
+ * The coldest of n samples is about as cold as the coldest nth of the log. If a run goes on, there
+ * is too little of that, so fewer samples are taken.
  */
-unsigned space_reserve(const struct arena *arena, const struct policy *policy, uint32_t segments)
+static unsigned samples_wanted(unsigned run, uint64_t coldest)
 {
-    unsigned lanes = log_lanes_for(arena, segments);
+    unsigned wanted = run < 64 ? 256 : run < 80 ? 32 : 4;
 
-    return policy->scope == SCOPE_ALL && lanes > 4 ? 4 : lanes;
+    return coldest == MERIT_COLD ? 0 : coldest == MERIT_SPARED ? MIN(wanted, 32U) : wanted;
 }
 
-static enum larder_status refuse(const struct policy *policy)
-{
-    return fail(LARDER_FULL,
-                "the cache is full, and its policy %s %s; delete keys, raise the size with `larder "
-                "config NAME maxmemory SIZE`, or choose a policy that evicts any key, such as "
-                "adaptive",
-                policy->name,
-                policy->scope == SCOPE_NONE ? "evicts nothing"
-                                            : "evicts only keys with a TTL, and none is left");
-}
-
-static bool past_round_limit(const struct arena *arena, const struct effort *effort)
-{
-    return effort->rounds > 4 * log_segments(arena) + 4 * EVICTIONS_BEFORE_FORCE;
-}
-
-/*
- * Waits while other writers make progress. Past the round limit, ignores their progress, so that
- * the timeout fires.
- */
-static enum larder_status stall(struct write *write, struct effort *effort)
+static struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity)
 {
     struct arena *arena = write->arena;
+    struct verdict verdict = verdict_to_compact(arena);
+    const struct policy *policy = &policies[verdict.policy];
 
-    if (effort->patience.round % 8 == 0)
-        recover_all(arena);
-    if (patience_wait(&effort->patience, past_round_limit(arena, effort) ? 0 : log_sequence(arena)))
-        return LARDER_OK;
-    return fail(LARDER_BUSY,
-                "stopped writers have held the cache's space for %d ms; resume or kill the stopped "
-                "processes (`larder ls NAME` lists those attached), or if none is, run `larder "
-                "check`",
-                LARDER_BUSY_MS);
-}
-
-/* The bits of enum spare for a write's next eviction. Sparing takes space for survivors. */
-static unsigned spares(struct arena *arena, const struct policy *policy,
-                       const struct effort *effort)
-{
-    if (policy->order != ORDER_TWO_QUEUES ||
-        effort->evictions >= (effort->starved ? EVICTIONS_BEFORE_FORCE : EVICTIONS_BEFORE_UNTIMED))
-        return 0;
-    advance_census(arena);
-    return census_spares(arena);
-}
-
-/* A long search may have met a run of originals with no TTL. If so, it skips their segments. */
-static bool skips_untimed(struct arena *arena, const struct policy *policy,
-                          const struct effort *effort)
-{
-    return effort->evictions >= EVICTIONS_BEFORE_FORCE &&
-           spares(arena, policy, effort) & SPARE_UNTIMED;
-}
-
-static struct verdict judge(struct arena *arena, const struct policy *policy,
-                            const struct candidate *victim, struct effort *effort)
-{
-    struct verdict verdict = {policy, EVICT_COLD, .spares = spares(arena, policy, effort)};
-    unsigned round = effort->evictions++;
-
-    if (round >= EVICTIONS_BEFORE_FORCE + log_segments(arena))
-        verdict.severity = EVICT_ALL;
-    else if (round >= EVICTIONS_BEFORE_FORCE || effort->gathered)
-        verdict.severity = EVICT_SMALL;
+    verdict.severity = severity;
+    if (policy->order == ORDER_TWO_QUEUES) {
+        advance_census(arena);
+        verdict.spares = census_spares(arena);
+    }
     if (policy->meter->sampled)
-        verdict.cut = policy_cut(policy, estimate_quartile(arena, policy), victim, round);
+        verdict.cut = policy_cut(arena, policy, estimate_quartile(arena, policy), victim,
+                                 write->lane->upkeep.evictions);
     return verdict;
 }
 
-/*
- * The policy's choice may hold only leases and unfinished values, which cannot be evicted. So a
- * long search takes the oldest segment, or a random one if the last survivors found no space.
+static enum pick take(struct write *write, struct candidate victim, const struct verdict *verdict)
+{
+    struct upkeep *upkeep = &write->lane->upkeep;
+
+    shared_store(victim_end_search, &upkeep->sampled, 0);
+    if (!clean_begin(write, victim, verdict))
+        return PICK_AGAIN;
+    shared_store(victim_count, &upkeep->evictions, MIN(upkeep->evictions + 1, UINT16_MAX));
+    return PICK_TAKEN;
+}
+
+/* Lowers the verdict's bar to the merit of the coldest of some more samples, and notes its segment.
  */
-static struct candidate choose_victim(struct arena *arena, const struct policy *policy,
-                                      const struct survey *survey, const struct effort *effort)
-{
-    if (effort->evictions < EVICTIONS_BEFORE_FORCE || policy->scope == SCOPE_NONE)
-        return policy_victim(arena, policy, survey);
-    return effort->starved ? survey->random : survey_oldest(survey);
-}
-
-/*
- * Should eviction come before cleaning a segment that is rich in dead bytes? That segment is no
- * help while its survivors have nowhere to go, or if it was sealed only because it has the last
- * items that may be evicted.
- */
-static bool evicts_first(const struct policy *policy, const struct effort *effort)
-{
-    if (effort->starved && effort->evictions >= EVICTIONS_BEFORE_FORCE)
-        return effort->rounds % 2;
-    return effort->gathered && policy->scope == SCOPE_TIMED;
-}
-
-static enum larder_status clean(struct write *write, const struct candidate *victim,
-                                const struct verdict *verdict, struct effort *effort)
-{
-    if (!segment_take(write->arena, write->lane, victim->segment, victim->state))
-        return LARDER_OK;
-    effort->starved = !clean_segment(write, victim->segment, verdict);
-    if (!effort->starved)
-        return LARDER_OK;
-    if (effort->gentle)
-        return LARDER_FULL;
-    /* Other cleaners have the whole reserve. They will soon be done, unless they are stopped. */
-    effort->evictions += EVICTIONS_BEFORE_FORCE / 8;
-    return stall(write, effort);
-}
-
-/* No sealed segment has anything to give. */
-static enum larder_status last_resort(struct write *write, const struct policy *policy,
-                                      const struct survey *survey, struct effort *effort)
-{
-    if (effort->gentle)
-        return LARDER_FULL;
-    if (!effort->gathered) {
-        effort->gathered = true;
-        seal_idle_segments(write, policy, effort->size);
-        return LARDER_OK;
-    }
-    if (sweep_step(write, true))
-        return LARDER_OK;
-    if (policy->scope == SCOPE_ALL) {
-        effort->gathered = false;
-        return stall(write, effort);
-    }
-
-    /* These policies would not otherwise clean dead holders' leases before their deadlines. */
-    struct candidate leases = find_dead_leases(write->arena);
-    if (leases.segment != NO_SEGMENT && !past_round_limit(write->arena, effort))
-        return clean(write, &leases, &(struct verdict){.policy = policy}, effort);
-
-    /* Another writer may have freed a segment between our search for one and the survey. */
-    bool freed = survey->free > space_reserve(write->arena, policy, log_segments(write->arena));
-    if (!(survey->obstructed || (freed && effort->size)) || effort->retries == RETRIES_BEFORE_FULL)
-        return refuse(policy);
-    clock_back_off(effort->retries++);
-    return LARDER_OK;
-}
-
-enum larder_status space_reclaim(struct write *write, struct effort *effort)
+static void sample_some(struct write *write, struct verdict *verdict, unsigned count)
 {
     struct arena *arena = write->arena;
-    const struct policy *policy = policy_of(arena);
-    struct verdict verdict = {.policy = policy, .severity = EVICT_NONE};
-    struct survey survey;
+    struct sample samples[SAMPLES_TOGETHER];
+    struct snapshot item;
 
-    if (arena_retired(arena))
-        return fail_removed();
-    if (arena_truncated(arena))
-        return arena_refuse_truncated(arena);
-    /* The value was within log_value_max() when its write began. */
-    if (write->lane->declared > layout_bytes(&arena->layout, log_segments(arena)) / 8 * 7)
-        return fail(LARDER_TOO_BIG,
-                    "the cache has shrunk during the write, and the value no longer "
-                    "fits; split it, or raise the size");
-    effort->rounds++;
-    if (past_round_limit(arena, effort) && stall(write, effort) != LARDER_OK)
-        return LARDER_BUSY;
-    lane_unpin(write->lane, PIN_OTHER);
+    samples_take(arena, samples, count, 0, count);
+    for (const struct sample *sample = samples; sample < samples + count; sample++) {
+        if (!sample_item(arena, sample, &item) || sample->segment == write->lane->pin[PIN_KEY] ||
+            !policy_may_evict(&policies[verdict->policy], item.record.field[FIELD_DEADLINE]))
+            continue;
 
-    bool skips = skips_untimed(arena, policy, effort);
-    log_survey(arena, skips || policy->scope == SCOPE_TIMED, &survey);
-
-    struct candidate victim = choose_victim(arena, policy, &survey, effort);
-    if (survey.rich && !(victim.segment != NO_SEGMENT && evicts_first(policy, effort)))
-        return clean(write, &survey.richest, &verdict, effort);
-    if (sweep_step(write, false))
-        return LARDER_OK;
-    if (victim.segment != NO_SEGMENT) {
-        verdict = judge(arena, policy, &victim, effort);
-        return clean(write, &victim, &verdict, effort);
-    }
-    if (skips) {
-        /* No segment has a deadline, but those on probation hold only copies. */
-        log_survey(arena, false, &survey);
-        victim = survey.oldest[QUEUE_PROBATION];
-        if (victim.segment != NO_SEGMENT) {
-            verdict = judge(arena, policy, &victim, effort);
-            return clean(write, &victim, &verdict, effort);
+        bool recent =
+            log_sequence(arena) - state_sequence(sample->state) < log_segments(arena) / 8 ||
+            much_newer(arena, &item, sample->state);
+        uint64_t merit =
+            merit_of(verdict, policy_tick(arena), &item.record, slot_warmth(item.word), recent);
+        uint64_t rival = segment_state_if_any(arena, write->lane->upkeep.coldest);
+        if (merit < verdict->bar ||
+            (merit == verdict->bar && state_sequence(sample->state) < state_sequence(rival))) {
+            verdict->bar = merit;
+            shared_store(victim_note, &write->lane->upkeep.coldest, sample->segment);
         }
-        effort->evictions = EVICTIONS_BEFORE_UNTIMED;
-        return LARDER_OK;
     }
-    if (survey.richest.segment != NO_SEGMENT && !effort->gentle)
-        return clean(write, &survey.richest, &verdict, effort);
-    return last_resort(write, policy, &survey, effort);
+}
+
+/* The lane keeps the search's verdict from one batch of samples to the next. */
+static enum pick search(struct write *write, struct candidate in_turn)
+{
+    struct upkeep *upkeep = &write->lane->upkeep;
+    struct verdict verdict = upkeep->verdict;
+
+    if (!upkeep->sampled || verdict.severity != EVICT_COLDEST ||
+        verdict.policy != policy_of(write->arena) - policies) {
+        verdict = verdict_to_evict(write, in_turn.segment, EVICT_COLDEST);
+        verdict.bar = MERIT_EXEMPT;
+        shared_store(victim_end_search, &upkeep->sampled, 0);
+    }
+
+    unsigned count = MIN(samples_wanted(upkeep->evictions, MERIT_EXEMPT), SAMPLES_TOGETHER);
+    sample_some(write, &verdict, count);
+    shared_store(victim_sample, &upkeep->sampled, upkeep->sampled + count);
+    if (upkeep->sampled < samples_wanted(upkeep->evictions, verdict.bar)) {
+        shared_write(victim_keep, &upkeep->verdict, &verdict, sizeof verdict);
+        return PICK_AGAIN;
+    }
+    if (verdict.bar != MERIT_EXEMPT)
+        return take(write,
+                    (struct candidate){upkeep->coldest,
+                                       segment_state_if_any(write->arena, upkeep->coldest)},
+                    &verdict);
+    verdict.severity = EVICT_COLD;
+    verdict.bar = MERIT_COLD;
+    return take(write, in_turn, &verdict);
+}
+
+enum pick victim_take(struct write *write, const struct survey *survey, bool hurried)
+{
+    struct candidate in_turn = policy_victim(write->arena, policy_of(write->arena), survey);
+    const struct upkeep *upkeep = &write->lane->upkeep;
+
+    if (in_turn.segment == NO_SEGMENT)
+        return PICK_NONE;
+    if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX))
+        return search(write, in_turn);
+
+    struct verdict verdict = verdict_to_evict(write, in_turn.segment, EVICT_COLD);
+    return take(write, in_turn, &verdict);
+}
+
+enum pick victim_force(struct write *write, struct candidate victim, enum severity severity,
+                       bool spares_untimed)
+{
+    if (victim.segment == NO_SEGMENT || policy_of(write->arena)->scope == SCOPE_NONE)
+        return PICK_NONE;
+
+    struct verdict verdict = verdict_to_evict(write, victim.segment, severity);
+    if (!spares_untimed)
+        verdict.spares = 0;
+    return take(write, victim, &verdict);
 }

@@ -24,6 +24,7 @@ static enum larder_status await_lane(struct arena *arena, struct lane **lane)
                         "stopped writers have held all %u lanes for %d ms; resume or kill the "
                         "stopped processes (`larder ls NAME` lists those attached)",
                         log_lanes(arena), LARDER_BUSY_MS);
+    lane_unpin_all(*lane);
     return LARDER_OK;
 }
 
@@ -127,5 +128,8 @@ enum larder_status write_chunk(struct write *write, uint64_t id, const void *bod
         status = space_in_log(write, record_measure(&draft), &tail);
     if (status != LARDER_OK)
         return status;
-    return chunk_publish(write, &draft, hash, &tail, &place) ? LARDER_OK : AGAIN;
+    if (!chunk_publish(write, &draft, &tail, &place))
+        return AGAIN;
+    upkeep_if_due(write);
+    return LARDER_OK;
 }

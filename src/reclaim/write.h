@@ -11,6 +11,7 @@
 #ifndef RECLAIM_WRITE_H
 #define RECLAIM_WRITE_H
 
+#include "reclaim/upkeep.h"
 #include "store/chunks.h"
 
 #define RUN_WRITE(write, arena, key, attempt) RUN_BIG_WRITE(write, arena, key, 0, attempt)
@@ -25,12 +26,23 @@
             do                                                                                     \
                 outcome = (attempt);                                                               \
             while (outcome == AGAIN);                                                              \
-        store_end(write);                                                                          \
+        write_end(write);                                                                          \
         outcome;                                                                                   \
     })
 
 /* Takes a lane. If none is free, waits for as long as the lanes' holders make progress. */
 enum larder_status write_begin(struct write *write, struct arena *arena, const struct key *key);
+
+/* Takes a turn of upkeep if one is due, and ends the write. */
+static inline void write_end(struct write *write)
+{
+    if (write->lane && upkeep_due(write->lane)) {
+        chunks_abandon(write);
+        lane_unpin_all(write->lane);
+        upkeep_turn(write);
+    }
+    store_end(write);
+}
 
 /*
  * Announces about `bytes` bytes of chunks. Call it before store_look() and before adding any.

@@ -9,7 +9,7 @@
 #define TICK (100 * MILLISECOND) /* The unit of a deadline. 32 bits hold 13 years. */
 #define NEVER UINT32_MAX
 #define MANTISSA_BITS 7
-#define ITEM_BYTES_MIN 80 /* Smaller items count as this size, since the index fills first. */
+#define ITEM_BYTES_MIN 24 /* Smaller items count as this size, since the index fills first. */
 
 /* What is known of one sampled key. All zeros is an empty entry. */
 union note {

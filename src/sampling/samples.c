@@ -22,7 +22,7 @@
 #define KEY_LEVEL_SLACK 4
 
 const struct region_spec samples_region = {1, PLACE_FIXED, .fixed = 16 << 10, .share = 64,
-                                           .share_max = 512 << 10};
+                                           .share_max = 128 << 10};
 
 _Static_assert(sizeof(struct sample_control) <= (size_t)CONTROL_BYTES, "it fits its subregion");
 

@@ -1,5 +1,4 @@
 /* Starting a write in a lane that is free, and giving the lane back. */
-#include "policy/ghosts.h"
 #include "store/chunks.h"
 
 void store_enter(struct write *write, struct arena *arena, struct lane *lane, const struct key *key)
@@ -10,14 +9,13 @@ void store_enter(struct write *write, struct arena *arena, struct lane *lane, co
     write->epoch = arena_epoch(arena);
     if (key)
         write->key = *key;
+    if (lane)
+        lane_unpin_all(lane);
 }
 
-/* Inserting a key reads all three of these lines, and would otherwise wait for each in turn. */
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash)
 {
     __builtin_prefetch(index_home(arena, hash), 1);
-    __builtin_prefetch(index_second(arena, hash));
-    __builtin_prefetch(ghost_entry(arena, hash));
 }
 
 bool store_try_begin(struct write *write, struct arena *arena, const struct key *key)

@@ -52,14 +52,14 @@ size_t chunk_capacity(struct write *write)
     return segment_bytes(write->arena) - volume_bytes(tail.written) - CHUNK_OVERHEAD;
 }
 
-/* No other writer inserts this chunk id, so the slot need not be tentative first. */
-bool chunk_publish(struct write *write, const struct record *draft, uint64_t hash,
-                   const struct tail *tail, struct place *vacancy)
+bool chunk_publish(struct write *write, const struct record *draft, const struct tail *tail,
+                   struct place *vacancy)
 {
     chunks_note_orphan_bytes(write, draft->size);
 
     uint64_t location = log_append(write->arena, tail, draft);
-    if (index_claim(write->arena, hash, slot_make(hash, location, 0), vacancy))
+    store_charge(write->lane, draft->size);
+    if (store_insert_chunk(write, slot_make(vacancy->hash, location, 0), vacancy))
         return true;
     log_credit(write->arena, location, draft);
     return false;
@@ -67,20 +67,18 @@ bool chunk_publish(struct write *write, const struct record *draft, uint64_t has
 
 bool chunk_mark_pinned_dead(struct write *write, struct snapshot *chunk)
 {
-    if (!index_change(chunk->place.slot, &chunk->word, chunk->word | SLOT_DEAD))
+    if (!store_change(write, chunk, chunk->word | SLOT_DEAD))
         return false;
     log_credit(write->arena, slot_location(chunk->word), &chunk->record);
     return true;
 }
 
-bool chunk_drop(struct write *write, struct snapshot *chunk, uint64_t hash)
+bool chunk_drop(struct write *write, struct snapshot *chunk)
 {
     struct arena *arena = write->arena;
 
-    if (!index_change(chunk->place.slot, &chunk->word, 0))
+    if (!store_change(write, chunk, 0))
         return false;
-    index_vacated(arena, hash, &chunk->place);
-    write->vacated++;
     if (!(chunk->word & SLOT_DEAD) && !snapshot_cleared(arena, chunk)) {
         log_credit(arena, slot_location(chunk->word), &chunk->record);
         orphans_found(arena, chunk->record.size);
@@ -92,6 +90,7 @@ void chunk_mark_dead(struct write *write, uint64_t id)
 {
     struct snapshot chunk;
 
+    write->marked++;
     while (chunk_find(write->arena, id, &chunk) && !(chunk.word & SLOT_DEAD))
         if (snapshot_pin(write->arena, write->lane, PIN_OTHER, &chunk) &&
             chunk_mark_pinned_dead(write, &chunk))
@@ -122,11 +121,10 @@ bool chunk_head(struct arena *arena, const struct record *chunk, struct snapshot
 {
     struct probe probe;
 
-    for (probe_start(&probe, arena, chunk->field[FIELD_OWNER_HASH]); probe_next(&probe, arena);) {
-        head->place = probe.place;
+    for (probe_start(&probe, arena, chunk->field[FIELD_OWNER_HASH], &head->place);
+         probe_next(&probe, arena);)
         if (head_of(arena, chunk->field[FIELD_OWNER_ID], head, descriptor))
             return true;
-    }
     return false;
 }
 

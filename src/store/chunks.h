@@ -14,6 +14,9 @@
 
 #define CHUNK_OVERHEAD 32 /* A chunk's header, two fields and id. */
 
+/* The cleaner leaves a value of more chunks than this to the sweep. */
+#define CLEANER_MARKS_MAX 1024
+
 /* How one kind of value is laid out in chunks. arena->shapes has one per kind. */
 struct shape {
     /*
@@ -48,7 +51,7 @@ static inline size_t body_max(const struct arena *arena)
 
 static inline uint64_t chunk_id(const struct record *chunk)
 {
-    return shared_load((const uint64_t *)chunk->key);
+    return record_load(chunk->key);
 }
 
 /*
@@ -83,8 +86,8 @@ void chunks_abandon(struct write *write);
 /* ---- For the rest of the store ---- */
 
 /* Appends a chunk, after record_measure(), and indexes it. Returns false if no slot was free. */
-bool chunk_publish(struct write *write, const struct record *draft, uint64_t hash,
-                   const struct tail *tail, struct place *vacancy);
+bool chunk_publish(struct write *write, const struct record *draft, const struct tail *tail,
+                   struct place *vacancy);
 
 void chunks_published(struct write *write);
 void chunks_note_orphan_bytes(struct write *write, uint64_t bytes);
@@ -95,7 +98,7 @@ void chunks_mark_value_dead(struct write *write, unsigned kind,
 bool chunk_mark_pinned_dead(struct write *write, struct snapshot *chunk);
 
 /* Removes a chunk, whose segment is owned or pinned, from the index. Returns false likewise. */
-bool chunk_drop(struct write *write, struct snapshot *chunk, uint64_t hash);
+bool chunk_drop(struct write *write, struct snapshot *chunk);
 
 /* Finds the head that has a chunk's owner id, whether or not it still reaches the chunk. */
 bool chunk_head(struct arena *arena, const struct record *chunk, struct snapshot *head,

@@ -7,23 +7,28 @@
  * twin by emptying that slot, so the other's commit fails. Neither waits for the other, so a
  * stopped writer blocks no one.
  *
+ * A claim commits only under the shape that it was made in. If its page starts to drain later
+ * still, the drainer ousts it, or finds it committed and moves it.
+ *
  * Crash: a tentative slot, which readers ignore, and which another insert of the key or the cleaner
  * empties.
  */
 #include "store/write.h"
 
-static bool without_twin(struct write *write, const uint64_t *own, uint64_t claim)
+static bool without_twin(struct write *write, const struct place *own, uint64_t claim)
 {
     struct arena *arena = write->arena;
     struct probe probe;
     struct snapshot twin;
 
-    for (probe_start(&probe, arena, write->key.hash); probe_next(&probe, arena);) {
-        snapshot_set_place(&twin, &probe);
+    for (probe_start(&probe, arena, write->key.hash, &twin.place); probe_next(&probe, arena);) {
         while (shared_load(twin.place.slot) != claim &&
                snapshot_match(arena, &twin, &write->key, false)) {
             /* A writer that has been ousted spares its twin, so that both seldom lose. */
-            if (!(twin.word & SLOT_TENTATIVE) || shared_load(own) != claim)
+            if (!(twin.word & SLOT_TENTATIVE) || shared_load(own->slot) != claim)
+                return false;
+            lane_pin(write->lane, PIN_OLD_PAGE, twin.place.spot.segment);
+            if (index_shape(arena) != own->shape)
                 return false;
             if (shared_cas(insert_oust, twin.place.slot, twin.word, 0))
                 break;
@@ -34,20 +39,36 @@ static bool without_twin(struct write *write, const uint64_t *own, uint64_t clai
     return arena_epoch(arena) == write->epoch && !arena_truncated(arena);
 }
 
+static bool commit(struct write *write, const struct place *place, uint64_t claim, uint64_t word)
+{
+    if (index_shape(write->arena) != place->shape ||
+        !shared_cas(insert_commit, place->slot, claim, word))
+        return false;
+    index_count(write->arena, write->lane, 1);
+    return true;
+}
+
 bool store_insert(struct write *write, uint64_t word, struct place *place)
 {
-    struct arena *arena = write->arena;
-    uint64_t claim = word | SLOT_TENTATIVE;
+    uint64_t claim = slot_at_stage(word, STAGE_CLAIM, 0);
 
-    if (!index_claim(arena, write->key.hash, claim, place))
+    if (!index_claim(write->arena, write->lane, place, claim))
         return false;
-    if (without_twin(write, place->slot, claim) &&
-        shared_cas(insert_commit, place->slot, claim, word))
+    if (without_twin(write, place, claim) && commit(write, place, claim, word))
         return true;
-
-    bool ousted = !shared_cas(insert_withdraw, place->slot, claim, 0);
-    index_vacated(arena, write->key.hash, place);
-    if (ousted)
+    if (!index_withdraw(write->arena, place, claim))
         clock_back_off(write->losses++);
+    return false;
+}
+
+bool store_insert_chunk(struct write *write, uint64_t word, struct place *place)
+{
+    uint64_t claim = slot_at_stage(word, STAGE_CLAIM, 0);
+
+    while (index_claim(write->arena, write->lane, place, claim)) {
+        if (commit(write, place, claim, word))
+            return true;
+        index_withdraw(write->arena, place, claim);
+    }
     return false;
 }

@@ -1,6 +1,6 @@
 #include "store/orphans.h"
 
-const struct region_spec sweep_control_region = {1, PLACE_KEPT,
+const struct region_spec sweep_control_region = {2, PLACE_KEPT,
                                                  .fixed = sizeof(struct sweep_control)};
 
 void orphans_add(struct arena *arena, uint64_t bytes)

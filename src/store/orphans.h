@@ -14,7 +14,7 @@ extern const struct region_spec sweep_control_region;
 struct sweep_control {
     uint64_t pending;   /* Orphan bytes reported since the present pass began. */
     uint64_t remaining; /* Orphan bytes that the present pass has yet to find. */
-    uint64_t next;      /* The pass's next segment, perhaps with THOROUGH, or else NO_SEGMENT. */
+    uint64_t next;      /* The pass's next location, perhaps with THOROUGH, or else 0. */
     uint64_t reports;   /* Calls of orphans_add() since the last thorough pass began. */
 };
 

@@ -1,8 +1,8 @@
 /*
- * The fast path of a get, as straight-line code. It handles an uncompressed string in one record
- * that is the first match in its home bucket, and a miss that this bucket alone proves. The steps
- * and their ordering are those of snapshot.h. Anything else, a race included, gives AGAIN, which
- * here means "use the general path".
+ * The fast path of a lookup, as straight-line code. It handles an uncompressed string in one record
+ * that is the first match of its tag, and a miss with no match. The steps and their ordering are
+ * those of snapshot.h. Anything else, a race included, gives AGAIN, which here means "use the
+ * general path".
  */
 #ifndef STORE_PLAIN_H
 #define STORE_PLAIN_H
@@ -11,83 +11,134 @@
 
 #define PLAIN_OPTIONS (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE)
 
-/*
- * Clears a header's flags, OPTION_COPY and body length. For a string with no other options, only
- * the key's length remains.
- */
-#define HEADER_FORM(header) ((header) & (UINT64_C(0xffff0000ffff) ^ (uint64_t)OPTION_COPY << 40))
-
 _Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
 
+/* Finds the first slot with a hash's tag. LARDER_MISS holds only if the shape does. */
+static ALWAYS_INLINE enum larder_status plain_probe(struct arena *arena, uint64_t hash,
+                                                    struct place *place)
+{
+    unsigned tag = hash_tag(hash);
+
+    place->hash = hash;
+    place->shape = index_shape(arena);
+    place->draining = false;
+
+    struct route route = route_of(arena, place->shape, hash);
+    if (caa_unlikely(route.draining || !home_mapped(arena, route.first, hash, &place->spot)))
+        return AGAIN;
+    for (place->step = 0; caa_likely(place->step < PROBE_MAX); place->step++) {
+        struct bucket *bucket = &place->spot.page[place->spot.at];
+        unsigned matches = bucket_match(bucket, tag);
+
+        if (caa_likely(matches)) {
+            place->slot = &bucket->slot[__builtin_ctz(matches)];
+            return LARDER_OK;
+        }
+        if (caa_likely(!bucket_overflow(bucket, tag_class(tag))))
+            return LARDER_MISS;
+        spot_step(arena, &place->spot, probe_stride(tag_class(tag)));
+    }
+    return AGAIN;
+}
+
+/* Loads a slot. Returns false unless it is committed, and its record is mapped. */
+static ALWAYS_INLINE bool plain_load(const struct arena *arena, struct snapshot *snapshot)
+{
+    snapshot->word = shared_acquire(snapshot->place.slot);
+    return !(snapshot->word & SLOT_TENTATIVE) &&
+           slot_location(snapshot->word) - 1 < arena_limit(arena) - RECORD_MIN;
+}
+
+/* How many bytes of a location's segment there are from it on. */
+static ALWAYS_INLINE uint64_t plain_readable(const struct arena *arena, uint64_t location)
+{
+    return (~location & (segment_bytes(arena) - 1)) + 1;
+}
+
+/*
+ * Decodes a plain string or a cell that has a key of this length, apart from its pointers, token
+ * and size. Returns where its key starts, or 0 for any other record.
+ *
+ * Branches, rather than arithmetic, let the CPU go on before the header has loaded.
+ */
+static ALWAYS_INLINE size_t plain_decode(const unsigned char *start, uint64_t readable,
+                                         size_t key_len, enum form long_form, struct record *record)
+{
+    if (caa_unlikely(readable < RECORD_MIN))
+        return 0;
+
+    uint64_t header = record_load(start);
+    *record = (struct record){.flags = SHORT_FLAGS(header), .body_len = SHORT_BODY_LEN(header)};
+    if (long_form == FORM_LONG && caa_likely((header & 0x1ff) == (key_len << 2 | FORM_SHORT)))
+        return 4;
+    if (long_form == FORM_LONG && (header & 0x1ff) == (key_len << 2 | FORM_TIMED)) {
+        record->field[FIELD_DEADLINE] = TIMED_DEADLINE(header);
+        return 8;
+    }
+
+    unsigned options = LONG_OPTIONS(header) & PLAIN_OPTIONS;
+    size_t key_offset = long_key_offset(options);
+    if ((header & (UINT64_C(0xffff0000ffff) ^ (uint64_t)OPTION_COPY << 40)) !=
+            (long_form | key_len << 2 | (uint64_t)options << 40) ||
+        key_offset > readable)
+        return 0;
+    record->flags = LONG_FLAGS(header);
+    record->body_len = LONG_BODY_LEN(header);
+    if (options & 1U << FIELD_DEADLINE)
+        record->field[FIELD_DEADLINE] = record_load(start + 8);
+    if (options & 1U << FIELD_NOTE)
+        record->field[FIELD_NOTE] = record_load(start + key_offset - 8);
+    return key_offset;
+}
+
 /* Copies the value, and fills in what struct larder_item needs. Reads at most `readable` bytes. */
-static ALWAYS_INLINE bool plain_copy(const uint64_t *start, uint64_t readable,
+static ALWAYS_INLINE bool plain_copy(const unsigned char *start, uint64_t readable,
                                      const struct key *key, void *buf, size_t buf_size,
                                      struct record *record)
 {
-    uint64_t header = shared_load(start);
-    size_t key_offset = sizeof header;
-
-    *record = (struct record){.flags = HEADER_FLAGS(header), .body_len = HEADER_BODY_LEN(header)};
-    /*
-     * A branch, rather than arithmetic, lets the CPU start the copy before the header has loaded.
-     */
-    if (HEADER_FORM(header) != key->length) {
-        unsigned options = HEADER_OPTIONS(header) & PLAIN_OPTIONS;
-
-        key_offset = record_key_offset(options);
-        if (HEADER_FORM(header) != (key->length | (uint64_t)options << 40) || key_offset > readable)
-            return false;
-        if (options & 1U << FIELD_DEADLINE)
-            record->field[FIELD_DEADLINE] = shared_load(start + 1);
-        if (options & 1U << FIELD_NOTE)
-            record->field[FIELD_NOTE] = shared_load(start + key_offset / 8 - 1);
-    }
-
-    const unsigned char *stored_key = (const unsigned char *)start + key_offset;
+    size_t key_offset = plain_decode(start, readable, key->length, FORM_LONG, record);
     size_t size = key_offset + key->length + record->body_len;
-    if (caa_unlikely(record->body_len > buf_size || size + MASKED_STEP > readable ||
-                     !shared_equal(stored_key, key->bytes, key->length)))
+
+    if (caa_unlikely(!key_offset || record->body_len > buf_size || size + MASKED_STEP > readable ||
+                     !shared_equal(start + key_offset, key->bytes, key->length)))
         return false;
-    shared_read_masked(buf, buf_size, stored_key + key->length, record->body_len);
-    record->size = record_padded(size);
+    shared_read_masked(buf, buf_size, start + key_offset + key->length, record->body_len);
+    record->size = MAX(record_padded(size), RECORD_MIN);
     return true;
+}
+
+/* Is a record of this version and deadline live? Any flag in the gate fails the first test. */
+static ALWAYS_INLINE bool plain_live(const struct arena *arena, uint64_t version, uint64_t deadline)
+{
+    uint64_t epoch = (uint32_t)version;
+
+    return (caa_likely(arena_gate(arena) == epoch) || gate_fresh(arena, epoch | GATE_TIMED)) &&
+           !(deadline && clock_passed(deadline));
 }
 
 static ALWAYS_INLINE enum larder_status store_read_plain(struct arena *arena, const struct key *key,
                                                          void *buf, size_t buf_size,
                                                          struct snapshot *snapshot)
 {
-    struct bucket *bucket = index_home(arena, key->hash);
-    unsigned matches = bucket_match(bucket, hash_tag(key->hash));
-    struct record *record = &snapshot->record;
+    enum larder_status status = plain_probe(arena, key->hash, &snapshot->place);
 
-    if (caa_unlikely(!matches))
-        return shared_load(&bucket->overflow) || tables_several(arena) || arena_retired(arena)
-                   ? AGAIN
-                   : LARDER_MISS;
-    snapshot->place.slot = &bucket->slot[__builtin_ctz(matches)];
-    snapshot_load_slot(snapshot);
-
-    uint64_t location = slot_location(snapshot->word);
-    if (caa_unlikely(!location || location >= arena_limit(arena) ||
-                     snapshot->word & SLOT_TENTATIVE))
+    if (caa_unlikely(status != LARDER_OK))
+        return shape_holds(arena, snapshot->place.shape) && !arena_retired(arena) ? status : AGAIN;
+    if (caa_unlikely(!plain_load(arena, snapshot)))
         return AGAIN;
 
     /* The copy may read past the record, but not past the segment: the next may have no memory. */
-    uint64_t readable = (~location & (segment_bytes(arena) - 1)) + 1;
-    const uint64_t *start = (const uint64_t *)arena_at(arena, location);
+    uint64_t location = slot_location(snapshot->word);
+    const unsigned char *start = arena_at(arena, location);
     const uint64_t *version = segment_version(arena, segment_of(arena, location));
-    __builtin_prefetch((const char *)start + CACHE_LINE);
-    if (caa_unlikely(!snapshot_load_version(snapshot, version) ||
-                     !plain_copy(start, readable, key, buf, buf_size, record) ||
-                     !snapshot_check_version(snapshot, version)))
-        return AGAIN;
-
-    /* Any flag in the gate fails the first comparison too. */
-    uint64_t epoch = (uint32_t)snapshot->version;
-    if (caa_unlikely(arena_gate(arena) != epoch) && !gate_fresh(arena, epoch | GATE_TIMED))
-        return AGAIN;
-    if (record->field[FIELD_DEADLINE] && clock_passed(record->field[FIELD_DEADLINE]))
+    __builtin_prefetch(start + CACHE_LINE);
+    __builtin_prefetch(start + 2 * CACHE_LINE - RECORD_ALIGN);
+    if (caa_unlikely(!snapshot_load_version(snapshot, version, snapshot->word) ||
+                     index_shape(arena) != snapshot->place.shape ||
+                     !plain_copy(start, plain_readable(arena, location), key, buf, buf_size,
+                                 &snapshot->record) ||
+                     !snapshot_check_version(snapshot, version) ||
+                     !plain_live(arena, snapshot->version, snapshot->record.field[FIELD_DEADLINE])))
         return AGAIN;
     return LARDER_OK;
 }

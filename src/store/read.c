@@ -1,13 +1,11 @@
 #include "store/read.h"
 
-#include <sys/param.h>
-
 #include "store/write.h"
 
 /*
  * Before a reader reports an item expired, it must change the slot. Otherwise a touch that saw the
  * item live, and was stopped, could bring it back. If no lane is free for removing the item,
- * marking its slot dead will do.
+ * marking its slot dead will do. That takes a guest lane or, failing that too, a hold on the page.
  */
 static bool confirm_expired(struct arena *arena, const struct key *key, struct snapshot *snapshot)
 {
@@ -19,9 +17,20 @@ static bool confirm_expired(struct arena *arena, const struct key *key, struct s
         store_end(&write);
         return !live;
     }
-    return shared_cas(read_mark_dead, snapshot->place.slot, snapshot->word,
-                      snapshot->word | SLOT_DEAD) &&
-           snapshot_intact(arena, snapshot);
+    if (snapshot->word & SLOT_DEAD)
+        return snapshot_unchanged(arena, snapshot);
+
+    struct lane *guest = lane_try_guest(arena);
+    if (!guest)
+        return snapshot_unchanged(arena, snapshot) &&
+               index_mark_unpinned(arena, &snapshot->place, snapshot->word) &&
+               snapshot_intact(arena, snapshot);
+
+    bool marked =
+        snapshot_pin(arena, guest, PIN_KEY, snapshot) &&
+        index_change(arena, guest, &snapshot->place, &snapshot->word, snapshot->word | SLOT_DEAD);
+    lane_release(guest);
+    return marked;
 }
 
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
@@ -39,65 +48,13 @@ bool store_read(struct arena *arena, const struct key *key, bool only_look,
     return false;
 }
 
-static bool scan_slot(struct arena *arena, bool leases, void *key, struct snapshot *snapshot)
-{
-    while (snapshot_take(arena, snapshot) && !(snapshot->word & SLOT_TENTATIVE) &&
-           !record_is_chunk(&snapshot->record)) {
-        enum standing standing = snapshot_standing(arena, snapshot);
-
-        if (standing == STANDING_LIVE || (leases && standing != STANDING_CLEARED)) {
-            shared_read(key, snapshot->record.key, snapshot->record.key_len);
-            if (snapshot_intact(arena, snapshot))
-                return true;
-        } else if (standing != STANDING_EXPIRED || snapshot_unchanged(arena, snapshot)) {
-            break;
-        }
-    }
-    return false;
-}
-
-/*
- * The records are scattered, so prefetch them ahead of the scan: one for each slot just passed. A
- * whole bucket's records at once would be more loads than the processor can have under way.
- */
-static void prefetch_ahead(const struct arena *arena, const uint64_t *slot, uint64_t passed)
-{
-    const size_t distance = 2 * CACHE_LINE / sizeof *slot;
-    const uint64_t *ahead = slot + distance;
-
-    /* Past the end of a page, there may be no more of the table. */
-    if ((uintptr_t)ahead % 4096 < distance * sizeof *slot)
-        return;
-    for (const uint64_t *at = ahead + 1 - MIN(passed, distance); at <= ahead; at++) {
-        const unsigned char *record = arena_at(arena, slot_location(CMM_ACCESS_ONCE(*at)));
-
-        __builtin_prefetch(record);
-        __builtin_prefetch(record + CACHE_LINE);
-        __builtin_prefetch(record + 2 * CACHE_LINE);
-    }
-}
-
-/* A key never changes its slot, so a key that exists throughout a scan is met exactly once. */
-bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
-                struct snapshot *snapshot)
-{
-    for (uint64_t last = *position; (snapshot->place.slot = index_walk(arena, position));
-         last = *position) {
-        prefetch_ahead(arena, snapshot->place.slot, *position - last);
-        if (scan_slot(arena, leases, key, snapshot))
-            return true;
-    }
-    return false;
-}
-
 /* The copy needs no snapshot_intact(): a torn one would not have this hash. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len)
 {
     struct probe probe;
     struct snapshot snapshot;
 
-    for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
-        snapshot.place = probe.place;
+    for (probe_start(&probe, arena, hash, &snapshot.place); probe_next(&probe, arena);) {
         if (!snapshot_take(arena, &snapshot))
             continue;
         *key_len = snapshot.record.key_len;
@@ -108,8 +65,20 @@ bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len
     return false;
 }
 
-/* The slot may by now be another key's, with the same word. That key then gains a hit. */
-void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word)
+/* The slot may by now be another key's, with the same word. That key then gets the warmth. */
+void store_set_warmth(struct arena *arena, const struct place *place, uint64_t word,
+                      unsigned warmth)
+{
+    struct lane *guest = lane_try_guest(arena);
+
+    if (guest) {
+        index_warm(arena, guest, place, word, warmth);
+        lane_release(guest);
+    }
+}
+
+void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word, uint64_t shape,
+                       uint32_t page)
 {
     if (arena->read_only)
         return;
@@ -117,5 +86,6 @@ void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word)
     uint64_t state = segment_state(arena, segment_of(arena, slot_location(word)));
     unsigned warmth = WARMTH_READ | policy_use(arena, slot_warmth(word) & WARMTH_HEAT, state);
     if (warmth != slot_warmth(word))
-        index_warm(slot, word, warmth);
+        store_set_warmth(arena, &(struct place){slot, .shape = shape, .spot.segment = page}, word,
+                         warmth);
 }

@@ -9,23 +9,22 @@
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
                 struct snapshot *snapshot);
 
-/*
- * Gives the next live item in slot order, with its key copied out. With `leases`, it also gives
- * leases, and expired items, which a lease could serve as stale values.
- */
-bool store_scan(struct arena *arena, uint64_t *position, bool leases, void *key,
-                struct snapshot *snapshot);
-
 /* Finds a key by its hash, whether it is live or not. `key` needs LARDER_KEY_MAX bytes. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len);
 
-void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word);
+/* For a caller with no lane. Does nothing if the slot has changed, or if no guest lane is free. */
+void store_set_warmth(struct arena *arena, const struct place *place, uint64_t word,
+                      unsigned warmth);
+
+void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word, uint64_t shape,
+                       uint32_t page);
 
 /* Tells the policy of a hit. */
 static ALWAYS_INLINE void store_warm(struct arena *arena, const struct snapshot *snapshot)
 {
     if (!policy_settled(arena, slot_warmth(snapshot->word)))
-        store_warm_slowly(arena, snapshot->place.slot, snapshot->word);
+        store_warm_slowly(arena, snapshot->place.slot, snapshot->word, snapshot->place.shape,
+                          snapshot->place.spot.segment);
 }
 
 /* Prefetches a key's bucket. Once that has arrived, the next two can prefetch its record. */

@@ -5,6 +5,7 @@
  * The second load shows that the slot pointed to the record while the version had that value. A
  * segment's version changes before its bytes do, so if it is the same afterwards, what was read is
  * that record, untorn. Until that check, the bytes may be anything, and are only bounds-checked.
+ * The slot itself is believed only if the index's shape is unchanged after the second load.
  */
 #ifndef STORE_SNAPSHOT_H
 #define STORE_SNAPSHOT_H
@@ -49,23 +50,16 @@ static inline uint32_t snapshot_segment(const struct arena *arena, const struct 
 /* ---- The ordered steps, which the quick get in plain.h takes too ---- */
 
 /*
- * Order: pairs with the barrier in index_change() and index_claim(), so the record's bytes are
- * there.
- */
-static ALWAYS_INLINE void snapshot_load_slot(struct snapshot *snapshot)
-{
-    snapshot->word = shared_acquire(snapshot->place.slot);
-}
-
-/*
- * Loads the version of the record's segment. Returns false if the slot has changed meanwhile.
+ * Loads the version of the record's segment. Returns false if the slot has changed meanwhile from
+ * `loaded`.
  *
  * Order: both loads acquire, which keeps them in this order, and before the reads of the record.
  */
-static ALWAYS_INLINE bool snapshot_load_version(struct snapshot *snapshot, const uint64_t *version)
+static ALWAYS_INLINE bool snapshot_load_version(struct snapshot *snapshot, const uint64_t *version,
+                                                uint64_t loaded)
 {
     snapshot->version = shared_acquire(version);
-    return shared_acquire(snapshot->place.slot) == snapshot->word;
+    return shared_acquire(snapshot->place.slot) == loaded;
 }
 
 /* Order: the fence keeps the record's reads before this load. Pairs with log_open()'s claim. */
@@ -84,16 +78,23 @@ static ALWAYS_INLINE const uint64_t *snapshot_version_word(const struct arena *a
     return segment_version(arena, snapshot_segment(arena, snapshot));
 }
 
-/* Loads the word and the version. Returns false if the slot is empty, or points past the file. */
+/*
+ * Loads the word and the version. Returns false if the slot is empty or points past the file, or if
+ * the shape has changed.
+ */
 static ALWAYS_INLINE bool snapshot_load(struct arena *arena, struct snapshot *snapshot)
 {
+    uint64_t loaded;
+
     do {
-        snapshot_load_slot(snapshot);
-        if (!snapshot->word || !arena_holds(arena, slot_location(snapshot->word), 8))
+        loaded = shared_acquire(snapshot->place.slot);
+        snapshot->word = slot_as_read(loaded);
+        if (!snapshot->word || !shape_holds(arena, snapshot->place.shape) ||
+            !arena_holds(arena, slot_location(snapshot->word), RECORD_MIN))
             return false;
-    } while (
-        caa_unlikely(!snapshot_load_version(snapshot, snapshot_version_word(arena, snapshot))));
-    return true;
+    } while (caa_unlikely(
+        !snapshot_load_version(snapshot, snapshot_version_word(arena, snapshot), loaded)));
+    return index_shape(arena) == snapshot->place.shape;
 }
 
 /* Is everything that was read from the record so far valid? */
@@ -108,11 +109,15 @@ static inline bool snapshot_cleared(const struct arena *arena, const struct snap
     return (uint32_t)snapshot->version != arena_epoch(arena);
 }
 
-/* Has the slot pointed to this record all along? */
-static inline bool snapshot_unchanged(const struct arena *arena, const struct snapshot *snapshot)
+bool snapshot_relocates(struct arena *arena, const struct snapshot *snapshot);
+
+/* Has the key pointed to this record all along, from this slot or one that it has moved to? */
+static inline bool snapshot_unchanged(struct arena *arena, const struct snapshot *snapshot)
 {
     shared_read_fence();
-    return slot_same(shared_acquire(snapshot->place.slot), snapshot->word) &&
+    return (caa_likely(slot_same(shared_acquire(snapshot->place.slot), snapshot->word) &&
+                       index_shape(arena) == snapshot->place.shape) ||
+            snapshot_relocates(arena, snapshot)) &&
            snapshot_intact(arena, snapshot);
 }
 
@@ -139,17 +144,6 @@ static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *s
     return false;
 }
 
-/*
- * Copies the probe's place field by field: one wide load would stall on the narrow stores that have
- * just written them.
- */
-static ALWAYS_INLINE void snapshot_set_place(struct snapshot *snapshot, const struct probe *probe)
-{
-    snapshot->place.slot = probe->place.slot;
-    snapshot->place.table = probe->place.table;
-    snapshot->place.step = probe->place.step;
-}
-
 /* Finds the committed slot of a key or a chunk, whatever its standing. */
 bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
                    struct snapshot *snapshot);
@@ -158,16 +152,8 @@ bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
 static ALWAYS_INLINE bool snapshot_locate(struct arena *arena, uint64_t hash, uint64_t location,
                                           struct snapshot *snapshot)
 {
-    struct probe probe;
-
-    for (probe_start(&probe, arena, hash); probe_next(&probe, arena);) {
-        snapshot->word = shared_acquire(probe.place.slot);
-        if (slot_location(snapshot->word) == location) {
-            snapshot_set_place(snapshot, &probe);
-            return true;
-        }
-    }
-    return false;
+    snapshot->word = index_locate(arena, hash, location, &snapshot->place);
+    return snapshot->word;
 }
 
 /* STANDING_EXPIRED holds for the key only if the slot is unchanged: a touch may have come since. */
@@ -189,7 +175,7 @@ static inline enum standing snapshot_standing(const struct arena *arena,
  * Pins the record's segment, so that its bytes stay and its location is not reused. Returns false
  * if the slot changed first.
  */
-static inline bool snapshot_pin(const struct arena *arena, struct lane *lane, enum pin pin,
+static inline bool snapshot_pin(struct arena *arena, struct lane *lane, enum pin pin,
                                 const struct snapshot *snapshot)
 {
     lane_pin(lane, pin, snapshot_segment(arena, snapshot));

@@ -15,10 +15,11 @@ static void count_loss(const struct write *write, const struct snapshot *old, en
         store_count(write, LARDER_STAT_evicted_unread, 1);
 }
 
-/* index_change() for an expiry or an eviction, in a cache that records them. */
-static bool change_with_event(struct arena *arena, struct snapshot *old, uint64_t hash,
-                              uint64_t word, enum cause cause)
+/* store_change() for an expiry or an eviction, in a cache that records them. */
+static bool change_with_event(struct write *write, struct snapshot *old, uint64_t word,
+                              enum cause cause)
 {
+    struct arena *arena = write->arena;
     const struct record *record = &old->record;
     struct event event = {
         .kind = cause == CAUSE_EXPIRED ? LARDER_EVENT_EXPIRED : LARDER_EVENT_EVICTED,
@@ -26,10 +27,10 @@ static bool change_with_event(struct arena *arena, struct snapshot *old, uint64_
         .time = cause == CAUSE_EXPIRED ? record->field[FIELD_DEADLINE] : clock_now(),
         .key = record->key,
         .key_len = record->key_len,
-        .hash = hash,
+        .hash = old->place.hash,
     };
     uint64_t number = ring_reserve(arena);
-    bool won = index_change(old->place.slot, &old->word, word);
+    bool won = store_change(write, old, word);
 
     if (!won)
         event.kind = EVENT_VOID;
@@ -38,8 +39,8 @@ static bool change_with_event(struct arena *arena, struct snapshot *old, uint64_
 }
 
 /* The head is removed before its chunks, so a reader that misses a chunk finds the head changed. */
-bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
-                     uint64_t kept, enum cause cause)
+bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, uint64_t kept,
+                     enum cause cause)
 {
     struct arena *arena = write->arena;
     struct descriptor descriptor;
@@ -53,12 +54,8 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, u
         chunks_note_orphan_bytes(write, descriptor.bytes);
 
     bool won = cause >= CAUSE_EXPIRED && ring_exists(arena) && record_is_item(&old->record)
-                   ? change_with_event(arena, old, hash, word, cause)
-                   : index_change(old->place.slot, &old->word, word);
-    if (won && !word) {
-        index_vacated(arena, hash, &old->place);
-        write->vacated++;
-    }
+                   ? change_with_event(write, old, word, cause)
+                   : store_change(write, old, word);
     if (won) {
         log_credit(arena, slot_location(old->word), &old->record);
         if (cause != CAUSE_NONE && record_is_item(&old->record))

@@ -1,5 +1,6 @@
 #include "store/write.h"
 
+#include "log/usage.h"
 #include "policy/misses.h"
 #include "policy/state.h"
 #include "store/chunks.h"
@@ -33,9 +34,9 @@ bool store_look(struct write *write)
             lane_unpin(write->lane, PIN_KEY);
             return false;
         } else if (write->standing == STANDING_CLEARED) {
-            store_drop(write, found, write->key.hash, CAUSE_NONE);
+            store_drop(write, found, CAUSE_NONE);
         } else if (write->standing == STANDING_EXPIRED && !write->keeps_expired) {
-            store_drop(write, found, write->key.hash, CAUSE_EXPIRED);
+            store_drop(write, found, CAUSE_EXPIRED);
         } else {
             return write->standing == STANDING_LIVE;
         }
@@ -99,6 +100,20 @@ static unsigned next_warmth(const struct write *write)
     return (warmth & WARMTH_READ) | policy_use(arena, warmth & WARMTH_HEAT, found_state(write));
 }
 
+bool store_add(struct write *write, int64_t delta, int64_t *sum)
+{
+    struct snapshot *found = &write->found;
+
+    if (!cell_add(cell_in(found->record.body), delta, sum))
+        return false;
+
+    unsigned warmth = next_warmth(write);
+    if (warmth != slot_warmth(found->word))
+        index_warm(write->arena, write->lane, &found->place, found->word, warmth);
+    store_count(write, LARDER_STAT_writes, 1);
+    return true;
+}
+
 static bool change_slot(struct write *write, const struct record *draft, uint64_t location,
                         struct place *vacancy)
 {
@@ -106,7 +121,7 @@ static bool change_slot(struct write *write, const struct record *draft, uint64_
 
     if (!write->occupied)
         return store_insert(write, word, vacancy);
-    return store_supersede(write, &write->found, write->key.hash, word,
+    return store_supersede(write, &write->found, word,
                            record_is_head(draft) ? record_descriptor(draft).id : 0,
                            write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_NONE);
 }
@@ -120,6 +135,7 @@ enum larder_status store_publish(struct write *write, const struct record *draft
 {
     uint64_t location = log_append(write->arena, tail, draft);
 
+    store_charge(write->lane, draft->size);
     if (!change_slot(write, draft, location, vacancy)) {
         log_credit(write->arena, location, draft);
         return arena_truncated(write->arena) ? arena_refuse_truncated(write->arena) : AGAIN;
@@ -135,7 +151,7 @@ enum larder_status store_remove(struct write *write)
 {
     enum cause cause = write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_DELETED;
 
-    return store_drop(write, &write->found, write->key.hash, cause) ? LARDER_OK : AGAIN;
+    return store_drop(write, &write->found, cause) ? LARDER_OK : AGAIN;
 }
 
 /* Segments of the old epoch are dead, and the cleaner takes them first. */

@@ -45,7 +45,9 @@ struct write {
     bool queued, unpinned;
     bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
-    uint64_t vacated; /* Slots that this write has emptied. */
+
+    bool cleaning;   /* It is removing others' keys, so it may not spend long on any one. */
+    unsigned marked; /* How many chunks it has marked dead. */
 
     struct snapshot found; /* Pinned, so it needs no validating. */
 };
@@ -58,6 +60,18 @@ bool store_try_begin(struct write *write, struct arena *arena, const struct key 
 
 /* Finds and pins what the key holds, and tells if that is a live item. */
 bool store_look(struct write *write);
+
+/* Adds to the cell that store_look() found. Returns false as cell_add() does. */
+bool store_add(struct write *write, int64_t delta, int64_t *sum);
+
+/* Freezes the cell that store_look() found, if any. Do so before a write depends on its value. */
+static inline void store_freeze(struct write *write)
+{
+    struct record *record = &write->found.record;
+
+    if (record_is_cell(record))
+        record->number = cell_freeze(cell_in(record->body));
+}
 
 /*
  * Appends a draft at a tail, after record_measure(), and points the key's slot to it. Gives AGAIN
@@ -101,6 +115,27 @@ static inline void store_count(const struct write *write, enum larder_stat stat,
     count_in_lane(write->arena, lane_number(write->arena, write->lane), stat, amount);
 }
 
+/* Work is measured in units: a record of up to this many bytes, or this many bytes of a longer one.
+ */
+#define WORK_UNIT 128
+
+static inline int64_t work_of(size_t size)
+{
+    return (int64_t)((size + WORK_UNIT - 1) / WORK_UNIT);
+}
+
+/* Brings the lane's next turn of upkeep nearer, for a record that it has written. */
+static inline void store_charge(struct lane *lane, size_t size)
+{
+    shared_store(lane_charge, &lane->upkeep.ahead,
+                 (int64_t)((uint64_t)lane->upkeep.ahead - (uint64_t)work_of(size)));
+}
+
+static ALWAYS_INLINE bool store_change(struct write *write, struct snapshot *old, uint64_t word)
+{
+    return index_change(write->arena, write->lane, &old->place, &old->word, word);
+}
+
 /* Chooses the queue, once, for the record and its chunks. */
 void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
 
@@ -111,16 +146,18 @@ void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
  *
  * @param kept  The id of a descriptor whose chunks the new record keeps, or 0.
  */
-bool store_supersede(struct write *write, struct snapshot *old, uint64_t hash, uint64_t word,
-                     uint64_t kept, enum cause cause);
+bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, uint64_t kept,
+                     enum cause cause);
 
-static inline bool store_drop(struct write *write, struct snapshot *old, uint64_t hash,
-                              enum cause cause)
+static inline bool store_drop(struct write *write, struct snapshot *old, enum cause cause)
 {
-    return store_supersede(write, old, hash, 0, 0, cause);
+    return store_supersede(write, old, 0, 0, cause);
 }
 
 /* Gives an absent key a slot, starting from a vacancy. Returns false if it lost a race. */
 bool store_insert(struct write *write, uint64_t word, struct place *place);
+
+/* The same for a chunk, whose id no other writer inserts. Returns false if no slot was free. */
+bool store_insert_chunk(struct write *write, uint64_t word, struct place *place);
 
 #endif

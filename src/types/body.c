@@ -23,6 +23,10 @@ bool body_unpack(const struct record *record, void *plain, size_t length)
 {
     unsigned char packed[PACKED_MAX];
 
+    if (record_is_cell(record)) {
+        bytes_copy(plain, decimal_format(record->number, (char *)packed), length);
+        return true;
+    }
     if (!(record->options & OPTION_COMPRESSED)) {
         shared_read(plain, record->body, length);
         return true;

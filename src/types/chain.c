@@ -78,7 +78,7 @@ enum larder_status chain_add(struct chain *chain, const void *bytes, size_t leng
                          : add_chunks(chain, bytes, length, NULL, 0);
 }
 
-enum larder_status chain_broken(const struct arena *arena, const struct snapshot *head)
+enum larder_status chain_broken(struct arena *arena, const struct snapshot *head)
 {
     if (!snapshot_unchanged(arena, head) || snapshot_cleared(arena, head))
         return AGAIN;
@@ -267,10 +267,11 @@ static bool chain_reaches(struct arena *arena, const struct descriptor *descript
     return (chunk_id(chunk) - descriptor->id) / ID_STEP <= descriptor->root[0];
 }
 
-/* Marks even a long chain at once, which takes far less time than writing it did. */
+/* A write to the key marks even a long chain at once, in far less time than writing it took. */
 static bool chain_mark_dead(struct write *write, const struct descriptor *descriptor)
 {
-    if (descriptor->root[0] > arena_limit(write->arena) / CHUNK_OVERHEAD)
+    if (descriptor->root[0] >
+        (write->cleaning ? CLEANER_MARKS_MAX : arena_limit(write->arena) / CHUNK_OVERHEAD))
         return false;
     for (uint64_t ordinal = 0; ordinal < descriptor->root[0]; ordinal++)
         chunk_mark_dead(write, id_at(descriptor, ordinal));

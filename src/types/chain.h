@@ -38,6 +38,6 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor,
  * The status after a head's chunks could not be read: AGAIN if the key has changed or been cleared,
  * or else an error for a damaged cache.
  */
-enum larder_status chain_broken(const struct arena *arena, const struct snapshot *head);
+enum larder_status chain_broken(struct arena *arena, const struct snapshot *head);
 
 #endif

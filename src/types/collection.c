@@ -179,7 +179,7 @@ bool collection_open(struct collection *it)
     }
     if (writes(it)) {
         priority_give_up(&it->priority, &it->write);
-        store_end(&it->write);
+        write_end(&it->write);
     } else if (caa_unlikely(it->losses)) {
         reader_pin_release(it->arena, &it->reader_pin);
         node_cache_empty(&it->node_cache);

@@ -61,6 +61,7 @@ static enum larder_status look_and_copy(struct write *write, const struct buffer
 {
     if (!store_look(write))
         return LARDER_MISS;
+    store_freeze(write);
     return string_copy(write->arena, &write->found, &(struct reader){0}, buffer);
 }
 
@@ -73,6 +74,9 @@ static enum larder_status add_token(struct write *write, const struct buffer *bu
         return status;
 
     struct record draft = write->found.record;
+    char text[DIGITS_MAX];
+
+    body_as_text(&draft, text);
     store_warm(write->arena, &write->found);
     if (!draft.field[FIELD_TOKEN]) {
         draft.field[FIELD_TOKEN] = store_mint(write);

@@ -1,4 +1,8 @@
-/* Counters, which are strings of decimal text. */
+/*
+ * Counters, which are strings of decimal text. Many are counted only once, so the first increment
+ * writes text, which is shorter. The next one gives the key a cell, which later ones change in
+ * place.
+ */
 #include "types/decimal.h"
 #include "types/string.h"
 
@@ -6,10 +10,18 @@ static bool parse(const struct record *record, int64_t *number)
 {
     char text[DIGITS_MAX];
 
+    *number = record->number;
+    if (record_is_cell(record))
+        return true;
     if (!record_is_plain(record) || record->body_len > DIGITS_MAX)
         return false;
     shared_read(text, record->body, record->body_len);
     return decimal_parse(text, record->body_len, number);
+}
+
+static bool accepts(const struct larder_incr_options *options, unsigned flags)
+{
+    return !options->must_be_int || flags == LARDER_FLAGS_INTEGER;
 }
 
 static enum larder_status incr(struct write *write, int64_t delta,
@@ -18,14 +30,18 @@ static enum larder_status incr(struct write *write, int64_t delta,
     struct record draft;
     int64_t number = 0;
     char text[DIGITS_MAX];
+    bool live = store_look(write);
 
-    if (store_look(write)) {
+    if (live) {
+        if (record_is_cell(&write->found.record) && accepts(options, write->found.record.flags) &&
+            store_add(write, delta, result))
+            return LARDER_OK;
+        store_freeze(write);
         draft = write->found.record;
         draft.field[FIELD_TOKEN] = 0;
         if (draft.kind != LARDER_STRING)
             return fail_wrong_type("a string");
-        if (!parse(&draft, &number) ||
-            (options->must_be_int && draft.flags != LARDER_FLAGS_INTEGER))
+        if (!parse(&draft, &number) || !accepts(options, draft.flags))
             return fail(LARDER_NOT_INTEGER, "the value is not a decimal integer of 64 bits; set it "
                                             "to one, or delete the key to count from 0");
     } else if (options->must_exist) {
@@ -39,10 +55,13 @@ static enum larder_status incr(struct write *write, int64_t delta,
     if (__builtin_add_overflow(number, delta, result) && !options->wrap)
         return fail(LARDER_OVERFLOW, "the result would overflow a signed integer of 64 bits; add "
                                      "less, or delete the key to count from 0");
-
-    char *start = decimal_format(*result, text);
-    draft.body = (const unsigned char *)start;
-    draft.body_len = (size_t)(text + DIGITS_MAX - start);
+    if (live && cell_holds(*result)) {
+        draft.options |= OPTION_CELL;
+        draft.body_len = CELL_BYTES;
+        draft.number = *result;
+    } else {
+        body_from_number(&draft, *result, text);
+    }
     return write_put(write, &draft);
 }
 

@@ -1,6 +1,7 @@
 #include "types/item.h"
 
 #include "store/read.h"
+#include "store/scan.h"
 
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
                              struct larder_item *item)
@@ -20,10 +21,11 @@ static enum larder_status touch(struct write *write, uint64_t deadline)
 {
     if (!store_look(write))
         return LARDER_MISS;
+    if (write->found.record.field[FIELD_DEADLINE] == deadline)
+        return LARDER_OK;
+    store_freeze(write);
 
     struct record draft = write->found.record;
-    if (draft.field[FIELD_DEADLINE] == deadline)
-        return LARDER_OK;
     draft.field[FIELD_DEADLINE] = deadline;
     /* Setting TTLs is a way out of a full cache, so this may use the reserve. */
     write->shrinks = true;
@@ -58,7 +60,8 @@ enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, s
 {
     struct snapshot snapshot;
 
-    for (; store_scan(arena, cursor, false, key, &snapshot); --*cursor) {
+    for (uint64_t start = *cursor; store_scan(arena, cursor, false, key, &snapshot);
+         *cursor = start) {
         *key_len = snapshot.record.key_len;
         if (item)
             item_describe(&snapshot.record, item);

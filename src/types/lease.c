@@ -1,6 +1,6 @@
 #include "types/lease.h"
 
-#include <sys/param.h>
+#include "store/scan.h"
 
 /* The parts of a token, as lease.h draws them. */
 #define CHAIN (~UINT64_C(0) << 20)
@@ -206,6 +206,7 @@ static enum larder_status claim(struct write *write, const struct caller *caller
     const struct record *old = &write->found.record;
     uint64_t lease_ms = caller->options->lease_ms ? caller->options->lease_ms : LARDER_LEASE_MS;
     struct record draft = {0};
+    char text[DIGITS_MAX];
 
     write->keeps_expired = true;
     if (store_look(write)) {
@@ -216,7 +217,9 @@ static enum larder_status claim(struct write *write, const struct caller *caller
             return LARDER_EXISTS;
         draft = *old;
     } else if (write->occupied && old->kind == LARDER_STRING) {
+        store_freeze(write);
         draft = *old;
+        body_as_text(&draft, text);
         draft.field[FIELD_STALE_SINCE] = old->field[FIELD_DEADLINE];
     }
     draft.field[FIELD_TOKEN] = *token = next_token(write, caller, lease_ms);
@@ -337,7 +340,8 @@ enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, 
 {
     struct snapshot snapshot;
 
-    for (; store_scan(arena, cursor, true, key, &snapshot); --*cursor) {
+    for (uint64_t start = *cursor; store_scan(arena, cursor, true, key, &snapshot);
+         *cursor = start) {
         *key_len = snapshot.record.key_len;
         *leased = record_is_lease(&snapshot.record) ||
                   clock_passed(snapshot.record.field[FIELD_DEADLINE]);

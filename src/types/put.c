@@ -142,13 +142,20 @@ append_short(struct write *write, struct record draft, const void *more, size_t 
 static enum larder_status append(struct write *write, const void *more, size_t more_length,
                                  size_t *length)
 {
-    bool live = store_look(write);
-    struct record draft = live ? write->found.record : (struct record){0};
+    struct record draft = {0};
     struct larder_item old;
     struct chain chain;
+    char text[DIGITS_MAX];
 
+    if (store_look(write)) {
+        store_freeze(write);
+        draft = write->found.record;
+    }
     if (draft.kind != LARDER_STRING)
         return fail_wrong_type("a string");
+
+    bool in_log = draft.size && !record_is_cell(&draft);
+    body_as_text(&draft, text);
     item_describe(&draft, &old);
     *length = old.length + more_length;
     draft.field[FIELD_TOKEN] = 0;
@@ -160,8 +167,10 @@ static enum larder_status append(struct write *write, const void *more, size_t m
     if (record_is_plain(&draft) && *length <= body_max(write->arena))
         return append_short(write, draft, more, more_length);
     chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
-    status =
-        live ? chain_add_found(&chain, more, more_length) : chain_add(&chain, more, more_length);
+    if (in_log)
+        status = chain_add_found(&chain, more, more_length);
+    else if ((status = chain_add(&chain, draft.body, draft.body_len)) == LARDER_OK)
+        status = chain_add(&chain, more, more_length);
     chain_head(&chain, &draft);
     if (status == LARDER_OK)
         status = write_put(write, &draft);

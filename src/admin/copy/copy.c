@@ -115,7 +115,9 @@ static enum larder_status store(struct visitor *visitor)
         }
     } while (status == AGAIN);
     if (status == LARDER_OK && snapshot_find(job->to, &key, false, &stored))
-        index_warm(stored.place.slot, stored.word, item->heat | (item->read ? WARMTH_READ : 0));
+        index_warm(job->to, job->lane, &stored.place, stored.word,
+                   item->heat | (item->read ? WARMTH_READ : 0));
+    upkeep_if_due(&job->importer.write);
     return status == LARDER_EXISTS || status == LARDER_CORRUPT ? LARDER_OK : status;
 }
 

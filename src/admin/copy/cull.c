@@ -1,48 +1,39 @@
 #include "admin/copy/cull.h"
 
+#include "log/usage.h"
+#include "reclaim/sizing.h"
 #include "reclaim/space.h"
+#include "reclaim/upkeep.h"
 #include "tree/node.h"
 
 #define RANK_PROBATION 0 /* A cold item on probation. */
 
-static uint64_t less(uint64_t amount, uint64_t by)
+static uint64_t index_load(uint64_t bytes, uint64_t items)
 {
-    return amount - MIN(by, amount);
-}
-
-static struct load load_less(struct load load, struct load by)
-{
-    return (struct load){less(load.bytes, by.bytes), less(load.slots, by.slots)};
-}
-
-static struct load load_of(uint64_t bytes, uint64_t items)
-{
-    return (struct load){bytes, items + bytes / NODE_MAX};
+    return (items + bytes / NODE_MAX) * INDEX_BYTES_PER_KEY;
 }
 
 /* An item's load includes its share of the bytes that go unused at the ends of segments. */
-static struct load item_load(const struct cull *cull, const struct transit *item)
+static uint64_t item_load(const struct cull *cull, const struct transit *item)
 {
     uint64_t bytes = item->footprint, segment = cull->segment_bytes;
 
-    return load_of(bytes <= segment / 6 ? segment / (segment / bytes) : bytes + bytes / 32, 1);
+    return (bytes <= segment / 6 ? segment / (segment / bytes) : bytes + bytes / 32) +
+           index_load(item->type == LARDER_STRING ? 0 : bytes, 1);
 }
 
-/* The capacity is what ordinary writes would use: it leaves the reserve, and 1/8 of the index. */
+/* The capacity is what ordinary writes would use: it leaves the reserve and the spare segments. */
 void cull_start(struct cull *cull, struct arena *to, unsigned tick)
 {
-    const struct policy *policy = policy_of(to);
-    uint64_t reserve = space_reserve(to, policy, log_segments(to)) * segment_bytes(to);
-    uint64_t slots = 0;
+    struct migration index = migration_read(to);
+    uint64_t unused = space_reserve(to) + upkeep_spares(log_segments(to)) + 1;
     struct usage usage;
 
-    for (unsigned table = 0; table < tables_count(to).prepared; table++)
-        slots += (uint64_t)table_at(to, table).buckets * BUCKET_SLOTS;
     log_usage(to, &usage);
-    *cull = (struct cull){.policy = policy, .tick = tick, .now = clock_now()};
+    *cull = (struct cull){.policy = policy_of(to), .tick = tick, .now = clock_now()};
     cull->segment_bytes = segment_bytes(to);
-    cull->capacity.bytes = less(usage.free, reserve);
-    cull->capacity.slots = less(slots / 8 * 7, load_of(usage.live, usage.items).slots);
+    cull->capacity = less(usage.free + index.pages * segment_bytes(to),
+                          unused * segment_bytes(to) + index_load(0, index_used(to)));
 }
 
 /* A time on a logarithmic scale of 256 steps, four to each doubling. */
@@ -64,12 +55,6 @@ static unsigned rank_of(const struct cull *cull, const struct transit *item)
     return 1 + (unsigned)MIN(worth, UINT8_MAX);
 }
 
-static void load_add(struct load *load, struct load more)
-{
-    load->bytes += more.bytes;
-    load->slots += more.slots;
-}
-
 static bool untimed_original(const struct transit *item)
 {
     return !item->deadline && !item->copy;
@@ -81,58 +66,55 @@ void cull_count(struct cull *cull, const struct transit *item)
 
     if (cull_too_big(cull, item->footprint))
         return;
-    load_add(&cull->by_rank[rank], item_load(cull, item));
+    cull->by_rank[rank] += item_load(cull, item);
     if (untimed_original(item))
-        load_add(&cull->untimed[rank], item_load(cull, item));
+        cull->untimed[rank] += item_load(cull, item);
 }
 
 /* The default policy keeps originals with no TTL if they take under half. Returns what is left. */
-static struct load spare_untimed(struct cull *cull)
+static uint64_t spare_untimed(struct cull *cull)
 {
-    struct load all = {0};
+    uint64_t all = 0;
 
     for (unsigned rank = 0; rank < CULL_RANKS; rank++)
-        load_add(&all, cull->untimed[rank]);
-    cull->spares_untimed = cull->policy->order == ORDER_TWO_QUEUES &&
-                           all.bytes <= cull->capacity.bytes / 2 &&
-                           all.slots <= cull->capacity.slots / 2;
+        all += cull->untimed[rank];
+    cull->spares_untimed = cull->policy->order == ORDER_TWO_QUEUES && all <= cull->capacity / 2;
     if (!cull->spares_untimed)
         return cull->capacity;
     for (unsigned rank = 0; rank < CULL_RANKS; rank++)
-        cull->by_rank[rank] = load_less(cull->by_rank[rank], cull->untimed[rank]);
-    return load_less(cull->capacity, all);
+        cull->by_rank[rank] = less(cull->by_rank[rank], cull->untimed[rank]);
+    return less(cull->capacity, all);
 }
 
 /* Keeps as much of a rank as fits in an allowance, and returns the load that is kept. */
-static struct load allow(struct load *rank, struct load allowance)
+static uint64_t allow(uint64_t *rank, uint64_t allowance)
 {
-    struct load given = {MIN(rank->bytes, allowance.bytes), MIN(rank->slots, allowance.slots)};
+    uint64_t given = MIN(*rank, allowance);
 
-    *rank = load_less(*rank, given);
+    *rank = less(*rank, given);
     return given;
 }
 
 /* Keeps ranks from the highest down. Probation gets its usual quarter before main's cold items. */
 void cull_fit(struct cull *cull)
 {
-    struct load left = spare_untimed(cull);
+    uint64_t left = spare_untimed(cull);
 
     for (unsigned rank = CULL_RANKS; rank-- > 0;) {
         if (rank == RANK_PROBATION + 1)
-            left = load_less(left, allow(&cull->by_rank[RANK_PROBATION],
-                                         (struct load){left.bytes / 4, left.slots / 4}));
-        left = load_less(left, allow(&cull->by_rank[rank], left));
+            left = less(left, allow(&cull->by_rank[RANK_PROBATION], left / 4));
+        left = less(left, allow(&cull->by_rank[rank], left));
     }
 }
 
 bool cull_evicts(struct cull *cull, const struct transit *item)
 {
-    struct load *excess = &cull->by_rank[rank_of(cull, item)];
+    uint64_t *excess = &cull->by_rank[rank_of(cull, item)];
 
     if (cull_too_big(cull, item->footprint))
         return true;
-    if ((!excess->bytes && !excess->slots) || (cull->spares_untimed && untimed_original(item)))
+    if (!*excess || (cull->spares_untimed && untimed_original(item)))
         return false;
-    *excess = load_less(*excess, item_load(cull, item));
+    *excess = less(*excess, item_load(cull, item));
     return true;
 }

@@ -15,25 +15,21 @@
 
 #define CULL_RANKS 257
 
-/* The space that items take in the log and in the index. */
-struct load {
-    uint64_t bytes, slots;
-};
-
+/* A load is the bytes that items take in the log and in the index. */
 struct cull {
     const struct policy *policy;
     unsigned tick; /* The source's. */
     uint64_t now, segment_bytes;
-    struct load capacity;
-    struct load by_rank[CULL_RANKS]; /* The load by rank; after cull_fit(), the load to evict. */
-    struct load untimed[CULL_RANKS]; /* The part of that in originals with no TTL. */
+    uint64_t capacity;
+    uint64_t by_rank[CULL_RANKS]; /* The load by rank; after cull_fit(), the load to evict. */
+    uint64_t untimed[CULL_RANKS]; /* The part of that in originals with no TTL. */
     bool spares_untimed;
 };
 
 /* An item that would take most of the capacity is not worth all that it would push out. */
 static inline bool cull_too_big(const struct cull *cull, uint64_t bytes)
 {
-    return bytes > cull->capacity.bytes / 4 * 3;
+    return bytes > cull->capacity / 4 * 3;
 }
 
 /* Measures the capacity that the arena has left. */

@@ -180,7 +180,7 @@ static enum larder_status walk_segment(struct exporter *job, uint32_t segment)
 static enum larder_status walk_log(struct exporter *job)
 {
     struct arena *arena = job->arena;
-    uint32_t blocks = arena_blocks(arena);
+    uint32_t blocks = MAX(log_end(arena), 1);
     struct aged_segment *segments = calloc(blocks, sizeof *segments);
     enum larder_status status = LARDER_OK;
     size_t count = 0;

@@ -93,11 +93,6 @@ static void sum_counters(const struct layout1 *old, struct larder_stats *stats)
     }
 }
 
-static uint64_t less(uint64_t amount, uint64_t by)
-{
-    return amount - MIN(by, amount);
-}
-
 struct log_usage {
     uint64_t items, payload, live, dead, free;
 };

@@ -1,83 +1,44 @@
 #include "admin/resize/budget.h"
 
-#include <sys/param.h>
+#include "log/table.h"
 
-#include "index/tables.h"
-#include "log/segment.h"
-
-/*
- * The size at which a table is added. Each doubles the index, and comes once the arena is 1.5 times
- * the size that the index was made for.
- */
-static uint64_t table_threshold(const struct arena *arena, unsigned number)
-{
-    return layout_bytes(&arena->layout, arena->layout.created_blocks) * 3 / 4 << number;
-}
-
-unsigned budget_tables(const struct arena *arena, uint64_t size)
-{
-    unsigned tables = 1;
-
-    while (tables < INDEX_TABLES && size >= table_threshold(arena, tables))
-        tables++;
-    return tables;
-}
-
-uint32_t budget_table_end(const struct arena *arena, uint32_t extent)
+uint32_t budget_table_end(const struct arena *arena, uint32_t end)
 {
     const struct layout *layout = &arena->layout;
 
-    return layout->table_block + layout_blocks(layout, extent * sizeof(struct segment));
+    return layout->table_block + layout_blocks(layout, layout_groups(end) * sizeof(struct group));
 }
 
-static uint32_t overhead_blocks(const struct arena *arena, unsigned tables, uint32_t extent)
+uint64_t budget_bytes(const struct arena *arena, struct budget budget)
 {
     const struct layout *layout = &arena->layout;
-    uint32_t blocks = layout->first_segment + budget_table_end(arena, extent) - layout->table_block;
+    uint32_t table = budget_table_end(arena, budget.end) - layout->table_block;
 
-    for (unsigned number = 1; number < tables; number++)
-        blocks += table_blocks(arena, number);
-    return blocks;
+    return layout_bytes(layout, (uint64_t)layout->first_segment + table + budget.segments);
 }
 
-uint64_t budget_overhead(struct arena *arena, unsigned tables)
+/* Segments that do not fit before the segment table go after the hole. */
+static struct budget budget_of(const struct layout *layout, uint32_t segments, uint32_t end)
 {
-    return layout_bytes(&arena->layout, overhead_blocks(arena, tables, arena_blocks(arena)));
+    uint32_t needed = layout->first_segment + segments;
+
+    if (needed > layout->table_block)
+        needed += layout->extension - layout->table_block;
+    return (struct budget){segments, MAX(needed, end)};
 }
 
-/* The extent at which the file has places for this many tables and segments. */
-static uint32_t extent_for(struct arena *arena, unsigned tables, uint32_t segments)
+/* More segments may take a longer segment table, so this searches for the most that fit. */
+struct budget budget_for(const struct arena *arena, uint64_t size, uint32_t end)
 {
     const struct layout *layout = &arena->layout;
-    uint32_t now = arena_blocks(arena), late = MAX(now, layout->extension) - layout->extension;
-    uint32_t places = layout->table_block - layout->first_segment + late, more = 0;
+    uint32_t segments = 0;
 
-    for (unsigned number = 1; number < INDEX_TABLES; number++) {
-        if (table_first_block(arena, number))
-            places -= MIN(table_blocks(arena, number), places);
-        else if (number < tables)
-            more += table_blocks(arena, number);
+    for (uint32_t more = UINT32_C(1) << 22; more > 0; more /= 2) {
+        struct budget budget = budget_of(layout, segments + more, end);
+
+        if (budget.end <= layout->blocks_max &&
+            budget_bytes(arena, budget) <= header_file_bytes(size))
+            segments += more;
     }
-    more += segments - MIN(places, segments);
-    return more ? MIN(layout->extension + late + more, layout->blocks_max) : now;
-}
-
-static uint32_t segments_within(struct arena *arena, uint64_t size, unsigned tables)
-{
-    uint32_t blocks = (uint32_t)(header_file_bytes(size) >> arena->layout.shift);
-    uint32_t most = blocks - MIN(overhead_blocks(arena, tables, arena_blocks(arena)), blocks);
-
-    /* More segments may take a longer segment table. */
-    return blocks - MIN(overhead_blocks(arena, tables, extent_for(arena, tables, most)), blocks);
-}
-
-struct budget budget_for(struct arena *arena, uint64_t size, unsigned tables)
-{
-    uint32_t segments = segments_within(arena, size, tables);
-
-    /* Hold back what the next table will take, or growing to it would evict. */
-    if (tables < INDEX_TABLES && table_threshold(arena, tables) <= arena->layout.size_max)
-        segments =
-            MIN(segments, segments_within(arena, table_threshold(arena, tables), tables + 1));
-    return (struct budget){tables, segments, extent_for(arena, tables, segments)};
+    return budget_of(layout, segments, end);
 }

@@ -1,19 +1,13 @@
-/* Emptying the part of an arena that does not fit under a lower ceiling. */
+/* Emptying the part of an arena that does not fit under a lower ceiling. Only the resizer may. */
 #ifndef ADMIN_RESIZE_SHRINK_H
 #define ADMIN_RESIZE_SHRINK_H
 
-#include "reclaim/write.h"
+#include "arena/arena.h"
 
-/* For the resizer. Withdraws segments and drops index tables, but frees no memory. */
-enum larder_status shrink(struct arena *arena, uint64_t size);
+/* Withdraws segments until the rest fit in `size`. The path is for messages. */
+enum larder_status shrink(struct arena *arena, const char *path, uint64_t size);
 
-/* Would shrink() drop an index table that has keys, which are then evicted whatever their heat? */
-bool shrink_drops_keys(struct arena *arena, uint64_t size);
-
-/* False if the policy evicts nothing and the items would not fit. Reads no item. */
-bool shrink_may_fit(struct arena *arena, uint64_t size, unsigned tables);
-
-/* Withdraws segments until only `segments` are left. With `release`, frees the memory of each. */
-enum larder_status shrink_log(struct arena *arena, uint32_t segments, bool release);
+/* Does a little of that, and never waits. Returns AGAIN if there is more to do. */
+enum larder_status shrink_slice(struct arena *arena, const char *path, uint64_t size);
 
 #endif

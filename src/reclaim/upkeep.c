@@ -1,0 +1,143 @@
+#include "reclaim/upkeep.h"
+
+#include "reclaim/sizing.h"
+#include "reclaim/space.h"
+#include "reclaim/sweep.h"
+#include "reclaim/victim.h"
+
+#define SLICE 32          /* The least units of cleaning in a turn, which amortise its start. */
+#define IDLE_UNITS 32     /* Written between turns that have nothing to do. */
+#define OVERSHOOT_MAX 512 /* No record has more units. */
+#define MIGRATING_UNITS 2
+#define BUCKETS_PER_UNIT 3 /* Drained. A table's load then rises by 5% during its migration. */
+#define SURVEY_GROUPS 8
+#define GAIN_MIN 64 /* Compacting for less than this fraction of a segment can wait. */
+
+/* How many spare segments are left, in sixths of those wanted. */
+enum level { LEVEL_NONE, LEVEL_LAST, LEVEL_LOW, LEVEL_FULL = 6 };
+
+/* Units of cleaning for each unit written. */
+static const int64_t pace_at[LEVEL_FULL + 1] = {512, 128, 32, 16, 4, 4, 4};
+
+struct turn {
+    struct write *write;
+    int64_t own;      /* The units of the record that has made the turn due. */
+    int64_t interval; /* The units until the next turn. */
+    unsigned reserve;
+    enum level level;
+    bool gaining; /* Space is on its way from the sweep or the index. */
+};
+
+/* Gives the budget for a job at this pace, and has the next turn come when that is used up. */
+static int64_t budget_at(struct turn *turn, int64_t pace)
+{
+    turn->interval = MIN(turn->interval, MAX(SLICE / pace, 1));
+    return MAX(SLICE, pace * turn->own);
+}
+
+static void migrate(struct turn *turn, int64_t written)
+{
+    struct migration now = migration_read(turn->write->arena);
+
+    if (caa_likely(!now.new_pages))
+        return;
+
+    uint64_t buckets =
+        (uint64_t)written * BUCKETS_PER_UNIT * MIN(MAX(now.pages / now.new_pages, 1), 16);
+    if (store_migrate(turn->write, buckets, turn->reserve) == MIGRATED_SOME) {
+        turn->interval = MIGRATING_UNITS;
+        turn->gaining = now.new_pages < now.pages;
+    }
+}
+
+/* A pass may have the whole log to read, so it starts long before the space is needed. */
+static void sweep(struct turn *turn)
+{
+    int64_t pace = MIN(MAX(4 * pace_at[turn->level], SLICE), pace_at[LEVEL_NONE]);
+
+    if (pool_free(turn->write->arena) == FREE_COUNTED)
+        pace = pace_at[LEVEL_FULL];
+    turn->gaining |= sweep_slice(turn->write, budget_at(turn, pace), false);
+}
+
+static enum pick compact(struct write *write, const struct survey *survey)
+{
+    struct verdict verdict = verdict_to_compact(write->arena);
+
+    return clean_begin(write, survey->best[RANK_RICHEST], &verdict) ? PICK_TAKEN : PICK_AGAIN;
+}
+
+static enum pick pick_victim(struct turn *turn)
+{
+    struct write *write = turn->write;
+    struct survey survey;
+
+    if (!log_survey(write->arena, write->lane, SURVEY_GROUPS, &survey))
+        return PICK_AGAIN;
+    if (survey.rich)
+        return compact(write, &survey);
+    if ((turn->gaining && turn->level > LEVEL_LAST) || (write->filling && !write->filling->evicts))
+        return PICK_NONE;
+    sizing_shrink(write, true);
+
+    enum pick pick = victim_take(write, &survey, turn->level <= LEVEL_LOW);
+    if (pick == PICK_NONE && survey.gain >= segment_bytes(write->arena) / GAIN_MIN)
+        return compact(write, &survey);
+    return pick;
+}
+
+/*
+ * A slice never takes a segment of the reserve, as its lane may stay idle afterwards. If survivors
+ * need one, the victim is finished now, and gives it back.
+ */
+static void clean(struct turn *turn)
+{
+    struct write *write = turn->write;
+    int64_t interval = turn->interval, budget = budget_at(turn, pace_at[turn->level]);
+
+    while (budget > 0) {
+        if (!write->lane->victim) {
+            enum pick pick = pick_victim(turn);
+
+            if (pick == PICK_NONE) {
+                turn->interval = interval;
+                return;
+            }
+            budget -= SLICE;
+        } else if (clean_slice(write, &budget, turn->reserve) == CLEANED_NO_SPACE) {
+            clean_finish(write);
+            return;
+        } else if (pool_free(write->arena) >=
+                       turn->reserve + upkeep_spares(log_segments(write->arena)) &&
+                   !write->lane->victim) {
+            return;
+        }
+    }
+}
+
+void upkeep_turn(struct write *write)
+{
+    struct arena *arena = write->arena;
+    struct upkeep *upkeep = &write->lane->upkeep;
+    struct turn turn = {write,      1 - MAX(MIN(upkeep->ahead, 0), -OVERSHOOT_MAX),
+                        IDLE_UNITS, space_reserve(arena),
+                        LEVEL_FULL, false};
+
+    if (!arena_retired(arena) && !arena_truncated(arena)) {
+        unsigned wanted = upkeep_spares(log_segments(arena));
+        uint64_t spares = MIN(less(pool_free(arena), turn.reserve), wanted);
+
+        turn.level = (enum level)(spares * LEVEL_FULL / wanted);
+        /* Tiny items can fill the greatest index before the log. Evicting frees slots too. */
+        if (!sizing_grow(write))
+            turn.level = MIN(turn.level, LEVEL_FULL - 1);
+        sizing_shrink(write, false);
+        migrate(&turn, turn.own - 1 + (int64_t)MAX(MIN(upkeep->interval, MIGRATING_UNITS), 1));
+        if (sweep_wanted(arena))
+            sweep(&turn);
+        if (turn.level < LEVEL_FULL || write->lane->victim)
+            clean(&turn);
+    }
+    shared_store(upkeep_interval, &upkeep->interval, (uint64_t)turn.interval);
+    shared_store(upkeep_schedule, &upkeep->ahead, turn.interval);
+}

@@ -1,0 +1,30 @@
+/*
+ * Work done ahead, so that no write has to do much: cleaning, sweeping and migrating the index.
+ * Each lane takes a short turn every few records, in proportion to what it has written.
+ */
+#ifndef RECLAIM_UPKEEP_H
+#define RECLAIM_UPKEEP_H
+
+#include "store/write.h"
+
+/* How many free segments upkeep keeps beyond the reserve, in a pool of `segments`. */
+static inline unsigned upkeep_spares(uint32_t segments)
+{
+    return MAX(MIN(segments / 32, 6), 1) + MIN(segments / 1024, 96);
+}
+
+static inline bool upkeep_due(const struct lane *lane)
+{
+    return caa_unlikely(lane->upkeep.ahead <= 0);
+}
+
+/* Uses every pin but PIN_KEY. */
+void upkeep_turn(struct write *write);
+
+static inline void upkeep_if_due(struct write *write)
+{
+    if (upkeep_due(write->lane))
+        upkeep_turn(write);
+}
+
+#endif
