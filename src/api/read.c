@@ -43,14 +43,14 @@ static ALWAYS_INLINE enum larder_status read_quickly(struct larder *cache, const
     return read_slowly(cache, key, key_len, buf, buf_size, length, item);
 }
 
-enum larder_status larder_get(struct larder *cache, const void *key, size_t key_len, void *buf,
-                              size_t buf_size, size_t *value_len)
+FAST_PATH enum larder_status larder_get(struct larder *cache, const void *key, size_t key_len,
+                                        void *buf, size_t buf_size, size_t *value_len)
 {
     return read_quickly(cache, key, key_len, buf, buf_size, value_len, NULL);
 }
 
-enum larder_status larder_read(struct larder *cache, const void *key, size_t key_len, void *buf,
-                               size_t buf_size, struct larder_item *item)
+FAST_PATH enum larder_status larder_read(struct larder *cache, const void *key, size_t key_len,
+                                         void *buf, size_t buf_size, struct larder_item *item)
 {
     return read_quickly(cache, key, key_len, buf, buf_size, NULL, item);
 }
@@ -164,10 +164,10 @@ grow_and_retry(struct larder *cache, const void *key, size_t key_len, struct lar
     return status;
 }
 
-enum larder_status larder_read_into(struct larder *cache, const void *key, size_t key_len,
-                                    struct larder_buffer *buffer,
-                                    const struct larder_read_options *options,
-                                    struct larder_item *item)
+FAST_PATH enum larder_status larder_read_into(struct larder *cache, const void *key, size_t key_len,
+                                              struct larder_buffer *buffer,
+                                              const struct larder_read_options *options,
+                                              struct larder_item *item)
 {
     if (CHECK_RESERVE(buffer, buffer) != LARDER_OK)
         return LARDER_INVALID;
@@ -203,7 +203,7 @@ enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_
  * Prefetches every bucket, then every record, and only then reads, so that CPU cache misses
  * overlap.
  */
-static void get_batch(struct larder *cache, struct larder_entry *entries, size_t count)
+static FAST_PATH void get_batch(struct larder *cache, struct larder_entry *entries, size_t count)
 {
     struct grace_pass pass = grace_enter(&cache->grace);
     struct arena *arena = handle_ready(cache, INTENT_READ);

@@ -2,6 +2,55 @@
 #include "api/handle.h"
 #include "types/string.h"
 
+/* Ends a fast path. If the arena was retired meanwhile, the write is made again in the next one. */
+static ALWAYS_INLINE bool wrote_quickly(struct arena *arena, const struct key *key, bool done)
+{
+    if (caa_unlikely(!done || arena_retired(arena)))
+        return false;
+    sample_write(arena, key);
+    return true;
+}
+
+static FAST_PATH bool put_quickly(struct larder *cache, const void *key, size_t key_len,
+                                  const struct plain_value *value)
+{
+    struct grace_pass pass = grace_enter(&cache->grace);
+    struct arena *arena = handle_ready(cache, INTENT_WRITE);
+    bool done = false;
+
+    if (caa_likely(arena && key_len <= SHORT_KEY_MAX)) {
+        struct key subject = key_make(arena, key, key_len);
+
+        done = wrote_quickly(arena, &subject, string_put_plain(arena, &subject, value));
+    }
+    grace_leave(pass);
+    return done;
+}
+
+static __attribute__((noinline)) enum larder_status
+put_slowly(struct larder *cache, const void *key, size_t key_len, const void *value,
+           size_t value_len, const struct larder_put_options *options, bool inserts)
+{
+    return UPDATE_KEY(
+        cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
+        note_write(arena, subject, string_put(arena, subject, value, value_len, options)));
+}
+
+static ALWAYS_INLINE enum larder_status put(struct larder *cache, const void *key, size_t key_len,
+                                            const void *value, size_t value_len,
+                                            const struct larder_put_options *options)
+{
+    bool inserts = options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
+
+    if (inserts && value_len <= SHORT_BODY_MAX && !options->note && !options->keep_ttl &&
+        put_quickly(cache, key, key_len,
+                    &(struct plain_value){value, value_len, options->flags,
+                                          options->ttl_ms ? clock_deadline(options->ttl_ms) : 0,
+                                          options->when == LARDER_IF_ABSENT}))
+        return LARDER_OK;
+    return put_slowly(cache, key, key_len, value, value_len, options, inserts);
+}
+
 enum larder_status larder_put(struct larder *cache, const void *key, size_t key_len,
                               const void *value, size_t value_len,
                               const struct larder_put_options *options)
@@ -11,25 +60,21 @@ enum larder_status larder_put(struct larder *cache, const void *key, size_t key_
     options = options ? options : &plain;
     if (CHECK_RESERVE(put_options, options) != LARDER_OK)
         return LARDER_INVALID;
-
-    bool inserts = options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
-    return UPDATE_KEY(
-        cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
-        note_write(arena, subject, string_put(arena, subject, value, value_len, options)));
+    return put(cache, key, key_len, value, value_len, options);
 }
 
 enum larder_status larder_set(struct larder *cache, const void *key, size_t key_len,
                               const void *value, size_t value_len, uint64_t ttl_ms)
 {
-    return larder_put(cache, key, key_len, value, value_len,
-                      &(struct larder_put_options){.ttl_ms = ttl_ms});
+    return put(cache, key, key_len, value, value_len,
+               &(struct larder_put_options){.ttl_ms = ttl_ms});
 }
 
 enum larder_status larder_add(struct larder *cache, const void *key, size_t key_len,
                               const void *value, size_t value_len, uint64_t ttl_ms)
 {
-    return larder_put(cache, key, key_len, value, value_len,
-                      &(struct larder_put_options){.when = LARDER_IF_ABSENT, .ttl_ms = ttl_ms});
+    return put(cache, key, key_len, value, value_len,
+               &(struct larder_put_options){.when = LARDER_IF_ABSENT, .ttl_ms = ttl_ms});
 }
 
 enum larder_status larder_replace(struct larder *cache, const void *key, size_t key_len,
@@ -97,6 +142,11 @@ static enum larder_status set_entry(struct arena *arena, const struct larder_ent
         return refuse_key(entry->key_len);
 
     const struct key key = {entry->key, entry->key_len, hash};
+    const struct plain_value value = {entry->value, entry->value_size, entry->flags,
+                                      entry->ttl_ms ? clock_deadline(entry->ttl_ms) : 0, false};
+    if (string_put_plain(arena, &key, &value))
+        return note_write(arena, &key, LARDER_OK);
+
     const struct larder_put_options options = {.flags = entry->flags, .ttl_ms = entry->ttl_ms};
     return note_write(arena, &key,
                       string_put(arena, &key, entry->value, entry->value_size, &options));
@@ -133,30 +183,64 @@ enum larder_status larder_append(struct larder *cache, const void *key, size_t k
     return status;
 }
 
-enum larder_status larder_incr_with(struct larder *cache, const void *key, size_t key_len,
-                                    int64_t delta, const struct larder_incr_options *options,
-                                    int64_t *result)
+static __attribute__((noinline)) enum larder_status
+incr_slowly(struct larder *cache, const void *key, size_t key_len, int64_t delta,
+            const struct larder_incr_options *options, int64_t *result)
 {
-    static const struct larder_incr_options plain;
     int64_t sum = 0;
-
-    options = options ? options : &plain;
-    if (CHECK_RESERVE(incr_options, options) != LARDER_OK)
-        return LARDER_INVALID;
-
     enum larder_status status =
         UPDATE_KEY(cache, options->must_exist ? INTENT_READ : INTENT_WRITE, key, key_len,
                    note_write(arena, subject, string_incr(arena, subject, delta, options, &sum)));
+
     if (status == LARDER_OK && result)
         *result = sum;
     return status;
 }
 
-enum larder_status larder_incr(struct larder *cache, const void *key, size_t key_len, int64_t delta,
-                               uint64_t ttl_ms, int64_t *result)
+static ALWAYS_INLINE bool incr_quickly(struct larder *cache, const void *key, size_t key_len,
+                                       enum intent intent, bool must_be_int, int64_t delta,
+                                       int64_t *result)
 {
-    return larder_incr_with(cache, key, key_len, delta,
-                            &(struct larder_incr_options){.ttl_ms = ttl_ms}, result);
+    struct grace_pass pass = grace_enter(&cache->grace);
+    struct arena *arena = handle_ready(cache, intent);
+    bool done = false;
+    int64_t sum;
+
+    if (caa_likely(arena && key_len <= LARDER_KEY_MAX)) {
+        struct key subject = key_make(arena, key, key_len);
+
+        done = wrote_quickly(arena, &subject,
+                             string_incr_plain(arena, &subject, must_be_int, delta, &sum));
+    }
+    grace_leave(pass);
+    if (done && result)
+        *result = sum;
+    return done;
+}
+
+FAST_PATH enum larder_status larder_incr_with(struct larder *cache, const void *key, size_t key_len,
+                                              int64_t delta,
+                                              const struct larder_incr_options *options,
+                                              int64_t *result)
+{
+    static const struct larder_incr_options plain;
+
+    options = options ? options : &plain;
+    if (CHECK_RESERVE(incr_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+    if (incr_quickly(cache, key, key_len, options->must_exist ? INTENT_READ : INTENT_WRITE,
+                     options->must_be_int, delta, result))
+        return LARDER_OK;
+    return incr_slowly(cache, key, key_len, delta, options, result);
+}
+
+FAST_PATH enum larder_status larder_incr(struct larder *cache, const void *key, size_t key_len,
+                                         int64_t delta, uint64_t ttl_ms, int64_t *result)
+{
+    if (caa_likely(incr_quickly(cache, key, key_len, INTENT_WRITE, false, delta, result)))
+        return LARDER_OK;
+    return incr_slowly(cache, key, key_len, delta, &(struct larder_incr_options){.ttl_ms = ttl_ms},
+                       result);
 }
 
 enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,

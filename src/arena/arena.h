@@ -149,7 +149,7 @@ static inline uint64_t arena_token(const struct arena *arena)
 /* Keyed by a full secret. A seed is too weak: known key pairs collide under 1 seed in 1,400. */
 static ALWAYS_INLINE uint64_t arena_hash(const struct arena *arena, const void *key, size_t length)
 {
-    return XXH3_64bits_withSecret(key, length, arena->secret, sizeof arena->secret);
+    return hash_keyed(key, length, arena->secret, sizeof arena->secret);
 }
 
 #endif

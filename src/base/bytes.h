@@ -18,6 +18,9 @@
 #define ALWAYS_INLINE inline
 #endif
 
+/* A function that inlines all that it can, and none of whose branches is compiled for size. */
+#define FAST_PATH __attribute__((flatten, hot))
+
 static ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t size, size_t end)
 {
     memcpy(to, from, end);
@@ -95,17 +98,22 @@ static ALWAYS_INLINE void bytes_copy_masked(void *to, size_t capacity, const voi
         *(const step *)((const char *)from + at - MASKED_STEP);
 }
 
-static ALWAYS_INLINE bool ends_equal(const char *one, const char *other, size_t size, size_t end)
+static ALWAYS_INLINE uint64_t word_differs(const char *one, const char *other, size_t at)
 {
-    return memcmp(one, other, end) == 0 && memcmp(one + size - end, other + size - end, end) == 0;
+    uint64_t ones, others;
+
+    memcpy(&ones, one + at, sizeof ones);
+    memcpy(&others, other + at, sizeof others);
+    return ones ^ others;
 }
 
 static ALWAYS_INLINE bool bytes_equal(const void *one, const void *other, size_t size)
 {
     if (caa_likely(size - 16 <= 16))
-        return ends_equal(one, other, size, 16);
+        return !(word_differs(one, other, 0) | word_differs(one, other, 8) |
+                 word_differs(one, other, size - 16) | word_differs(one, other, size - 8));
     if (size - 8 < 8)
-        return ends_equal(one, other, size, 8);
+        return !(word_differs(one, other, 0) | word_differs(one, other, size - 8));
     return size == 0 || memcmp(one, other, size) == 0;
 }
 

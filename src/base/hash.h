@@ -12,4 +12,19 @@
 #error "larder needs xxHash 0.8.0 or later"
 #endif
 
+static __attribute__((noinline, unused)) uint64_t hash_apart(const void *key, size_t length,
+                                                             const void *secret, size_t secret_size)
+{
+    return XXH3_64bits_withSecret(key, length, secret, secret_size);
+}
+
+/* In a FAST_PATH, the compiler inlines only the part of the function that is for common lengths. */
+static inline __attribute__((always_inline)) uint64_t
+hash_keyed(const void *key, size_t length, const void *secret, size_t secret_size)
+{
+    if (__builtin_expect(length - 17 < 16, 1))
+        return XXH3_64bits_withSecret(key, length, secret, secret_size);
+    return hash_apart(key, length, secret, secret_size);
+}
+
 #endif

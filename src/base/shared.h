@@ -128,6 +128,16 @@ static inline uint64_t word_add(uint64_t *word, uint64_t amount)
     return sum;
 }
 
+/* Without -march, GCC would load the line as shared. Every x86-64 processor accepts this hint. */
+static ALWAYS_INLINE void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %a0" : : "p"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 static ALWAYS_INLINE void copy_part(void *to, const void *from, size_t start, size_t end)
 {
     if (end > start)

@@ -70,6 +70,28 @@ static ALWAYS_INLINE unsigned bucket_match(const struct bucket *bucket, unsigned
 #endif
 }
 
+/* The same for each slot whose location has the same low 32 bits as this slot's. */
+static ALWAYS_INLINE unsigned bucket_match_location(const struct bucket *bucket, uint64_t slot)
+{
+    READ_POINT();
+#if defined(__SSE2__)
+    const __m128 *pair = (const __m128 *)bucket;
+    __m128i low = _mm_castps_si128(_mm_shuffle_ps(pair[0], pair[1], _MM_SHUFFLE(2, 0, 2, 0)));
+    __m128i high = _mm_castps_si128(_mm_shuffle_ps(pair[2], pair[3], _MM_SHUFFLE(2, 0, 2, 0)));
+    __m128i wanted = _mm_set1_epi32((int)slot);
+    __m128i equal = _mm_packs_epi32(_mm_cmpeq_epi32(low, wanted), _mm_cmpeq_epi32(high, wanted));
+
+    return (unsigned)_mm_movemask_epi8(_mm_packs_epi16(equal, equal)) & 0x7f;
+#else
+    const uint16x8_t bits = {1, 2, 4, 8, 16, 32, 64, 0};
+    uint16x8x4_t parts = vld4q_u16((const uint16_t *)bucket);
+    uint16x8_t equal = vandq_u16(vceqq_u16(parts.val[0], vdupq_n_u16((uint16_t)slot)),
+                                 vceqq_u16(parts.val[1], vdupq_n_u16((uint16_t)(slot >> 16))));
+
+    return vaddvq_u16(vandq_u16(equal, bits));
+#endif
+}
+
 static inline unsigned bucket_occupied(const struct bucket *bucket)
 {
     return bucket_match(bucket, 0) ^ 0x7f;

@@ -21,6 +21,29 @@ void index_count_overflow(const struct arena *arena, const struct place *place, 
     }
 }
 
+bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place)
+{
+    do {
+        place->hash = hash;
+        place->shape = index_shape(arena);
+
+        struct route route = route_of(arena, place->shape, hash);
+        place->draining = route.draining;
+        if (home_find(arena, route.first + route.draining, hash, &place->spot) &&
+            spot_vacancy(arena, steps, place))
+            return true;
+    } while (!shape_holds(arena, place->shape));
+    return false;
+}
+
+bool index_claim(struct arena *arena, struct lane *lane, struct place *place, uint64_t word)
+{
+    while (!place_pin(arena, lane, place) || !place_claim(arena, place, word))
+        if (!index_vacancy(arena, place->hash, PROBE_MAX, place))
+            return false;
+    return true;
+}
+
 bool index_withdraw(const struct arena *arena, const struct place *place, uint64_t word)
 {
     bool withdrawn = shared_cas(index_withdraw, place->slot, word, 0);
@@ -58,7 +81,11 @@ bool index_change_slowly(struct arena *arena, struct lane *lane, struct place *p
     return false;
 }
 
-/* Marks the slot, or ends its move. Both of the hash's pages are held. */
+/*
+ * Marks the slot, or ends its move. Both of the hash's pages are held, but the record is not
+ * pinned. So a caller that is stopped here relies on no other key getting the same slot, tag and
+ * location.
+ */
 static bool mark_held(struct arena *arena, const struct place *place, uint64_t seen)
 {
     struct place first;
@@ -66,8 +93,8 @@ static bool mark_held(struct arena *arena, const struct place *place, uint64_t s
     if (!index_locate(arena, place->hash, slot_location(seen), &first))
         return false;
 
-    uint64_t found = shared_load(first.slot);
-    if (first.shape != place->shape)
+    uint64_t found = shared_acquire(first.slot);
+    if (index_shape(arena) != place->shape)
         return false;
     if (slot_stage(found) == STAGE_MOVED && slot_location(found) == slot_location(seen))
         move_finish(arena, &first, found);
@@ -83,7 +110,7 @@ bool index_mark_unpinned(struct arena *arena, const struct place *place, uint64_
 
     while (held <= route.draining &&
            home_find(arena, route.first + held, place->hash, &spots[held]) &&
-           page_hold(arena, spots[held].segment))
+           page_hold(arena, spots[held].segment, place->shape))
         held++;
 
     bool marked = held > route.draining && index_shape(arena) == place->shape &&

@@ -30,54 +30,52 @@ static ALWAYS_INLINE bool place_pin(const struct arena *arena, struct lane *lane
     return index_shape(arena) == place->shape;
 }
 
-/* Finds an empty slot within `steps` buckets, in the table that takes the hash's inserts. */
-static ALWAYS_INLINE bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps,
-                                        struct place *place)
+/* If an insert must probe more buckets than this, the index is crowded. */
+#define CROWDED_STEPS 32
+
+/* Goes from a hash's home bucket to an empty slot within `steps` buckets. */
+static ALWAYS_INLINE bool spot_vacancy(const struct arena *arena, unsigned steps,
+                                       struct place *place)
 {
-    do {
-        place->hash = hash;
-        place->shape = index_shape(arena);
+    for (place->step = 0; place->step < steps; place->step++) {
+        struct bucket *bucket = &place->spot.page[place->spot.at];
 
-        struct route route = route_of(arena, place->shape, hash);
-        place->draining = route.draining;
-        if (!home_find(arena, route.first + route.draining, hash, &place->spot))
-            continue;
-        for (place->step = 0; place->step < steps; place->step++) {
-            struct bucket *bucket = &place->spot.page[place->spot.at];
-
-            for (unsigned empty = bucket_match(bucket, 0); empty; empty &= empty - 1)
-                if (!shared_load(place->slot = &bucket->slot[__builtin_ctz(empty)]))
-                    return true;
-            spot_step(arena, &place->spot, probe_stride(tag_class(hash_tag(hash))));
-        }
-    } while (!shape_holds(arena, place->shape));
+        for (unsigned empty = bucket_match(bucket, 0); empty; empty &= empty - 1)
+            if (!shared_load(place->slot = &bucket->slot[__builtin_ctz(empty)]))
+                return true;
+        spot_step(arena, &place->spot, probe_stride(tag_class(hash_tag(place->hash))));
+    }
     return false;
 }
+
+/* The same, in the table that takes the hash's inserts now. */
+bool index_vacancy(struct arena *arena, uint64_t hash, unsigned steps, struct place *place);
 
 /* Raises or lowers the overflow counts of the buckets before a place, whose page is pinned. */
 void index_count_overflow(const struct arena *arena, const struct place *place, int change);
 
 /*
- * Stores a tentative `word` in the empty slot at *place. If that slot has been taken since, or the
- * shape has changed, finds another and updates *place. Returns false if there is none.
+ * Stores a tentative `word` in the empty slot at a place whose page is pinned, unless it is taken.
  *
  * Order: a full barrier. The record's bytes land before the slot does, and the claim before the
  * caller's search for a twin and its check of the shape.
  */
-static ALWAYS_INLINE bool index_claim(struct arena *arena, struct lane *lane, struct place *place,
+static ALWAYS_INLINE bool place_claim(const struct arena *arena, const struct place *place,
                                       uint64_t word)
 {
-    do {
-        if (!place_pin(arena, lane, place))
-            continue;
-        if (place->step)
-            index_count_overflow(arena, place, 1);
-        if (shared_cas(index_claim, place->slot, 0, word))
-            return true;
-        index_count_overflow(arena, place, -1);
-    } while (index_vacancy(arena, place->hash, PROBE_MAX, place));
+    if (place->step)
+        index_count_overflow(arena, place, 1);
+    if (caa_likely(shared_cas(index_claim, place->slot, 0, word)))
+        return true;
+    index_count_overflow(arena, place, -1);
     return false;
 }
+
+/*
+ * As place_claim(), but pins the page. If the slot has been taken, or the shape has changed, finds
+ * another and updates *place. Returns false if there is none.
+ */
+bool index_claim(struct arena *arena, struct lane *lane, struct place *place, uint64_t word);
 
 /* Empties a slot that index_claim() filled, if nobody has ousted it. Returns false if one has. */
 bool index_withdraw(const struct arena *arena, const struct place *place, uint64_t word);

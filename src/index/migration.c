@@ -15,8 +15,6 @@
 #define HOLD (UINT64_C(1) << 8)
 #define HOLDS (15 * HOLD)
 
-#define FIRST_SHARE 10 /* A new index takes this fraction of the pool, as 100-byte values need. */
-
 static uint64_t page_state(unsigned lane, uint32_t generation, uint32_t page)
 {
     return state_make(PHASE_INDEX, 0, lane,
@@ -32,14 +30,9 @@ bool page_is(struct arena *arena, uint32_t segment, uint32_t generation, uint32_
 
 void index_format(struct arena *arena)
 {
-    const struct layout *layout = &arena->layout;
-    uint32_t pages = MAX((layout->table_block - layout->first_segment) / FIRST_SHARE, 1);
-
-    for (uint32_t page = 0; page < pages; page++) {
-        segment_at(arena, layout->first_segment + page)->state = page_state(0, 1, page);
-        *directory_entry(arena, 1, page) = stamped(1, layout->first_segment + page);
-    }
-    index_control(arena)->pages[1] = stamped(1, pages);
+    segment_at(arena, arena->layout.first_segment)->state = page_state(0, 1, 0);
+    *directory_entry(arena, 1, 0) = stamped(1, arena->layout.first_segment);
+    index_control(arena)->pages[1] = stamped(1, 1);
     index_control(arena)->shape = stamped(1, 0);
 }
 
@@ -101,28 +94,27 @@ void page_release(struct arena *arena, const struct lane *lane, uint64_t segment
         segment_changed(arena, (uint32_t)segment);
 }
 
-static bool add_hold(struct arena *arena, uint32_t segment, uint64_t change)
+static bool add_hold(struct arena *arena, uint32_t segment, uint64_t state, uint64_t change)
 {
-    for (;;) {
-        uint64_t state = segment_state_if_any(arena, segment);
-
-        if (state_phase(state) != PHASE_INDEX)
-            return false;
-        if ((state & HOLDS) == HOLDS ||
-            shared_cas(page_hold, &segment_at(arena, segment)->state, state, state + change))
-            return true;
-    }
+    return (state & HOLDS) == HOLDS ||
+           shared_cas(page_hold, &segment_at(arena, segment)->state, state, state + change);
 }
 
-bool page_hold(struct arena *arena, uint32_t segment)
+/* The shape shows that the state is that of the page in use, and not of a later one. */
+bool page_hold(struct arena *arena, uint32_t segment, uint64_t shape)
 {
-    return add_hold(arena, segment, HOLD);
+    uint64_t state = segment_state_if_any(arena, segment);
+
+    return state_phase(state) == PHASE_INDEX && index_shape(arena) == shape &&
+           add_hold(arena, segment, state, HOLD);
 }
 
 /* Whoever meant to release the page meanwhile has left that to its last holder. */
 void page_let_go(struct arena *arena, uint32_t segment)
 {
-    add_hold(arena, segment, -HOLD);
+    for (uint64_t state; state_phase(state = segment_state(arena, segment)) == PHASE_INDEX &&
+                         !add_hold(arena, segment, state, -HOLD);)
+        continue;
     page_release(arena, NULL, segment);
 }
 

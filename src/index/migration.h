@@ -64,14 +64,15 @@ void page_release(struct arena *arena, const struct lane *lane, uint64_t segment
 /* Is this page of the index in use, or yet to be? */
 bool page_is_needed(struct arena *arena, uint32_t segment);
 
-/* Keeps a page from being reused, for a caller with no lane. A death meanwhile leaks the page. */
-bool page_hold(struct arena *arena, uint32_t segment);
+/* Keeps a page of this shape from being reused, for a caller with no lane. A death meanwhile leaks
+ * the page. */
+bool page_hold(struct arena *arena, uint32_t segment, uint64_t shape);
 void page_let_go(struct arena *arena, uint32_t segment);
 
 /* Is this segment the given page of a table? */
 bool page_is(struct arena *arena, uint32_t segment, uint32_t generation, uint32_t page);
 
-/* Gives a new arena its first table. */
+/* Gives a new arena its first table, of one page. */
 void index_format(struct arena *arena);
 
 #endif

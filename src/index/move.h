@@ -20,7 +20,10 @@
  */
 bool move_key(struct arena *arena, struct lane *lane, const struct place *old, uint64_t seen);
 
-/* Does swaps 3 and 4 for a MOVED word. Neither page nor the record's location may be reused. */
+/*
+ * Does swaps 3 and 4 for a MOVED word that was loaded under the place's shape. Neither page nor the
+ * record's location may be reused meanwhile.
+ */
 void move_finish(struct arena *arena, const struct place *old, uint64_t moved);
 
 /* The same, but it pins the two pages itself. */

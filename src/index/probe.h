@@ -27,6 +27,13 @@ static ALWAYS_INLINE void spot_step(const struct arena *arena, struct spot *spot
     spot->at = (spot->at + stride) & (page_buckets(arena) - 1);
 }
 
+/* A quarter of inserts go on to the second bucket. Near a page's end, this guesses it wrong. */
+static ALWAYS_INLINE void index_prefetch_to_write(const struct bucket *home, uint64_t hash)
+{
+    prefetch_to_write(home);
+    __builtin_prefetch(home + probe_stride(tag_class(hash_tag(hash))));
+}
+
 /*
  * Loads a slot, with the stages of a move hidden.
  *

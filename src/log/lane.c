@@ -9,20 +9,12 @@ const struct region_spec lanes_region = {
 
 _Static_assert(sizeof(struct lane) % (2 * (size_t)CACHE_LINE) == 0, "lanes share no pair of lines");
 
-/*
- * Each lane in use keeps segments half empty. So writers start among a quarter of the lanes, by
- * CPU, and spill into the rest only while those are busy.
- */
-struct lane *lane_try(const struct arena *arena)
+struct lane *lane_try_others(const struct arena *arena, unsigned number)
 {
-    unsigned usable = log_lanes(arena);
-    unsigned homes = usable < 8 ? 2 : 1U << (29 - __builtin_clz(usable));
-    unsigned number = (unsigned)sched_getcpu() & (homes - 1);
-
-    for (unsigned tried = 0; tried < usable; tried++) {
+    for (unsigned usable = log_lanes(arena), tried = 1; tried < usable; tried++) {
+        number = number + 1 < usable ? number + 1 : 0;
         if (lane_take(arena, lane_at(arena, number), 0))
             return lane_at(arena, number);
-        number = number + 1 < usable ? number + 1 : 0;
     }
     return NULL;
 }

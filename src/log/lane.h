@@ -86,10 +86,10 @@ static inline bool lane_take(const struct arena *arena, struct lane *lane, uint6
            shared_cas(lane_take, &lane->owner, from, arena_token(arena));
 }
 
-/* Takes a free lane, or returns NULL. */
-struct lane *lane_try(const struct arena *arena);
+/* Takes a free lane other than this one, or returns NULL. See lane_try(). */
+struct lane *lane_try_others(const struct arena *arena, unsigned number);
 
-/* The same for a guest lane. If none is free, it takes a dead reader's. */
+/* Takes a guest lane, or returns NULL. If none is free, it takes a dead reader's. */
 struct lane *lane_try_guest(const struct arena *arena);
 
 static inline void lane_beat(struct lane *lane)

@@ -2,6 +2,8 @@
 #ifndef LOG_SEGMENT_H
 #define LOG_SEGMENT_H
 
+#include <sched.h>
+
 #include "log/pool.h"
 #include "log/record.h"
 
@@ -33,6 +35,21 @@ static inline unsigned log_lanes(const struct arena *arena)
     return log_lanes_for(arena, log_segments(arena));
 }
 
+/*
+ * Takes a free lane, or returns NULL. Each lane in use keeps segments half empty. So writers start
+ * among a quarter of the lanes, by CPU, and spill into the rest only while those are busy.
+ */
+static ALWAYS_INLINE struct lane *lane_try(const struct arena *arena)
+{
+    unsigned number = (unsigned)sched_getcpu();
+
+    if (number >= 2)
+        number &= (1U << (29 - __builtin_clz(MAX(log_lanes(arena), 8)))) - 1;
+    if (caa_likely(lane_take(arena, lane_at(arena, number), 0)))
+        return lane_at(arena, number);
+    return lane_try_others(arena, number);
+}
+
 /* Sets one of STATE_MARKS, if the segment holds records. Anyone may. */
 void segment_mark(struct arena *arena, uint32_t segment, uint64_t mark);
 
@@ -45,8 +62,8 @@ struct tail {
 };
 
 /* Finds the lane's tail in a queue. False unless it is of this epoch and has `size` bytes free. */
-static inline bool log_tail(struct arena *arena, const struct lane *lane, unsigned queue,
-                            uint32_t epoch, size_t size, struct tail *tail)
+static ALWAYS_INLINE bool log_tail(struct arena *arena, const struct lane *lane, unsigned queue,
+                                   uint32_t epoch, size_t size, struct tail *tail)
 {
     uint64_t segment = shared_load(&lane->open[queue]);
 
@@ -65,8 +82,8 @@ static inline uint64_t tail_location(const struct arena *arena, const struct tai
  */
 static ALWAYS_INLINE void tail_prefetch(const unsigned char *end)
 {
-    __builtin_prefetch(end + 6 * CACHE_LINE, 1);
-    __builtin_prefetch(end + 7 * CACHE_LINE, 1);
+    prefetch_to_write(end + 6 * CACHE_LINE);
+    prefetch_to_write(end + 7 * CACHE_LINE);
 }
 
 /*

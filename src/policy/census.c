@@ -31,7 +31,7 @@ unsigned census_resume(const struct arena *arena, struct census *census)
     return CENSUS_SAMPLES;
 }
 
-void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue)
+void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue, unsigned spares)
 {
     census->by_size[size_class(item)]++;
     if (is_untimed_original(item)) {
@@ -40,7 +40,7 @@ void census_count(struct census *census, const struct record *item, unsigned war
         return;
     }
     census->unused_others += queue == QUEUE_MAIN && !warmth;
-    census->idle += idle_laps(warmth & WARMTH_HEAT) > 0;
+    census->idle += idle_laps(warmth & WARMTH_HEAT) > 0 && !(warmth & COUNTER_MAX) && spares_cold(spares, item, 0);
     census->cold_originals += !record_is_copy(item) && !(warmth & COUNTER_MAX);
 }
 

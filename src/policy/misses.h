@@ -40,10 +40,16 @@ static ALWAYS_INLINE void miss_note(uint64_t hash)
     uatomic_set(miss_entry(hash), miss_fingerprint(hash));
 }
 
-/* Has this thread missed the key since it last created it? Forgets the miss. */
+/* Has this thread missed the key since it last created it? */
+static ALWAYS_INLINE bool miss_noted(uint64_t hash)
+{
+    return uatomic_read(miss_entry(hash)) == miss_fingerprint(hash);
+}
+
+/* The same, but it forgets the miss. */
 static inline bool miss_take(uint64_t hash)
 {
-    if (uatomic_read(miss_entry(hash)) != miss_fingerprint(hash))
+    if (!miss_noted(hash))
         return false;
     uatomic_set(miss_entry(hash), 0);
     return true;

@@ -44,7 +44,7 @@ struct meter {
 
 /*
  * The heat of meter_counter. Idle laps count how often the cleaner has spared the item while its
- * counter was 0. A use clears them.
+ * counter was 0 or, if it is a copy, at all. A use clears them.
  *
  *   7          2 1       0
  *   | idle laps  | counter |

@@ -87,7 +87,7 @@ static void add_samples(struct arena *arena, struct census *census, unsigned cou
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         census->sampled += state_phase(sample->state) == PHASE_SEALED;
         if (sample_item(arena, sample, &item))
-            census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state));
+            census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state), census_spares(arena));
     }
 }
 

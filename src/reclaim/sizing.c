@@ -101,7 +101,7 @@ bool sizing_grow(struct write *write)
 
     uint32_t least = MAX(sizing_pages_for(arena, index_used(arena)), now.pages + 1);
     uint32_t pages = MAX(least, pages_when_full(write, least));
-    sizing_plan(arena, &now, MIN(MIN(pages, 2 * now.pages), pages_max(arena)));
+    sizing_plan(arena, &now, MIN(MIN(pages, now.pages + (now.pages + 1) / 2), pages_max(arena)));
     return true;
 }
 

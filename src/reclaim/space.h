@@ -13,9 +13,6 @@
 
 #define fail_removed() fail(LARDER_NO_CACHE, "the cache was removed during the write; try it again")
 
-/* If an insert must probe more buckets than this, the index is crowded. */
-#define CROWDED_STEPS 32
-
 /* How many segments the reserve has, in a pool of `segments`. */
 unsigned space_reserve_for(const struct arena *arena, const struct policy *policy,
                            uint32_t segments);

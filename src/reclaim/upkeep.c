@@ -141,3 +141,11 @@ void upkeep_turn(struct write *write)
     shared_store(upkeep_interval, &upkeep->interval, (uint64_t)turn.interval);
     shared_store(upkeep_schedule, &upkeep->ahead, turn.interval);
 }
+
+void upkeep_turn_in(struct arena *arena, struct lane *lane)
+{
+    struct write write;
+
+    store_enter(&write, arena, lane, NULL);
+    upkeep_turn(&write);
+}

@@ -15,7 +15,7 @@ void store_enter(struct write *write, struct arena *arena, struct lane *lane, co
 
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash)
 {
-    __builtin_prefetch(index_home(arena, hash), 1);
+    index_prefetch_to_write(index_home(arena, hash), hash);
 }
 
 bool store_try_begin(struct write *write, struct arena *arena, const struct key *key)

@@ -13,19 +13,20 @@
 
 _Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
 
-/* Finds the first slot with a hash's tag. LARDER_MISS holds only if the shape does. */
-static ALWAYS_INLINE enum larder_status plain_probe(struct arena *arena, uint64_t hash,
-                                                    struct place *place)
+/* Finds a hash's home bucket, unless its page is draining. */
+static ALWAYS_INLINE bool plain_home(const struct arena *arena, uint64_t shape, uint64_t hash,
+                                     struct spot *home)
 {
-    unsigned tag = hash_tag(hash);
+    struct route route = route_of(arena, shape, hash);
 
-    place->hash = hash;
-    place->shape = index_shape(arena);
-    place->draining = false;
+    return caa_likely(!route.draining && home_mapped(arena, route.first, hash, home));
+}
 
-    struct route route = route_of(arena, place->shape, hash);
-    if (caa_unlikely(route.draining || !home_mapped(arena, route.first, hash, &place->spot)))
-        return AGAIN;
+/* Goes from the home bucket to the first slot with the tag. LARDER_MISS holds if the shape does. */
+static ALWAYS_INLINE enum larder_status plain_search(const struct arena *arena, struct place *place)
+{
+    unsigned tag = hash_tag(place->hash);
+
     for (place->step = 0; caa_likely(place->step < PROBE_MAX); place->step++) {
         struct bucket *bucket = &place->spot.page[place->spot.at];
         unsigned matches = bucket_match(bucket, tag);
@@ -39,6 +40,14 @@ static ALWAYS_INLINE enum larder_status plain_probe(struct arena *arena, uint64_
         spot_step(arena, &place->spot, probe_stride(tag_class(tag)));
     }
     return AGAIN;
+}
+
+static ALWAYS_INLINE enum larder_status plain_probe(const struct arena *arena, uint64_t hash,
+                                                    struct place *place)
+{
+    place->hash = hash;
+    place->shape = index_shape(arena);
+    return plain_home(arena, place->shape, hash, &place->spot) ? plain_search(arena, place) : AGAIN;
 }
 
 /* Loads a slot. Returns false unless it is committed, and its record is mapped. */
@@ -97,9 +106,11 @@ static ALWAYS_INLINE bool plain_copy(const unsigned char *start, uint64_t readab
                                      struct record *record)
 {
     size_t key_offset = plain_decode(start, readable, key->length, FORM_LONG, record);
-    size_t size = key_offset + key->length + record->body_len;
+    if (caa_unlikely(!key_offset))
+        return false;
 
-    if (caa_unlikely(!key_offset || record->body_len > buf_size || size + MASKED_STEP > readable ||
+    size_t size = key_offset + key->length + record->body_len;
+    if (caa_unlikely(record->body_len > buf_size || size + MASKED_STEP > readable ||
                      !shared_equal(start + key_offset, key->bytes, key->length)))
         return false;
     shared_read_masked(buf, buf_size, start + key_offset + key->length, record->body_len);

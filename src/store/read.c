@@ -83,8 +83,7 @@ void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word, uint6
     if (arena->read_only)
         return;
 
-    uint64_t state = segment_state(arena, segment_of(arena, slot_location(word)));
-    unsigned warmth = WARMTH_READ | policy_use(arena, slot_warmth(word) & WARMTH_HEAT, state);
+    unsigned warmth = WARMTH_READ | store_rewarm(arena, word);
     if (warmth != slot_warmth(word))
         store_set_warmth(arena, &(struct place){slot, .shape = shape, .spot.segment = page}, word,
                          warmth);

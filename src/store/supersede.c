@@ -1,8 +1,9 @@
-/* Removing or replacing an item. Every item leaves the index through store_supersede(). */
+/* Removing or replacing an item. Every item leaves the index through this file. */
 #include "events/ring.h"
+#include "policy/ghosts.h"
 #include "store/chunks.h"
 
-static void count_loss(const struct write *write, const struct snapshot *old, enum cause cause)
+static void count_loss(const struct write *write, uint64_t word, enum cause cause)
 {
     static const enum larder_stat counters[] = {
         [CAUSE_DELETED] = LARDER_STAT_deletes,
@@ -11,7 +12,7 @@ static void count_loss(const struct write *write, const struct snapshot *old, en
     };
 
     store_count(write, counters[cause], 1);
-    if (cause == CAUSE_EVICTED && !(slot_warmth(old->word) & WARMTH_READ))
+    if (cause == CAUSE_EVICTED && !(slot_warmth(word) & WARMTH_READ))
         store_count(write, LARDER_STAT_evicted_unread, 1);
 }
 
@@ -59,7 +60,7 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
     if (won) {
         log_credit(arena, slot_location(old->word), &old->record);
         if (cause != CAUSE_NONE && record_is_item(&old->record))
-            count_loss(write, old, cause);
+            count_loss(write, old->word, cause);
     }
     if (marks_dead) {
         if (won)
@@ -67,4 +68,48 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
         chunks_note_orphan_bytes(write, -descriptor.bytes);
     }
     return won;
+}
+
+/*
+ * Order: each swap is the barrier for the next entry's pin, which saves one for each eviction. The
+ * two pins take turns.
+ *
+ * Crash: evicted records that are not counted as dead, in the lane's victim.
+ */
+FAST_PATH uint32_t store_evict_plain(struct write *write, uint64_t shape,
+                                     const struct eviction *entries, uint32_t mask, unsigned queue)
+{
+    struct arena *arena = write->arena;
+    struct lane *lane = write->lane;
+    enum pin spare = PIN_OLD_PAGE;
+    uint64_t volume = 0;
+    uint32_t evicted = 0;
+
+    if (!mask)
+        return 0;
+    lane_pin(lane, PIN_PAGE, entries[__builtin_ctz(mask)].place.spot.segment);
+    for (; mask && index_shape(arena) == shape;
+         spare = spare == PIN_PAGE ? PIN_OLD_PAGE : PIN_PAGE) {
+        const struct eviction *entry = &entries[__builtin_ctz(mask)];
+        uint32_t bit = mask & -mask;
+
+        if ((mask ^= bit))
+            shared_release(evict_pin_next, &lane->pin[spare],
+                           entries[__builtin_ctz(mask)].place.spot.segment);
+        if (!shared_cas(evict_plain, entry->place.slot, entry->word, 0))
+            break;
+        if (entry->place.step)
+            index_count_overflow(arena, &entry->place, -1);
+        if (queue < QUEUES)
+            ghost_leave(arena, &entry->place, queue);
+        index_count(arena, lane, -1);
+        count_loss(write, entry->word, CAUSE_EVICTED);
+        volume += entry->volume;
+        evicted |= bit;
+    }
+    if (evicted)
+        segment_credit(arena, (uint32_t)lane->victim, volume);
+    lane_unpin(lane, PIN_OLD_PAGE);
+    lane_unpin(lane, PIN_PAGE);
+    return evicted;
 }

@@ -86,6 +86,14 @@ void store_choose_queue(struct write *write, bool timed, uint64_t bytes)
     write->queue = policy_requeue(policy, write->queue, timed);
 }
 
+unsigned store_rewarm(const struct arena *arena, uint64_t word)
+{
+    uint64_t state = segment_state(arena, segment_of(arena, slot_location(word)));
+
+    return (slot_warmth(word) & WARMTH_READ) |
+           policy_use(arena, slot_warmth(word) & WARMTH_HEAT, state);
+}
+
 /* Writing an item again is a use of it. */
 static unsigned next_warmth(const struct write *write)
 {
@@ -97,7 +105,7 @@ static unsigned next_warmth(const struct write *write)
     unsigned warmth = slot_warmth(write->found.word);
     if (write->standing != STANDING_LIVE || policy_settled(arena, warmth | WARMTH_READ))
         return warmth;
-    return (warmth & WARMTH_READ) | policy_use(arena, warmth & WARMTH_HEAT, found_state(write));
+    return store_rewarm(arena, write->found.word);
 }
 
 bool store_add(struct write *write, int64_t delta, int64_t *sum)

@@ -136,6 +136,9 @@ static ALWAYS_INLINE bool store_change(struct write *write, struct snapshot *old
     return index_change(write->arena, write->lane, &old->place, &old->word, word);
 }
 
+/* A slot's warmth after a use. The read bit stays as it is. */
+unsigned store_rewarm(const struct arena *arena, uint64_t word);
+
 /* Chooses the queue, once, for the record and its chunks. */
 void store_choose_queue(struct write *write, bool timed, uint64_t bytes);
 
@@ -153,6 +156,20 @@ static inline bool store_drop(struct write *write, struct snapshot *old, enum ca
 {
     return store_supersede(write, old, 0, 0, cause);
 }
+
+/* A short string in the lane's victim, and its slot. */
+struct eviction {
+    struct place place;
+    uint64_t word, volume;
+};
+
+/*
+ * Evicts the entries that `mask` names, in a cache that records no events, and
+ * returns the mask of those done before it met a changed slot. None of their pages was draining
+ * under `shape`. Their ghosts are of this queue, unless it is QUEUES.
+ */
+uint32_t store_evict_plain(struct write *write, uint64_t shape, const struct eviction *entries,
+                           uint32_t mask, unsigned queue);
 
 /* Gives an absent key a slot, starting from a vacancy. Returns false if it lost a race. */
 bool store_insert(struct write *write, uint64_t word, struct place *place);

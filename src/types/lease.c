@@ -130,12 +130,17 @@ static bool stale_will_do(const struct caller *caller, const struct record *leas
            (clock_now() - since) / MILLISECOND < caller->options->stale_ms;
 }
 
-/* Is this the record that the caller rejected? A location and a segment version identify one. */
+/* With its location, this identifies a value. Only a cell's number is ever not 0. */
+static uint64_t version_of(const struct snapshot *snapshot)
+{
+    return snapshot->version + (uint64_t)snapshot->record.number;
+}
+
 static bool is_rejected(const struct larder_fetch_progress *progress,
                         const struct snapshot *snapshot)
 {
     return progress->rejected && progress->read_at == slot_location(snapshot->word) &&
-           progress->read_version == snapshot->version;
+           progress->read_version == version_of(snapshot);
 }
 
 static enum larder_status give(struct arena *arena, const struct snapshot *snapshot,
@@ -157,7 +162,7 @@ static enum larder_status give_live(struct arena *arena, const struct snapshot *
         return LARDER_MISS;
     progress->rejected = false;
     progress->read_at = slot_location(snapshot->word);
-    progress->read_version = snapshot->version;
+    progress->read_version = version_of(snapshot);
     return give(arena, snapshot, caller, buffer);
 }
 
@@ -210,6 +215,7 @@ static enum larder_status claim(struct write *write, const struct caller *caller
 
     write->keeps_expired = true;
     if (store_look(write)) {
+        store_freeze(write);
         if (!is_rejected(caller->progress, &write->found))
             return LARDER_EXISTS;
     } else if (write->occupied && record_is_lease(old)) {

@@ -2,7 +2,7 @@
 #ifndef TYPES_STRING_H
 #define TYPES_STRING_H
 
-#include "store/plain.h"
+#include "store/plain_write.h"
 #include "store/read.h"
 #include "store/reader_pins.h"
 #include "types/item.h"
@@ -32,6 +32,47 @@ static ALWAYS_INLINE enum larder_status string_get_plain(struct arena *arena, co
         item_describe(&snapshot.record, item);
     store_warm(arena, &snapshot);
     return LARDER_OK;
+}
+
+/* The fast path of a set or an add. Returns false, having changed nothing, if it will not do. */
+static ALWAYS_INLINE bool string_put_plain(struct arena *arena, const struct key *key,
+                                           const struct plain_value *value)
+{
+    uint64_t shape = index_shape(arena);
+    struct spot home;
+
+    if (!fits_short(key->length, value->length, value->flags, value->deadline) ||
+        body_worth_packing(arena, value->length) || !arena_token(arena) ||
+        !plain_home(arena, shape, key->hash, &home))
+        return false;
+    index_prefetch_to_write(&home.page[home.at], key->hash);
+
+    struct lane *lane = lane_try(arena);
+    if (caa_unlikely(!lane))
+        return false;
+    if (upkeep_due(lane))
+        upkeep_turn_in(arena, lane);
+
+    bool done = store_put_plain(arena, lane, key, value, shape, home);
+    lane_release(lane);
+    return done;
+}
+
+/* The same for an increment. */
+static ALWAYS_INLINE bool string_incr_plain(struct arena *arena, const struct key *key,
+                                            bool must_be_int, int64_t delta, int64_t *result)
+{
+    struct snapshot found;
+    struct lane *lane;
+
+    if (caa_unlikely(plain_probe(arena, key->hash, &found.place) != LARDER_OK ||
+                     !plain_load(arena, &found) || !arena_token(arena) ||
+                     !(lane = lane_try(arena))))
+        return false;
+
+    bool done = store_add_plain(arena, lane, key, &found, !must_be_int, delta, result);
+    lane_release(lane);
+    return done;
 }
 
 enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
