@@ -48,13 +48,16 @@ static void check_header(struct checker *checker)
     if (fd >= 0 && (!header_read(fd, &copy) || copy.size < LARDER_SIZE_MIN ||
                     copy.size > arena->layout.size_max))
         problem(checker, "header: its magic, version, size or checksum is wrong");
-    if (blocks < arena->layout.created_blocks || blocks > arena_blocks(arena))
+    if ((blocks < arena->layout.created_blocks || blocks > arena->layout.blocks_max ||
+         !arena_holds(arena, 0, layout_bytes(&arena->layout, blocks))) &&
+        shared_acquire(&header->blocks) == blocks)
         problem(checker, "header: it says that the file has %" PRIu64 " blocks", blocks);
     if (shared_load(&header->policy) >= POLICY_COUNT)
         problem(checker, "header: the policy is unknown");
 
     uint64_t segments = shared_load(&log_control(arena)->segments);
-    if (segments < 2 || segments > arena_blocks(arena))
+    if ((segments < 2 || segments > arena_blocks(arena)) &&
+        shared_acquire(&log_control(arena)->segments) == segments)
         problem(checker, "log: it says that it has %" PRIu64 " segments", segments);
     if (shared_load(&log_control(arena)->end) > arena->layout.blocks_max ||
         log_end(arena) <= arena->layout.first_segment)
@@ -100,8 +103,8 @@ static void check_lane(struct checker *checker, unsigned number)
     struct arena *arena = checker->arena;
     const struct lane *lane = lane_at(arena, number);
 
-    for (unsigned queue = 0; queue < QUEUES; queue++) {
-        uint64_t beat = shared_acquire(&lane->beat), segment = shared_acquire(&lane->open[queue]);
+    for (unsigned tail = 0; tail < TAILS; tail++) {
+        uint64_t beat = shared_acquire(&lane->beat), segment = shared_acquire(&lane->open[tail]);
         uint64_t state =
             segment_exists(arena, segment) ? segment_state(arena, (uint32_t)segment) : 0;
 
@@ -124,9 +127,8 @@ static bool stranded(struct arena *arena, uint32_t segment, uint64_t state)
     const struct lane *lane = lane_at(arena, state_lane(state));
     uint64_t beat = shared_acquire(&lane->beat);
     return !shared_acquire(&lane->owner) &&
-           shared_acquire(state_phase(state) == PHASE_CLEANING
-                              ? &lane->victim
-                              : &lane->open[state_queue(state)]) != segment &&
+           (state_phase(state) == PHASE_CLEANING ? shared_acquire(&lane->victim) != segment
+                                                 : lane_tail_of(lane, segment) == TAILS) &&
            segment_state(arena, segment) == state && !shared_acquire(&lane->owner) &&
            shared_acquire(&lane->beat) == beat;
 }

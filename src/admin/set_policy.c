@@ -29,6 +29,7 @@ void cache_set_policy(struct arena *arena, unsigned number, bool reset_heat)
     const struct meter *before = policy_of(arena)->meter;
 
     shared_store(policy_switch, &arena_header(arena)->policy, number);
+    shared_store(policy_cut, &policy_control(arena)->cut, 0);
     policy_advance(arena);
     if (reset_heat && policies[number].meter != before)
         reset_all_heat(arena, policies[number].meter);

@@ -7,6 +7,7 @@
 #define SHIFT_MIN 13 /* The block shift of the smallest arena, and of the largest. */
 #define SHIFT_MAX 22
 #define SHARDS_MAX 256
+#define TABLE_BYTES_PER_BLOCK 100      /* Rounded up. */
 #define BLOCKS_MAX (UINT32_C(1) << 22) /* A block's number has 22 bits. */
 #define FILE_MAX (UINT64_C(1) << 40)   /* A slot cannot point beyond this. */
 
@@ -54,14 +55,24 @@ static void place_table(struct layout *layout, struct region *table, uint64_t gr
     layout->extension = layout->table_block + layout_blocks(layout, table->bytes);
 }
 
+/*
+ * Blocks have about 8 * sqrt(size) bytes. Larger ones waste more in the segments that are open or
+ * spare, and smaller ones in the segment table and at the segments' ends.
+ */
+static uint32_t shift_for(uint64_t size)
+{
+    return (69 - (unsigned)__builtin_clzll(size)) / 2;
+}
+
+uint64_t layout_hole_max(uint64_t size)
+{
+    return (MIN(size * GROWTH_MAX, LARDER_SIZE_MAX) >> shift_for(size)) * TABLE_BYTES_PER_BLOCK;
+}
+
 void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
                  uint64_t optional_bytes)
 {
-    /*
-     * Blocks have about 8 * sqrt(size) bytes. Larger ones waste more in the segments that are open
-     * or spare, and smaller ones in the segment table and at the segments' ends.
-     */
-    *layout = (struct layout){.shift = (69 - (unsigned)__builtin_clzll(size)) / 2};
+    *layout = (struct layout){.shift = shift_for(size)};
     layout->created_blocks = (uint32_t)(size >> layout->shift);
     layout->size_max = MIN(size * GROWTH_MAX, LARDER_SIZE_MAX);
     layout->lanes = within(8, layout->created_blocks / 16, LANES_MAX);

@@ -62,6 +62,9 @@ struct layout {
     } region[REGIONS_MAX];
 };
 
+/* The most address space that the hole takes in an arena created with this size. */
+uint64_t layout_hole_max(uint64_t size);
+
 /* The size is within larder.h's limits, and the optional region takes at most a quarter of it. */
 void layout_plan(struct layout *layout, const region_specs specs, uint64_t size,
                  uint64_t optional_bytes);

@@ -11,6 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "arena/layout.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -174,7 +175,7 @@ unsigned char *memory_addresses(uint64_t bytes)
 
 bool memory_has_addresses(uint64_t size)
 {
-    uint64_t bytes = size + size / 16; /* The segment table's hole takes under a sixteenth. */
+    uint64_t bytes = size + layout_hole_max(size);
     unsigned char *start = memory_addresses(roundup(bytes, HUGE_PAGE));
 
     return start && munmap(start, roundup(bytes, HUGE_PAGE)) == 0;
@@ -184,8 +185,7 @@ bool memory_has_addresses(uint64_t size)
  * With small pages, TLB misses dominate random access. Linux 6.1 and later collapse a range of
  * tmpfs into a huge page on request, unless the administrator denies it, and do so fastest while
  * only one page of the range is allocated. This stops at the first refusal. It also has a time
- * limit, since each huge page must be zeroed and a server's start cannot wait long. The index comes
- * first in the file, and gains the most.
+ * limit, since each huge page must be zeroed and a server's start cannot wait long.
  */
 static void reserve_huge_pages(int fd, uint64_t offset, uint64_t end)
 {

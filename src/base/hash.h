@@ -5,6 +5,8 @@
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif
+/* Read with memcpy(). On arm64, xxHash 0.8.1 would break the aliasing rules, which GCC exploits. */
+#define XXH_FORCE_MEMORY_ACCESS 0
 #include <xxhash.h>
 
 /* Earlier releases give other hashes, so two builds would not find each other's keys. */

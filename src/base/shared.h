@@ -132,7 +132,7 @@ static inline uint64_t word_add(uint64_t *word, uint64_t amount)
 static ALWAYS_INLINE void prefetch_to_write(const void *address)
 {
 #ifdef __x86_64__
-    __asm__("prefetchw %a0" : : "p"(address));
+    __asm__("prefetchw (%0)" : : "r"(address));
 #else
     __builtin_prefetch(address, 1);
 #endif

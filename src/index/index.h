@@ -4,6 +4,9 @@
 
 #include "index/probe.h"
 
+/* What a key takes of a table at the usual load, rounded down. */
+#define INDEX_BYTES_PER_KEY 12
+
 /* About how many slots are in use. */
 static inline uint64_t index_used(const struct arena *arena)
 {

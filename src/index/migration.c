@@ -133,8 +133,7 @@ static enum install install_page(struct arena *arena, struct lane *lane, uint32_
     if (segment == NO_SEGMENT)
         return INSTALL_NO_SPACE;
     lane_pin(lane, PIN_PAGE, segment);
-    if (page_is(arena, segment, generation, page) &&
-        segment_owned(arena, lane, segment, PHASE_INDEX)) {
+    if (segment_owned(arena, lane, segment, PHASE_INDEX)) {
         FAULT_POINT(page_zero);
         memset(arena_at(arena, layout_bytes(&arena->layout, segment)), 0, segment_bytes(arena));
         (void)shared_cas(page_install, directory_entry(arena, generation, page), before,

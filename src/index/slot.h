@@ -65,7 +65,8 @@ static inline uint64_t slot_with_warmth(uint64_t slot, unsigned warmth)
 
 static inline uint64_t slot_make(uint64_t hash, uint64_t location, unsigned warmth)
 {
-    return slot_with_warmth((uint64_t)hash_tag(hash) << SLOT_TAG_SHIFT | location / 4, warmth);
+    return slot_with_warmth(hash_tag(hash) * (UINT64_C(1) << SLOT_TAG_SHIFT) | location / 4,
+                            warmth);
 }
 
 static inline uint64_t slot_at_stage(uint64_t slot, enum stage stage, unsigned lane)

@@ -21,7 +21,7 @@ struct lane *lane_try_others(const struct arena *arena, unsigned number)
 
 struct lane *lane_try_guest(const struct arena *arena)
 {
-    unsigned guests = lanes_all(arena) - arena->layout.lanes, cpu = (unsigned)sched_getcpu();
+    unsigned guests = MAX(arena->layout.lanes / LANES_PER_GUEST, 1), cpu = (unsigned)sched_getcpu();
 
     for (unsigned tried = 0; arena_token(arena) && tried < 2 * guests; tried++) {
         struct lane *lane = lane_at(arena, arena->layout.lanes + (cpu + tried) % guests);

@@ -13,6 +13,12 @@
 
 #define QUEUES 2 /* The policy says what each is for. */
 
+/*
+ * A lane's open segments are its tails. Tail n is for queue n. Tail QUEUES + n is for that queue's
+ * chunks, when upkeep copies them: small writes in between would leave a gap in every segment.
+ */
+#define TAILS (2 * QUEUES)
+
 enum { REGION_LANES = 6 };
 extern const struct region_spec lanes_region;
 
@@ -31,21 +37,21 @@ struct upkeep {
     uint64_t cursor;   /* How far the victim has been cleaned. */
     struct verdict {
         uint64_t cut, bar;
-        uint16_t policy, severity;
-        uint32_t spares;
+        uint16_t policy, severity, spares, aside;
     } verdict;                 /* How to clean the victim: see reclaim/verdict.h. */
     uint32_t sampled, coldest; /* Samples in the search for a victim, and the best one's segment. */
-    uint64_t taken_at;         /* The log's sequence when the victim was taken. */
-    uint64_t sized_at;         /* The same, when the lane last considered shrinking the index. */
-    uint32_t evictions;        /* Victims since the last whole segment was gained, */
-    int32_t gained;            /* and the bytes gained from them. */
+    uint64_t spilled;   /* How many more rich victims may owe their dead bytes to eviction. */
+    uint64_t taken_at;  /* The log's sequence when the victim was taken. */
+    uint64_t sized_at;  /* The same, when the lane last considered shrinking the index. */
+    uint32_t evictions; /* Victims since the last whole segment was gained, */
+    int32_t gained;     /* and the bytes gained from them. */
 };
 
 struct lane {
     uint64_t owner;          /* A process's token, or 0. */
     uint64_t beat;           /* Rises while the holder makes progress. */
     uint64_t pin[PIN_COUNT]; /* Segments that may not be reused while the lane is held, or 0. */
-    uint64_t open[QUEUES];   /* Segments being filled, or 0. */
+    uint64_t open[TAILS];    /* Segments being filled, or 0. */
     uint64_t minted;         /* The last id minted. */
     uint64_t building;       /* Chunks from this id on have no head yet. 0 for none. */
     uint64_t declared;       /* The size of the big write under way, or 0. */
@@ -54,8 +60,8 @@ struct lane {
     uint64_t victim;         /* The segment that it is cleaning, or is about to take, or 0. */
     int64_t slots;           /* Slots filled less those emptied, and not yet reported. */
     struct upkeep upkeep;
-    uint64_t moving_hash, moving_word; /* The key that it last began to move in the index. */
-    uint64_t padding[5];
+    uint64_t moving_hash, moving_word;    /* The key that it last began to move in the index. */
+    uint64_t counter_shape, counter_slot; /* Where it last found a counter: only a hint. */
 };
 
 #define LANES_PER_GUEST 4
@@ -71,6 +77,16 @@ static inline struct lane *lane_at(const struct arena *arena, unsigned number)
 static inline unsigned lane_number(const struct arena *arena, const struct lane *lane)
 {
     return (unsigned)(lane - lane_at(arena, 0));
+}
+
+/* Which of a lane's tails a segment is, or TAILS. */
+static inline unsigned lane_tail_of(const struct lane *lane, uint64_t segment)
+{
+    unsigned tail = 0;
+
+    while (tail < TAILS && shared_acquire(&lane->open[tail]) != segment)
+        tail++;
+    return tail;
 }
 
 /* The number of lanes, guests included. */

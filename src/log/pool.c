@@ -31,10 +31,8 @@ void pool_recount_free(struct arena *arena)
 {
     uint64_t count = 0;
 
-    for (uint32_t first = 0, end = log_end(arena); first < end && count < FREE_COUNTED;
-         first += GROUP_BLOCKS)
-        for (uint64_t bits = shared_load(pool_hints(arena, first)); bits; bits &= bits - 1)
-            count++;
+    for (uint32_t first = 0, end = log_end(arena); first < end; first += GROUP_BLOCKS)
+        count += (unsigned)__builtin_popcountll(shared_load(pool_hints(arena, first)));
     shared_store(pool_count, &log_control(arena)->free, count);
 }
 
@@ -45,6 +43,8 @@ static void hint(struct arena *arena, uint32_t segment, bool free)
     do
         seen = shared_load(word);
     while (!shared_cas(pool_hint, word, seen, free ? seen | bit : seen & ~bit));
+    if (free == !(seen & bit))
+        shared_add(pool_count, &log_control(arena)->free, free ? 1 : (uint64_t)-1);
     segment_changed(arena, segment);
 }
 
@@ -55,12 +55,13 @@ uint32_t pool_claim(struct arena *arena, unsigned keep, uint64_t state, uint64_t
 
     do {
         segment = find(arena, keep, &seen);
+        if (segment == NO_SEGMENT && pool_free(arena) > keep)
+            pool_recount_free(arena);
         if (segment == NO_SEGMENT || arena_truncated(arena))
             return NO_SEGMENT;
         shared_store(pool_intend, intent, segment);
     } while (!shared_cas(pool_claim, &segment_at(arena, segment)->state, seen, state));
     hint(arena, segment, false);
-    pool_recount_free(arena);
     return segment;
 }
 
@@ -70,7 +71,6 @@ void pool_release(struct arena *arena, uint32_t segment)
     shared_release(pool_release, &segment_at(arena, segment)->state,
                    state_make(PHASE_FREE, 0, 0, log_sequence(arena)));
     hint(arena, segment, true);
-    pool_recount_free(arena);
 }
 
 void pool_format(struct arena *arena, uint64_t minted)
@@ -131,7 +131,6 @@ uint32_t pool_withdraw(struct arena *arena, unsigned keep, uint32_t first, uint3
                          shared_load(segment_version(arena, segment)) >> 32));
     } while (!shared_cas(pool_withdraw, &segment_at(arena, segment)->state, state, PHASE_ABSENT));
     hint(arena, segment, false);
-    pool_recount_free(arena);
     shared_add(pool_shrink, &control->segments, (uint64_t)-1);
     return segment;
 }

@@ -7,12 +7,10 @@
 
 #include "log/table.h"
 
-#define FREE_COUNTED 256
-
-/* About how many segments are free, up to FREE_COUNTED. */
+/* About how many segments are free. */
 static inline uint32_t pool_free(const struct arena *arena)
 {
-    return (uint32_t)MIN(shared_load(&log_control(arena)->free), FREE_COUNTED);
+    return (uint32_t)MIN(MAX((int64_t)shared_load(&log_control(arena)->free), 0), UINT32_MAX);
 }
 
 /*
@@ -39,7 +37,7 @@ static inline uint64_t *pool_hints(const struct arena *arena, uint32_t block)
     return (uint64_t *)arena->region[REGION_FREE_HINTS] + block / GROUP_BLOCKS;
 }
 
-/* Counts the hints, for pool_free(). */
+/* Counts the hints again, since a race or a death can put pool_free() out. */
 void pool_recount_free(struct arena *arena);
 
 /* ---- Resizing: the resizer ---- */

@@ -91,8 +91,14 @@ void record_encode(const struct record *draft, unsigned char *to)
         to = (unsigned char *)(word + 1);
     }
     shared_write(record_key, to, draft->key, draft->key_len);
-    if (form == FORM_CELL)
-        cell_start(cell_in(to + draft->key_len), draft->number);
-    else
-        shared_write(record_body, to + draft->key_len, draft->body, draft->body_len);
+    to += draft->key_len;
+    if (form == FORM_CELL) {
+        cell_start(cell_in(to), draft->number);
+        return;
+    }
+
+    size_t first =
+        record_is_head(draft) && draft->rest ? sizeof(struct descriptor) : draft->body_len;
+    shared_write(record_body, to, draft->body, first);
+    copy_part(to + first, draft->rest, 0, draft->body_len - first);
 }

@@ -66,7 +66,12 @@ struct record {
     uint32_t size; /* Set by record_decode() and record_measure(). */
     const unsigned char *key, *body;
     uint64_t field[FIELD_COUNT];
-    int64_t number; /* What a cell held when it was decoded, or is to hold. */
+    union {
+        int64_t number; /* What a cell held when it was decoded, or is to hold. */
+
+        /* If a draft of a head has this, its body goes on here after the descriptor. */
+        const unsigned char *rest;
+    };
 };
 
 #define HEADER_FORM(header) ((enum form)((header)&3))

@@ -28,22 +28,27 @@ uint64_t log_append(struct arena *arena, const struct tail *tail, const struct r
 }
 
 /* Crash: after the claim, an open segment that only the lane's `opening` names. */
-bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t epoch, unsigned keep)
+bool log_open(struct arena *arena, struct lane *lane, unsigned number, uint32_t epoch,
+              unsigned keep)
 {
     uint32_t segment = pool_claim(
-        arena, keep, state_make(PHASE_OPEN, queue, lane_number(arena, lane), log_sequence(arena)),
+        arena, keep,
+        state_make(PHASE_OPEN, number % QUEUES, lane_number(arena, lane), log_sequence(arena)),
         &lane->opening);
 
     if (segment == NO_SEGMENT)
         return false;
 
     uint64_t *version = segment_version(arena, segment);
+    for (unsigned line = 0; line < TAIL_LEAD; line++)
+        prefetch_to_write(
+            arena_at(arena, layout_bytes(&arena->layout, segment) + line * CACHE_LINE));
     shared_store(log_epoch, version, (shared_load(version) & ~(uint64_t)UINT32_MAX) | epoch);
     shared_store(log_pick, segment_landmark(arena, segment),
                  random_below((uint32_t)segment_bytes(arena)));
-    log_seal(arena, lane, queue, false);
+    log_seal(arena, lane, number, false);
     shared_add(log_sequence, &log_control(arena)->sequence, 1);
-    shared_store(log_open, &lane->open[queue], segment);
+    shared_store(log_open, &lane->open[number], segment);
     return true;
 }
 
@@ -71,15 +76,15 @@ bool segment_owned(struct arena *arena, const struct lane *lane, uint64_t segmen
 }
 
 /* Crash: the lane names a segment that is no longer its own, which recovery notices. */
-void log_seal(struct arena *arena, struct lane *lane, unsigned queue, bool loose)
+void log_seal(struct arena *arena, struct lane *lane, unsigned number, bool loose)
 {
-    uint64_t segment = shared_load(&lane->open[queue]);
+    uint64_t segment = shared_load(&lane->open[number]);
 
     if (segment == NO_SEGMENT)
         return;
     if (segment_owned(arena, lane, segment, PHASE_OPEN))
         segment_seal(arena, (uint32_t)segment, loose);
-    shared_store(log_close, &lane->open[queue], NO_SEGMENT);
+    shared_store(log_close, &lane->open[number], NO_SEGMENT);
 }
 
 static void forget_victim(struct lane *lane)

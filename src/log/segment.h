@@ -61,11 +61,11 @@ struct tail {
     uint64_t written;
 };
 
-/* Finds the lane's tail in a queue. False unless it is of this epoch and has `size` bytes free. */
-static ALWAYS_INLINE bool log_tail(struct arena *arena, const struct lane *lane, unsigned queue,
+/* Finds one of the lane's tails. False unless it is of this epoch and has `size` bytes free. */
+static ALWAYS_INLINE bool log_tail(struct arena *arena, const struct lane *lane, unsigned number,
                                    uint32_t epoch, size_t size, struct tail *tail)
 {
-    uint64_t segment = shared_load(&lane->open[queue]);
+    uint64_t segment = shared_load(&lane->open[number]);
 
     if (!segment_exists(arena, segment) || segment_epoch(arena, (uint32_t)segment) != epoch)
         return false;
@@ -78,12 +78,14 @@ static inline uint64_t tail_location(const struct arena *arena, const struct tai
     return layout_bytes(&arena->layout, tail->segment) + volume_bytes(tail->written);
 }
 
+#define TAIL_LEAD 8 /* Cache lines. */
+
 /* The barrier that publishes a record waits for its cache lines, so load the next records' early.
  */
 static ALWAYS_INLINE void tail_prefetch(const unsigned char *end)
 {
-    prefetch_to_write(end + 6 * CACHE_LINE);
-    prefetch_to_write(end + 7 * CACHE_LINE);
+    prefetch_to_write(end + (TAIL_LEAD - 2) * CACHE_LINE);
+    prefetch_to_write(end + (TAIL_LEAD - 1) * CACHE_LINE);
 }
 
 /*
@@ -136,17 +138,17 @@ static inline void log_credit(const struct arena *arena, uint64_t location,
 }
 
 /*
- * Seals the lane's segment in a queue, and opens a free one. Returns false unless more than `keep`
+ * Seals one of the lane's tails, and opens a free one. Returns false unless more than `keep`
  * segments are free.
  */
-bool log_open(struct arena *arena, struct lane *lane, unsigned queue, uint32_t epoch,
+bool log_open(struct arena *arena, struct lane *lane, unsigned number, uint32_t epoch,
               unsigned keep);
 
 /*
- * Seals the lane's segment in a queue, if it has one. Every record in it must already be published
+ * Seals one of the lane's tails, if it is open. Every record in it must already be published
  * or abandoned.
  */
-void log_seal(struct arena *arena, struct lane *lane, unsigned queue, bool loose);
+void log_seal(struct arena *arena, struct lane *lane, unsigned number, bool loose);
 
 /* Seals an open segment. Recovery uses this for one that is missing from its dead lane's `open`. */
 void segment_seal(struct arena *arena, uint32_t segment, bool loose);

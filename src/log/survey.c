@@ -217,9 +217,11 @@ static struct candidate confirm(struct surveyor *by, uint64_t best)
 static void expire_next_group(struct arena *arena, uint32_t end)
 {
     uint64_t turn = shared_add(survey_turn, &log_control(arena)->surveys, 1);
+    uint32_t group = (uint32_t)(turn % MAX(layout_groups(end), 1));
 
-    if (end)
-        segment_changed(arena, (uint32_t)(turn % layout_groups(end)) * GROUP_BLOCKS);
+    segment_changed(arena, group * GROUP_BLOCKS);
+    if (group == 0)
+        pool_recount_free(arena);
 }
 
 bool log_survey(struct arena *arena, const struct lane *lane, unsigned groups,

@@ -113,7 +113,7 @@ struct log_control {
     uint64_t overdrawn;  /* A removal has used the reserve, which must be restored first. */
     uint64_t generation; /* The highest that a segment had when it was withdrawn. */
     alignas(2 * CACHE_LINE) uint64_t sequence;
-    uint64_t free;    /* A hint: how many segments are free, up to FREE_COUNTED. */
+    uint64_t free;    /* A hint: how many segments are free. It may dip below 0. */
     uint64_t rounds;  /* Selects the next lane to check for a dead holder. */
     uint64_t surveys; /* Selects the next group to summarise again. */
 };

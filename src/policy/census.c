@@ -31,7 +31,8 @@ unsigned census_resume(const struct arena *arena, struct census *census)
     return CENSUS_SAMPLES;
 }
 
-void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue, unsigned spares)
+void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue,
+                  unsigned spares)
 {
     census->by_size[size_class(item)]++;
     if (is_untimed_original(item)) {
@@ -39,8 +40,9 @@ void census_count(struct census *census, const struct record *item, unsigned war
         census->unused_untimed += queue == QUEUE_MAIN && !(warmth & (WARMTH_READ | COUNTER_MAX));
         return;
     }
-    census->unused_others += queue == QUEUE_MAIN && !warmth;
-    census->idle += idle_laps(warmth & WARMTH_HEAT) > 0 && !(warmth & COUNTER_MAX) && spares_cold(spares, item, 0);
+    census->unused_others += queue == QUEUE_MAIN && !warmth && !record_is_copy(item);
+    census->idle += idle_laps(warmth & WARMTH_HEAT) > 0 && !(warmth & COUNTER_MAX) &&
+                    spares_cold(spares, item, 0);
     census->cold_originals += !record_is_copy(item) && !(warmth & COUNTER_MAX);
 }
 
@@ -70,7 +72,10 @@ static unsigned small_classes(const struct census *census)
     return classes;
 }
 
-/* A scan of many keys shows up as a high share of never-used items among those not being spared. */
+/*
+ * A scan of sets shows up as a high share of never-used originals among the items not being spared.
+ * Unused copies in main are keys that came back, and they need the stale items to cool.
+ */
 static unsigned spares_for(const struct census *census)
 {
     bool untimed = under_half(census->untimed, census->sampled);

@@ -25,7 +25,7 @@ struct census {
     uint16_t cold_originals; /* In an original with a TTL and no heat. */
     uint16_t idle;           /* In an item that is on an extra lap, and not counted as untimed. */
 
-    /* In an item in main that was never used: an original with no TTL, or any other. */
+    /* In an original in main that was never used: with no TTL, or with one. */
     uint16_t unused_untimed, unused_others;
 
     uint16_t by_size[SIZE_CLASSES];
@@ -81,7 +81,8 @@ static inline unsigned spared_idle(unsigned spares, const struct record *item, u
     return spares & SPARE_FOR_GOOD && is_untimed_original(item) ? heat : heat + IDLE_LAP;
 }
 
-/* What to add to the heat of a warm item that has been spared. A copy's extra laps include these. */
+/* What to add to the heat of a warm item that has been spared. A copy's extra laps include these.
+ */
 static inline unsigned warm_idle(const struct record *item, unsigned heat)
 {
     return record_is_copy(item) ? MIN(idle_laps(heat) + 1, EXTRA_LAPS) * IDLE_LAP : 0;
@@ -90,9 +91,10 @@ static inline unsigned warm_idle(const struct record *item, unsigned heat)
 /* Gives the census so far, and how many samples to add to it now, which is mostly 0. */
 unsigned census_resume(const struct arena *arena, struct census *census);
 
-/* Counts a sample that fell in an item of that warmth, in a segment of that queue, under those spares. */
-void census_count(struct census *census, const struct record *item, unsigned warmth,
-                  unsigned queue, unsigned spares);
+/* Counts a sample that fell in an item of that warmth, in a segment of that queue, under those
+ * spares. */
+void census_count(struct census *census, const struct record *item, unsigned warmth, unsigned queue,
+                  unsigned spares);
 
 /* Keeps a census for the next slice or, if it is complete, acts on it. */
 void census_save(struct arena *arena, const struct census *census);

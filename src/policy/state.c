@@ -39,6 +39,13 @@ void policy_advance(struct arena *arena)
         shared_store(policy_settle, &control->settled, settled);
 }
 
+void policy_discount_segment(struct arena *arena)
+{
+    uint64_t *tick = &policy_control(arena)->tick, word = shared_load(tick);
+
+    (void)shared_cas(policy_tick, tick, word, word + (1 << 8));
+}
+
 void policy_set_tick(struct arena *arena, unsigned tick)
 {
     shared_store(policy_tick, &policy_control(arena)->tick,
@@ -138,6 +145,18 @@ struct candidate policy_victim(struct arena *arena, const struct policy *policy,
     return survey_oldest(survey, timed_only);
 }
 
+/* A sample may miss the few cold items, so the cut rises only gradually while victims free enough.
+ */
+static uint64_t steady_cut(const struct arena *arena, uint64_t quartile, unsigned round)
+{
+    uint64_t *last = &policy_control(arena)->cut, before = shared_load(last);
+    uint64_t cut = before ? MIN(quartile, before + round / 4) : quartile;
+
+    if (cut != UINT64_MAX && cut + 1 != before)
+        shared_store(policy_cut, last, cut + 1);
+    return cut;
+}
+
 /*
  * When evicting by deadline, the quartile may include long TTLs while a few short ones remain. So
  * start near the soonest deadline, and raise the cut with each round that frees too little.
@@ -146,7 +165,7 @@ uint64_t policy_cut(const struct arena *arena, const struct policy *policy, uint
                     uint32_t victim, unsigned round)
 {
     if (policy->order != ORDER_SOONEST)
-        return quartile;
+        return steady_cut(arena, quartile, round);
 
     uint64_t soonest = shared_load(&segment_at(arena, victim)->expired_by[0]), now = clock_now();
     uint64_t step = soonest > now ? (soonest - now) / 4 : 0;

@@ -14,6 +14,7 @@ struct policy_control {
     uint64_t tick;    /* In the low byte. Above it, the log's sequence when that tick began. */
     alignas(2 * CACHE_LINE) uint64_t target; /* The bytes that probation should have. */
     uint64_t spares;                         /* The last census's result: see census.h. */
+    uint64_t cut;                            /* The last cut plus one, or 0. */
     uint64_t ghosts[QUEUES]; /* About how many of the ghosts have left each queue. */
     struct census census;    /* The census that is under way. */
 };
@@ -40,11 +41,17 @@ static inline bool policy_settled(const struct arena *arena, unsigned warmth)
     return warmth == shared_load(&policy_control(arena)->settled);
 }
 
-/* The tick at which the log had this sequence. */
+/* About the tick at which the log had this sequence. */
 unsigned policy_tick_at(const struct arena *arena, uint64_t sequence);
 
 /* Brings the tick up to date, after a segment is opened or the policy changed. */
 void policy_advance(struct arena *arena);
+
+/*
+ * Leaves a segment that was opened for survivors out of the tick. Only new writes age items, or
+ * the laps of copying in a shrink would wrap the tick, and the oldest items would look new.
+ */
+void policy_discount_segment(struct arena *arena);
 
 /* Sets the tick, so that heat from another arena stays valid. */
 void policy_set_tick(struct arena *arena, unsigned tick);

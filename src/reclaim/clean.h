@@ -8,6 +8,9 @@
 /* Makes a candidate the victim of a lane that has none. Returns false if it has changed. */
 bool clean_begin(struct write *write, struct candidate victim, const struct verdict *verdict);
 
+/* For a victim that has just been taken, if writes will come between its slices: see TAILS. */
+void clean_aside(struct write *write);
+
 enum cleaned {
     CLEANED_ALL,      /* The victim is free or, if it was pinned, sealed again. */
     CLEANED_SOME,     /* The budget is spent. */
@@ -18,7 +21,7 @@ enum cleaned {
 enum cleaned clean_slice(struct write *write, int64_t *budget, unsigned keep);
 
 /*
- * Cleans the rest of the victim. The survivors all go to one queue, so they need at most one
+ * Cleans the rest of the victim. The survivors all go to one tail, so they need at most one
  * segment of the reserve. If none is free for them, it seals the victim again and returns false.
  */
 bool clean_finish(struct write *write);

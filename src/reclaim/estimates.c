@@ -3,7 +3,7 @@
 #include "policy/census.h"
 #include "reclaim/sample.h"
 
-#define SAMPLE 64
+#define SAMPLE 48
 #define SLOTS_TRIED 1024 /* Most may be chunks, or items that the policy must keep. */
 #define LEASE_SLOTS 32
 
@@ -19,40 +19,67 @@ static bool next_slot(struct arena *arena, uint64_t *position, struct snapshot *
     return index_walk(arena, position, &snapshot->place);
 }
 
-/* The records are scattered, so load those of the next slots together. */
-static void prefetch_records(struct arena *arena, uint64_t position)
-{
-    struct place place;
+/* The worths of some evictable items, kept sorted by insertion, as qsort() may allocate. */
+struct worths {
+    const struct policy *policy;
+    unsigned tick, count;
+    uint64_t worth[SAMPLE];
+};
 
-    for (unsigned i = 0; i < SAMPLE && index_walk(arena, &position, &place); i++)
-        __builtin_prefetch(arena_at(arena, slot_location(CMM_ACCESS_ONCE(*place.slot))));
+static void add_worth(struct worths *worths, const struct snapshot *item)
+{
+    uint64_t deadline = item->record.field[FIELD_DEADLINE];
+
+    if (!policy_may_evict(worths->policy, deadline))
+        return;
+
+    uint64_t worth =
+        worths->policy->meter->worth(slot_warmth(item->word) & WARMTH_HEAT, worths->tick, deadline);
+    unsigned at = worths->count++;
+    for (; at > 0 && worths->worth[at - 1] > worth; at--)
+        worths->worth[at] = worths->worth[at - 1];
+    worths->worth[at] = worth;
 }
 
+/*
+ * Where most items are hot, the quartile is among those. So it goes no higher than halfway from the
+ * least worth to the median, which is where it lies if worths are spread evenly.
+ */
+static uint64_t quartile_of(const struct worths *worths)
+{
+    const uint64_t *worth = worths->worth;
+
+    return MIN(worth[worths->count / 4],
+               worth[0] + less(worth[worths->count / 2] - worth[0], 1) / 2);
+}
+
+/*
+ * The quartile is by bytes, or a few cold values among many small hot ones would go unseen. If the
+ * policy may evict few of the bytes, it is by slots, which are quicker to try.
+ */
 uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
 {
-    uint64_t worths[SAMPLE], position = index_random_position(arena);
-    unsigned count = 0, tick = policy_tick(arena);
+    struct worths worths = {policy, policy_tick(arena), 0, {0}};
+    struct sample samples[SAMPLES_TOGETHER];
     struct snapshot item;
 
-    prefetch_records(arena, position);
-    for (unsigned tried = 0;
-         count < SAMPLE && tried < SLOTS_TRIED && next_slot(arena, &position, &item); tried++) {
-        if (!snapshot_take(arena, &item) || item.word & SLOT_TENTATIVE ||
-            !record_is_item(&item.record) || snapshot_cleared(arena, &item))
-            continue;
-
-        uint64_t deadline = item.record.field[FIELD_DEADLINE];
-        if (!policy_may_evict(policy, deadline))
-            continue;
-
-        /* Kept sorted by insertion, as qsort() may allocate. */
-        uint64_t worth = policy->meter->worth(slot_warmth(item.word) & WARMTH_HEAT, tick, deadline);
-        unsigned at = count++;
-        for (; at > 0 && worths[at - 1] > worth; at--)
-            worths[at] = worths[at - 1];
-        worths[at] = worth;
+    for (unsigned first = 0; first < SAMPLE; first += SAMPLES_TOGETHER) {
+        samples_take(arena, samples, SAMPLES_TOGETHER, first, SAMPLE, false);
+        for (unsigned i = 0; i < SAMPLES_TOGETHER; i++)
+            if (sample_item(arena, &samples[i], &item))
+                add_worth(&worths, &item);
     }
-    return count ? worths[count / 4] : UINT64_MAX;
+    if (worths.count >= SAMPLE / 6)
+        return quartile_of(&worths);
+
+    uint64_t position = index_random_position(arena);
+    for (unsigned tried = 0;
+         worths.count < SAMPLE && tried < SLOTS_TRIED && next_slot(arena, &position, &item);
+         tried++)
+        if (snapshot_take(arena, &item) && !(item.word & SLOT_TENTATIVE) &&
+            record_is_item(&item.record) && !snapshot_cleared(arena, &item))
+            add_worth(&worths, &item);
+    return worths.count ? quartile_of(&worths) : UINT64_MAX;
 }
 
 struct candidate find_dead_leases(struct arena *arena)
@@ -82,12 +109,13 @@ static void add_samples(struct arena *arena, struct census *census, unsigned cou
     struct sample samples[SAMPLES_TOGETHER];
     struct snapshot item;
 
-    samples_take(arena, samples, count, census->tried, CENSUS_SAMPLES);
+    samples_take(arena, samples, count, census->tried, CENSUS_SAMPLES, false);
     census->tried += count;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         census->sampled += state_phase(sample->state) == PHASE_SEALED;
         if (sample_item(arena, sample, &item))
-            census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state), census_spares(arena));
+            census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state),
+                         census_spares(arena));
     }
 }
 

@@ -51,10 +51,11 @@ static void tidy(struct write *write, bool thorough)
 {
     struct arena *arena = write->arena;
     struct lane *lane = write->lane;
-    uint64_t suspects[] = {lane->open[0], lane->open[1], lane->victim, lane->pin[PIN_KEY],
-                           lane->pin[PIN_OTHER]};
+    uint64_t suspects[TAILS + 3] = {
+        [TAILS] = lane->victim, lane->pin[PIN_KEY], lane->pin[PIN_OTHER]};
     const size_t count = sizeof suspects / sizeof *suspects;
 
+    shared_read(suspects, lane->open, sizeof lane->open);
     for (size_t i = 0; i < count; i++)
         if (state_holds_records(segment_state_if_any(arena, suspects[i])))
             segment_mark(arena, (uint32_t)suspects[i], STATE_LOOSE);
@@ -62,18 +63,18 @@ static void tidy(struct write *write, bool thorough)
     lane_unpin_all(lane);
     tidy_chunks(arena, lane);
 
-    for (unsigned queue = 0; queue < QUEUES; queue++)
-        if (lane->open[queue] && !segment_owned(arena, lane, lane->open[queue], PHASE_OPEN))
-            shared_store(recover_forget, &lane->open[queue], NO_SEGMENT);
-    if (segment_owned(arena, lane, lane->opening, PHASE_OPEN) && lane->opening != lane->open[0] &&
-        lane->opening != lane->open[1])
+    for (unsigned tail = 0; tail < TAILS; tail++)
+        if (lane->open[tail] && !segment_owned(arena, lane, lane->open[tail], PHASE_OPEN))
+            shared_store(recover_forget, &lane->open[tail], NO_SEGMENT);
+    if (segment_owned(arena, lane, lane->opening, PHASE_OPEN) &&
+        lane_tail_of(lane, lane->opening) == TAILS)
         segment_seal(arena, (uint32_t)lane->opening, true);
     segment_put_back(arena, lane);
     if (thorough || !space_reserve_is_complete(arena))
-        compact_if_loose(write, suspects[QUEUES]);
-    for (unsigned queue = 0; queue < QUEUES; queue++)
-        if (lane->open[queue] == suspects[queue])
-            log_seal(arena, lane, queue, true);
+        compact_if_loose(write, suspects[TAILS]);
+    for (unsigned tail = 0; tail < TAILS; tail++)
+        if (lane->open[tail] == suspects[tail])
+            log_seal(arena, lane, tail, true);
     for (size_t i = 0; thorough && i < count; i++)
         compact_if_loose(write, suspects[i]);
 }
@@ -114,10 +115,10 @@ struct leftover {
     bool cleared;
 };
 
-static bool leftover_of(struct arena *arena, const struct lane *lane, unsigned queue,
+static bool leftover_of(struct arena *arena, const struct lane *lane, unsigned tail,
                         struct leftover *left)
 {
-    uint64_t number = shared_load(&lane->open[queue]);
+    uint64_t number = shared_load(&lane->open[tail]);
 
     if (!segment_exists(arena, number))
         return false;
@@ -134,12 +135,12 @@ static bool leftover_of(struct arena *arena, const struct lane *lane, unsigned q
 }
 
 /* Seals a segment of our own lane, or of one that is idle. */
-static void take_back(struct write *write, struct lane *lane, unsigned queue, bool loose)
+static void take_back(struct write *write, struct lane *lane, unsigned tail, bool loose)
 {
     if (lane == write->lane) {
-        log_seal(write->arena, lane, queue, loose);
+        log_seal(write->arena, lane, tail, loose);
     } else if (lane_take(write->arena, lane, 0)) {
-        log_seal(write->arena, lane, queue, loose);
+        log_seal(write->arena, lane, tail, loose);
         lane_release(lane);
     }
 }
@@ -167,10 +168,10 @@ void recover_next_lane(struct write *write)
     recover(arena, number, false);
     if (log_sequence(arena) - shared_load(&lane->upkeep.taken_at) > VICTIM_AGE_MAX)
         take_back_victim(arena, lane);
-    for (unsigned queue = 0; queue < QUEUES; queue++)
-        if (leftover_of(arena, lane, queue, &left) &&
+    for (unsigned tail = 0; tail < TAILS; tail++)
+        if (leftover_of(arena, lane, tail, &left) &&
             (left.cleared || left.age > log_segments(arena) / 4))
-            take_back(write, lane, queue, left.slack > segment_bytes(arena) / 4);
+            take_back(write, lane, tail, left.slack > segment_bytes(arena) / 4);
 }
 
 void seal_idle_segments(struct write *write, const struct policy *policy, size_t size)
@@ -185,15 +186,15 @@ void seal_idle_segments(struct write *write, const struct policy *policy, size_t
         struct lane *lane = lane_at(arena, number);
 
         take_back_victim(arena, lane);
-        for (unsigned queue = 0; queue < QUEUES; queue++) {
-            if (!leftover_of(arena, lane, queue, &left))
+        for (unsigned tail = 0; tail < TAILS; tail++) {
+            if (!leftover_of(arena, lane, tail, &left))
                 continue;
 
             /* Our own lane's unwritten space can be used without sealing. */
             bool has_space = left.slack >= size && size > 0;
             if (left.cleared || left.dead || due(left.deadline, now) ||
                 policy_may_evict(policy, left.deadline) || (has_space && lane != write->lane))
-                take_back(write, lane, queue, has_space);
+                take_back(write, lane, tail, has_space);
         }
     }
 }
@@ -201,9 +202,10 @@ void seal_idle_segments(struct write *write, const struct policy *policy, size_t
 void seal_idle_segment(struct write *write, uint32_t segment, uint64_t state)
 {
     struct lane *lane = lane_at(write->arena, state_lane(state) % write->arena->layout.lanes);
+    unsigned tail = lane_tail_of(lane, segment);
 
     if (state_phase(state) == PHASE_CLEANING)
         take_back_victim(write->arena, lane);
-    else if (shared_load(&lane->open[state_queue(state)]) == segment)
-        take_back(write, lane, state_queue(state), true);
+    else if (tail < TAILS)
+        take_back(write, lane, tail, true);
 }

@@ -6,19 +6,23 @@
 /* A log of fewer segments has too few landmarks, so it is walked, if its segments are short. */
 #define LANDMARKS_MIN 256
 #define WALK_BYTES_MAX 32768
+#define ROAM_BYTES 2048
 
 /* Sampling only a segment's start would be biased, as the cleaner puts its survivors there. */
-static uint64_t pick_record(struct arena *arena, uint32_t segment)
+static uint64_t pick_record(struct arena *arena, uint32_t segment, bool roam)
 {
+    uint32_t range = (uint32_t)segment_bytes(arena);
     struct walk walk;
 
     walk_start(&walk, arena, segment);
-    if (log_segments(arena) >= LANDMARKS_MIN || segment_bytes(arena) > WALK_BYTES_MAX) {
+    if (log_segments(arena) >= LANDMARKS_MIN || range > WALK_BYTES_MAX) {
         walk.next += shared_load(segment_landmark(arena, segment)) & -(uint32_t)RECORD_ALIGN;
-        return walk.next < walk.end ? walk.next : 0;
+        if (!roam)
+            return walk.next < walk.end ? walk.next : 0;
+        range = ROAM_BYTES;
     }
 
-    uint64_t byte = walk.next + random_below((uint32_t)segment_bytes(arena));
+    uint64_t byte = walk.next + random_below(range);
     if (byte + RECORD_MIN > walk.end)
         return 0;
     for (uint64_t next = walk.next; next <= byte;
@@ -41,7 +45,7 @@ static uint32_t pick_segment(struct arena *arena, uint64_t stretch, unsigned str
 }
 
 void samples_take(struct arena *arena, struct sample *samples, unsigned count, unsigned first,
-                  unsigned stretches)
+                  unsigned stretches, bool roam)
 {
     struct sample *end = samples + count;
     struct record record;
@@ -53,8 +57,9 @@ void samples_take(struct arena *arena, struct sample *samples, unsigned count, u
     }
     for (struct sample *sample = samples; sample < end; sample++) {
         sample->state = segment_state_if_any(arena, sample->segment);
-        sample->location =
-            state_phase(sample->state) == PHASE_SEALED ? pick_record(arena, sample->segment) : 0;
+        sample->location = state_phase(sample->state) == PHASE_SEALED
+                               ? pick_record(arena, sample->segment, roam)
+                               : 0;
         __builtin_prefetch(arena_at(arena, sample->location));
     }
     for (struct sample *sample = samples; sample < end; sample++) {

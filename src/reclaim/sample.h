@@ -12,9 +12,12 @@ struct sample {
     uint64_t location, hash; /* The record's, or 0 if the byte is in no sealed record. */
 };
 
-/* Divides the log into `stretches`, and takes a sample in each of `count`, from `first` on. */
+/*
+ * Divides the log into `stretches`, and takes a sample in each of `count`, from `first` on. A
+ * segment gives the same sample every time, unless they `roam`, which takes longer.
+ */
 void samples_take(struct arena *arena, struct sample *samples, unsigned count, unsigned first,
-                  unsigned stretches);
+                  unsigned stretches, bool roam);
 
 /* Finds a sample's item, which for a chunk is its head. Returns false if it is dead, or a lease. */
 bool sample_item(struct arena *arena, const struct sample *sample, struct snapshot *item);

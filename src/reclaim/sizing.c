@@ -36,6 +36,13 @@ static bool load_over(const struct arena *arena, uint32_t pages, unsigned load)
     return index_used(arena) > page_slots(arena) * pages * load / 100;
 }
 
+bool sizing_overloaded(const struct arena *arena)
+{
+    struct migration now = migration_read(arena);
+
+    return load_over(arena, MAX(now.pages, now.new_pages), LOAD_MAX + 4);
+}
+
 /*
  * Deaths and damage can make the count of slots drift, so it is checked against a sample before
  * each migration. Returns false if it had to be corrected.
@@ -49,11 +56,11 @@ static bool count_holds(struct arena *arena, const struct migration *now)
 
     for (uint32_t i = 0; i < pages; i++) {
         if (!page_find(arena, generation_of(now->shape), (first + i) % now->pages, &spot))
-            return false;
+            return shape_holds(arena, now->shape);
         for (uint32_t at = 0; at < buckets; at++)
             found += (unsigned)__builtin_popcount(bucket_occupied(&spot.page[at]));
     }
-    found = found * (page_buckets(arena) / buckets) * now->pages / pages;
+    found = found * (page_buckets(arena) / buckets) * now->pages / MAX(pages, 1);
 
     uint64_t *used = &index_control(arena)->used, counted = shared_load(used);
     uint64_t tolerance = page_slots(arena) * now->pages / 16;
@@ -113,7 +120,7 @@ static bool pool_nearly_full(struct write *write, uint32_t pages)
     uint64_t *asked = &write->lane->upkeep.sized_at, sequence = log_sequence(arena);
     struct survey survey;
 
-    if (pool_free(arena) > MIN(segments / 12 + space_reserve(arena), FREE_COUNTED - 1) ||
+    if (pool_free(arena) > segments / 12 + space_reserve(arena) ||
         sequence - *asked <= MIN(segments / 128, 16))
         return false;
     shared_store(sizing_date, asked, sequence);
@@ -136,7 +143,7 @@ void sizing_shrink(struct write *write, bool evicting)
 
     uint32_t segments = log_segments(arena), pages = sizing_pages_for(arena, index_used(arena));
     uint64_t since = log_sequence(arena) - shared_load(&index_control(arena)->planned_at);
-    if (pages + segments / 512 < now.pages && (2 * pages <= now.pages || since > segments / 2) &&
+    if (pages + segments / 1024 < now.pages && (2 * pages <= now.pages || since > segments / 2) &&
         (evicting || pool_nearly_full(write, now.pages)))
         sizing_plan(arena, &now, pages);
 }

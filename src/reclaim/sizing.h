@@ -4,11 +4,11 @@
 
 #include "store/migrate.h"
 
-/* What a key takes of a table at the usual load, rounded down. */
-#define INDEX_BYTES_PER_KEY 12
-
 /* How many pages this many slots should have. */
 uint32_t sizing_pages_for(const struct arena *arena, uint64_t slots);
+
+/* Is the index so full that lookups would be slow, even after any migration? */
+bool sizing_overloaded(const struct arena *arena);
 
 /* Plans a greater table if this one is too full. Returns false if it is, and cannot grow. */
 bool sizing_grow(struct write *write);
@@ -30,7 +30,7 @@ bool sizing_release(struct write *write, unsigned keep);
 /* Works toward a slot for an insert that has found the index crowded. */
 bool sizing_relieve(struct write *write);
 
-/* For a new arena that is being filled: gives the log every page that the index can spare. */
+/* For items that would not otherwise fit: gives the log every page that the index can spare. */
 bool sizing_squeeze(struct write *write);
 
 #endif

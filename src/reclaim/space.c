@@ -15,12 +15,21 @@ unsigned space_reserve_for(const struct arena *arena, const struct policy *polic
 {
     unsigned lanes = log_lanes_for(arena, segments);
 
-    return policy->scope == SCOPE_ALL && lanes > 4 ? 4 : lanes;
+    return policy->scope == SCOPE_ALL ? MIN(lanes, segments < 96 ? 2U : 4U) : lanes;
 }
 
-static bool fits(struct write *write, unsigned queue, size_t size, struct tail *tail)
+static bool fits(struct write *write, unsigned number, size_t size, struct tail *tail)
 {
-    return log_tail(write->arena, write->lane, queue, write->epoch, size, tail);
+    return log_tail(write->arena, write->lane, number, write->epoch, size, tail);
+}
+
+static bool fits_any(struct write *write, size_t size, struct tail *tail)
+{
+    unsigned number = 0;
+
+    while (number < TAILS && !fits(write, number, size, tail))
+        number++;
+    return number < TAILS;
 }
 
 bool space_reserve_is_complete(struct arena *arena)
@@ -61,7 +70,7 @@ static enum larder_status try_last_space(struct write *write, size_t size, struc
             continue;
         return AGAIN;
     }
-    if (!must_restore_reserve(write, false) && fits(write, !write->queue, size, tail))
+    if (!must_restore_reserve(write, false) && fits_any(write, size, tail))
         return LARDER_OK;
     if (!write->shrinks)
         return LARDER_FULL;
@@ -73,19 +82,22 @@ static enum larder_status try_last_space(struct write *write, size_t size, struc
 }
 
 /*
- * Seals the lane's own probation segment once that is old. If the lane writes only to main, the
- * segment would otherwise stay open, and so uncleaned, for ever: other writers seal the old
- * segments of idle lanes only.
+ * Seals the lane's own tails once they are old. One that the lane no longer writes to would
+ * otherwise stay open, and so uncleaned, for ever: other writers seal the old tails of idle lanes
+ * only.
  */
-static void seal_old_probation(struct write *write)
+static void seal_old_tails(struct write *write)
 {
     struct arena *arena = write->arena;
-    uint64_t segment = shared_load(&write->lane->open[QUEUE_PROBATION]);
 
-    if (policy_of(arena)->order == ORDER_TWO_QUEUES && segment_exists(arena, segment) &&
-        log_sequence(arena) - state_sequence(segment_state(arena, (uint32_t)segment)) >
-            log_segments(arena) / 4)
-        log_seal(arena, write->lane, QUEUE_PROBATION, false);
+    for (unsigned number = 0; number < TAILS; number++) {
+        uint64_t state = segment_state_if_any(arena, shared_load(&write->lane->open[number]));
+        bool probation = number == QUEUE_PROBATION && policy_of(arena)->order == ORDER_TWO_QUEUES;
+
+        if ((probation || number >= QUEUES) && state_phase(state) == PHASE_OPEN &&
+            log_sequence(arena) - state_sequence(state) > log_segments(arena) / 4)
+            log_seal(arena, write->lane, number, number >= QUEUES);
+    }
 }
 
 static enum larder_status find_tail(struct write *write, size_t size, struct tail *tail)
@@ -101,7 +113,7 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
             if (!must_restore_reserve(write, effort.rounds > 0))
                 return LARDER_OK;
         } else if (log_open(arena, write->lane, write->queue, write->epoch, space_reserve(arena))) {
-            seal_old_probation(write);
+            seal_old_tails(write);
             continue;
         }
         status = space_reclaim(write, &effort);
@@ -139,7 +151,7 @@ static enum larder_status fill_log(struct write *write, size_t size, struct tail
     while (!fits(write, write->queue, size, tail)) {
         if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN + 1) &&
             !sizing_squeeze(write))
-            return fits(write, !write->queue, size, tail) ? LARDER_OK : refuse_filling();
+            return fits_any(write, size, tail) ? LARDER_OK : refuse_filling();
         if (!space_reserve_is_complete(arena))
             shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
     }
@@ -173,8 +185,15 @@ enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, str
     struct effort effort = {0};
     enum larder_status status = LARDER_OK;
 
+    /* At any load, a few keys in a million meet a long run of full buckets. */
+    if (!sizing_overloaded(arena) && index_vacancy(arena, hash, PROBE_MAX, place))
+        return LARDER_OK;
     while (status == LARDER_OK && !index_vacancy(arena, hash, CROWDED_STEPS, place)) {
-        if (sizing_relieve(write))
+        bool relieved = sizing_relieve(write);
+
+        if (relieved && index_vacancy(arena, hash, PROBE_MAX, place))
+            break;
+        if (relieved)
             continue;
         if (fills_without_evicting(write))
             status = refuse_filling();

@@ -55,7 +55,7 @@ static void sweep(struct turn *turn)
 {
     int64_t pace = MIN(MAX(4 * pace_at[turn->level], SLICE), pace_at[LEVEL_NONE]);
 
-    if (pool_free(turn->write->arena) == FREE_COUNTED)
+    if (pool_free(turn->write->arena) > log_segments(turn->write->arena) / 8 + turn->reserve)
         pace = pace_at[LEVEL_FULL];
     turn->gaining |= sweep_slice(turn->write, budget_at(turn, pace), false);
 }
@@ -75,7 +75,7 @@ static enum pick pick_victim(struct turn *turn)
     if (!log_survey(write->arena, write->lane, SURVEY_GROUPS, &survey))
         return PICK_AGAIN;
     if (survey.rich)
-        return compact(write, &survey);
+        return victim_take_rich(write, &survey);
     if ((turn->gaining && turn->level > LEVEL_LAST) || (write->filling && !write->filling->evicts))
         return PICK_NONE;
     sizing_shrink(write, true);
@@ -103,6 +103,8 @@ static void clean(struct turn *turn)
                 turn->interval = interval;
                 return;
             }
+            if (pick == PICK_TAKEN)
+                clean_aside(write);
             budget -= SLICE;
         } else if (clean_slice(write, &budget, turn->reserve) == CLEANED_NO_SPACE) {
             clean_finish(write);

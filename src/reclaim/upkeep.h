@@ -10,7 +10,7 @@
 /* How many free segments upkeep keeps beyond the reserve, in a pool of `segments`. */
 static inline unsigned upkeep_spares(uint32_t segments)
 {
-    return MAX(MIN(segments / 32, 6), 1) + MIN(segments / 1024, 96);
+    return MAX(MIN(segments / 32, 5) + segments / 1024, 1);
 }
 
 static inline bool upkeep_due(const struct lane *lane)

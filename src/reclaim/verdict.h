@@ -5,6 +5,7 @@
  * severity  An enum severity.
  * cut       Items that are worth no more than this are cold.
  * spares    The bits of enum spare.
+ * aside     The survivors go to a tail of their own.
  * bar       Items of no more merit than this are evicted.
  */
 #ifndef RECLAIM_VERDICT_H

@@ -9,6 +9,12 @@
 #include "reclaim/estimates.h"
 #include "reclaim/sample.h"
 
+/* Searches use up the segments whose landmarks are cold, so later samples roam. */
+#define LANDMARK_SAMPLES 32
+
+/* The rich victims after an eviction that may owe their dead bytes to it. */
+#define SPILL_MAX 32
+
 #define RUN_MAX 32
 #define RUN_MAX_HURRIED 16
 
@@ -47,6 +53,7 @@ static enum pick take(struct write *write, struct candidate victim, const struct
     shared_store(victim_end_search, &upkeep->sampled, 0);
     if (!clean_begin(write, victim, verdict))
         return PICK_AGAIN;
+    shared_store(victim_spill, &upkeep->spilled, SPILL_MAX);
     shared_store(victim_count, &upkeep->evictions, MIN(upkeep->evictions + 1, UINT16_MAX));
     return PICK_TAKEN;
 }
@@ -59,7 +66,7 @@ static void sample_some(struct write *write, struct verdict *verdict, unsigned c
     struct sample samples[SAMPLES_TOGETHER];
     struct snapshot item;
 
-    samples_take(arena, samples, count, 0, count);
+    samples_take(arena, samples, count, 0, count, write->lane->upkeep.sampled >= LANDMARK_SAMPLES);
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         if (!sample_item(arena, sample, &item) || sample->segment == write->lane->pin[PIN_KEY] ||
             !policy_may_evict(&policies[verdict->policy], item.record.field[FIELD_DEADLINE]))
@@ -121,6 +128,36 @@ enum pick victim_take(struct write *write, const struct survey *survey, bool hur
 
     struct verdict verdict = verdict_to_evict(write, in_turn.segment, EVICT_COLD);
     return take(write, in_turn, &verdict);
+}
+
+/* Is a segment with chunks among the oldest sixteenth of its queue? */
+static bool next_in_turn(const struct arena *arena, const struct survey *survey, uint64_t state)
+{
+    const struct policy *policy = policy_of(arena);
+    uint64_t oldest = state_sequence(survey->best[RANK_OLDEST + state_queue(state)].state);
+
+    return policy->scope != SCOPE_NONE && policy->order <= ORDER_TWO_QUEUES && survey->complete &&
+           state & STATE_CHUNKS &&
+           less(state_sequence(state), oldest) <= less(log_sequence(arena), oldest) / 16;
+}
+
+/*
+ * Evicting a value leaves dead chunks in the segments that are next in turn. If those were only
+ * compacted, their items would skip their turn in every lap. So they take it.
+ */
+enum pick victim_take_rich(struct write *write, const struct survey *survey)
+{
+    struct arena *arena = write->arena;
+    struct upkeep *upkeep = &write->lane->upkeep;
+    struct candidate victim = survey->best[RANK_RICHEST];
+    struct verdict verdict = verdict_to_compact(arena);
+
+    if (upkeep->spilled && survey->gain < segment_bytes(arena)) {
+        shared_store(victim_spill, &upkeep->spilled, MIN(upkeep->spilled, SPILL_MAX) - 1);
+        if (next_in_turn(arena, survey, victim.state))
+            verdict = verdict_to_evict(write, victim.segment, EVICT_COLD);
+    }
+    return clean_begin(write, victim, &verdict) ? PICK_TAKEN : PICK_AGAIN;
 }
 
 enum pick victim_force(struct write *write, struct candidate victim, enum severity severity,

@@ -16,6 +16,9 @@ enum pick {
  */
 enum pick victim_take(struct write *write, const struct survey *survey, bool hurried);
 
+/* Takes the survey's rich segment, and as a rule evicts nothing from it. */
+enum pick victim_take_rich(struct write *write, const struct survey *survey);
+
 /* Takes a candidate with a severity of EVICT_SMALL or more. */
 enum pick victim_force(struct write *write, struct candidate victim, enum severity severity,
                        bool spares_untimed);

@@ -9,7 +9,7 @@
 
 /* Four bins to each doubling of the depth, from a 64th of the size. The last is for all beyond. */
 #define BINS 41
-#define BIN_FULL 23 /* The first bin that is deeper than the log's share of the size. */
+#define BIN_FULL 24 /* The first bin that is deeper than the size. */
 
 /* Reads of keys that were read or written before. */
 struct counts {

@@ -9,7 +9,6 @@
 #define TICK (100 * MILLISECOND) /* The unit of a deadline. 32 bits hold 13 years. */
 #define NEVER UINT32_MAX
 #define MANTISSA_BITS 7
-#define ITEM_BYTES_MIN 24 /* Smaller items count as this size, since the index fills first. */
 
 /* What is known of one sampled key. All zeros is an empty entry. */
 union note {
@@ -55,7 +54,7 @@ static size_t line_count(const struct arena *arena)
 
 static unsigned size_code(uint64_t bytes)
 {
-    uint64_t words = bytes ? MIN(MAX(bytes, ITEM_BYTES_MIN) / 8, UINT32_MAX) : 0;
+    uint64_t words = bytes ? MIN((bytes + INDEX_BYTES_PER_KEY + 4) / 8, UINT32_MAX) : 0;
     unsigned shift = 64 - MANTISSA_BITS - (unsigned)__builtin_clzll(words | 0x7f);
 
     return shift << MANTISSA_BITS | (unsigned)(words >> shift);

@@ -16,6 +16,9 @@
 #define ERA_SHIFT (64 - ERA_BITS)
 #define WORDS_MAX ((UINT64_C(1) << ERA_SHIFT) - 1)
 
+#define OPENING (UINT64_C(1) << 63) /* In `era`: a process is finding a layer for the next era. */
+#define OPENER_PATIENCE 4 /* A top layer this many times too full shows that it has stopped. */
+
 struct stack {
     uint64_t era; /* The current era * LAYERS + the index of the top layer. */
     alignas(CACHE_LINE) uint64_t layers[LAYERS];
@@ -30,7 +33,7 @@ static struct stack *stack_of(const struct arena *arena)
 
 uint32_t stack_era(const struct arena *arena)
 {
-    return shared_load(&stack_of(arena)->era) / LAYERS % ERAS;
+    return (shared_load(&stack_of(arena)->era) & ~OPENING) / LAYERS % ERAS;
 }
 
 bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes)
@@ -124,19 +127,22 @@ static unsigned free_a_layer(struct stack *stack, uint32_t now, uint64_t size)
     return order[best];
 }
 
+/*
+ * If several processes fill the top layer at once, only one starts the next era. Until that has its
+ * layer, the others stay in this one: bytes pushed under another era's name could never be pulled.
+ */
 void stack_push(struct arena *arena, uint64_t bytes)
 {
     struct stack *stack = stack_of(arena);
-    uint64_t top = shared_load(&stack->era), size = arena_size(arena);
-    uint64_t next = top + LAYERS;
+    uint64_t seen = shared_load(&stack->era), top = seen & ~OPENING, size = arena_size(arena);
+    uint64_t full = size / TOP_SHARE * (seen & OPENING ? OPENER_PATIENCE : 1);
 
-    /* If several processes fill the top layer at once, only one starts the next era. */
-    if (layer_change(&stack->layers[top % LAYERS], bytes, 0) < size / TOP_SHARE ||
-        !shared_cas(stack_next_era, &stack->era, top, next))
+    if (layer_change(&stack->layers[top % LAYERS], bytes, 0) < full ||
+        !shared_cas(stack_next_era, &stack->era, seen, top | OPENING))
         return;
 
-    uint32_t now = next / LAYERS % ERAS;
-    unsigned place = free_a_layer(stack, now, size);
-    shared_store(stack_open, &stack->layers[place], (uint64_t)now << ERA_SHIFT);
-    (void)shared_cas(stack_top, &stack->era, next, next - next % LAYERS + place);
+    unsigned place = free_a_layer(stack, top / LAYERS % ERAS, size);
+    uint64_t next = top - top % LAYERS + LAYERS + place;
+    shared_store(stack_open, &stack->layers[place], next / LAYERS % ERAS << ERA_SHIFT);
+    (void)shared_cas(stack_top, &stack->era, top | OPENING, next);
 }

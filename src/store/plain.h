@@ -65,22 +65,22 @@ static ALWAYS_INLINE uint64_t plain_readable(const struct arena *arena, uint64_t
 }
 
 /*
- * Decodes a plain string or a cell that has a key of this length, apart from its pointers, token
+ * Decodes a plain string that has a key of this length, apart from its pointers, token
  * and size. Returns where its key starts, or 0 for any other record.
  *
  * Branches, rather than arithmetic, let the CPU go on before the header has loaded.
  */
 static ALWAYS_INLINE size_t plain_decode(const unsigned char *start, uint64_t readable,
-                                         size_t key_len, enum form long_form, struct record *record)
+                                         size_t key_len, struct record *record)
 {
     if (caa_unlikely(readable < RECORD_MIN))
         return 0;
 
     uint64_t header = record_load(start);
     *record = (struct record){.flags = SHORT_FLAGS(header), .body_len = SHORT_BODY_LEN(header)};
-    if (long_form == FORM_LONG && caa_likely((header & 0x1ff) == (key_len << 2 | FORM_SHORT)))
+    if (caa_likely((header & 0x1ff) == (key_len << 2 | FORM_SHORT)))
         return 4;
-    if (long_form == FORM_LONG && (header & 0x1ff) == (key_len << 2 | FORM_TIMED)) {
+    if ((header & 0x1ff) == (key_len << 2 | FORM_TIMED)) {
         record->field[FIELD_DEADLINE] = TIMED_DEADLINE(header);
         return 8;
     }
@@ -88,7 +88,7 @@ static ALWAYS_INLINE size_t plain_decode(const unsigned char *start, uint64_t re
     unsigned options = LONG_OPTIONS(header) & PLAIN_OPTIONS;
     size_t key_offset = long_key_offset(options);
     if ((header & (UINT64_C(0xffff0000ffff) ^ (uint64_t)OPTION_COPY << 40)) !=
-            (long_form | key_len << 2 | (uint64_t)options << 40) ||
+            (FORM_LONG | key_len << 2 | (uint64_t)options << 40) ||
         key_offset > readable)
         return 0;
     record->flags = LONG_FLAGS(header);
@@ -105,7 +105,7 @@ static ALWAYS_INLINE bool plain_copy(const unsigned char *start, uint64_t readab
                                      const struct key *key, void *buf, size_t buf_size,
                                      struct record *record)
 {
-    size_t key_offset = plain_decode(start, readable, key->length, FORM_LONG, record);
+    size_t key_offset = plain_decode(start, readable, key->length, record);
     if (caa_unlikely(!key_offset))
         return false;
 

@@ -21,34 +21,43 @@ struct plain_value {
     bool only_if_absent;
 };
 
-/* Pins the record in a slot that plain_load() has loaded, if it is this key's, and is live. */
+/*
+ * Pins the record in a slot that was loaded in this lane. Returns false if the slot or the shape
+ * has changed. A pin that is left from the lane's last holder has been in force all along.
+ */
+static ALWAYS_INLINE bool plain_pin(const struct arena *arena, struct lane *lane,
+                                    const struct snapshot *found)
+{
+    if (lane->pin[PIN_KEY] != snapshot_segment(arena, found)) {
+        lane_pin(lane, PIN_KEY, snapshot_segment(arena, found));
+        if (shared_acquire(found->place.slot) != found->word)
+            return false;
+    }
+    return index_shape(arena) == found->place.shape;
+}
+
+/* Pins a slot's record, if that is this key's live, plain string, and of this epoch. */
 static ALWAYS_INLINE bool plain_look(struct arena *arena, struct lane *lane, const struct key *key,
-                                     enum form long_form, struct snapshot *found)
+                                     uint32_t epoch, struct snapshot *found)
 {
     uint64_t location = slot_location(found->word), readable = plain_readable(arena, location);
     const unsigned char *start = arena_at(arena, location);
     struct record *record = &found->record;
-    if (long_form == FORM_CELL) {
-        prefetch_to_write(start);
-    } else {
-        __builtin_prefetch(start);
-        prefetch_to_write(segment_at(arena, segment_of(arena, location)));
-    }
-    lane_pin(lane, PIN_KEY, segment_of(arena, location));
-    if (caa_unlikely(shared_acquire(found->place.slot) != found->word ||
-                     index_shape(arena) != found->place.shape))
+
+    __builtin_prefetch(start);
+    prefetch_to_write(segment_at(arena, segment_of(arena, location)));
+    if (caa_unlikely(!plain_pin(arena, lane, found)))
         return false;
 
-    size_t key_offset = plain_decode(start, readable, key->length, long_form, record);
+    size_t key_offset = plain_decode(start, readable, key->length, record);
     if (caa_unlikely(!key_offset))
         return false;
 
     size_t size = key_offset + key->length + record->body_len;
-    record->body = start + key_offset + key->length;
     record->size = MAX(record_padded(size), RECORD_MIN);
-    found->version = shared_acquire(segment_version(arena, segment_of(arena, location)));
     return size <= readable && shared_equal(start + key_offset, key->bytes, key->length) &&
-           plain_live(arena, found->version, record->field[FIELD_DEADLINE]);
+           segment_epoch(arena, segment_of(arena, location)) == epoch &&
+           plain_live(arena, epoch, record->field[FIELD_DEADLINE]);
 }
 
 /* Writing an item again is a use of it. */
@@ -149,8 +158,7 @@ static ALWAYS_INLINE bool store_put_plain(struct arena *arena, struct lane *lane
     enum larder_status status = plain_search(arena, &found.place);
     if (status != LARDER_MISS &&
         (status != LARDER_OK || missed || value->only_if_absent || !plain_load(arena, &found) ||
-         !plain_look(arena, lane, key, FORM_LONG, &found) ||
-         (uint32_t)found.version != (uint32_t)gate))
+         !plain_look(arena, lane, key, (uint32_t)gate, &found)))
         return false;
 
     tail_advance(arena, &tail, volume, value->deadline, value->deadline);
@@ -169,20 +177,79 @@ static ALWAYS_INLINE bool store_put_plain(struct arena *arena, struct lane *lane
     return true;
 }
 
-/* Adds to the cell in a slot that plain_load() has loaded, if it has any flags or an integer's. */
-static ALWAYS_INLINE bool store_add_plain(struct arena *arena, struct lane *lane,
-                                          const struct key *key, struct snapshot *found,
-                                          bool any_flags, int64_t delta, int64_t *sum)
+/*
+ * Loads the slot of a counter. A busy counter tends to be counted again, so the lane remembers
+ * where the last one was.
+ */
+static ALWAYS_INLINE bool plain_find_counter(struct arena *arena, struct lane *lane, uint64_t hash,
+                                             struct snapshot *found)
 {
-    if (caa_unlikely(!plain_look(arena, lane, key, FORM_CELL, found) ||
-                     found->record.body_len != CELL_BYTES ||
-                     !(any_flags || found->record.flags == LARDER_FLAGS_INTEGER) ||
-                     !cell_add(cell_in(found->record.body), delta, sum)))
+    uint64_t offset = shared_load(&lane->counter_slot) & -sizeof(uint64_t);
+
+    found->place.shape = shared_load(&lane->counter_shape);
+    if (offset < arena_limit(arena) && found->place.shape == index_shape(arena)) {
+        found->place.slot = (uint64_t *)arena_at(arena, offset);
+        found->place.spot.segment = segment_of(arena, offset);
+        if (plain_load(arena, found) && slot_tag(found->word) == hash_tag(hash))
+            return true;
+    }
+    if (plain_probe(arena, hash, &found->place) != LARDER_OK)
+        return false;
+    shared_store(counter_note, &lane->counter_shape, 0);
+    shared_release(counter_note, &lane->counter_slot,
+                   layout_bytes(&arena->layout, found->place.spot.segment) +
+                       (uint64_t)((char *)found->place.slot - (char *)found->place.spot.page));
+    shared_release(counter_note, &lane->counter_shape, found->place.shape);
+    return plain_load(arena, found);
+}
+
+/* Gives the cell of a pinned record, if it is this key's, is live, and has suitable flags. */
+static ALWAYS_INLINE uint64_t *plain_cell(const struct arena *arena, const struct key *key,
+                                          uint64_t location, bool any_flags)
+{
+    const uint64_t fields = (uint64_t)(1U << FIELD_DEADLINE | 1U << FIELD_NOTE) << 40;
+    const unsigned char *start = arena_at(arena, location);
+    uint64_t header = record_load(start), deadline = 0;
+    uint64_t expected = FORM_CELL | key->length << 2 | CELL_BYTES << 16;
+    size_t key_offset = 8;
+
+    if (caa_unlikely((header & ~fields) << 16 != expected << 16 ||
+                     !(any_flags || LONG_FLAGS(header) == LARDER_FLAGS_INTEGER)))
+        return NULL;
+    if (header & fields)
+        key_offset = long_key_offset(LONG_OPTIONS(header));
+    if (caa_unlikely(!within_segment(arena, location, key_offset + key->length + CELL_BYTES)))
+        return NULL;
+    if (LONG_OPTIONS(header) & 1U << FIELD_DEADLINE)
+        deadline = record_load(start + 8);
+
+    const unsigned char *key_at = start + key_offset;
+    return shared_equal(key_at, key->bytes, key->length) &&
+                   plain_live(arena, segment_epoch(arena, segment_of(arena, location)), deadline)
+               ? cell_in(key_at + key->length)
+               : NULL;
+}
+
+/* Adds to a key's cell, if it has one and, unless `any_flags`, is marked as an integer. */
+static ALWAYS_INLINE bool store_add_plain(struct arena *arena, struct lane *lane,
+                                          const struct key *key, bool any_flags, int64_t delta,
+                                          int64_t *sum)
+{
+    struct snapshot found;
+
+    if (caa_unlikely(!plain_find_counter(arena, lane, key->hash, &found)))
+        return false;
+    prefetch_to_write(arena_at(arena, slot_location(found.word)));
+
+    uint64_t *cell = plain_pin(arena, lane, &found)
+                         ? plain_cell(arena, key, slot_location(found.word), any_flags)
+                         : NULL;
+    if (caa_unlikely(!cell || !cell_add(cell, delta, sum)))
         return false;
 
-    unsigned warmth = plain_warmth(arena, found->word);
-    if (caa_unlikely(warmth != slot_warmth(found->word)))
-        index_warm(arena, lane, &found->place, found->word, warmth);
+    unsigned warmth = plain_warmth(arena, found.word);
+    if (caa_unlikely(warmth != slot_warmth(found.word)))
+        index_warm(arena, lane, &found.place, found.word, warmth);
     count_in_lane(arena, lane_number(arena, lane), LARDER_STAT_writes, 1);
     return true;
 }

@@ -40,6 +40,13 @@ static enum larder_status add_chunk(struct chain *chain, const void *body, size_
     return write_chunk(chain->write, chain->descriptor.id, body, size, options, &id);
 }
 
+static size_t next_capacity(const struct chain *chain)
+{
+    size_t capacity = chunk_capacity(chain->write);
+
+    return capacity < CHUNK_MIN ? chain->chunk_size : MIN(capacity, chain->chunk_size);
+}
+
 /* Adds bytes as chunks. Each is compressed if there is a scratch buffer and it shrinks. */
 static enum larder_status add_chunks(struct chain *chain, const unsigned char *bytes, size_t length,
                                      unsigned char *scratch, size_t scratch_size)
@@ -47,9 +54,8 @@ static enum larder_status add_chunks(struct chain *chain, const unsigned char *b
     enum larder_status status = LARDER_OK;
 
     for (size_t done = 0, taken; status == LARDER_OK && done < length; done += taken) {
-        size_t capacity = chunk_capacity(chain->write);
+        size_t capacity = next_capacity(chain);
 
-        capacity = capacity < CHUNK_MIN ? chain->chunk_size : MIN(capacity, chain->chunk_size);
         taken = length - done;
 
         size_t packed =
@@ -76,6 +82,30 @@ enum larder_status chain_add(struct chain *chain, const void *bytes, size_t leng
 {
     return chain->packed ? add_packed(chain, bytes, length)
                          : add_chunks(chain, bytes, length, NULL, 0);
+}
+
+/* The last part saves a chunk's overhead by going in the head, if both fit in one chunk's space. */
+enum larder_status chain_end(struct chain *chain, const void *bytes, size_t length,
+                             struct record *draft)
+{
+    size_t head = sizeof chain->descriptor + chain->write->key.length + (1 + FIELD_COUNT) * 8;
+    enum larder_status status = LARDER_OK;
+
+    chain_head(chain, draft);
+    if (chain->packed)
+        return chain_add(chain, bytes, length);
+    draft->rest = bytes;
+    while (status == LARDER_OK && length > 0 &&
+           length + head > MIN(next_capacity(chain), body_max(chain->write->arena))) {
+        size_t part = MIN(length, next_capacity(chain));
+
+        status = add_chunk(chain, draft->rest, part, 0, part);
+        draft->rest += part;
+        length -= part;
+    }
+    chain->descriptor.length += length;
+    draft->body_len += length;
+    return status;
 }
 
 enum larder_status chain_broken(struct arena *arena, const struct snapshot *head)
@@ -178,7 +208,10 @@ static enum larder_status spool_chain(struct spool *spool, const struct snapshot
             status = spool_add(spool, &chunk, &done);
         } while (status == LARDER_MISS && !snapshot_intact(arena, &chunk));
     }
-    return status;
+
+    struct snapshot rest = *head;
+    rest.record = chain_rest(&head->record);
+    return status == LARDER_OK ? spool_add(spool, &rest, &(size_t){0}) : status;
 }
 
 /*
@@ -234,7 +267,7 @@ static bool read_chunk(struct arena *arena, const struct key *key, void *buf, si
     return false;
 }
 
-bool chain_read(struct arena *arena, const struct descriptor *descriptor,
+bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t rest,
                 struct reader_pin *reader_pin, void *buf)
 {
     uint64_t hashes[4], done = 0;
@@ -257,7 +290,7 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor,
             return false;
         done += length;
     }
-    return done == descriptor->length;
+    return done + rest == descriptor->length;
 }
 
 static bool chain_reaches(struct arena *arena, const struct descriptor *descriptor,
@@ -284,7 +317,8 @@ static const char *chain_verify(struct arena *arena, const struct snapshot *snap
         return NULL;
 
     struct descriptor descriptor = record_descriptor(&snapshot->record);
-    return chain_read(arena, &descriptor, &(struct reader_pin){0}, NULL)
+    return chain_read(arena, &descriptor, chain_rest(&snapshot->record).body_len,
+                      &(struct reader_pin){0}, NULL)
                ? NULL
                : "a chunk of its value is missing, or the chunks do not add up to its length";
 }

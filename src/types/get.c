@@ -6,12 +6,19 @@ static enum larder_status copy_chain(struct arena *arena, const struct snapshot 
                                      struct reader *reader, void *buf)
 {
     struct descriptor descriptor = record_descriptor(&head->record);
+    struct record rest = chain_rest(&head->record);
 
+    /* The caller has checked an earlier reading of the length against the buffer. */
+    if (!snapshot_intact(arena, head))
+        return AGAIN;
+    if (rest.body_len > descriptor.length)
+        return chain_broken(arena, head);
+    shared_read((char *)buf + descriptor.length - rest.body_len, rest.body, rest.body_len);
     if (!snapshot_intact(arena, head))
         return AGAIN;
     if (reader->losses >= LOSSES_BEFORE_PIN)
         reader_pin_take(arena, &reader->reader_pin, LARDER_STRING, &descriptor);
-    if (chain_read(arena, &descriptor, &reader->reader_pin, buf))
+    if (chain_read(arena, &descriptor, rest.body_len, &reader->reader_pin, buf))
         return LARDER_OK;
     reader->losses++;
     return chain_broken(arena, head);

@@ -67,8 +67,7 @@ static enum larder_status put(struct write *write, struct put *put)
         live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
     if (put->chain && !chunks_pending(write)) {
         chain_begin(put->chain, write, put->draft->field[FIELD_DEADLINE], put->length);
-        chain_head(put->chain, put->draft);
-        status = chain_add(put->chain, put->value, put->length);
+        status = chain_end(put->chain, put->value, put->length, put->draft);
         if (status != LARDER_OK) {
             chunks_abandon(write);
             return status;

@@ -62,15 +62,12 @@ static ALWAYS_INLINE bool string_put_plain(struct arena *arena, const struct key
 static ALWAYS_INLINE bool string_incr_plain(struct arena *arena, const struct key *key,
                                             bool must_be_int, int64_t delta, int64_t *result)
 {
-    struct snapshot found;
-    struct lane *lane;
+    struct lane *lane = arena_token(arena) ? lane_try(arena) : NULL;
 
-    if (caa_unlikely(plain_probe(arena, key->hash, &found.place) != LARDER_OK ||
-                     !plain_load(arena, &found) || !arena_token(arena) ||
-                     !(lane = lane_try(arena))))
+    if (caa_unlikely(!lane))
         return false;
 
-    bool done = store_add_plain(arena, lane, key, &found, !must_be_int, delta, result);
+    bool done = store_add_plain(arena, lane, key, !must_be_int, delta, result);
     lane_release(lane);
     return done;
 }

@@ -53,7 +53,7 @@ static bool use(struct larder *cache, enum larder_type type, uint64_t n)
 /* The key's own record is the last that was written, and its chunks are the run before that. */
 static void damage(unsigned char *file, size_t footprint, uint64_t *seed)
 {
-    unsigned char *body = (unsigned char *)memmem(file + SIZE / 8, SIZE - SIZE / 8, "key", 3) + 3;
+    unsigned char *body = (unsigned char *)memmem(file, SIZE, "key", 3) + 3;
 
     for (uint64_t left = 1 + draw(seed) % 3; left > 0; left--) {
         unsigned char *at = footprint < KIB || draw(seed) % 4 == 0

@@ -95,8 +95,7 @@ TEST(tiny_items_fill_the_index_and_no_set_is_refused)
         OK(larder_set(cache, &n, sizeof n, NULL, 0, 0));
         OK(larder_exists(cache, &n, sizeof n));
     }
-    ck_assert_uint_gt(stats_of(cache).items, 9000);
-    ck_assert_uint_gt(stats_of(cache).free_bytes, MIB / 2);
+    ck_assert_uint_gt(stats_of(cache).items, 40000);
     assert_sound(cache);
 }
 

@@ -17,7 +17,7 @@ TEST(a_short_story_is_counted_exactly)
     ck_assert(stats.writes == 12 && stats.deletes == 1 && stats.items == 10);
     ck_assert(stats.hits == 2 && stats.misses == 3);
     ck_assert_uint_eq(stats.payload_bytes, 10 * ITEM_KEY_LEN + 8 * 100 + 30 + 50000);
-    ck_assert_uint_eq(stats.dead_bytes, 2 * 128);
+    ck_assert_uint_eq(stats.dead_bytes, 2 * 124);
     ck_assert_uint_gt(stats.free_bytes, MIB * 7 / 10);
     assert_sound(cache);
 }

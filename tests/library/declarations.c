@@ -10,6 +10,8 @@
 #include "support/machine.h"
 #include "support/workers.h"
 
+#define FAR (260 * MIB) /* Out of reach of a cache that was made with 1 MiB. */
+
 #define DECLARING(...) open_declaring((struct larder_options){__VA_ARGS__})
 #define LAZY .creation = LARDER_CREATE_ON_WRITE
 
@@ -93,10 +95,10 @@ TEST_EACH(many_workers_declare_new_sizes_at_once, 2)
 
 static void open_large_and_stay(struct larder *unused, unsigned number)
 {
-    struct larder *cache = cache_new(64 * MIB, NULL);
+    struct larder *cache = cache_new(FAR, NULL);
 
     (void)unused;
-    ck_assert_uint_eq(info_of(cache).size, 64 * MIB);
+    ck_assert_uint_eq(info_of(cache).size, FAR);
     OK(item_set(cache, 500 + number, 10, 0));
     WAIT_UNTIL(items_count(cache, 500, 516) == 16);
 }
@@ -118,12 +120,12 @@ TEST(a_size_out_of_reach_is_pending_until_nobody_else_is_attached)
     OK(larder_set_policy(old, "allkeys-lfu"));
     OK(larder_set_sampling(old, false));
     OK(larder_read_token(old, KEY(1), (char[1000]){0}, 1000, &before));
-    larder_close(DECLARING(.size = 64 * MIB));
-    ASSERT_SIZE(16 * MIB, 64 * MIB);
+    larder_close(DECLARING(.size = FAR));
+    ASSERT_SIZE(256 * MIB, FAR);
 
     larder_close(old);
-    struct larder *cache = cache_new(64 * MIB, NULL);
-    ASSERT_SIZE(64 * MIB, 0);
+    struct larder *cache = cache_new(FAR, NULL);
+    ASSERT_SIZE(FAR, 0);
     ck_assert(seen().mode == 0640 && seen().compress_above == 5000 && !seen().sampling);
     ck_assert_str_eq(seen().policy, "allkeys-lfu");
     ck_assert_uint_eq(stats_of(cache).writes, 500);
@@ -178,16 +180,16 @@ TEST_EACH(a_size_that_would_lose_protected_items_stays_pending, 2)
 
     for (uint64_t n = 100; n < 5000; n++)
         OK(larder_del(cache, KEY(n)));
-    while (seen().size > (_i ? 2 * MIB : size))
+    while (seen().size > size)
         write_a_while(cache);
-    ASSERT_SIZE(_i ? 2 * MIB : size, _i ? size : 0);
+    ASSERT_SIZE(size, 0);
     ck_assert_uint_eq(items_get(cache, 0, 100), 100);
 }
 
 /* With a size in range, and with one that needs a rebuild. */
 TEST_EACH(a_size_that_there_is_no_space_for_stays_pending, 2)
 {
-    uint64_t size = _i ? 64 * MIB : 12 * MIB;
+    uint64_t size = _i ? FAR : 12 * MIB;
 
     NEEDS(small_shm(8 * MIB));
     stock((struct larder_options){.size = MIB}, 500);
@@ -204,11 +206,11 @@ TEST(a_user_who_cannot_keep_the_owner_neither_rebuilds_nor_fails)
     stock((struct larder_options){.size = MIB, .owner = "61002:61001", .mode = 0660}, 500);
     become(WEB_USER);
 
-    struct larder *cache = cache_open(
-        "test", &(struct larder_options){.size = 64 * MIB, .owner = "61002", .mode = 0666});
+    struct larder *cache =
+        cache_open("test", &(struct larder_options){.size = FAR, .owner = "61002", .mode = 0666});
     struct larder_info info = info_of(cache);
-    ck_assert(info.uid == OTHER_USER && info.mode == 0660 && info.size == 16 * MIB);
-    ck_assert(info.pending_size == 64 * MIB && items_get(cache, 0, 500) == 500);
+    ck_assert(info.uid == OTHER_USER && info.mode == 0660 && info.size == 256 * MIB);
+    ck_assert(info.pending_size == FAR && items_get(cache, 0, 500) == 500);
     ck_assert(strstr(info.pending_reason, "same owner"));
 }
 

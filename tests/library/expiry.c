@@ -142,7 +142,7 @@ TEST_EACH(expired_space_is_used_before_any_live_item, 20)
     for (uint64_t n = 0; n < count; n++)
         OK(item_set(cache, n, length, n % 2 ? 3600000 : 500));
     sleep_ms(502);
-    items_set(cache, count, count + count * 2 / 5, length, 3600000);
+    items_set(cache, count, count + count * 11 / 20, length, 3600000);
     ck_assert_uint_eq(stats_of(cache).evictions, 0);
     ck_assert_uint_gt(stats_of(cache).expirations, count / 8);
     ck_assert_uint_eq(items_get(cache, 0, count), count / 2);

@@ -106,7 +106,11 @@ TEST(any_cursor_is_safe)
     char key[LARDER_KEY_MAX];
 
     items_set(cache, 0, 100, 10, 0);
-    for (unsigned shift = 20; shift < 64; shift++)
-        EXPECT(LARDER_MISS,
-               larder_scan(cache, &(uint64_t){UINT64_C(1) << shift}, key, &(size_t){0}, NULL));
+    for (uint64_t seed = 0, round = 0; round < 1000; round++) {
+        uint64_t cursor = round < 64 ? UINT64_MAX >> round : draw(&seed) << 32 ^ draw(&seed);
+        unsigned keys = 0;
+
+        while (larder_scan(cache, &cursor, key, &(size_t){0}, NULL) == LARDER_OK)
+            REQUIRE(++keys <= 100 && cursor);
+    }
 }

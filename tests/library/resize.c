@@ -20,7 +20,7 @@ static void assert_takes(struct larder *cache, uint64_t size)
     assert_sound(cache);
 }
 
-/* With values that fill the log, and with those that fill the index. */
+/* With values that fill the log, and with those that need a large index. */
 TEST_EACH(growing_keeps_every_item_and_holds_more, 2)
 {
     struct larder *cache = cache_new(MIB, "noeviction");
@@ -31,7 +31,7 @@ TEST_EACH(growing_keeps_every_item_and_holds_more, 2)
         size = size + size / 5 < 16 * MIB ? size + size / 5 : 16 * MIB;
         OK(larder_resize(cache, size));
         count += items_fill(cache, count, length, 0);
-        ck_assert_uint_ge(count, per_mib * size / MIB * (_i ? 6 : 9) / 10);
+        ck_assert_uint_ge(count, per_mib * size / MIB * 9 / 10);
         assert_takes(cache, size);
     }
     ck_assert_uint_eq(items_get(cache, 0, count), count);
@@ -61,7 +61,7 @@ TEST(reading_the_last_record_of_a_segment_allocates_nothing_after_it)
 {
     struct larder *cache = cache_new(4 * MIB, "allkeys-random");
 
-    items_set(cache, 0, 30000, 100, 0); /* These fill each segment exactly. */
+    items_set(cache, 0, 30000, 104, 0); /* These fill each segment exactly. */
     OK(larder_resize(cache, MIB));
 
     uint64_t bytes = info_of(cache).file_bytes;
@@ -89,6 +89,68 @@ TEST(a_cache_that_grew_to_the_top_shrinks_to_the_bottom)
     }
 }
 
+/* How many small items a cache holds once it has turned over. */
+static uint64_t capacity_of(struct larder *cache, size_t length)
+{
+    uint64_t count = 3 * info_of(cache).size / (length + ITEM_KEY_LEN),
+             first = stats_of(cache).writes;
+
+    items_set(cache, 10000000 + first, 10000000 + first + count, length, 3600000);
+    return stats_of(cache).items;
+}
+
+TEST_EACH(a_cache_that_grew_256_times_and_back_keeps_its_hot_keys_and_its_capacity, 2)
+{
+    struct larder *cache = cache_new(MIB, _i ? "allkeys-lru" : NULL);
+    uint64_t before = capacity_of(cache, 200);
+
+    OK(larder_resize(cache, 256 * MIB));
+    assert_takes(cache, 256 * MIB);
+    for (uint64_t n = 0; n < 400000; n += 20000) {
+        items_set(cache, 1000 + n, 21000 + n, 200, 3600000);
+        if (n == 300000)
+            items_set(cache, 0, 500, 200, 3600000);
+        for (int read = 0; read < 3; read++)
+            items_get(cache, 0, 500);
+    }
+    ck_assert_uint_eq(items_count(cache, 1000, 401000), 400000);
+    for (uint64_t size = 64 * MIB; size >= MIB; size /= 2) {
+        OK(larder_resize(cache, size));
+        assert_takes(cache, size);
+        items_set(cache, size, size + size / 4000, 200, 3600000);
+        ck_assert_uint_eq(items_get(cache, 0, 500), 500);
+    }
+    ck_assert_uint_ge(capacity_of(cache, 200), before * 97 / 100);
+}
+
+TEST(a_cache_that_evicts_nothing_shrinks_back_with_keys_from_all_over_its_growth)
+{
+    struct larder *cache = cache_new(2 * MIB, "noeviction");
+
+    OK(larder_resize(cache, 64 * MIB));
+
+    uint64_t count = items_fill(cache, 0, 100, 0);
+    for (uint64_t n = 0; n < count; n++)
+        if (n % 50)
+            OK(larder_del(cache, KEY(n)));
+    OK(larder_resize(cache, 2 * MIB));
+    assert_takes(cache, 2 * MIB);
+    ck_assert_uint_eq(items_get(cache, 0, count), (count + 49) / 50);
+}
+
+TEST_EACH(a_full_cache_shrinks_to_a_thirty_second_and_still_takes_a_quarter_of_that, 2)
+{
+    uint64_t least = MIB << _i;
+    struct larder *cache = cache_new(32 * least, NULL);
+
+    items_set(cache, 0, 600000 << _i, 30, 0);
+    OK(larder_resize(cache, least));
+    assert_takes(cache, least);
+    ck_assert_uint_gt(stats_of(cache).payload_bytes, least / 3);
+    OK(item_set(cache, 1, least / 4, 0));
+    ck_assert(item_get(cache, 1));
+}
+
 TEST_EACH(a_shrink_that_the_policy_forbids_changes_nothing, 2)
 {
     struct larder *cache = cache_new(8 * MIB, _i ? "volatile-lru" : "noeviction");
@@ -110,13 +172,13 @@ TEST_EACH(a_shrink_that_the_policy_forbids_changes_nothing, 2)
 
 TEST(a_size_out_of_reach_is_refused_with_the_range)
 {
-    struct larder *cache = cache_new(8 * MIB, NULL);
+    struct larder *cache = cache_new(64 * MIB, NULL);
 
     EXPECT(LARDER_INVALID, larder_resize(cache, 2 * MIB - 1));
-    EXPECT(LARDER_INVALID, larder_resize(cache, 129 * MIB));
-    SAYS("from 2 MiB to 128 MiB");
+    EXPECT(LARDER_INVALID, larder_resize(cache, 16385 * MIB));
+    SAYS("from 2 MiB to 16 GiB");
     SAYS("create --replace");
-    assert_takes(cache, 8 * MIB);
+    assert_takes(cache, 64 * MIB);
 }
 
 static void work(struct larder *cache, unsigned number)
@@ -158,10 +220,11 @@ TEST(workers_run_through_resizes_that_are_killed_halfway)
     assert_takes(cache, 8 * MIB);
 }
 
-/* Goes on until the cache is removed, or replaced by one that cannot reach these sizes. */
+/* Goes on until the cache is removed, or replaced by a small one. */
 static void *resize_while_possible(void *cache)
 {
-    for (unsigned round = 0; larder_resize(cache, round % 2 ? 64 * MIB : 17 * MIB) == LARDER_OK;)
+    for (unsigned round = 0; larder_resize(cache, round % 2 ? 64 * MIB : 17 * MIB) == LARDER_OK &&
+                             info_of(cache).size_max > 256 * MIB;)
         round++;
     return NULL;
 }

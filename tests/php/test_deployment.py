@@ -59,7 +59,7 @@ def fill_and_open(fpm):
     (["apc.shm_size=160M"], {"maxmemory": 160 * M}),
     (["larder.policy=allkeys-lru", "larder.compress_above=1K", "larder.events_size=64K"],
      {"maxmemory-policy": "allkeys-lru", "compress-above": 1024, "events": 65536}),
-], ids=["larger", "smaller", "out of reach", "policy, compression and ring"])
+], ids=["larger", "smaller", "far larger", "policy, compression and ring"])
 def test_a_named_cache_through_an_edit_and_a_reload(serve, edit, outcome):
     fpm = serve(NAMED, "apc.shm_size=8M")
     fill_and_open(fpm)

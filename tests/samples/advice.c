@@ -73,9 +73,9 @@ TEST(a_cache_that_never_filled_knows_where_it_would)
     ck_assert_double_eq_tol(advice.points[QUARTER].hit_ratio, 3.3 / 6, 0.15);
 }
 
-TEST(tiny_items_are_limited_by_the_index)
+TEST(tiny_items_count_with_their_share_of_the_index)
 {
-    struct larder *cache = cache_new(4 * MIB, NULL);
+    struct larder *cache = cache_new(3 * MIB / 2, NULL);
     uint64_t seed = 3;
 
     for (int i = 0; i < 400000; i++)

@@ -87,7 +87,7 @@ def test_what_does_not_fit_is_told():
     larder("create", "pages", "--size", "1M")
     dump = encode([Item(b"hu\0ge", bytes(300_000)), Item(b"small")])
     message = run("larder", "restore", "pages", "-", input=dump, status=2).stderr
-    assert b"hu\\x00ge: " in message and b"1 items did not fit" in message
+    assert b"hu\\x00ge: " in message and b"1 item did not fit" in message
     assert list(contents()) == [b"small"]
     dump = encode(Item(b"%d" % i, bytes(1000)) for i in range(2000))
     assert b"evicted" in run("larder", "restore", "pages", "-", input=dump).stderr

@@ -51,15 +51,15 @@ def test_a_replacement_keeps_what_it_is_not_given():
 def test_apply_says_what_holds_a_setting_up_and_then_applies_it(start):
     old = start("pages", "1M", "adaptive", "0")
     old.fill("k", 100)
-    new = start("pages", "32M", "adaptive", "64K")
+    new = start("pages", "260M", "adaptive", "64K")
     for view in "ls", "config":
         assert b"stop them all" in run("larder", view, "pages").stderr
-    assert "size=32M,events=64K: the items must be copied" in refusal("apply", "pages")
+    assert "size=260M,events=64K: the items must be copied" in refusal("apply", "pages")
 
     old.kill()
     new.kill()
     assert larder("apply", "pages") == ""
-    assert stats().items() >= dict(NOTHING, size_bytes=32 * M, items=100).items()
+    assert stats().items() >= dict(NOTHING, size_bytes=260 * M, items=100).items()
     assert larder_json("config", "pages")["events"] == 65536
 
 
@@ -73,12 +73,11 @@ if not SANITIZED:  # The sanitizer needs terabytes of addresses.
         assert b"ulimit -v" in limited.stderr
         assert stats().items() >= dict(items=1, policy="noeviction").items()
 
-    def test_a_cache_that_was_once_too_large_to_map_can_be_replaced():
+    def test_a_cache_that_was_once_too_large_to_map_can_be_mapped_again():
         larder("create", "pages", "--size", "16M", "--policy", "noeviction")
-        for size in "200M", "16M":
-            larder("config", "pages", "maxmemory", size)
         limited = "prlimit", f"--as={128 * M}", "larder"
-        assert b"--replace" in run(*limited, "set", "pages", "key", "value", status=2).stderr
-        run(*limited, "create", "pages", "--replace")
+        larder("config", "pages", "maxmemory", "200M")
+        assert b"ulimit -v" in run(*limited, "set", "pages", "key", "value", status=2).stderr
+        larder("config", "pages", "maxmemory", "16M")
         run(*limited, "set", "pages", "key", "value")
-        assert stats().items() >= dict(size_bytes=16 * M, policy="noeviction").items()
+        assert stats().items() >= dict(size_bytes=16 * M, items=1).items()

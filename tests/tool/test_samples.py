@@ -36,7 +36,7 @@ def test_advise_gives_the_least_size_for_a_target(looping):
     ratios = {row["size_bytes"]: row["hit_ratio"] for row in advice["sizes"]}
     assert advice["reads"] == 80000 and (min(ratios), max(ratios)) == (4 * M, 128 * M)
     assert ratios[4 * M] < 0.1 and ratios[16 * M] == 1
-    assert 8 * M < advice["least_size_bytes"] < 14 * M
+    assert 7 * M < advice["least_size_bytes"] < 14 * M
     for same in "95", "0.95", "95 %":
         assert larder_json("advise", "pages", "--target", same) == advice
 

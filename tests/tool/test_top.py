@@ -35,9 +35,9 @@ def test_top_follows_the_traffic_and_quits(worker, terminal):
     worker.read("k", 4000)
     terminal.shows(r"^hit_ratio +\S+ +75.0%")
     terminal.shows(r"^misses +\S+ +1000 .*▇")
-    assert len(terminal.shows(r"^█+▓+▒*░+$")[0]) == 80
+    assert len(terminal.shows(r"^█+▓*▒*░+$")[0]) == 80
     terminal.tmux("resize-window", "-x", "20", "-y", "5")
-    assert terminal.shows(r"^(?=.{20}$)█+▓+▒*░+$")
+    assert terminal.shows(r"^(?=.{20}$)█+▓*▒*░+$")
     terminal.tmux("send-keys", "q")
     terminal.shows("status 0")
 

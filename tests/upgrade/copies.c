@@ -215,7 +215,7 @@ TEST_EACH(the_oldest_cold_items_are_still_the_next_to_go, SOURCES *COUNT(heeding
     set_items(from, 0, 5000, 0);
     use_items(from, 0, 200);
     OK(copy_into(to, from, keep_all));
-    items_set(to, 5000, 7500, 500, 0);
+    items_set(to, 5000, 8100, 500, 0);
     ck_assert_uint_eq(items_count(to, 0, 200), 200);
     ck_assert_uint_lt(items_count(to, 200, 700), 50);
     ck_assert_uint_eq(items_count(to, 4000, 5000), 1000);

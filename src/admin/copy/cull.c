@@ -1,7 +1,7 @@
 #include "admin/copy/cull.h"
 
+#include "index/migration.h"
 #include "log/usage.h"
-#include "reclaim/sizing.h"
 #include "reclaim/space.h"
 #include "reclaim/upkeep.h"
 #include "tree/node.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "near/link.h"
+#include "types/chain.h"
 #include "types/elements.h"
 #include "types/zset.h"
 
@@ -53,6 +54,10 @@ static enum larder_status read_string(struct exporter *job, const struct snapsho
         status = chunk_find(job->arena, descriptor.id + i * ID_STEP, &chunk)
                      ? append_body(job, &chunk)
                      : LARDER_CORRUPT;
+    chunk = *found;
+    chunk.record = chain_rest(&found->record);
+    if (status == LARDER_OK && chunk.record.body_len > 0)
+        status = append_body(job, &chunk);
     return status == LARDER_OK && job->visitor->item->length != descriptor.length ? LARDER_CORRUPT
                                                                                   : status;
 }

@@ -25,9 +25,8 @@ enum larder_status import_string(struct importer *job, struct record *draft)
     }
     chain_begin(&chain, &job->write, item->deadline, item->length);
     chain.packed = item->compressed;
-    chain_head(&chain, draft);
 
-    enum larder_status status = chain_add(&chain, item->contents, item->length);
+    enum larder_status status = chain_end(&chain, item->contents, item->length, draft);
     return status == LARDER_OK ? write_put(&job->write, draft) : status;
 }
 

@@ -16,7 +16,7 @@
 #define LATE_READERS (20 * MILLISECOND)
 #define LATER_READERS (2 * SECOND)
 
-#define SEGMENTS_MIN 24
+#define SEGMENTS_MIN 20
 
 /* The regions do not shrink, and a value of a quarter of the cache must still fit beside them. */
 uint64_t resize_least(struct arena *arena)
@@ -24,7 +24,7 @@ uint64_t resize_least(struct arena *arena)
     const struct layout *layout = &arena->layout;
     uint64_t share = layout_bytes(layout, layout->created_blocks) / SHRINK_MAX;
     uint64_t fixed = budget_bytes(arena, (struct budget){0, 3 * layout->first_segment});
-    uint64_t least = MAX(fixed / 3 * 8, fixed + layout_bytes(layout, SEGMENTS_MIN));
+    uint64_t least = MAX(fixed / 5 * 8, fixed + layout_bytes(layout, SEGMENTS_MIN));
 
     return MIN(MAX(MAX(share, LARDER_SIZE_MIN), least), arena_size(arena));
 }
@@ -116,7 +116,7 @@ enum larder_status resize(struct arena *arena, const char *path, uint64_t size)
 
 enum larder_status resize_slice(struct arena *arena, const char *path, uint64_t size)
 {
-    bool unfinished;
+    bool unfinished = false;
     enum larder_status status = begin(arena, path, &unfinished);
 
     if (status != LARDER_OK)

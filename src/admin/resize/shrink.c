@@ -97,6 +97,8 @@ static enum larder_status withdraw_one(struct shrinker *job)
                 break;
         }
         status = space_reclaim(&job->write, &effort);
+        if (status == LARDER_FULL && sizing_squeeze(&job->write))
+            return LARDER_OK;
     }
     policy_advance(arena);
     return status;
@@ -225,12 +227,38 @@ static uint64_t bytes_staying(struct arena *arena, const struct policy *policy)
     return bytes;
 }
 
-/* The bytes of items that this many segments hold. A sixteenth allows for their unused ends. */
+/*
+ * The bytes of items that this many segments hold. A try that fails loses nothing if the policy
+ * evicts nothing. Otherwise a thirty-second allows for the segments' unused ends.
+ */
 static uint64_t capacity_of(const struct arena *arena, uint32_t segments)
 {
-    uint32_t spare = space_reserve_for(arena, policy_of(arena), segments) + QUEUES;
+    const struct policy *policy = policy_of(arena);
+    uint64_t bytes =
+        layout_bytes(&arena->layout, less(segments, space_reserve_for(arena, policy, segments)));
 
-    return layout_bytes(&arena->layout, less(segments, spare)) / 16 * 15;
+    return policy->scope == SCOPE_NONE ? bytes
+                                       : less(bytes - bytes / 32, QUEUES * segment_bytes(arena));
+}
+
+/* About the least size that has this capacity. */
+static uint64_t size_to_hold(struct arena *arena, uint64_t bytes, uint64_t size)
+{
+    while (size < arena_size(arena) &&
+           capacity_of(arena, goal_for(arena, size).segments) < bytes + bytes / 32)
+        size += size / 32;
+    return MIN(size, arena_size(arena));
+}
+
+static enum larder_status refuse_size(struct arena *arena, uint64_t staying, uint64_t size)
+{
+    return fail(
+        LARDER_FULL,
+        "the policy %s may not evict %s of items, which with the cache's overhead do not "
+        "fit in %s; delete keys, choose a size of about %s or more, or choose a policy that "
+        "evicts any key",
+        policy_of(arena)->name, SIZE_TEXT(staying), SIZE_TEXT(size),
+        SIZE_TEXT(size_to_hold(arena, staying, size + size / 32)));
 }
 
 /* If a stopped process keeps the pool from being packed, the longer table may have to do. */
@@ -258,10 +286,7 @@ enum larder_status shrink(struct arena *arena, const char *path, uint64_t size)
     /* Refuse before anything is evicted. */
     uint64_t staying = bytes_staying(arena, policy);
     if (staying > capacity_of(arena, job.goal.segments))
-        return fail(LARDER_FULL,
-                    "the policy %s may not evict %s of items, which do not fit in %s; delete keys, "
-                    "choose a greater size, or choose a policy that evicts any key",
-                    policy->name, SIZE_TEXT(staying), SIZE_TEXT(size));
+        return refuse_size(arena, staying, size);
 
     pool_recount(arena);
     while (status == LARDER_OK && !done(&job)) {
@@ -271,7 +296,7 @@ enum larder_status shrink(struct arena *arena, const char *path, uint64_t size)
         if (status == LARDER_BUSY && packing)
             status = outwait(&job, &patience, size);
     }
-    return status;
+    return status == LARDER_FULL && staying ? refuse_size(arena, staying, size) : status;
 }
 
 /* Reads no item, so it can refuse only if the policy evicts nothing. */
@@ -282,7 +307,7 @@ static bool may_fit(struct arena *arena, uint32_t segments)
     if (policy_of(arena)->scope != SCOPE_NONE)
         return true;
     log_usage(arena, &usage);
-    return usage.live + usage.items * INDEX_BYTES_PER_KEY <= capacity_of(arena, segments);
+    return usage.live + usage.items * INDEX_BYTES_PER_KEY <= capacity_of(arena, segments) / 32 * 31;
 }
 
 enum larder_status shrink_slice(struct arena *arena, const char *path, uint64_t size)

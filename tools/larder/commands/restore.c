@@ -71,9 +71,9 @@ static enum exit_status run(const struct args *args)
         notice("%" PRIu64 " items were evicted meanwhile; a larger cache would keep more",
                evictions);
     if (outcome.refused)
-        fail("%" PRIu64 " items did not fit; enlarge the cache with 'larder config', and "
+        fail("%" PRIu64 " item%s did not fit; enlarge the cache with 'larder config', and "
              "restore again",
-             outcome.refused);
+             outcome.refused, outcome.refused == 1 ? "" : "s");
     return EXIT_DONE;
 }
 
