@@ -3,7 +3,7 @@
 /* Each word of a story names an operation: see tests/rig, and scenery.c. */
 const struct scenario scenarios[] = {
     /* Strings */
-    {"", .when = "set"},
+    {"", .when = "set", .hints = true},
     {"set", .when = "set_brief"},
     {"set_big", .when = "set"},
     {"set_big", .when = "set_huge"},
@@ -24,15 +24,28 @@ const struct scenario scenarios[] = {
     {"set_big", .when = "del_prefix"},
     {"set_big", .when = "clear"},
     {"set clear", .when = "set"},
+    {"set_plain", .when = "set_plain"},
+
+    /* Counters. The second increment gives one a cell. */
     {"", .when = "incr"},
     {"incr", .when = "incr"},
     {"incr_brief tick", .when = "incr"},
+    {"incr incr", .when = "incr"},
+    {"incr incr", .when = "incr", .meanwhile = "touch_brief clean_key"},
+    {"incr incr", .when = "touch_brief", .meanwhile = "incr"},
+    {"incr incr", .when = "append_digit", .meanwhile = "incr"},
+    {"incr incr", .when = "take", .meanwhile = "incr"},
+    {"incr incr", .when = "read_token", .meanwhile = "incr"},
+    {"incr incr", .when = "clean_key", .meanwhile = "incr"},
+    {"incr_brief incr tick", .when = "lease"},
+    {"incr incr touch_brief@record_header", .when = "incr"},
 
     /* Readers */
     {"set", .when = "get"},
     {"set", .when = "get get_batch"},
     {"set_big", .when = "get"},
     {"set_big_brief tick", .when = "get"},
+    {"set_brief tick", .when = "get_as_guest"},
     {"set_brief tick", .when = "get_without_lane"},
     {"set_huge", .when = "get", .rival = {"set_huge lap linger", READING, 200, 3}},
     {"set_big", .when = "check"},
@@ -93,7 +106,9 @@ const struct scenario scenarios[] = {
     {"set_big_brief fill_up", .when = "touch"},
     {"set_brief fill_up touch@log_append unload", .when = "churn"},
     {"crowd", .when = "set_big", "adaptive"},
-    {"flood set_big", .when = "churn", "adaptive"},
+    {"flood set_big", .when = "churn", "adaptive", .hints = true},
+    {"flood read_much run_long", .when = "set_huge", "allkeys-lru"},
+    {"pack churn@pool_hint", .when = "churn", .rival = {"churn", .at = "summary_end"}},
     {"flood set_big", .when = "churn", "clock"},
     {"flood set_big", .when = "churn", "allkeys-lru"},
     {"flood set_big", .when = "churn", "allkeys-lfu"},
@@ -103,6 +118,49 @@ const struct scenario scenarios[] = {
     {"flood set_big", .when = "churn", "volatile-random"},
     {"flood set_big", .when = "churn", "volatile-ttl"},
 
+    /* Cleaning in slices: a victim that another process has left in the lane, or in another */
+    {"set_big slice_elsewhere", .when = "slice"},
+    {"set_big slice_elsewhere", .when = "clean_key", .meanwhile = "clear set"},
+    {"set_big slice_elsewhere clear set", .when = "clean_key"},
+    {"flood set slice_elsewhere switch_policy", .when = "churn", "allkeys-lru"},
+    {"set_big slice", .when = "lap"},
+    {"set_big slice@lane_release", .when = "attach"},
+
+    /* A migration's own steps */
+    {"set", .when = "plan_growth approach"},
+    {"settle_few set plan_growth approach", .when = "drain_page"},
+    {"settle_many set plan_shrinking approach", .when = "drain_page", .meanwhile = "reindex"},
+    {"set", .when = "reindex", .meanwhile = "reindex reindex"},
+    {"set plan_growth approach", .when = "drain_bucket", .meanwhile = "set_big"},
+    {"set plan_shrinking approach", .when = "drain_bucket", .meanwhile = "del add"},
+    {"set plan_growth approach", .when = "drain_bucket", .rival = {"del", .at = "move_mark"}},
+    {"add@insert_commit plan_growth approach", .when = "drain_bucket"},
+    {"", .when = "crowd"},
+    {"miscount", .when = "churn"},
+
+    /* Calls during a migration, and after a death in a move */
+    {"plan_growth approach", .when = "add"},
+    {"plan_shrinking", .when = "add", .meanwhile = "approach drain_bucket"},
+    {"set_big plan_growth approach", .when = "set_big"},
+    {"crowd_bucket set plan_shrinking approach", .when = "del"},
+    {"set plan_growth approach", .when = "get", "adaptive"},
+    {"set plan_growth approach drain_bucket@move_commit", .when = "replace"},
+    {"set plan_growth approach drain_bucket@move_clear", .when = "drain_page"},
+    {"set plan_growth approach drain_bucket@move_mark", .when = "attach"},
+    {"set plan_growth approach drain_bucket@move_commit", .when = "attach"},
+    {"set_brief tick plan_growth approach drain_bucket@move_commit", .when = "get_as_guest"},
+    {"set_brief tick plan_growth approach drain_bucket@move_commit", .when = "get_without_lane"},
+    {"plan_growth migrate@page_install", .when = "attach"},
+    {"plan_growth approach drain_page@page_release", .when = "attach"},
+    {"settle_few plan_shrinking approach", .when = "scan"},
+
+    /* Calls whose page is given up and reused meanwhile */
+    {"crowd_bucket", .when = "add", .meanwhile = "reindex"},
+    {"set_big", .when = "get", "adaptive", .meanwhile = "reindex"},
+    {"incr incr", .when = "del", .meanwhile = "reindex"},
+    {"set_brief tick", .when = "get_without_lane", .meanwhile = "reindex"},
+    {"settle_few", .when = "scan", .meanwhile = "reindex"},
+
     /* Recovery, and the sweep */
     {"set set@log_credit", .when = "attach"},
     {"set@log_epoch", .when = "attach"},
@@ -111,6 +169,8 @@ const struct scenario scenarios[] = {
     {"pack churn@segment_undead", .when = "attach"},
     {"strand_lane", .when = "attach"},
     {"pack set_huge@index_claim:30 attach", .when = "fill_up"},
+    {"set_huge del@index_change:2 attach", .when = "sweep sweep"},
+    {"set_huge del@index_change:2 attach sweep set_big", .when = "sweep", .meanwhile = "sweep"},
     {"set_huge take_reader_pin set", .when = "lap"},
 
     /* The whole cache */
@@ -119,7 +179,8 @@ const struct scenario scenarios[] = {
     {"grow set_big", .when = "shrink"},
     {"grow flood", .when = "shrink", "adaptive"},
     {"grow crowd", .when = "shrink", "adaptive"},
-    {"grow@segment_provide:9", .when = "pause"},
+    {"grow set_big settle_late", .when = "shrink"},
+    {"grow@pool_version:9", .when = "pause"},
     {"set", .when = "declare"},
     {"remove", .when = "create", .meanwhile = "create"},
     {"set", .when = "recreate"},

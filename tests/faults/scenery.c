@@ -59,6 +59,41 @@ OPERATION(unload, CHORE)
     return larder_del_prefix(act->cache, S(BALLAST), NULL);
 }
 
+/* Leaves some fillers and the index in the last segments of a grown cache, which a shrink must
+ * pack. */
+OPERATION(settle_late, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+    uint32_t early = 0;
+
+    while (pool_withdraw(arena, 0, 0, arena->layout.table_block) != NO_SEGMENT)
+        early++;
+    operation_named("reindex")->run(act);
+    fillers_churn(act->cache, 30 * KIB);
+    for (uint32_t segment = arena->layout.first_segment; early > 0; segment++) {
+        if (state_phase(segment_state(arena, segment)) == PHASE_ABSENT) {
+            pool_provide(arena, segment);
+            early--;
+        }
+    }
+    return LARDER_OK;
+}
+
+/* As after many deaths, the count of slots in use is far too high. */
+OPERATION(miscount, CHORE)
+{
+    index_control(act->cache->arena)->used += 20000;
+    return LARDER_OK;
+}
+
+/* As after a long run of warm victims, so that the next one is searched for. */
+OPERATION(run_long, CHORE)
+{
+    for (unsigned number = 0; number < act->cache->arena->layout.lanes; number++)
+        lane_at(act->cache->arena, number)->upkeep.evictions = 40;
+    return LARDER_OK;
+}
+
 OPERATION(crowd_bucket, CHORE)
 {
     stage_crowd_bucket(act->cache);
@@ -91,7 +126,7 @@ OPERATION(pin_victim, CHORE)
 {
     struct arena *arena = act->cache->arena;
 
-    for (uint32_t segment = arena->layout.first_segment; segment < arena_blocks(arena); segment++)
+    for (uint32_t segment = arena->layout.first_segment; segment < log_end(arena); segment++)
         if (state_phase(segment_state(arena, segment)) == PHASE_CLEANING)
             *lane_at(arena, 5) = (struct lane){.owner = 1, .pin = {segment}};
     return LARDER_OK;
@@ -102,7 +137,7 @@ OPERATION(strand_lane, CHORE)
 {
     struct arena *arena = act->cache->arena;
 
-    *lane_at(arena, 2) = (struct lane){.owner = 1, .open = {arena->layout.first_segment}};
+    *lane_at(arena, 2) = (struct lane){.owner = 1, .open = {log_end(arena) - 1}};
     return LARDER_OK;
 }
 
@@ -149,17 +184,4 @@ OPERATION(override_pending, CHORE)
     larder_close(smaller);
     larder_close(larger);
     return LARDER_OK;
-}
-
-/* A get as when all lanes are held. A reader with no process token cannot take a lane. */
-OPERATION(get_without_lane, 0)
-{
-    struct arena *arena = act->cache->arena;
-    uint64_t token = arena_token(arena);
-
-    stats_of(act->cache); /* Does the timed work now, which would draw another token. */
-    arena->liveness.credentials->token = 0;
-    enum larder_status status = operation_named("get")->run(act);
-    arena->liveness.credentials->token = token;
-    return status;
 }

@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "faults/scenarios.h"
 #include "rig/fillers.h"
+#include "rig/indexing.h"
+#include "rig/residents.h"
 #include "rig/stage.h"
 
 #define DEPTH 2           /* Occurrences of each point. */
@@ -21,6 +23,25 @@
 
 extern const char *const first_point[] __asm__("__start_fault_points");
 extern const char *const end_of_points[] __asm__("__stop_fault_points");
+
+/*
+ * These writes only steer later choices, and most scenarios make many of them. So unless DEPTH is
+ * given, they are interrupted only in the scenarios that ask for it.
+ */
+static const char *const hints[] = {
+    "clean_date",  "clean_end_run",   "clean_gain",       "district_changed", "group_changed",
+    "index_count", "lane_charge",     "lane_count_slots", "log_landmark",     "log_last_deadline",
+    "log_pick",    "pool_count",      "summary_begin",    "summary_end",      "summary_keep",
+    "survey_turn", "upkeep_interval", "upkeep_schedule",  "victim_count",     "victim_end_search",
+    "ghost_leave"};
+
+static bool is_interrupted(const struct scenario *scenario, const char *point)
+{
+    for (size_t i = 0; !scenario->hints && i < COUNT(hints); i++)
+        if (strcmp(point, hints[i]) == 0)
+            return false;
+    return true;
+}
 
 /* A cache's size, and how many items fit once it has been emptied. */
 struct capacity {
@@ -88,13 +109,21 @@ static struct capacity conclude(struct larder *cache, const struct scenario *sce
     story_run(cache, SURVIVOR, scenario->finally);
     story_run(cache, SURVIVOR, "unload pause pause observe lease");
     history_check(&trial->history);
-    fillers_verify(cache, !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
-                              (!scenario->policy || strstr(scenario->policy, "volatile")));
+
+    bool kept = !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
+                (!scenario->policy || strstr(scenario->policy, "volatile"));
+    fillers_verify(cache, kept);
+    residents_verify(cache, kept);
     assert_one_cache_within_ceiling(cache);
     larder_unfollow(cache);
     story_run(cache, SURVIVOR, "hear advise");
 
     struct capacity capacity = measure_capacity(cache);
+    uint32_t held = indexing_pages_held(cache);
+    REQUIRE(held <= (history_was_cut(&trial->history, "get_without_lane") ? 2 : 0));
+    capacity.fits += held * PROBE_SLACK;
+    OK(larder_clear(cache)); /* So that a migration has space to finish. */
+    indexing_assert_tidy(cache);
     larder_close(cache);
     return capacity;
 }
@@ -193,6 +222,8 @@ TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, count_asked_for())
     for (const struct visit *at = census.visits; at < census.visits + census.count; at++) {
         unsigned tries = at->point == READING ? depth * READS_PER_DEPTH : depth;
 
+        if (!is_interrupted(scenario, at->point) && !stage_setting("DEPTH", 0))
+            continue;
         tries = tries < at->times ? tries : at->times;
         for (unsigned i = 0; i < tries; i++) {
             unsigned occurrence = occurrence_of(i, tries, at->times);
@@ -217,7 +248,8 @@ TEST(every_fault_point_is_reached)
         struct larder *cache = set_scene(at);
         victim_run(cache, VICTIM, at->when, (struct fault){0}, at->rival);
         for (size_t i = 0; i < points; i++)
-            reached[i] |= census_times(&trial->census, first_point[i]) > 0;
+            reached[i] |= census_times(&trial->census, first_point[i]) > 0 &&
+                          is_interrupted(at, first_point[i]);
         larder_remove("spare");
         larder_close(cache);
     }

@@ -7,18 +7,19 @@
 #define ITEMS 300
 #define WRITTEN ITEMS /* A key that only write_spare() stores. */
 
-static struct larder *open_spare(uint64_t size)
+static struct larder *open_spare(uint64_t events_size)
 {
+    const struct larder_options options = {
+        .size = MIB, .policy = "noeviction", .events_size = events_size};
     struct larder *cache;
 
-    OK(larder_open("spare", &(struct larder_options){.size = size, .policy = "noeviction"},
-                   &cache));
+    OK(larder_open("spare", &options, &cache));
     return cache;
 }
 
 OPERATION(stock_spare, CHORE)
 {
-    struct larder *cache = open_spare(MIB);
+    struct larder *cache = open_spare(0);
 
     for (uint64_t n = 0; n < ITEMS; n++)
         OK(item_set(cache, n, n % 100 ? 500 : 20000, 0));
@@ -26,9 +27,10 @@ OPERATION(stock_spare, CHORE)
     return LARDER_OK;
 }
 
+/* Only a rebuild can give it an event ring. */
 OPERATION(rebuild_spare, CHORE)
 {
-    larder_close(open_spare(17 * MIB));
+    larder_close(open_spare(16 * KIB));
     return LARDER_OK;
 }
 

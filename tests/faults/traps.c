@@ -1,11 +1,11 @@
 /* Faults that hurt only in numbers, or in one rare order. Random kills seldom find these. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "api/handle.h"
 #include "events/ring.h"
 #include "faults/victim.h"
-#include "log/survey.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
 #include "store/chunks.h"
@@ -56,9 +56,20 @@ static void turn_over(struct larder *cache)
     fillers_churn(cache, 3 * MIB);
 }
 
+/* No cell holds a counter from this value on, so each increment writes a record, of one size. */
+#define AS_TEXT (INT64_MAX / 2 + 1)
+
+static int64_t count_by(struct larder *cache, int64_t delta)
+{
+    int64_t sum;
+
+    OK(larder_incr(cache, S("count"), delta, 0, &sum));
+    return sum;
+}
+
 static void count_up(struct larder *cache)
 {
-    OK(larder_incr(cache, S("count"), 1, 0, NULL));
+    count_by(cache, 1);
 }
 
 static void set_a_quarter(struct larder *cache)
@@ -66,19 +77,20 @@ static void set_a_quarter(struct larder *cache)
     OK(item_set(cache, 1000000 + (uint64_t)getpid(), MIB / 4, 0));
 }
 
-TEST(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_time)
+TEST_EACH(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_time, 2)
 {
     struct larder *cache = given("adaptive", "");
+    int64_t first = count_by(cache, _i ? AS_TEXT : 0);
     pid_t stopped[LANES];
 
     OK(larder_set(cache, S("brief"), S("x"), 1));
     for (unsigned i = 0; i < LANES; i++) {
         count_up(cache);
-        stopped[i] = stop_at(cache, count_up, "index_change", 1);
+        stopped[i] = stop_at(cache, count_up, _i ? "index_change" : "cell_add", 1);
     }
     *world.now += 2 * MILLISECOND;
     fillers_verify(cache, true);
-    ck_assert_str_eq(text_of(cache, "count"), "8");
+    ck_assert_int_eq(strtoll(text_of(cache, "count"), NULL, 10), first + 8);
     ck_assert_str_eq(text_of(cache, "brief"), "(miss)");
     ck_assert_uint_eq(world.slept, 0);
 
@@ -92,7 +104,7 @@ TEST(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_time)
     count_up(cache);
     for (unsigned i = 1; i < LANES; i++)
         victim_resume(stopped[i]);
-    ck_assert_str_eq(text_of(cache, "count"), "16");
+    ck_assert_int_eq(count_by(cache, 0), first + 16);
     assert_sound(cache);
 }
 
@@ -154,7 +166,7 @@ TEST_EACH(a_write_gives_up_in_time_even_if_the_reserve_is_gone, 2)
     for (uint64_t item = 0; item < count; item += 2)
         OK(larder_del(cache, KEY(item)));
     log_seal(cache->arena, lane_at(cache->arena, 0), 0, false);
-    while (log_withdraw(cache->arena, 0) != NO_SEGMENT)
+    while (pool_withdraw(cache->arena, 0, 0, UINT32_MAX) != NO_SEGMENT)
         continue;
     world.slept = 0;
     log_progress = &log_control(cache->arena)->sequence;
@@ -256,10 +268,7 @@ TEST(a_victim_that_is_pinned_after_it_was_chosen_is_not_reused)
     struct larder *cache = given("noeviction", "pack");
     struct arena *arena = cache->arena;
     pid_t cleaner = stop_at(cache, turn_over, "segment_take", 1);
-    struct survey survey;
-
-    log_survey(arena, false, &survey);
-    uint32_t victim = survey.richest.segment;
+    uint32_t victim = (uint32_t)lane_at(arena, 1)->victim;
     uint64_t version = *segment_version(arena, victim);
     lane_pin(lane_try(arena), PIN_KEY, victim);
     victim_resume(cleaner);
@@ -306,7 +315,7 @@ TEST_EACH(a_stopped_reader_never_sees_an_unpublished_record, 10)
 
     world.cpu = 1; /* The victims' lane. */
     OK(larder_set_sampling(cache, false));
-    OK(larder_incr(cache, S("count"), 10000000, 0, NULL));
+    count_by(cache, AS_TEXT);
     for (unsigned count = 0; count < 50000; count++)
         count_up(cache);
 
@@ -328,29 +337,28 @@ TEST_EACH(a_stopped_reader_never_sees_an_unpublished_record, 10)
 TEST(a_location_that_a_stopped_writer_has_seen_does_not_recur)
 {
     struct larder *cache = stage_begin(1, "noeviction");
-    int64_t count = 10000000, result;
+    int64_t count = count_by(cache, AS_TEXT);
 
-    OK(larder_incr(cache, S("count"), count, 0, NULL));
-    for (; count < 10050000; count++)
+    for (; count < AS_TEXT + 50000; count++)
         count_up(cache);
 
     uint64_t seen = snapshot_of(cache, "count").word;
     pid_t stopped = stop_at(cache, count_up, "index_change", 1);
     do
         count_up(cache);
-    while (++count < 10200000 && !slot_same(snapshot_of(cache, "count").word, seen));
+    while (++count < AS_TEXT + 200000 && !slot_same(snapshot_of(cache, "count").word, seen));
     victim_resume(stopped);
-    OK(larder_incr(cache, S("count"), 0, 0, &result));
-    ck_assert_int_eq(result, count + 1);
+    ck_assert_int_eq(count_by(cache, 0), count + 1);
 }
 
-TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 2)
+TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 3)
 {
+    static const char *const readers[] = {"tick get", "tick get_as_guest", "tick get_without_lane"};
     struct larder *cache = given("noeviction", "set_brief");
     pid_t stopped = victim_run(cache, VICTIM, "touch", (struct fault){"index_change", 1, SIGSTOP},
                                (struct rival){0});
 
-    story_run(cache, SURVIVOR, _i ? "tick get_without_lane" : "tick get");
+    story_run(cache, SURVIVOR, readers[_i]);
     victim_resume(stopped);
     EXPECT(LARDER_MISS, larder_exists(cache, S(key_name(0))));
 }
@@ -390,7 +398,7 @@ static void grow_to_the_top(struct larder *cache)
 TEST(the_value_limit_of_a_growing_cache_rises_with_its_segments)
 {
     struct larder *cache = given("adaptive", "");
-    pid_t resizer = stop_at(cache, grow_to_the_top, "segment_provide", 1);
+    pid_t resizer = stop_at(cache, grow_to_the_top, "pool_version", 1);
 
     ck_assert_uint_eq(info_of(cache).size, 16 * MIB);
     ck_assert_uint_lt(info_of(cache).value_max, MIB);

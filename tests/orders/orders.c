@@ -154,7 +154,7 @@ static void play_seed(const struct setup *setup, uint64_t seed)
     struct larder *cache = handles[OBSERVER] = stage_begin(seed, setup->policy);
 
     while (setup->segments && log_segments(cache->arena) > setup->segments)
-        log_withdraw(cache->arena, 0);
+        pool_withdraw(cache->arena, 0, 0, UINT32_MAX);
     if (seed / 100 % 2)
         stage_crowd_bucket(cache);
     OK(larder_set_sampling(cache, seed / 100 % 4 == 0));

@@ -48,7 +48,7 @@ OPERATION(shrink, CHORE | REFUSABLE | LOSSY)
     return larder_resize(act->cache, MIB);
 }
 
-/* Fills a grown cache with small items, which spill into its new index tables. */
+/* Stores so many small items that the index must grow, into the new segments of a grown cache. */
 OPERATION(crowd, CHORE | LOSSY)
 {
     for (uint64_t n = 0; n < 14000; n++)

@@ -73,6 +73,14 @@ bool history_has(const struct history *history, unsigned traits)
     return false;
 }
 
+bool history_was_cut(const struct history *history, const char *name)
+{
+    for (unsigned i = 0; i < history->count; i++)
+        if (history->calls[i].cut && strcmp(history->calls[i].operation->name, name) == 0)
+            return true;
+    return false;
+}
+
 /* ---- The search ---- */
 
 /* How a call is fitted into the order. */

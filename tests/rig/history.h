@@ -41,6 +41,9 @@ void history_death(struct history *history, unsigned caller);
 /* Has any call had one of these traits? */
 bool history_has(const struct history *history, unsigned traits);
 
+/* Has a caller died in this operation? */
+bool history_was_cut(const struct history *history, const char *name);
+
 /* Fails the test, and prints the history, unless it is linearizable. */
 void history_check(const struct history *history);
 

@@ -4,7 +4,7 @@
 #include "rig/operation.h"
 
 /* The cleaner may drop an expired value at any time, so a stale one is as good as none. */
-OPERATION(lease, LEASES | CHAINED)
+OPERATION(lease, LEASES | COUNTERS | CHAINED)
 {
     const struct larder_lease_options options = {
         .lease_ms = LONG_MS, .stale_ms = LONG_MS, .no_wait = true};

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "rig/residents.h"
 #include "support/workers.h"
 
 #define NOTICE_MAX 512
@@ -16,6 +17,7 @@ struct larder *stage_begin(uint64_t seed, const char *policy)
     world_begin(seed << 32);
     unlink(cache_path("test"));
     OK(larder_open("test", &(struct larder_options){STAGE_OPTIONS, .policy = policy}, &cache));
+    residents_start(cache, 0);
     return cache;
 }
 

@@ -1,4 +1,7 @@
 /* Operations on strings and counters, and on keys of any type. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "rig/operation.h"
 
 #define SMALL (40 + act->number % 7 * 60)
@@ -22,6 +25,14 @@ static enum larder_status put(struct act *act, size_t length, enum larder_when w
 OPERATION(set, STRINGS | LEASES)
 {
     return put(act, SMALL, LARDER_ALWAYS, 0);
+}
+
+/* With no option and no note, so that its record has a short header. */
+OPERATION(set_plain, STRINGS | COUNTERS)
+{
+    char digits[24];
+
+    return larder_set(SUBJECT, digits, (size_t)sprintf(digits, "%" PRIu64, act->number), 0);
 }
 
 OPERATION(set_big, STRINGS)
@@ -83,6 +94,14 @@ OPERATION(append, STRINGS)
     return saw(act, larder_append(SUBJECT, more, sizeof more, &length), &length, sizeof length);
 }
 
+/* A counter stays one. */
+OPERATION(append_digit, COUNTERS)
+{
+    size_t length;
+
+    return saw(act, larder_append(SUBJECT, S("7"), &length), &length, sizeof length);
+}
+
 OPERATION(get, STRINGS | COUNTERS | LEASES)
 {
     unsigned char value[VALUE_MAX];
@@ -130,6 +149,14 @@ static enum larder_status incr(struct act *act, uint64_t ttl_ms)
 OPERATION(incr, COUNTERS)
 {
     return incr(act, 0);
+}
+
+/* Often a cell cannot hold the sum, so the counter goes back to text. */
+OPERATION(incr_far, COUNTERS)
+{
+    int64_t sum, delta = act->number % 2 ? INT64_MAX / 2 : INT64_MIN / 2;
+
+    return saw(act, larder_incr(SUBJECT, delta, 0, &sum), &sum, sizeof sum);
 }
 
 OPERATION(incr_brief, COUNTERS | READS_CLOCK)

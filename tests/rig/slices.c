@@ -1,0 +1,80 @@
+/* Single slices of upkeep, aimed at the key under test. */
+#include "rig/operation.h"
+
+#undef fail /* Check and the library each have one. */
+
+#include "api/handle.h"
+#include "reclaim/clean.h"
+#include "reclaim/recover.h"
+#include "reclaim/space.h"
+#include "reclaim/sweep.h"
+#include "reclaim/write.h"
+
+/* Makes the segment of the key's record the lane's victim, if nobody is using it. */
+static void take_segment_of(struct write *write)
+{
+    struct arena *arena = write->arena;
+    struct verdict verdict = verdict_to_compact(arena);
+    struct snapshot found;
+
+    if (!snapshot_find(arena, &write->key, false, &found))
+        return;
+
+    uint32_t segment = snapshot_segment(arena, &found);
+    uint64_t state = segment_state(arena, segment);
+    if (state_phase(state) == PHASE_OPEN)
+        seal_idle_segment(write, segment, state);
+    clean_begin(write, (struct candidate){segment, segment_state(arena, segment)}, &verdict);
+}
+
+/* Goes on with the lane's victim, or else starts on the key's segment. */
+static enum larder_status clean(struct act *act, int64_t budget)
+{
+    struct arena *arena = act->cache->arena;
+    struct key key = key_make(arena, S(act->key));
+    struct write write;
+    enum larder_status status = write_begin(&write, arena, &key);
+
+    if (status != LARDER_OK)
+        return status;
+    if (!write.lane->victim)
+        take_segment_of(&write);
+    if (write.lane->victim &&
+        clean_slice(&write, &budget, space_reserve(arena)) == CLEANED_NO_SPACE)
+        clean_finish(&write);
+    store_end(&write);
+    return LARDER_OK;
+}
+
+OPERATION(clean_key, CHORE | COUNTERS)
+{
+    return clean(act, INT64_MAX);
+}
+
+/* Cleans one record, and leaves the victim in the lane. */
+OPERATION(slice, CHORE)
+{
+    return clean(act, 1);
+}
+
+/* The same in the lane of another CPU. */
+OPERATION(slice_elsewhere, CHORE)
+{
+    world.cpu ^= 1;
+
+    enum larder_status status = clean(act, 1);
+    world.cpu ^= 1;
+    return status;
+}
+
+/* Checks a few chunks, if any have been reported as orphans. */
+OPERATION(sweep, CHORE)
+{
+    struct write write;
+    enum larder_status status = write_begin(&write, act->cache->arena, NULL);
+
+    if (status == LARDER_OK)
+        sweep_slice(&write, 5 * CHECK_WORK, true);
+    store_end(&write);
+    return status;
+}
