@@ -3,7 +3,7 @@
 /* Each word of a story names an operation: see tests/rig, and scenery.c. */
 const struct scenario scenarios[] = {
     /* Strings */
-    {"", .when = "set", .hints = true},
+    {"", .when = "set", .minor_points = true},
     {"set", .when = "set_brief"},
     {"set_big", .when = "set"},
     {"set_big", .when = "set_huge"},
@@ -36,7 +36,7 @@ const struct scenario scenarios[] = {
     {"incr incr", .when = "append_digit", .meanwhile = "incr"},
     {"incr incr", .when = "take", .meanwhile = "incr"},
     {"incr incr", .when = "read_token", .meanwhile = "incr"},
-    {"incr incr", .when = "clean_key", .meanwhile = "incr"},
+    {"incr incr", .when = "clean_key", .meanwhile = "incr", .minor_points = true},
     {"incr_brief incr tick", .when = "lease"},
     {"incr incr touch_brief@record_header", .when = "incr"},
 
@@ -106,9 +106,9 @@ const struct scenario scenarios[] = {
     {"set_big_brief fill_up", .when = "touch"},
     {"set_brief fill_up touch@log_append unload", .when = "churn"},
     {"crowd", .when = "set_big", "adaptive"},
-    {"flood set_big", .when = "churn", "adaptive", .hints = true},
-    {"flood read_much run_long", .when = "set_huge", "allkeys-lru"},
-    {"pack churn@pool_hint", .when = "churn", .rival = {"churn", .at = "summary_end"}},
+    {"flood set_big", .when = "churn", "adaptive", .minor_points = true},
+    {"flood read_much", .when = "search_victim", "clock"},
+    {"pack churn@pool_hint:2", .when = "churn", .rival = {"churn", .at = "summary_end"}},
     {"flood set_big", .when = "churn", "clock"},
     {"flood set_big", .when = "churn", "allkeys-lru"},
     {"flood set_big", .when = "churn", "allkeys-lfu"},
@@ -119,7 +119,7 @@ const struct scenario scenarios[] = {
     {"flood set_big", .when = "churn", "volatile-ttl"},
 
     /* Cleaning in slices: a victim that another process has left in the lane, or in another */
-    {"set_big slice_elsewhere", .when = "slice"},
+    {"set_big slice_elsewhere", .when = "slice", .minor_points = true},
     {"set_big slice_elsewhere", .when = "clean_key", .meanwhile = "clear set"},
     {"set_big slice_elsewhere clear set", .when = "clean_key"},
     {"flood set slice_elsewhere switch_policy", .when = "churn", "allkeys-lru"},
@@ -130,12 +130,12 @@ const struct scenario scenarios[] = {
     {"set", .when = "plan_growth approach"},
     {"settle_few set plan_growth approach", .when = "drain_page"},
     {"settle_many set plan_shrinking approach", .when = "drain_page", .meanwhile = "reindex"},
-    {"set", .when = "reindex", .meanwhile = "reindex reindex"},
+    {"set", .when = "reindex", .meanwhile = "reindex reindex", .minor_points = true},
     {"set plan_growth approach", .when = "drain_bucket", .meanwhile = "set_big"},
     {"set plan_shrinking approach", .when = "drain_bucket", .meanwhile = "del add"},
     {"set plan_growth approach", .when = "drain_bucket", .rival = {"del", .at = "move_mark"}},
-    {"add@insert_commit plan_growth approach", .when = "drain_bucket"},
-    {"", .when = "crowd"},
+    {"plan_growth add@insert_commit approach", .when = "drain_bucket"},
+    {"", .when = "settle_many"},
     {"miscount", .when = "churn"},
 
     /* Calls during a migration, and after a death in a move */

@@ -1,7 +1,10 @@
 /* Operations that only prepare a cache for a scenario. */
+#include <limits.h>
 #include <sys/mman.h>
 
 #include "api/handle.h"
+#include "reclaim/victim.h"
+#include "reclaim/write.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
 #include "store/reader_pins.h"
@@ -86,11 +89,21 @@ OPERATION(miscount, CHORE)
     return LARDER_OK;
 }
 
-/* As after a long run of warm victims, so that the next one is searched for. */
-OPERATION(run_long, CHORE)
+/* Evicts as after a long run of warm victims, when the next one is searched for. */
+OPERATION(search_victim, CHORE | LOSSY)
 {
-    for (unsigned number = 0; number < act->cache->arena->layout.lanes; number++)
-        lane_at(act->cache->arena, number)->upkeep.evictions = 40;
+    struct survey survey;
+    struct write write;
+
+    OK(write_begin(&write, act->cache->arena, NULL));
+    segment_put_back(write.arena, write.lane);
+    write.lane->upkeep.evictions = 40;
+    while (!log_survey(write.arena, write.lane, UINT_MAX, &survey) ||
+           victim_take(&write, &survey, false) == PICK_AGAIN)
+        continue;
+    if (write.lane->victim)
+        clean_finish(&write);
+    store_end(&write);
     return LARDER_OK;
 }
 

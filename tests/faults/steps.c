@@ -25,22 +25,24 @@ extern const char *const first_point[] __asm__("__start_fault_points");
 extern const char *const end_of_points[] __asm__("__stop_fault_points");
 
 /*
- * These writes only steer later choices, and most scenarios make many of them. So unless DEPTH is
- * given, they are interrupted only in the scenarios that ask for it.
+ * Most scenarios make many of these writes, which are counts, hints, and a lane's notes to itself.
+ * A fault at one leaves much the same as a fault at the next write. So unless DEPTH is given, they
+ * are interrupted only in the scenarios that ask for it.
  */
-static const char *const hints[] = {
-    "clean_date",  "clean_end_run",   "clean_gain",       "district_changed", "group_changed",
-    "index_count", "lane_charge",     "lane_count_slots", "log_landmark",     "log_last_deadline",
-    "log_pick",    "pool_count",      "summary_begin",    "summary_end",      "summary_keep",
-    "survey_turn", "upkeep_interval", "upkeep_schedule",  "victim_count",     "victim_end_search",
-    "ghost_leave"};
+static const char minor_points[] =
+    " clean_cursor clean_date clean_end_run clean_gain clean_rewind clean_verdict count_in_lane"
+    " district_changed expiry_histogram_note ghost_leave group_changed index_count lane_beat"
+    " lane_charge lane_count_slots log_deadline log_landmark log_last_deadline log_pick"
+    " move_note_hash policy_tick pool_count pool_hint pool_intend recover_round summary_begin"
+    " summary_end summary_keep survey_turn upkeep_interval upkeep_schedule victim_count"
+    " victim_end_search victim_forget victim_intend ";
 
 static bool is_interrupted(const struct scenario *scenario, const char *point)
 {
-    for (size_t i = 0; !scenario->hints && i < COUNT(hints); i++)
-        if (strcmp(point, hints[i]) == 0)
-            return false;
-    return true;
+    char word[64];
+
+    snprintf(word, sizeof word, " %s ", point);
+    return scenario->minor_points || !strstr(minor_points, word);
 }
 
 /* A cache's size, and how many items fit once it has been emptied. */

@@ -215,6 +215,14 @@ static struct snapshot snapshot_of(struct larder *cache, const char *text)
     return snapshot;
 }
 
+/* Without this, the rig would seldom meet a twin, an overflow or a tie in a scan. */
+TEST(the_keys_under_test_collide)
+{
+    struct arena *arena = given("noeviction", "")->arena;
+
+    ck_assert_uint_eq(key_make(arena, S(key_name(0))).hash, key_make(arena, S(key_name(1))).hash);
+}
+
 TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
 {
     struct larder *cache = given("clock", "");

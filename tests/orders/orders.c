@@ -8,6 +8,8 @@
 #include "orders/scheduler.h"
 #include "rig/fillers.h"
 #include "rig/history.h"
+#include "rig/indexing.h"
+#include "rig/residents.h"
 #include "rig/stage.h"
 #include "support/workers.h"
 
@@ -19,10 +21,14 @@
 
 static const struct setup {
     const char *policy;
-    uint32_t segments;     /* So few that one operation can turn the log over. 0 leaves them all. */
+    uint32_t segments;     /* So few that one operation can turn the log over, or 0 for all. */
     uint64_t fillers;      /* Bytes. */
-    const char *extras[3]; /* Operations to draw besides those of the round's family. */
+    const char *extras[6]; /* Operations to draw besides those of the round's family. */
     bool followed;         /* The first actor is its follower. */
+    bool migrates;         /* Most rounds start with the keys about to move in the index. */
+    bool expires;          /* Most rounds start with a key that has expired, or soon will. */
+    unsigned family;       /* Of most rounds, or 0. */
+    unsigned residents;
 } setups[] = {
     {"noeviction", 16, 20 * KIB, .extras = {"churn"}},
     {"noeviction", 16, 20 * KIB, .extras = {"churn", "clear"}},
@@ -32,6 +38,23 @@ static const struct setup {
     {"adaptive", 36, 400 * KIB, .extras = {"churn", "clear", "switch_policy"}},
     {"volatile-lru", 20, 150 * KIB, .extras = {"churn"}},
     {"adaptive", 0, 2 * MIB, .extras = {"churn", "grow", "shrink"}},
+
+    /* Migrations */
+    {"noeviction", 24, 10 * KIB, .extras = {"drain_bucket", "drain_bucket", "drain_page"},
+     .migrates = true, .family = STRINGS},
+    {"noeviction", 40, 10 * KIB, .extras = {"drain_bucket", "drain_page", "reindex", "scan"},
+     .migrates = true, .residents = 12},
+    {"allkeys-lfu", 24, 10 * KIB, .extras = {"drain_bucket", "drain_page", "reindex", "clear"},
+     .migrates = true},
+    {"noeviction", 24, 10 * KIB,
+     .extras = {"drain_bucket", "reindex", "get_as_guest", "get_without_lane", "touch", "tick"},
+     .migrates = true, .expires = true, .family = STRINGS},
+
+    /* Slices of cleaning and sweeping, and cells */
+    {"noeviction", 24, 10 * KIB,
+     .extras = {"slice", "slice_elsewhere", "clean_key", "sweep", "clear"}},
+    {"noeviction", 40, 10 * KIB, .extras = {"incr", "incr", "drain_bucket"}, .migrates = true,
+     .family = COUNTERS},
 };
 
 static struct larder *handles[CALLERS];
@@ -79,7 +102,12 @@ static void turn_over(void)
 static const struct operation *draw_operation(const struct setup *setup, unsigned family,
                                               unsigned actor)
 {
-    const char *extra = setup->extras[world_below(COUNT(setup->extras))];
+    unsigned extras = 3;
+
+    while (extras < COUNT(setup->extras) && setup->extras[extras])
+        extras++;
+
+    const char *extra = setup->extras[world_below(extras)];
 
     if (setup->followed && actor == 0)
         return operation_draw(FOLLOWER, 0);
@@ -105,6 +133,12 @@ static void write_scripts(const struct setup *setup, unsigned family)
     }
 }
 
+static void observer_runs(const char *first, const char *second)
+{
+    history_call(&history, handles[OBSERVER], OBSERVER, operation_named(first), 0);
+    history_call(&history, handles[OBSERVER], OBSERVER, operation_named(second), 0);
+}
+
 /* Runs a few operations on the keys first, and lets their records age toward the cleaner. */
 static void set_scene(const struct setup *setup, unsigned family)
 {
@@ -121,13 +155,19 @@ static void set_scene(const struct setup *setup, unsigned family)
 
         history_call(&history, handles[caller], caller, operation_draw(family, CHORE), draw_key());
     }
-    if (world_below(2))
+    if (setup->family == COUNTERS)
+        observer_runs("incr", "incr");
+    if (setup->expires && world_below(4))
+        observer_runs("set_brief", world_below(2) ? "tick" : "exists");
+    if (setup->migrates && world_below(4))
+        observer_runs("plan_change", "approach");
+    else if (world_below(2))
         fillers_churn(handles[OBSERVER], world_below(60 * KIB));
 }
 
 static void play_round(const struct setup *setup, unsigned round)
 {
-    unsigned family = operation_draw_family();
+    unsigned family = setup->family && world_below(4) ? setup->family : operation_draw_family();
 
     for (unsigned caller = 0; caller < CALLERS; caller++)
         if (!handles[caller])
@@ -139,7 +179,7 @@ static void play_round(const struct setup *setup, unsigned round)
 
     struct play play = {.actors = 2 + (unsigned)world_below(2), .act = act};
     play.die = world_below(5) ? NULL : die;
-    play.interlude = setup->segments && setup->segments <= 20 ? turn_over : NULL;
+    play.interlude = setup->segments && setup->segments <= 24 ? turn_over : NULL;
     scheduler_run(&play);
 
     for (unsigned key = 0; key < KEYS; key++)
@@ -153,22 +193,27 @@ static void play_seed(const struct setup *setup, uint64_t seed)
 {
     struct larder *cache = handles[OBSERVER] = stage_begin(seed, setup->policy);
 
-    while (setup->segments && log_segments(cache->arena) > setup->segments)
+    while (setup->segments && log_segments(cache->arena) > setup->segments + 1)
         pool_withdraw(cache->arena, 0, 0, UINT32_MAX);
     if (seed / 100 % 2)
         stage_crowd_bucket(cache);
     OK(larder_set_sampling(cache, seed / 100 % 4 == 0));
-    fillers_kept = strcmp(setup->policy, "adaptive") != 0;
+    fillers_kept = strcmp(setup->policy, "noeviction") == 0 || strstr(setup->policy, "volatile");
+    residents_start(cache, setup->residents);
     fillers_start(cache, setup->fillers);
     for (unsigned round = 0; round < ROUNDS; round++) {
         stage_announce("round %u; replay it with `make test-orders SEED=%" PRIu64 "`", round, seed);
         play_round(setup, round);
     }
     fillers_verify(cache, fillers_kept);
+    residents_verify(cache, fillers_kept);
     for (unsigned caller = 0; caller < CALLERS; caller++) {
         larder_close(handles[caller]);
         handles[caller] = NULL;
     }
+    OK(larder_open("test", NULL, &cache)); /* Opening recovers the lanes of the dead. */
+    indexing_assert_tidy(cache);
+    larder_close(cache);
 }
 
 /* Shared by the tests below, so that the first failure ends the search. */

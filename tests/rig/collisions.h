@@ -6,10 +6,8 @@
 
 #define COLLIDING "=="
 
-XXH64_hash_t colliding_hash(const void *key, size_t length, const void *secret, size_t size);
+uint64_t colliding_hash(const void *key, size_t length, const void *secret, size_t size);
 
-#pragma push_macro("XXH3_64bits_withSecret")
-#undef XXH3_64bits_withSecret
-#define XXH3_64bits_withSecret colliding_hash
+#define hash_keyed colliding_hash
 
 #endif

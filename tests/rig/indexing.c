@@ -131,15 +131,22 @@ static uint32_t pages_needed(const struct act *act)
     return sizing_pages_for(act->cache->arena, index_used(act->cache->arena));
 }
 
+/* This and the next first make a table whose pages do not line up with those of the planned one. */
 OPERATION(plan_growth, CHORE)
 {
-    indexing_plan(act->cache, pages_now(act) * 3 / 2 + 1);
+    uint32_t pages = pages_needed(act) + 2;
+
+    indexing_plan(act->cache, pages);
+    indexing_plan(act->cache, pages + 2);
     return LARDER_OK;
 }
 
 OPERATION(plan_shrinking, CHORE)
 {
-    indexing_plan(act->cache, MAX(pages_now(act) / 3, pages_needed(act)));
+    uint32_t pages = MAX(pages_needed(act), 2);
+
+    indexing_plan(act->cache, 2 * pages + 1);
+    indexing_plan(act->cache, pages);
     return LARDER_OK;
 }
 
