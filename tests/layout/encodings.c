@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "admin/regions.h"
+#include "policy/ghosts.h"
 #include "policy/state.h"
 #include "types/zset.h"
 
@@ -59,17 +60,29 @@ static void print_header(void)
         printf("file\tpolicy %u is %s\n", number, policies[number].name);
 }
 
+/* The pages are segments, but how they are read goes with the version of the index's control. */
 static void print_index(void)
 {
-    const struct table table = {.buckets = 1009};
+    const unsigned part = REGION_INDEX_CONTROL;
+    const uint64_t slot = slot_make(SAMPLE, 0x12345678, WARMTH_READ | 0x5a);
+    const unsigned __int128 position = hash_position(SAMPLE, 1009);
 
-    print_number(REGION_INDEX, "a key's hash", arena_hash(&arena, "key", 3));
-    print_number(REGION_INDEX, "a slot", slot_make(SAMPLE, 0x12345678, WARMTH_READ | 0x5a));
-    print_number(REGION_INDEX, "a first bucket", spread((uint32_t)SAMPLE, table.buckets));
-    print_number(REGION_INDEX, "a next bucket", next_bucket(table, SAMPLE, 500));
-    PRINT(REGION_INDEX, SLOT_TENTATIVE);
-    PRINT(REGION_INDEX, SLOT_DEAD);
-    PRINT(REGION_INDEX, PROBE_MAX);
+    print_number(part, "a key's hash", arena_hash(&arena, "key", 3));
+    print_number(part, "a slot", slot);
+    print_number(part, "a claim", slot_at_stage(slot, STAGE_CLAIM, 0));
+    print_number(part, "a copy", slot_at_stage(slot, STAGE_COPY, 0x55));
+    print_number(part, "a moved slot", slot_at_stage(slot, STAGE_MOVED, 0x55));
+    print_number(part, "a hash's page", (uint64_t)(position >> 64));
+    print_number(part, "its fraction of that page", (uint64_t)position);
+    print_number(part, "its stride", probe_stride(tag_class(hash_tag(SAMPLE + 5))));
+    print_number(part, "a ghost", ghost_of(SAMPLE, 1));
+    PRINT(part, stamped(3, 5));
+    PRINT(part, SLOT_TENTATIVE);
+    PRINT(part, SLOT_DEAD);
+    PRINT(part, PROBE_MAX);
+    PRINT(part, CLASSES);
+    PRINT(part, OVERFLOW_MAX);
+    PRINT(part, GHOST_BITS);
 }
 
 /* The bits of a state word that a decoder depends on. */
@@ -93,6 +106,9 @@ static void print_segments(void)
     PRINT(REGION_SEGMENT_TABLE, STATE_LOOSE);
     PRINT(REGION_SEGMENT_TABLE, STATE_CHUNKS);
     PRINT(REGION_SEGMENT_TABLE, STATE_TIMED);
+    PRINT(REGION_FREE_HINTS, GROUP_BLOCKS);
+    PRINT(REGION_DISTRICTS, DISTRICT_GROUPS);
+    PRINT(REGION_LANES, LANES_PER_GUEST);
 }
 
 static void print_record(const char *name, struct record draft)
@@ -102,7 +118,7 @@ static void print_record(const char *name, struct record draft)
     draft.key = (const unsigned char *)"its key!";
     draft.key_len = 8;
     draft.body = (const unsigned char *)"value";
-    draft.body_len = 5;
+    draft.body_len = record_is_cell(&draft) ? CELL_BYTES : 5;
     record_measure(&draft);
     record_encode(&draft, bytes);
     print_bytes(name, bytes, draft.size);
@@ -110,8 +126,11 @@ static void print_record(const char *name, struct record draft)
 
 static void print_records(void)
 {
-    print_record("a plain record", (struct record){.kind = LARDER_STRING});
-    print_record("a record with a deadline",
+    print_record("a short record", (struct record){.flags = 0x21, .options = OPTION_COPY});
+    print_record("a timed record",
+                 (struct record){.field[FIELD_DEADLINE] = 0x1234567 * (uint64_t)DEADLINE_GRAIN});
+    print_record("a cell", (struct record){.options = OPTION_CELL, .number = -0x1234});
+    print_record("a long record with a deadline",
                  (struct record){.flags = 1, .field[FIELD_DEADLINE] = 0x123456789});
     print_record("a chunk", (struct record){.kind = KIND_CHUNK, .field[FIELD_OWNER_ID] = 1});
 
@@ -121,6 +140,8 @@ static void print_records(void)
     print_record("a record with every field", full);
     PRINT(FILE_PART, OPTION_HEAD);
     PRINT(FILE_PART, OPTION_COPY);
+    PRINT(FILE_PART, CELL_FROZEN);
+    PRINT(FILE_PART, DEADLINE_GRAIN);
     PRINT(FILE_PART, ID_STEP);
 }
 
