@@ -122,8 +122,10 @@ const struct scenario scenarios[] = {
     {"set_big slice_elsewhere", .when = "slice", .minor_points = true},
     {"set_big slice_elsewhere", .when = "clean_key", .meanwhile = "clear set"},
     {"set_big slice_elsewhere clear set", .when = "clean_key"},
-    {"flood set slice_elsewhere switch_policy", .when = "churn", "allkeys-lru"},
+    {"set slice_to_evict switch_policy", .when = "clean_key", "allkeys-lru"},
     {"set_big slice", .when = "lap"},
+    {"plan_growth migrate settle_few crowd_bucket set_plain", .when = "evict_key", "adaptive",
+     .meanwhile = "reindex", .no_events = true, .minor_points = true},
     {"set_big slice@lane_release", .when = "attach"},
 
     /* A migration's own steps */

@@ -12,7 +12,8 @@ struct scenario {
     struct rival rival;
     const char *meanwhile; /* A story for when the victim is stopped or dead. It may wait. */
     const char *finally;   /* A story for when the victim has ended. */
-    bool minor_points;     /* Interrupt those too: see steps.c. */
+    bool no_events;
+    bool minor_points; /* Interrupt those too: see steps.c. */
 };
 
 extern const struct scenario scenarios[];

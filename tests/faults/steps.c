@@ -52,7 +52,8 @@ struct capacity {
 
 static struct larder *set_scene(const struct scenario *scenario)
 {
-    struct larder *cache = stage_begin(1, scenario->policy ? scenario->policy : "noeviction");
+    struct larder *cache = (scenario->no_events ? stage_begin_without_events : stage_begin)(
+        1, scenario->policy ? scenario->policy : "noeviction");
 
     OK(larder_set_sampling(cache, false)); /* Or sampling's points would be in every scenario. */
     trial_begin();
@@ -118,7 +119,7 @@ static struct capacity conclude(struct larder *cache, const struct scenario *sce
     residents_verify(cache, kept);
     assert_one_cache_within_ceiling(cache);
     larder_unfollow(cache);
-    story_run(cache, SURVIVOR, "hear advise");
+    story_run(cache, SURVIVOR, scenario->no_events ? "advise" : "hear advise");
 
     struct capacity capacity = measure_capacity(cache);
     uint32_t held = indexing_pages_held(cache);

@@ -19,7 +19,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static char folder[] = "/dev/shm/larder-fuzz.XXXXXX";
-static struct image images[3];
+static struct image images[4];
 static uint64_t made_at;
 
 static void remove_folder(void)
@@ -33,9 +33,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc, (void)argv;
     if (!mkdtemp(folder) || setenv("LARDER_DIR", folder, 1) || atexit(remove_folder))
         err(2, "%s", folder);
-    image_make(&images[0], "adaptive", false);
-    image_make(&images[1], "noeviction", false);
-    image_make(&images[2], "volatile-ttl", true);
+    image_make(&images[0], "adaptive", AT_REST);
+    image_make(&images[1], "noeviction", AT_REST);
+    image_make(&images[2], "volatile-ttl", GROWN);
+    image_make(&images[3], "allkeys-lru", IN_UPKEEP);
     made_at = *world.now;
     return 0;
 }
@@ -99,6 +100,14 @@ static void write_much(struct larder *cache, uint64_t number)
             return;
 }
 
+/* Enough small items that the index must grow. */
+static void write_many(struct larder *cache, uint64_t number)
+{
+    for (uint64_t item = number << 12; item < (number << 12) + 1500; item++)
+        if (larder_set(cache, &item, sizeof item - 1, "", 0, LONG_MS) != LARDER_OK)
+            return;
+}
+
 static void listen(struct larder *cache)
 {
     const struct larder_subscribe_options options = {.cursor = LARDER_CURSOR_FIRST};
@@ -145,6 +154,9 @@ static void take_step(struct larder *cache, struct input *input, uint64_t *token
         break;
     case 8 ... 11:
         write_much(cache, number);
+        break;
+    case 12 ... 13:
+        write_many(cache, number);
         break;
     default:
         world.seed = choice << 8 | input_take(input, 1);

@@ -6,12 +6,14 @@
 
 #undef fail /* Check and the library each have one. */
 
+#include "admin/resize/budget.h"
 #include "api/handle.h"
 #include "rig/fillers.h"
 #include "rig/stage.h"
+#include "store/orphans.h"
 
 #define EDITS_MAX 12
-#define IMAGE_WORDS_MAX (4 * MIB / 8)
+#define IMAGE_WORDS_MAX (5 * MIB / 8)
 #define RECORD_WORDS 8 /* Its header, fields and key, and the start of its body. */
 
 uint64_t input_take(struct input *input, size_t size)
@@ -54,59 +56,118 @@ static void aim(struct image *image, unsigned target, uint64_t offset, uint64_t 
         image->targets[target].word[image->targets[target].count++] = (uint32_t)word;
 }
 
-/* The first index table is in the first mapping, and later ones in the present mapping. */
-static uint64_t offset_of(const struct arena *arena, const void *address)
+/* The regions are in the first mapping of a grown file, and the segments in the present one. */
+static void aim_at(struct image *image, const struct arena *arena, unsigned target,
+                   const void *address, size_t bytes)
 {
-    uint64_t offset = (uintptr_t)address - (uintptr_t)arena->mapping.first;
+    uint64_t offset = (uintptr_t)address - (uintptr_t)arena_at(arena, 0);
 
-    return offset < layout_bytes(&arena->layout, arena->layout.first_segment)
-               ? offset
-               : (uintptr_t)address - (uintptr_t)arena_at(arena, 0);
+    if (offset >= image->count * 8)
+        offset = (uintptr_t)address - (uintptr_t)arena->mapping.first;
+    REQUIRE(offset + bytes <= image->count * 8);
+    aim(image, target, offset, bytes);
 }
 
-static void find_targets(struct image *image, struct arena *arena)
+#define AIM(target, object) aim_at(image, arena, target, &(object), sizeof(object))
+
+static void aim_at_pool(struct image *image, struct arena *arena)
 {
-    const struct layout *layout = &arena->layout;
-    uint64_t position = 0, *slot;
+    AIM(TARGET_SUMMARY, *district_of(arena, 0));
+    for (uint32_t block = 0; block < log_end(arena); block++) {
+        enum phase phase = state_phase(segment_state(arena, block));
 
-    for (unsigned target = 0; target < TARGET_COUNT; target++)
-        REQUIRE((image->targets[target].word = calloc(image->count, sizeof(uint32_t))));
-    aim(image, TARGET_HEADER, 0, sizeof(struct header));
-    for (unsigned region = 0; region < REGIONS_MAX; region++) {
-        uint64_t bytes = region_bytes(arena, region);
-
-        /* Only the entries for the present blocks are in use. */
-        if (region == REGION_SEGMENT_TABLE || region == REGION_VERSIONS)
-            bytes = bytes / layout->blocks_max * arena_blocks(arena);
-        aim(image, region, layout->region[region].offset, bytes);
+        if (block % GROUP_BLOCKS == 0) {
+            AIM(TARGET_SUMMARY, group_of(arena, block)->summary);
+            AIM(TARGET_HINTS, *pool_hints(arena, block));
+            AIM(TARGET_LANDMARK, group_of(arena, block)->landmark);
+        }
+        if (phase == PHASE_INDEX)
+            AIM(TARGET_PAGE_STATE, segment_at(arena, block)->state);
+        if (phase != PHASE_ABSENT) {
+            AIM(TARGET_ENTRY, *segment_at(arena, block));
+            AIM(TARGET_ENTRY, *segment_version(arena, block));
+        }
     }
-    while ((slot = index_walk(arena, &position))) {
-        struct snapshot snapshot = {.place.slot = slot};
+    for (struct lane *lane = lane_at(arena, 0); lane < lane_at(arena, 2); lane++)
+        aim_at(image, arena, TARGET_UPKEEP, &lane->opening,
+               offsetof(struct lane, padding) - offsetof(struct lane, opening));
+}
 
+static void aim_at_index(struct image *image, struct arena *arena)
+{
+    struct index_control *control = index_control(arena);
+    struct snapshot snapshot;
+
+    AIM(TARGET_SHAPE, control->shape);
+    AIM(TARGET_SHAPE, control->pages);
+    AIM(TARGET_SHAPE, control->used);
+    AIM(TARGET_SHAPE, control->ticket);
+    AIM(TARGET_SHAPE, control->planned_at);
+    for (uint32_t table = 0; table < 2; table++)
+        for (uint32_t page = 0; page <= table_pages(arena, table); page++)
+            AIM(TARGET_DIRECTORY, *directory_entry(arena, table, page));
+    for (uint64_t position = 0; index_walk(arena, &position, &snapshot.place);) {
         REQUIRE(snapshot_take(arena, &snapshot));
         if (snapshot.record.key_len == ITEM_KEY_LEN && world_below(16))
             continue;
-        aim(image, TARGET_SLOT, offset_of(arena, slot), 8);
+        AIM(TARGET_SLOT, *snapshot.place.slot);
+        AIM(TARGET_OVERFLOW, snapshot.place.spot.page[snapshot.place.spot.at].word);
         aim(image, TARGET_RECORD, slot_location(snapshot.word),
             MIN(snapshot.record.size, 8 * RECORD_WORDS));
     }
 }
 
-void image_make(struct image *image, const char *policy, bool grown)
+static void find_targets(struct image *image, struct arena *arena)
 {
-    struct larder *cache = stage_begin(1, policy);
+    for (unsigned target = 0; target < TARGET_COUNT; target++)
+        REQUIRE((image->targets[target].word = calloc(image->count, sizeof(uint32_t))));
+    aim(image, TARGET_HEADER, 0, sizeof(struct header));
+    for (unsigned region = 0; region < REGIONS_MAX; region++)
+        aim(image, region, arena->layout.region[region].offset,
+            region == REGION_SEGMENT_TABLE ? layout_groups(log_end(arena)) * sizeof(struct group)
+                                           : region_bytes(arena, region));
+    aim_at_pool(image, arena);
+    aim_at_index(image, arena);
+}
+
+static void run(struct larder *cache, const char *name)
+{
+    OK(operation_named(name)->run(&(struct act){cache, image_key(0), 1, &(uint64_t){0}, 0}));
+}
+
+static void start_upkeep(struct larder *cache)
+{
     struct arena *arena = cache->arena;
 
-    if (grown) {
+    run(cache, "plan_growth");
+    run(cache, "approach");
+    run(cache, "slice");
+    orphans_add(arena, 64 * KIB);
+    run(cache, "sweep");
+    REQUIRE((uint32_t)index_shape(arena) && lane_at(arena, 0)->victim &&
+            sweep_control(arena)->next);
+}
+
+void image_make(struct image *image, const char *policy, enum condition condition)
+{
+    struct larder *cache =
+        (condition == IN_UPKEEP ? stage_begin_without_events : stage_begin)(1, policy);
+    struct arena *arena = cache->arena;
+
+    if (condition == GROWN) {
         OK(larder_resize(cache, 3 * MIB / 2));
-        REQUIRE(tables_widen(arena));
+        run(cache, "settle_many");
     }
     fillers_start(cache, 400 * KIB);
     fillers_churn(cache, MIB);
     populate(cache);
+    if (condition == IN_UPKEEP)
+        start_upkeep(cache);
     OK(larder_check(cache, NULL, NULL));
 
     *image = (struct image){.count = layout_bytes(&arena->layout, arena_blocks(arena)) / 8};
+    image->hole = layout_bytes(&arena->layout, budget_table_end(arena, log_end(arena))) / 8;
+    image->hole_end = MIN(layout_bytes(&arena->layout, arena->layout.extension) / 8, image->count);
     REQUIRE(image->count <= IMAGE_WORDS_MAX && (image->words = malloc(image->count * 8)));
     memcpy(image->words, arena_at(arena, 0), image->count * 8);
     find_targets(image, arena);
@@ -118,9 +179,11 @@ static size_t choose_word(const struct image *image, struct input *input)
     uint64_t target = input_take(input, 1) % (TARGET_COUNT + 8), which = input_take(input, 3);
 
     if (target >= TARGET_COUNT)
-        target = target % 3 ? TARGET_COUNT - target % 3 : REGION_SEGMENT_TABLE;
-    if (!image->targets[target].count)
-        return which % image->count;
+        target = TARGET_COUNT - 1 - target % 3;
+    if (!image->targets[target].count) {
+        which %= image->count - (image->hole_end - image->hole);
+        return which < image->hole ? which : which + image->hole_end - image->hole;
+    }
     return image->targets[target].word[which % image->targets[target].count];
 }
 
@@ -144,7 +207,7 @@ static size_t edit(const struct image *image, struct input *input, uint64_t *wor
         pattern_fill(words + at, 8 * MIN(number, image->count - at), how);
         break;
     case 12 ... 19:
-        words[at] = words[choose_word(image, input)];
+        words[at] = image->words[choose_word(image, input)];
         break;
     case 20 ... 27:
         words[at] = how % 2 ? number : -number;
@@ -165,16 +228,27 @@ static size_t edit(const struct image *image, struct input *input, uint64_t *wor
     return count;
 }
 
+static void write_words(int fd, const uint64_t *words, size_t first, size_t end)
+{
+    size_t bytes = 8 * less(end, first);
+
+    REQUIRE(pwrite(fd, words + first, bytes, (off_t)first * 8) == (ssize_t)bytes);
+}
+
 void image_plant(const struct image *image, struct input *input)
 {
     static uint64_t words[IMAGE_WORDS_MAX];
     size_t count = image->count;
 
-    memcpy(words, image->words, count * 8);
+    memcpy(words, image->words, image->hole * 8);
+    memcpy(words + image->hole_end, image->words + image->hole_end, (count - image->hole_end) * 8);
     for (uint64_t edits = 1 + input_take(input, 1) % EDITS_MAX; edits > 0; edits--)
         count = edit(image, input, words, count);
 
     unlink(cache_path("test"));
     int fd = open(cache_path("test"), O_WRONLY | O_CREAT | O_EXCL, 0600);
-    REQUIRE(fd >= 0 && write(fd, words, count * 8) == (ssize_t)(count * 8) && close(fd) == 0);
+    REQUIRE(fd >= 0 && ftruncate(fd, (off_t)count * 8) == 0);
+    write_words(fd, words, 0, MIN(image->hole, count));
+    write_words(fd, words, image->hole_end, count);
+    REQUIRE(close(fd) == 0);
 }

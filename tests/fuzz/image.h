@@ -16,11 +16,32 @@ struct input {
 uint64_t input_take(struct input *input, size_t size);
 
 /* Most of a file is payload, so damage is aimed at one kind of word that means something. */
-enum target { TARGET_HEADER = REGIONS_MAX, TARGET_SLOT, TARGET_RECORD, TARGET_COUNT };
+enum target {
+    TARGET_HEADER = REGIONS_MAX, /* Each region is a target too. */
+    TARGET_SHAPE,                /* The words of the index's control. */
+    TARGET_DIRECTORY,
+    TARGET_PAGE_STATE,
+    TARGET_OVERFLOW,
+    TARGET_SUMMARY,
+    TARGET_HINTS,
+    TARGET_LANDMARK,
+    TARGET_UPKEEP,
+    TARGET_ENTRY,
+    TARGET_SLOT,
+    TARGET_RECORD,
+    TARGET_COUNT
+};
+
+enum condition {
+    AT_REST,
+    GROWN,
+    IN_UPKEEP /* A migration, a cleaning and a sweep are under way. */
+};
 
 struct image {
     uint64_t *words;
     size_t count;
+    size_t hole, hole_end; /* These words are zeros, and are not stored. */
     struct {
         uint32_t *word;
         size_t count;
@@ -30,7 +51,7 @@ struct image {
 const char *image_key(uint64_t number);
 
 /* Uses the name "test". */
-void image_make(struct image *image, const char *policy, bool grown);
+void image_make(struct image *image, const char *policy, enum condition condition);
 
 /* Writes the image as the cache "test", with damage of the input's choosing. */
 void image_plant(const struct image *image, struct input *input);

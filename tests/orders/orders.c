@@ -14,6 +14,7 @@
 #include "support/workers.h"
 
 #define ROUNDS 100
+#define AIMED_ROUNDS 60 /* In a setup that migrates, whose rounds meet their races more often. */
 #define SEEDS 40
 #define PARTS 10 /* Each has the time limit of a test. */
 #define LINES_MAX 3
@@ -27,14 +28,15 @@ static const struct setup {
     bool followed;         /* The first actor is its follower. */
     bool migrates;         /* Most rounds start with the keys about to move in the index. */
     bool expires;          /* Most rounds start with a key that has expired, or soon will. */
-    unsigned family;       /* Of most rounds, or 0. */
+    bool no_events;
+    unsigned family; /* Of most rounds, or 0. */
     unsigned residents;
 } setups[] = {
     {"noeviction", 16, 20 * KIB, .extras = {"churn"}},
     {"noeviction", 16, 20 * KIB, .extras = {"churn", "clear"}},
     {"noeviction", 16, 20 * KIB, .extras = {"churn"}, .followed = true},
     {"noeviction", 36, 150 * KIB, .extras = {"churn"}},
-    {"adaptive", 16, 200 * KIB, .extras = {"churn"}},
+    {"adaptive", 16, 200 * KIB, .extras = {"churn"}, .no_events = true},
     {"adaptive", 36, 400 * KIB, .extras = {"churn", "clear", "switch_policy"}},
     {"volatile-lru", 20, 150 * KIB, .extras = {"churn"}},
     {"adaptive", 0, 2 * MIB, .extras = {"churn", "grow", "shrink"}},
@@ -44,8 +46,9 @@ static const struct setup {
      .migrates = true, .family = STRINGS},
     {"noeviction", 40, 10 * KIB, .extras = {"drain_bucket", "drain_page", "reindex", "scan"},
      .migrates = true, .residents = 12},
-    {"allkeys-lfu", 24, 10 * KIB, .extras = {"drain_bucket", "drain_page", "reindex", "clear"},
-     .migrates = true},
+    {"allkeys-lfu", 24, 10 * KIB,
+     .extras = {"drain_bucket", "drain_page", "reindex", "evict_key", "clear"}, .migrates = true,
+     .no_events = true},
     {"noeviction", 24, 10 * KIB,
      .extras = {"drain_bucket", "reindex", "get_as_guest", "get_without_lane", "touch", "tick"},
      .migrates = true, .expires = true, .family = STRINGS},
@@ -191,7 +194,8 @@ static void play_round(const struct setup *setup, unsigned round)
 
 static void play_seed(const struct setup *setup, uint64_t seed)
 {
-    struct larder *cache = handles[OBSERVER] = stage_begin(seed, setup->policy);
+    struct larder *cache = handles[OBSERVER] =
+        (setup->no_events ? stage_begin_without_events : stage_begin)(seed, setup->policy);
 
     while (setup->segments && log_segments(cache->arena) > setup->segments + 1)
         pool_withdraw(cache->arena, 0, 0, UINT32_MAX);
@@ -201,7 +205,7 @@ static void play_seed(const struct setup *setup, uint64_t seed)
     fillers_kept = strcmp(setup->policy, "noeviction") == 0 || strstr(setup->policy, "volatile");
     residents_start(cache, setup->residents);
     fillers_start(cache, setup->fillers);
-    for (unsigned round = 0; round < ROUNDS; round++) {
+    for (unsigned round = 0; round < (setup->migrates ? AIMED_ROUNDS : ROUNDS); round++) {
         stage_announce("round %u; replay it with `make test-orders SEED=%" PRIu64 "`", round, seed);
         play_round(setup, round);
     }

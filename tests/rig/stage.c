@@ -10,15 +10,28 @@
 
 #define NOTICE_MAX 512
 
-struct larder *stage_begin(uint64_t seed, const char *policy)
+static struct larder *begin(uint64_t seed, const struct larder_options *options)
 {
     struct larder *cache;
 
     world_begin(seed << 32);
     unlink(cache_path("test"));
-    OK(larder_open("test", &(struct larder_options){STAGE_OPTIONS, .policy = policy}, &cache));
+    OK(larder_open("test", options, &cache));
     residents_start(cache, 0);
     return cache;
+}
+
+struct larder *stage_begin(uint64_t seed, const char *policy)
+{
+    return begin(seed, &(struct larder_options){STAGE_OPTIONS, .policy = policy});
+}
+
+struct larder *stage_begin_without_events(uint64_t seed, const char *policy)
+{
+    struct larder_options options = {STAGE_OPTIONS, .policy = policy};
+
+    options.events_size = 0;
+    return begin(seed, &options);
 }
 
 void stage_crowd_bucket(struct larder *cache)
