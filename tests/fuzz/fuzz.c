@@ -13,6 +13,10 @@
 #include "base/random.h"
 #include "fuzz/image.h"
 
+#undef fail /* Check and the library each have one. */
+
+#include "api/handle.h"
+
 #define STEPS_MAX 24
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -176,7 +180,10 @@ static void replace(struct larder *old, bool by_removing)
         larder_set(cache, S("new"), S("value"), 0))
         goto failed;
     *world.now += 2 * SECOND;
-    if (old && larder_exists(old, S("new")))
+
+    /* The replacement of a followed cache is followed too, and misses until its link is up. */
+    enum larder_status wanted = arena_gate(cache->arena) & GATE_LAPSED ? LARDER_MISS : LARDER_OK;
+    if (old && (larder_exists(old, S("new")) != wanted || info_of(old).id != info_of(cache).id))
         goto failed;
     larder_close(cache);
     return;

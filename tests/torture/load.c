@@ -5,13 +5,17 @@
 #define VALUE_MAX (24 * KIB)
 #define DIGIT_BITS 10
 
-/* The last cache may evict any key, so the ledgers do not cover it. */
+#define KEYS_THAT_FIT 150
+#define TINY_FIRST 2000000 /* The keys from this one on have tiny values. */
+#define TINY_KEYS 30000
+#define TINY_BURST 8
+
+volatile bool *load_is_tiny;
+
 static const struct {
     const char *policy;
     uint64_t keys;
-} kinds[CACHES] = {{"noeviction", 150}, {"volatile-lru", 4000}, {"adaptive", 4000}};
-
-#define KEPT (CACHES - 1)
+} kinds[CACHES] = {{"noeviction", KEYS_THAT_FIT}, {"volatile-lru", 4000}, {"adaptive", 4000}};
 
 void load_open(struct larder *caches[CACHES])
 {
@@ -26,6 +30,8 @@ static size_t length_of(uint64_t key, uint64_t version)
 {
     uint64_t dice = draw(&(uint64_t){key ^ version << 20});
 
+    if (key >= TINY_FIRST)
+        return sizeof version + dice % 8;
     return sizeof version + (dice >> 8) % (dice % 16 ? 1000 : VALUE_MAX - sizeof version);
 }
 
@@ -132,6 +138,21 @@ static int64_t digit_after(uint64_t increments)
     return (int64_t)(increments % (1 << DIGIT_BITS));
 }
 
+/* Each of these freezes the counter's cell, and writes its value to a new record. */
+static void rewrite_digits(struct larder *cache, bool may_have_ttl, uint64_t *seed)
+{
+    uint64_t choice = draw(seed) % 3;
+    struct larder_item item;
+    char text[32];
+
+    if (choice == 0 && may_have_ttl)
+        OK(larder_touch(cache, S("digits"), 3600000 + draw(seed) % 3600000));
+    else if (choice == 1)
+        OK(larder_read_token(cache, S("digits"), text, sizeof text, &item));
+    else
+        OK(larder_append(cache, S("digits"), "", 0, NULL));
+}
+
 static uint64_t add_to_field(struct larder *cache, unsigned worker, int64_t delta)
 {
     int64_t sum;
@@ -191,6 +212,8 @@ void load_step(struct larder *const *caches, unsigned worker, volatile struct le
         REQUIRE((int64_t)add_to_digit(cache, worker, next - digit_after(ledger->increments[i])) ==
                 next);
         ledger->increments[i]++;
+        if (draw(seed) % 8 == 0)
+            rewrite_digits(cache, strcmp(kinds[i].policy, "noeviction") == 0, seed);
     } else if (i < KEPT && choice == 1) {
         REQUIRE(get(larder_read, cache, own_key(worker), &(struct larder_item){0}) ==
                 ledger->versions[i]);
@@ -200,6 +223,9 @@ void load_step(struct larder *const *caches, unsigned worker, volatile struct le
         REQUIRE(add_to_field(cache, worker, 1) == ledger->field[i] + 1);
         ledger->field[i]++;
         reshape_hash(cache, seed);
+    } else if (*load_is_tiny && kinds[i].keys > KEYS_THAT_FIT) {
+        for (unsigned burst = 0; burst < TINY_BURST; burst++)
+            use_shared_key(cache, TINY_FIRST + draw(seed) % TINY_KEYS, seed);
     } else {
         use_shared_key(cache, draw(seed) % (draw(seed) % 4 ? kinds[i].keys : 8), seed);
     }

@@ -4,7 +4,7 @@
 
 FAULTS ?= 100000
 
-$(eval $(call check_program,torture))
+$(eval $(call check_program,torture,,-Isrc))
 SUITES += test-torture
 PACKAGES.torture = $(PACKAGES)
 

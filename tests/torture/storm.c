@@ -13,10 +13,13 @@
 #include "support/daemon.h"
 #include "support/workers.h"
 #include "torture/load.h"
+#include "torture/watch.h"
 
 #define FAULTS 3000
 #define FUSE_MAX_NS 1500000
-#define FROZEN_MAX 3   /* The most workers that are left stopped at once. */
+#define OVERTIME                                                                                   \
+    20000            /* The most faults that it goes on for, until an index has grown and shrunk. */
+#define FROZEN_MAX 3 /* The most workers that are left stopped at once. */
 #define FREEZE_MAX 200 /* The most faults of other workers that one stays stopped for. */
 
 static struct larder *caches[CACHES];
@@ -170,15 +173,19 @@ TEST(random_kills_and_stops_hurt_no_one)
     double least = 100;
 
     ledgers = shared_memory(WORKERS * sizeof *ledgers);
+    load_is_tiny = shared_memory(sizeof *load_is_tiny);
     storm.seed = now_ms();
     load_open(caches);
     for (unsigned i = 0; i < CACHES; i++)
         capacity[i] = capacity_of(caches[i]);
+    watch_begin(caches);
 
     for (unsigned number = 0; number < WORKERS; number++)
         start_worker(number);
-    for (uint64_t faults = 1; faults <= wanted; faults++) {
+    for (uint64_t faults = 1; faults <= wanted || !watch_has_seen_all(); faults++) {
+        ck_assert_msg(faults <= wanted + OVERTIME, "the indexes or the scans have stalled");
         await_fault();
+        watch_step(caches);
         thaw_those_due(faults);
         assert_progress(faults);
         if (faults % 100 == 0)
@@ -203,6 +210,7 @@ TEST(random_kills_and_stops_hurt_no_one)
     printf("%" PRIu64 " kills and %" PRIu64 " stops in %" PRIu64 " operations; %" PRIu64
            " writes recovered; %.1f%% of the capacity left\n",
            storm.kills, storm.stops, operations, recoveries, least);
+    watch_report();
     ck_assert_uint_gt(recoveries, 0);
     ck_assert_double_ge(least, 97);
 }
