@@ -29,6 +29,26 @@ uint64_t pin_then_load(struct lane *lane)
     return shared_load(&lane->beat);
 }
 
+bool page_then_shape(const struct arena *arena, uint64_t shape)
+{
+    return shape_holds(arena, shape);
+}
+
+bool pin_page_then_shape(const struct arena *arena, struct lane *lane, const struct place *place)
+{
+    return place_pin(arena, lane, place);
+}
+
+int64_t read_cell(const uint64_t *cell)
+{
+    return cell_read(cell);
+}
+
+int64_t freeze_cell(uint64_t *cell)
+{
+    return cell_freeze(cell);
+}
+
 bool validate(const struct arena *arena, const struct snapshot *snapshot)
 {
     return snapshot_intact(arena, snapshot);

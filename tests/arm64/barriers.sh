@@ -4,6 +4,7 @@ set -euo pipefail
 
 probes=$1/tests/arm64/barriers.o
 segment=$1/src/log/segment.o
+pool=$1/src/log/pool.o
 
 # Prints each instruction of a function as its address and its name.
 instructions() {
@@ -16,14 +17,14 @@ names() {
     instructions "$@" | awk '{ printf "%s ", $2 }'
 }
 
-# Prints the barriers that came from inlined steps of store/snapshot.h, each as STEP:INSTRUCTION.
+# Prints the barriers that came from inlined steps of a read, each as STEP:INSTRUCTION.
 # A long function has other barriers too, which must not be mistaken for these.
 steps() {
     local address name
     printf '%s: ' "$2"
     instructions "$@" | grep -E ' (ldar|dmb)$' | while read -r address name; do
         aarch64-linux-gnu-addr2line --functions --inlines --exe="$1" "$address" |
-            awk -v name="$name" '/^snapshot_/ && !seen++ { printf "%s:%s ", $1, name }'
+            awk -v name="$name" '/^(snapshot_|plain_load$)/ && !seen++ { printf "%s:%s ", $1, name }'
     done
 }
 
@@ -41,12 +42,22 @@ expect "$(names "$probes" release)" 'stlr'
 expect "$(names "$probes" cas_then_load)" 'bl .*dmb'
 expect "$(names "$probes" add_then_load)" 'bl .*dmb'
 expect "$(names "$probes" pin_then_load)" 'bl .*dmb'
+expect "$(names "$probes" page_then_shape)" 'dmb .*ldar'
+expect "$(names "$probes" pin_page_then_shape)" 'bl .*dmb'
+expect "$(names "$probes" pin_page_then_shape)" 'ldar'
+expect "$(names "$probes" read_cell)" 'ldar'
+expect "$(names "$probes" freeze_cell)" 'bl .*dmb'
 
-load='snapshot_load_slot:ldar .*snapshot_load_version:ldar snapshot_load_version:ldar'
+# The slot; the version and the slot again; the index's shape.
+load='snapshot_load_version:ldar snapshot_load_version:ldar'
 check='snapshot_check_version:dmb snapshot_check_version:ldar'
-expect "$(steps "$probes" load_slot)" "$load"
+expect "$(steps "$probes" load_slot)" "^load_slot: snapshot_load:ldar .*$load snapshot_load:ldar"
 expect "$(steps "$probes" validate)" "$check"
-expect "$(steps "$probes" quick_get)" "$load .*$check"
+expect "$(steps "$probes" quick_get)" "plain_load:ldar .*$load .*$check"
 
 # A fence before the pins are read, another after the version rises, and a release of the state.
-expect "$(names "$segment" segment_free)" 'dmb .*blr? .*blr? dmb .*stlr'
+expect "$(names "$segment" segment_free)" 'dmb .*blr? .*blr? dmb'
+expect "$(names "$pool" pool_release)" 'stlr'
+
+# The old page is read before the new one.
+expect "$(names "$1/src/index/probe.o" probe_advance)" 'dmb .*dmb'

@@ -28,4 +28,5 @@ test-arm64: | $(ARM64)/sysroot/usr
 	tests/arm64/barriers.sh $(ARM64)/obj
 	SEEDS=1 $(ARM64_RUN)/orders
 	CK_RUN_CASE=traps $(ARM64_RUN)/faults
+	CK_RUN_CASE=upkeep $(ARM64_RUN)/faults
 	CK_RUN_CASE=storm FAULTS=200 $(ARM64_RUN)/torture

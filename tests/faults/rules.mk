@@ -11,3 +11,4 @@ CHECKS += test-traps
 test-traps: $(BUILD)/tests/faults
 	CK_RUN_CASE=traps $<
 	CK_RUN_CASE=trees $<
+	CK_RUN_CASE=upkeep $<

@@ -126,7 +126,7 @@ const struct scenario scenarios[] = {
     {"set_big slice", .when = "lap"},
     {"plan_growth migrate settle_few crowd_bucket set_plain", .when = "evict_key", "adaptive",
      .meanwhile = "reindex", .no_events = true, .minor_points = true},
-    {"set_big slice@lane_release", .when = "attach"},
+    {"set_big slice@clean_gain", .when = "attach"},
 
     /* A migration's own steps */
     {"set", .when = "plan_growth approach"},
@@ -156,13 +156,6 @@ const struct scenario scenarios[] = {
     {"plan_growth approach drain_page@page_release", .when = "attach"},
     {"settle_few plan_shrinking approach", .when = "scan"},
 
-    /* Calls whose page is given up and reused meanwhile */
-    {"crowd_bucket", .when = "add", .meanwhile = "reindex"},
-    {"set_big", .when = "get", "adaptive", .meanwhile = "reindex"},
-    {"incr incr", .when = "del", .meanwhile = "reindex"},
-    {"set_brief tick", .when = "get_without_lane", .meanwhile = "reindex"},
-    {"settle_few", .when = "scan", .meanwhile = "reindex"},
-
     /* Recovery, and the sweep */
     {"set set@log_credit", .when = "attach"},
     {"set@log_epoch", .when = "attach"},
@@ -181,7 +174,7 @@ const struct scenario scenarios[] = {
     {"grow set_big", .when = "shrink"},
     {"grow flood", .when = "shrink", "adaptive"},
     {"grow crowd", .when = "shrink", "adaptive"},
-    {"grow set_big settle_late", .when = "shrink"},
+    {"grow hide_early reindex churn set_big show_early", .when = "shrink"},
     {"grow@pool_version:9", .when = "pause"},
     {"set", .when = "declare"},
     {"remove", .when = "create", .meanwhile = "create"},

@@ -62,21 +62,26 @@ OPERATION(unload, CHORE)
     return larder_del_prefix(act->cache, S(BALLAST), NULL);
 }
 
-/* Leaves some fillers and the index in the last segments of a grown cache, which a shrink must
- * pack. */
-OPERATION(settle_late, CHORE)
+/* Between these two, all that is written goes to the late segments of a grown cache. */
+static uint32_t hidden;
+
+OPERATION(hide_early, CHORE)
 {
     struct arena *arena = act->cache->arena;
-    uint32_t early = 0;
 
-    while (pool_withdraw(arena, 0, 0, arena->layout.table_block) != NO_SEGMENT)
-        early++;
-    operation_named("reindex")->run(act);
-    fillers_churn(act->cache, 30 * KIB);
-    for (uint32_t segment = arena->layout.first_segment; early > 0; segment++) {
+    for (hidden = 0; pool_withdraw(arena, 0, 0, arena->layout.table_block) != NO_SEGMENT;)
+        hidden++;
+    return LARDER_OK;
+}
+
+OPERATION(show_early, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+
+    for (uint32_t segment = arena->layout.first_segment; hidden > 0; segment++) {
         if (state_phase(segment_state(arena, segment)) == PHASE_ABSENT) {
             pool_provide(arena, segment);
-            early--;
+            hidden--;
         }
     }
     return LARDER_OK;

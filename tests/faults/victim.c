@@ -79,14 +79,23 @@ static void before_access(const char *point, uintptr_t site)
 
 static void run_word(struct larder *cache, unsigned caller, const char *word)
 {
-    char name[32], point[32], occurrence[8] = "1";
+    static pid_t stopped;
+    char name[32], mark, point[32], occurrence[8] = "1";
+    int parts = sscanf(word, "%31[a-z_]%c%31[a-z_]:%7[0-9]", name, &mark, point, occurrence);
 
-    if (sscanf(word, "%31[a-z_]@%31[a-z_]:%7[0-9]", name, point, occurrence) < 2)
+    if (strcmp(name, "resume") == 0) {
+        if (stopped)
+            victim_resume(stopped);
+        history_death(&trial->history, FORERUNNER);
+    } else if (parts < 3 || mark == ' ') {
         history_call(&trial->history, cache, caller, operation_named(word), 0);
-    else
-        victim_run(cache, FORERUNNER, name,
-                   (struct fault){point, (unsigned)strtoul(occurrence, NULL, 10), SIGKILL},
-                   (struct rival){0});
+    } else {
+        struct fault fault = {point, (unsigned)strtoul(occurrence, NULL, 10),
+                              mark == '!' ? SIGSTOP : SIGKILL, .if_reached = caller == RIVAL};
+        pid_t forerunner = victim_run(cache, FORERUNNER, name, fault, (struct rival){0});
+
+        stopped = mark == '!' ? forerunner : stopped;
+    }
 }
 
 /* Returns the last word. */
@@ -136,6 +145,8 @@ static pid_t start(void)
     REQUIRE(waitid(P_PID, (id_t)victim, &end, WEXITED | WSTOPPED | WNOWAIT) == 0);
     if (end.si_code == CLD_EXITED || end.si_status != plan.fault.signal) {
         worker_wait(victim);
+        if (plan.fault.if_reached)
+            return 0;
         ck_abort_msg("the victim did not reach %s %u", plan.fault.point, plan.fault.occurrence);
     }
     if (plan.fault.signal == SIGKILL)

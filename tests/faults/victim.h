@@ -11,6 +11,7 @@ struct fault {
     const char *point;
     unsigned occurrence;
     int signal;
+    bool if_reached; /* The victim may end first. Its process id is then given as 0. */
 };
 
 /*
@@ -48,7 +49,8 @@ void trial_begin(void);
 
 /*
  * Runs a story on the first key. A story is a list of operations' names, separated by spaces.
- * "set@index_claim:2" is a set by a process that is killed at its second index_claim.
+ * "set@index_claim:2" is a set by a process that is killed at its second index_claim. With "!" for
+ * "@" it is stopped instead, until the word "resume". In a rival's story, it need not get there.
  */
 void story_run(struct larder *cache, unsigned caller, const char *story);
 

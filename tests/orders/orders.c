@@ -6,6 +6,7 @@
 
 #include "api/handle.h"
 #include "orders/scheduler.h"
+#include "rig/decoys.h"
 #include "rig/fillers.h"
 #include "rig/history.h"
 #include "rig/indexing.h"
@@ -90,16 +91,31 @@ static void die(unsigned actor)
     history_death(&history, actor);
 }
 
+static bool a_lane_is_free(void)
+{
+    struct lane *lane = lane_try(handles[OBSERVER]->arena);
+
+    if (lane)
+        lane_release(lane);
+    return lane;
+}
+
 /* Reuses every segment while the actors are paused, if they have left a lane free. */
 static void turn_over(void)
 {
     struct larder *cache = handles[OBSERVER];
-    struct lane *lane = lane_try(cache->arena);
 
-    if (!lane)
+    if (a_lane_is_free())
+        fillers_churn(cache, 3 * log_segments(cache->arena) * segment_bytes(cache->arena) / 2);
+}
+
+/* Migrates while the actors are paused, and leaves decoys in the pages that they were using. */
+static void betray(void)
+{
+    if (!a_lane_is_free())
         return;
-    lane_release(lane);
-    fillers_churn(cache, 3 * log_segments(cache->arena) * segment_bytes(cache->arena) / 2);
+    decoys_note(handles[OBSERVER]);
+    history_call(&history, handles[OBSERVER], OBSERVER, operation_named("betray"), 0);
 }
 
 static const struct operation *draw_operation(const struct setup *setup, unsigned family,
@@ -183,7 +199,10 @@ static void play_round(const struct setup *setup, unsigned round)
     struct play play = {.actors = 2 + (unsigned)world_below(2), .act = act};
     play.die = world_below(5) ? NULL : die;
     play.interlude = setup->segments && setup->segments <= 24 ? turn_over : NULL;
+    if (setup->migrates && (!play.interlude || world_below(3)))
+        play.interlude = betray;
     scheduler_run(&play);
+    decoys_collect(handles[OBSERVER]);
 
     for (unsigned key = 0; key < KEYS; key++)
         history_call(&history, handles[OBSERVER], OBSERVER, operation_named("observe"), key);

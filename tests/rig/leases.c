@@ -66,6 +66,24 @@ OPERATION(step_nested, LEASES | CHAINED)
     return step(act, &(struct larder_fetch_state){.outer = &outer}, LONG_MS);
 }
 
+/* It judges a value by its last byte, which an increment changes in place. */
+OPERATION(step_unless_even, COUNTERS | CHAINED)
+{
+    const struct larder_lease_options options = {.lease_ms = LONG_MS};
+    struct larder_fetch_state state = {.cooperative = true};
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status;
+
+    while ((status = larder_fetch_step(SUBJECT, value, sizeof value, &options, &state, &item)) ==
+               LARDER_OK &&
+           item.length && value[item.length - 1] % 2)
+        larder_fetch_reject(&state);
+    if (status == LARDER_MISS)
+        *act->token = item.token;
+    return saw_item(act, status, &item, value);
+}
+
 /* A caller keeps only a token between operations, so this rebuilds its fetch state. */
 static struct larder_fetch_state computing(const struct act *act)
 {

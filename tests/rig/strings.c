@@ -70,6 +70,18 @@ OPERATION(add, STRINGS | LEASES)
     return put(act, SMALL, LARDER_IF_ABSENT, 0);
 }
 
+OPERATION(add_plain, STRINGS)
+{
+    return larder_add(SUBJECT, &act->number, sizeof act->number, 0);
+}
+
+/* A note keeps it off the fast path. */
+OPERATION(add_noted, 0)
+{
+    return larder_put(SUBJECT, "", 0,
+                      &(struct larder_put_options){LARDER_IF_ABSENT, .note = act->number});
+}
+
 OPERATION(add_big, STRINGS)
 {
     return put(act, BIG, LARDER_IF_ABSENT, 0);

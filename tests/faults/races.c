@@ -1,0 +1,160 @@
+/*
+ * One call, with a rival's whole story just before one of its accesses. Each access gets its turn,
+ * apart from the later rounds of a loop.
+ */
+#include "api/handle.h"
+#include "faults/victim.h"
+#include "rig/decoys.h"
+#include "rig/indexing.h"
+#include "rig/residents.h"
+#include "rig/stage.h"
+
+#define SITES 4093
+#define ROUNDS_TRIED 3      /* After so many, only the rounds whose numbers are powers of 2. */
+#define ACCESSES_MAX 500000 /* Only a livelock gets there. */
+
+#define REUSE "note_pages betray"
+#define DRAINING "plan_growth approach"
+#define HALF_MOVED DRAINING " drain_bucket@move_commit"
+
+static const struct race {
+    const char *given, *call, *rival;
+    const char *finally;
+    const char *policy; /* NULL is noeviction. */
+} races[] = {
+    /* Readers */
+    {"note_pages set_plain", "get", .rival = "betray"},
+    {"note_pages set_plain", "exists", .rival = "betray"},
+    {"set_plain note_pages set_plain", "get", .rival = "betray"},
+    {"set_plain note_pages del", "exists", .rival = "betray"},
+    {"set_plain " DRAINING, "get", .rival = "drain_bucket"},
+    {"set_big " DRAINING, "get", .rival = "migrate"},
+    {"set_plain " HALF_MOVED, "get", .rival = "set_plain"},
+    {"set_plain", "get", REUSE, .policy = "allkeys-lfu"},
+    {"note_pages settle_few", "scan", .rival = "betray"},
+    {"settle_few plan_shrinking approach", "scan", .rival = "drain_page"},
+
+    /* Marking an item expired */
+    {"set_brief tick", "get_as_guest", .rival = REUSE},
+    {"set_brief tick", "get_without_lane", .rival = REUSE},
+    {"set_brief tick", "get_without_lane", .rival = "reindex reindex"},
+    {"set_brief touch!index_change tick", "get_without_lane", "reindex", .finally = "resume"},
+    {"set_brief tick " DRAINING, "get_without_lane", .rival = "drain_bucket@move_commit"},
+    {"set_brief tick " HALF_MOVED, "get_without_lane", .rival = REUSE},
+
+    /* Changing a slot */
+    {"set_plain", "set_plain", .rival = REUSE},
+    {"set_plain note_pages set_plain", "set_plain", .rival = "betray"},
+    {"incr incr note_pages set_plain", "incr", .rival = "betray"},
+    {"crowd_bucket set", "del", .rival = REUSE},
+    {"set_plain note_pages set_plain", "take", .rival = "betray"},
+    {"set_plain " DRAINING, "del", .rival = "drain_bucket@move_clear"},
+    {"set_plain " HALF_MOVED, "del", .rival = REUSE},
+    {"plan_growth add_noted!insert_commit approach", "del",
+     .rival = "resume drain_bucket@move_clear"},
+
+    /* Inserting */
+    {"set del", "add_plain", .rival = REUSE},
+    {"", "add_noted", .rival = REUSE},
+    {"", "add_big", .rival = "reindex"},
+    {"set del", "add_plain", .rival = "clear add_plain"},
+    {"crowd_bucket", "add_plain", .rival = "add_noted"},
+    {"", "add_noted", "add_noted!insert_commit", .finally = "resume"},
+    {"plan_growth set del", "add_plain", .rival = "approach add_noted"},
+    {"plan_growth add_noted@insert_commit approach", "add_noted", .rival = REUSE},
+
+    /* Moving a key */
+    {"set_plain " DRAINING, "drain_bucket", .rival = "set_plain"},
+    {"set_plain " DRAINING, "drain_bucket", .rival = "del add_plain"},
+    {"set_plain " DRAINING, "drain_bucket", .rival = REUSE},
+    {"set_plain " DRAINING, "drain_bucket", .rival = "drain_page@move_clear"},
+    {"set_plain " HALF_MOVED, "drain_page", .rival = REUSE},
+
+    /* Planning, installing and advancing */
+    {"set_plain", "plan_change", .rival = "plan_growth approach drain_page"},
+    {"set_plain plan_growth", "drain_bucket", .rival = REUSE},
+    {"set_plain plan_growth", "drain_bucket", .rival = "migrate plan_change approach drain_page"},
+    {"set_plain plan_growth", "drain_bucket", .rival = "reindex reindex"},
+
+    /* Cleaning */
+    {"note_pages set_plain", "clean_key", .rival = "betray"},
+    {"set_plain", "clean_key", .rival = DRAINING " drain_bucket"},
+    {"plan_growth migrate settle_few", "evict_key", REUSE, .policy = "adaptive"},
+    {"set_plain", "evict_key", REUSE, .policy = "adaptive"},
+    {"set_big slice", "clean_key", .rival = "clear set"},
+    {"set_huge del@index_change:2 attach set_big", "sweep", .rival = "set_big clean_key"},
+
+    /* Cells */
+    {"incr incr", "incr", .rival = "incr"},
+    {"incr incr", "incr", .rival = "touch_brief"},
+    {"incr incr slice_elsewhere", "incr", .rival = "clean_key@index_change"},
+    {"incr incr", "incr_far", .rival = "incr"},
+    {"incr incr", "touch_brief", .rival = "incr"},
+    {"incr incr", "append_digit", .rival = "incr"},
+    {"incr incr", "take", .rival = "incr"},
+    {"incr incr", "read_token", .rival = "incr"},
+    {"incr incr", "clean_key", .rival = "incr"},
+    {"incr incr", "step_unless_even", .rival = "check incr"},
+};
+
+static struct turn {
+    struct larder *cache;
+    const struct race *race;
+    unsigned wanted, tried, accesses;
+    unsigned visits[SITES];
+} turn;
+
+static void before_access(const char *point, uintptr_t site)
+{
+    unsigned round = ++turn.visits[site % SITES];
+
+    if (++turn.accesses > ACCESSES_MAX)
+        ck_abort_msg("the call makes no progress");
+    if ((round > ROUNDS_TRIED && round & (round - 1)) || ++turn.tried != turn.wanted)
+        return;
+    stage_announce("given \"%s\", when \"%s\" meets \"%s\" at %s, in turn %u", turn.race->given,
+                   turn.race->call, turn.race->rival, point, turn.wanted);
+    world.before = NULL;
+    story_run(turn.cache, RIVAL, turn.race->rival);
+    world.before = before_access;
+}
+
+/* Returns false if the call ended before the rival's turn. */
+static bool run(const struct race *race, unsigned wanted)
+{
+    struct larder *cache =
+        stage_begin_without_events(1, race->policy ? race->policy : "noeviction");
+
+    stage_announce("given \"%s\", when \"%s\"", race->given, race->call);
+    OK(larder_set_sampling(cache, false));
+    trial_begin();
+    /* Only the stories drain and clean. */
+    for (unsigned number = 0; number < cache->arena->layout.lanes; number++)
+        lane_at(cache->arena, number)->upkeep.ahead = INT32_MAX;
+    story_run(cache, SURVIVOR, race->given);
+    turn = (struct turn){cache, race, .wanted = wanted};
+    world.before = before_access;
+    story_run(cache, VICTIM, race->call);
+    world.before = NULL;
+    if (turn.tried < wanted)
+        story_run(cache, RIVAL, race->rival);
+    story_run(cache, SURVIVOR, race->finally);
+    decoys_collect(cache);
+    story_run(cache, SURVIVOR, "check observe attach observe");
+    indexing_assert_tidy(cache);
+    story_run(cache, SURVIVOR, "check observe");
+    history_check(&trial->history);
+    residents_verify(cache, !race->policy);
+    larder_close(cache);
+    return turn.tried >= wanted;
+}
+
+TEST_EACH(a_call_is_right_wherever_its_rival_comes, COUNT(races))
+{
+    unsigned wanted = 1;
+
+    while (run(&races[_i], wanted))
+        wanted++;
+    ck_assert_uint_gt(wanted, 5);
+    stage_end();
+}
