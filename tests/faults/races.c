@@ -2,8 +2,13 @@
  * One call, with a rival's whole story just before one of its accesses. Each access gets its turn,
  * apart from the later rounds of a loop.
  */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "api/handle.h"
-#include "faults/victim.h"
+#include "faults/scene.h"
+#include "reclaim/recover.h"
 #include "rig/decoys.h"
 #include "rig/indexing.h"
 #include "rig/residents.h"
@@ -119,18 +124,25 @@ static void before_access(const char *point, uintptr_t site)
     world.before = before_access;
 }
 
-/* Returns false if the call ended before the rival's turn. */
-static bool run(const struct race *race, unsigned wanted)
+static void set_scene(const struct race *race)
 {
     struct larder *cache =
         stage_begin_without_events(1, race->policy ? race->policy : "noeviction");
 
-    stage_announce("given \"%s\", when \"%s\"", race->given, race->call);
     OK(larder_set_sampling(cache, false));
     trial_begin();
     /* Only the stories drain and clean. */
     for (unsigned number = 0; number < cache->arena->layout.lanes; number++)
         lane_at(cache->arena, number)->upkeep.ahead = INT32_MAX;
+    scene_save(cache);
+}
+
+/* Returns false if the call ended before the rival's turn. */
+static bool run(const struct race *race, unsigned wanted)
+{
+    struct larder *cache = scene_restore();
+
+    stage_announce("given \"%s\", when \"%s\"", race->given, race->call);
     story_run(cache, SURVIVOR, race->given);
     turn = (struct turn){cache, race, .wanted = wanted};
     world.before = before_access;
@@ -140,19 +152,31 @@ static bool run(const struct race *race, unsigned wanted)
         story_run(cache, RIVAL, race->rival);
     story_run(cache, SURVIVOR, race->finally);
     decoys_collect(cache);
-    story_run(cache, SURVIVOR, "check observe attach observe");
+    story_run(cache, SURVIVOR, "check observe");
+    recover_all(cache->arena);
     indexing_assert_tidy(cache);
     story_run(cache, SURVIVOR, "check observe");
     history_check(&trial->history);
     residents_verify(cache, !race->policy);
-    larder_close(cache);
     return turn.tried >= wanted;
+}
+
+static bool asked_for(const struct race *race)
+{
+    const char *pattern = getenv("RACE");
+    char title[256];
+
+    snprintf(title, sizeof title, "%s / %s / %s", race->given, race->call, race->rival);
+    return !pattern || fnmatch(pattern, title, FNM_EXTMATCH) == 0;
 }
 
 TEST_EACH(a_call_is_right_wherever_its_rival_comes, COUNT(races))
 {
     unsigned wanted = 1;
 
+    if (!asked_for(&races[_i]))
+        return;
+    set_scene(&races[_i]);
     while (run(&races[_i], wanted))
         wanted++;
     ck_assert_uint_gt(wanted, 5);

@@ -1,5 +1,6 @@
 # Fault injection. DEPTH=n interrupts each point at n of its occurrences, and
 # SCENARIO='GIVEN / WHEN' runs the rows of scenarios.c that match, with the shell's wildcards.
+# RACE='GIVEN / CALL / RIVAL' does the same for those of races.c.
 
 include tests/rig/rig.mk
 

@@ -180,7 +180,7 @@ static struct larder *open_declaring(struct larder_options options)
 }
 
 /* Acts as a worker after a reload, whose writes lower the size. */
-OPERATION(lower_by_slices, CHORE | LOSSY)
+OPERATION(lower_by_slices, CHORE | LOSSY | CHANGES_FILES)
 {
     const uint64_t size = 2 * MIB - 64 * KIB;
     struct larder *cache =
@@ -193,7 +193,7 @@ OPERATION(lower_by_slices, CHORE | LOSSY)
     return LARDER_OK;
 }
 
-OPERATION(override_pending, CHORE)
+OPERATION(override_pending, CHORE | CHANGES_FILES)
 {
     struct larder *larger = open_declaring((struct larder_options){.size = MIB + 64 * KIB});
     struct larder *smaller = open_declaring((struct larder_options){.size = MIB + 32 * KIB});

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "faults/scenarios.h"
+#include "faults/scene.h"
 #include "rig/fillers.h"
 #include "rig/indexing.h"
 #include "rig/residents.h"
@@ -49,6 +50,8 @@ static bool is_interrupted(const struct scenario *scenario, const char *point)
 struct capacity {
     uint64_t size, fits;
 };
+
+static bool scene_is_saved;
 
 static struct larder *set_scene(const struct scenario *scenario)
 {
@@ -127,7 +130,8 @@ static struct capacity conclude(struct larder *cache, const struct scenario *sce
     capacity.fits += held * PROBE_SLACK;
     OK(larder_clear(cache)); /* So that a migration has space to finish. */
     indexing_assert_tidy(cache);
-    larder_close(cache);
+    if (!scene_is_saved)
+        larder_close(cache);
     return capacity;
 }
 
@@ -159,7 +163,7 @@ static void try(const struct scenario *scenario, struct fault fault,
     stage_announce("given \"%s\", when \"%s\" gets %s at %s %u", scenario->given, scenario->when,
                    fault.signal == SIGKILL ? "SIGKILL" : "SIGSTOP", fault.point, fault.occurrence);
 
-    struct larder *cache = set_scene(scenario);
+    struct larder *cache = scene_is_saved ? scene_restore() : set_scene(scenario);
     pid_t victim = victim_run(cache, VICTIM, scenario->when, fault, scenario->rival);
     assert_sound(cache);
     if (fault.signal == SIGSTOP)
@@ -222,6 +226,9 @@ TEST_EACH(a_process_killed_or_stopped_anywhere_hurts_no_one, count_asked_for())
     expected[true] = rehearse(scenario, true);
 
     struct census census = trial->census;
+    scene_is_saved = !history_has(&trial->history, CHANGES_FILES);
+    if (scene_is_saved)
+        scene_save(set_scene(scenario));
     for (const struct visit *at = census.visits; at < census.visits + census.count; at++) {
         unsigned tries = at->point == READING ? depth * READS_PER_DEPTH : depth;
 

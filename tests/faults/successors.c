@@ -17,7 +17,7 @@ static struct larder *open_spare(uint64_t events_size)
     return cache;
 }
 
-OPERATION(stock_spare, CHORE)
+OPERATION(stock_spare, CHORE | CHANGES_FILES)
 {
     struct larder *cache = open_spare(0);
 
@@ -28,7 +28,7 @@ OPERATION(stock_spare, CHORE)
 }
 
 /* Only a rebuild can give it an event ring. */
-OPERATION(rebuild_spare, CHORE)
+OPERATION(rebuild_spare, CHORE | CHANGES_FILES)
 {
     larder_close(open_spare(16 * KIB));
     return LARDER_OK;
@@ -42,7 +42,7 @@ static void write_and_close(struct larder *cache)
 }
 
 /* It waits for a stopped rebuilder, and then uses the old file. */
-OPERATION(write_spare, CHORE)
+OPERATION(write_spare, CHORE | CHANGES_FILES)
 {
     write_and_close(open_spare(0));
     return LARDER_OK;
@@ -52,7 +52,7 @@ OPERATION(write_spare, CHORE)
  * As write_spare, by a process that cannot remove the rebuilder's draft file, as in a sticky
  * folder. Here the cause is a lack of file descriptors.
  */
-OPERATION(write_spare_blindly, CHORE)
+OPERATION(write_spare_blindly, CHORE | CHANGES_FILES)
 {
     struct rlimit limit, tight;
     struct larder *cache;
@@ -72,7 +72,7 @@ OPERATION(write_spare_blindly, CHORE)
 }
 
 /* Runs after write_spare or write_spare_blindly. */
-OPERATION(verify_spare, CHORE)
+OPERATION(verify_spare, CHORE | CHANGES_FILES)
 {
     struct larder *cache = open_spare(0);
 

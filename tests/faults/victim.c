@@ -16,6 +16,7 @@ static struct plan {
     const char *story;
     unsigned caller;
     struct fault fault;
+    bool may_end; /* Before the fault strikes. */
     struct rival rival;
     struct census *census;
 } plan;
@@ -77,6 +78,8 @@ static void before_access(const char *point, uintptr_t site)
     }
 }
 
+static pid_t start(void);
+
 static void run_word(struct larder *cache, unsigned caller, const char *word)
 {
     static pid_t stopped;
@@ -90,11 +93,16 @@ static void run_word(struct larder *cache, unsigned caller, const char *word)
     } else if (parts < 3 || mark == ' ') {
         history_call(&trial->history, cache, caller, operation_named(word), 0);
     } else {
-        struct fault fault = {point, (unsigned)strtoul(occurrence, NULL, 10),
-                              mark == '!' ? SIGSTOP : SIGKILL, .if_reached = caller == RIVAL};
-        pid_t forerunner = victim_run(cache, FORERUNNER, name, fault, (struct rival){0});
+        int signal = mark == '!' ? SIGSTOP : SIGKILL;
 
-        stopped = mark == '!' ? forerunner : stopped;
+        plan = (struct plan){cache, .story = name, .caller = FORERUNNER, .may_end = caller == RIVAL,
+                             .fault = {point, (unsigned)strtoul(occurrence, NULL, 10), signal}};
+
+        pid_t forerunner = start();
+        if (signal == SIGSTOP)
+            stopped = forerunner;
+        else
+            history_death(&trial->history, FORERUNNER);
     }
 }
 
@@ -145,7 +153,7 @@ static pid_t start(void)
     REQUIRE(waitid(P_PID, (id_t)victim, &end, WEXITED | WSTOPPED | WNOWAIT) == 0);
     if (end.si_code == CLD_EXITED || end.si_status != plan.fault.signal) {
         worker_wait(victim);
-        if (plan.fault.if_reached)
+        if (plan.may_end)
             return 0;
         ck_abort_msg("the victim did not reach %s %u", plan.fault.point, plan.fault.occurrence);
     }

@@ -11,7 +11,6 @@ struct fault {
     const char *point;
     unsigned occurrence;
     int signal;
-    bool if_reached; /* The victim may end first. Its process id is then given as 0. */
 };
 
 /*

@@ -38,12 +38,12 @@ OPERATION(switch_policy, CHORE | LOSSY)
     return larder_set_policy(act->cache, larder_policy_name(act->number % 5));
 }
 
-OPERATION(grow, CHORE | REFUSABLE)
+OPERATION(grow, CHORE | REFUSABLE | CHANGES_FILES)
 {
     return larder_resize(act->cache, 2 * MIB);
 }
 
-OPERATION(shrink, CHORE | REFUSABLE | LOSSY)
+OPERATION(shrink, CHORE | REFUSABLE | LOSSY | CHANGES_FILES)
 {
     return larder_resize(act->cache, MIB);
 }
@@ -65,23 +65,23 @@ static enum larder_status open_with(struct larder_options options)
     return status;
 }
 
-OPERATION(declare, CHORE | LOSSY)
+OPERATION(declare, CHORE | LOSSY | CHANGES_FILES)
 {
     return open_with((struct larder_options){
         .size = 5 * MIB / 4, .policy = "clock", .compress_above = 500, .mode = 0640});
 }
 
-OPERATION(create, CHORE | LOSSY)
+OPERATION(create, CHORE | LOSSY | CHANGES_FILES)
 {
     return open_with((struct larder_options){STAGE_OPTIONS});
 }
 
-OPERATION(recreate, CHORE | LOSSY)
+OPERATION(recreate, CHORE | LOSSY | CHANGES_FILES)
 {
     return open_with((struct larder_options){STAGE_OPTIONS, .creation = LARDER_CREATE_REPLACE});
 }
 
-OPERATION(remove, CHORE | LOSSY)
+OPERATION(remove, CHORE | LOSSY | CHANGES_FILES)
 {
     return larder_remove("test");
 }

@@ -27,11 +27,12 @@ enum trait {
     ZSETS = 1 << 6,
     FAMILIES = (1 << 7) - 1,
 
-    CHAINED = 1 << 20, /* It can tell if the cleaner has dropped a lease that nobody held. */
-    FOLLOWER = 1 << 7, /* Only one caller may run these. */
-    CHORE = 1 << 8,    /* It changes no key, and must succeed. */
-    LOSSY = 1 << 9,    /* Any key may vanish while it runs, or soon after. */
-    WIPES = 1 << 10,   /* It removes the fillers. */
+    CHANGES_FILES = 1 << 14, /* It may make, remove or resize one. */
+    CHAINED = 1 << 20,       /* It can tell if the cleaner has dropped a lease that nobody held. */
+    FOLLOWER = 1 << 7,       /* Only one caller may run these. */
+    CHORE = 1 << 8,          /* It changes no key, and must succeed. */
+    LOSSY = 1 << 9,          /* Any key may vanish while it runs, or soon after. */
+    WIPES = 1 << 10,         /* It removes the fillers. */
     READS_CLOCK =
         1 << 11,        /* It reads the clock before it takes effect, so no tick may overlap it. */
     TICKS = 1 << 12,    /* It moves the clock. */
