@@ -18,7 +18,8 @@
 #define ROUNDS_TRIED 3      /* After so many, only the rounds whose numbers are powers of 2. */
 #define ACCESSES_MAX 500000 /* Only a livelock gets there. */
 
-#define REUSE "note_pages betray"
+/* Attaching recovers the dead, whose pins would keep the pages. */
+#define REUSE "note_pages attach betray"
 #define DRAINING "plan_growth approach"
 #define HALF_MOVED DRAINING " drain_bucket@move_commit"
 
@@ -49,8 +50,11 @@ static const struct race {
 
     /* Changing a slot */
     {"set_plain", "set_plain", .rival = REUSE},
+    {"set_plain unpin", "set_plain", .rival = REUSE},
     {"set_plain note_pages set_plain", "set_plain", .rival = "betray"},
-    {"incr incr note_pages set_plain", "incr", .rival = "betray"},
+    {"incr incr note_pages set_plain unpin", "incr", .rival = "betray"},
+    {"incr incr incr", "incr", REUSE, .policy = "allkeys-lfu"},
+    {"incr incr note_pages incr set_plain betray", "incr", .rival = "incr"},
     {"crowd_bucket set", "del", .rival = REUSE},
     {"set_plain note_pages set_plain", "take", .rival = "betray"},
     {"set_plain " DRAINING, "del", .rival = "drain_bucket@move_clear"},
@@ -59,10 +63,11 @@ static const struct race {
      .rival = "resume drain_bucket@move_clear"},
 
     /* Inserting */
-    {"set del", "add_plain", .rival = REUSE},
+    {"set del unpin", "add_plain", .rival = REUSE},
     {"", "add_noted", .rival = REUSE},
     {"", "add_big", .rival = "reindex"},
-    {"set del", "add_plain", .rival = "clear add_plain"},
+    {"set del", "add_plain", .rival = "add_noted"},
+    {"set del", "add_plain", .rival = "add_noted clear del"},
     {"crowd_bucket", "add_plain", .rival = "add_noted"},
     {"", "add_noted", "add_noted!insert_commit", .finally = "resume"},
     {"plan_growth set del", "add_plain", .rival = "approach add_noted"},
@@ -76,7 +81,7 @@ static const struct race {
     {"set_plain " HALF_MOVED, "drain_page", .rival = REUSE},
 
     /* Planning, installing and advancing */
-    {"set_plain", "plan_change", .rival = "plan_growth approach drain_page"},
+    {"set_plain", "plan_change", .rival = "plan_shrinking"},
     {"set_plain plan_growth", "drain_bucket", .rival = REUSE},
     {"set_plain plan_growth", "drain_bucket", .rival = "migrate plan_change approach drain_page"},
     {"set_plain plan_growth", "drain_bucket", .rival = "reindex reindex"},
@@ -84,7 +89,7 @@ static const struct race {
     /* Cleaning */
     {"note_pages set_plain", "clean_key", .rival = "betray"},
     {"set_plain", "clean_key", .rival = DRAINING " drain_bucket"},
-    {"plan_growth migrate settle_few", "evict_key", REUSE, .policy = "adaptive"},
+    {"plan_growth migrate settle_few set_plain", "evict_key", REUSE, .policy = "adaptive"},
     {"set_plain", "evict_key", REUSE, .policy = "adaptive"},
     {"set_big slice", "clean_key", .rival = "clear set"},
     {"set_huge del@index_change:2 attach set_big", "sweep", .rival = "set_big clean_key"},
@@ -113,6 +118,7 @@ static void before_access(const char *point, uintptr_t site)
 {
     unsigned round = ++turn.visits[site % SITES];
 
+    decoys_verify(turn.cache);
     if (++turn.accesses > ACCESSES_MAX)
         ck_abort_msg("the call makes no progress");
     if ((round > ROUNDS_TRIED && round & (round - 1)) || ++turn.tried != turn.wanted)

@@ -112,6 +112,13 @@ OPERATION(search_victim, CHORE | LOSSY)
     return LARDER_OK;
 }
 
+/* The fast paths leave their pins in the lane, where they would protect its next holder too. */
+OPERATION(unpin, CHORE)
+{
+    lane_unpin_all(lane_at(act->cache->arena, 0));
+    return LARDER_OK;
+}
+
 OPERATION(crowd_bucket, CHORE)
 {
     stage_crowd_bucket(act->cache);

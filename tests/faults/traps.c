@@ -251,6 +251,21 @@ TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
     ck_assert_str_eq(text_of(cache, "count"), "1");
 }
 
+/* A set does not freeze the cell that it replaces, and that segment may be reused before the pin.
+ */
+TEST(an_increment_whose_pin_comes_late_does_not_add_to_the_old_cell)
+{
+    struct larder *cache = given("noeviction", "");
+
+    count_up(cache);
+    count_up(cache);
+
+    pid_t stopped = stop_at(cache, count_up, "lane_pin", 1);
+    OK(larder_set(cache, S("count"), S("10"), 0));
+    victim_resume(stopped);
+    ck_assert_str_eq(text_of(cache, "count"), "11");
+}
+
 TEST(recovery_counts_what_a_dead_writer_replaced)
 {
     struct larder *cache = given("noeviction", "set");

@@ -14,7 +14,7 @@ LAPSES = Test("faults", (("CK_RUN_CASE", "lapses"),))
 FOLLOW = Test("follow", ())
 TREES = Test("faults", (("CK_RUN_CASE", "trees"),))
 # A missing guard may make these spin, so they get less time.
-RACES = Test("faults", (("CK_RUN_CASE", "races"), ("CK_TIMEOUT_MULTIPLIER", "0.03")))
+RACES = Test("faults", (("CK_RUN_CASE", "races"), ("CK_TIMEOUT_MULTIPLIER", "0.02")))
 UPKEEP = Test("faults", (("CK_RUN_CASE", "upkeep"), ("CK_TIMEOUT_MULTIPLIER", "0.03")))
 HOLES = Test("events", (("CK_RUN_CASE", "holes"),))
 # Some of these tests fail by deadlocking, so they get less time.
@@ -102,8 +102,6 @@ MUTANTS = [
            "!arena_holds(arena, slot_location(snapshot->word), RECORD_MIN)) return false; } "
            "while (!snapshot_load_version(snapshot, snapshot_version_word(arena, snapshot), "
            "loaded)); return true;", RACES),
-    Mutant("index: the shape check of a pinned record", "store/snapshot.h",
-           "&& index_shape(arena) == snapshot->place.shape)", ")", RACES),
     Mutant("index: a scan's shape check", "store/scan.c",
            "|| !shape_holds(arena, shape)", "", RACES),
     Mutant("index: a scan's stop at the frontier", "index/pages.c",
@@ -145,9 +143,9 @@ MUTANTS = [
     Mutant("plain: the shape check of a hit", "store/plain.h",
            "index_shape(arena) != snapshot->place.shape", "false", RACES),
     Mutant("plain: loading the slot after a pin", "store/plain_write.h",
-           "shared_acquire(found->place.slot) != found->word", "false", ORDERS),
-    Mutant("plain: the shape check of an increment", "store/plain_write.h",
-           "index_shape(arena) != found->place.shape", "false", RACES),
+           "shared_acquire(found->place.slot) != found->word", "false", TRAPS),
+    Mutant("plain: the shape check after a record's pin", "store/plain_write.h",
+           "return index_shape(arena) == found->place.shape;", "return true;", RACES),
     Mutant("plain: pinning a set's page", "store/plain_write.h",
            "lane_pin(lane, PIN_PAGE, home.segment);", "", RACES),
     Mutant("plain: the shape check after that pin", "store/plain_write.h",
@@ -170,8 +168,6 @@ MUTANTS = [
            "lane_pin(lane, PIN_OLD_PAGE, old->spot.segment);", "", RACES),
     Mutant("move: a helper's pin of the new page", "index/move.c",
            "lane_pin(lane, PIN_PAGE, new.segment);", "", RACES),
-    Mutant("move: a helper's shape check", "index/move.c",
-           "index_shape(arena) == old->shape", "true", RACES),
     Mutant("move: a drainer's help", "index/move.c",
            "help_unpinned(arena, lane, old, word);", ";", RACES),
     Mutant("move: a drainer's pin", "store/migrate.c",

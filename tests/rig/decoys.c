@@ -26,7 +26,7 @@ void decoys_note(struct larder *cache)
     struct arena *arena = cache->arena;
 
     REQUIRE(page_buckets(arena) == PAGE_BUCKETS);
-    count = 0;
+    decoys_collect(cache);
     for (uint32_t segment = arena->layout.first_segment; segment < log_end(arena); segment++) {
         if (state_phase(segment_state(arena, segment)) != PHASE_INDEX)
             continue;
@@ -36,7 +36,8 @@ void decoys_note(struct larder *cache)
         decoy->segment = segment;
         decoy->planted = false;
         memcpy(decoy->copy, bytes_of(arena, segment), sizeof decoy->copy);
-        decoy->copy[0].ghosts = UINT32_MAX; /* So that zeroing an empty page shows too. */
+        /* A claim that a drainer would oust, and an installer would zero. */
+        decoy->copy[0].slot[BUCKET_SLOTS - 1] = slot_at_stage(slot_make(1, 0, 0), STAGE_CLAIM, 0);
     }
 }
 
@@ -65,15 +66,20 @@ void decoys_plant(struct larder *cache)
     lane_release(lane);
 }
 
+void decoys_verify(struct larder *cache)
+{
+    for (const struct decoy *decoy = decoys; decoy < decoys + count; decoy++)
+        if (decoy->planted &&
+            memcmp(bytes_of(cache->arena, decoy->segment), decoy->copy, sizeof decoy->copy) != 0)
+            ck_abort_msg("a page was written to after it had been reused");
+}
+
 void decoys_collect(struct larder *cache)
 {
-    for (const struct decoy *decoy = decoys; decoy < decoys + count; decoy++) {
-        if (!decoy->planted)
-            continue;
-        if (memcmp(bytes_of(cache->arena, decoy->segment), decoy->copy, sizeof decoy->copy) != 0)
-            ck_abort_msg("a page was written to after it had been reused");
-        pool_provide(cache->arena, decoy->segment);
-    }
+    decoys_verify(cache);
+    for (const struct decoy *decoy = decoys; decoy < decoys + count; decoy++)
+        if (decoy->planted)
+            pool_provide(cache->arena, decoy->segment);
     count = 0;
 }
 

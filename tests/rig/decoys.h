@@ -14,7 +14,10 @@ void decoys_note(struct larder *cache);
 /* Takes each of those that is gone and not pinned out of the pool, and puts its copy in it. */
 void decoys_plant(struct larder *cache);
 
-/* Asserts that nothing has written to a decoy, and gives them back to the pool. */
+/* Asserts that nothing has written to a decoy. */
+void decoys_verify(struct larder *cache);
+
+/* The same, and gives them back to the pool. */
 void decoys_collect(struct larder *cache);
 
 #endif
