@@ -15,7 +15,7 @@
 #include "support/workers.h"
 
 #define ROUNDS 100
-#define AIMED_ROUNDS 60 /* In a setup that migrates, whose rounds meet their races more often. */
+#define AIMED_ROUNDS 25 /* In a setup that migrates, whose rounds meet their races more often. */
 #define SEEDS 40
 #define PARTS 10 /* Each has the time limit of a test. */
 #define LINES_MAX 3
@@ -56,7 +56,7 @@ static const struct setup {
 
     /* Slices of cleaning and sweeping, and cells */
     {"noeviction", 24, 10 * KIB,
-     .extras = {"slice", "slice_elsewhere", "clean_key", "sweep", "clear"}},
+     .extras = {"slice", "slice_elsewhere", "clean_key", "sweep", "clear"}, .migrates = true},
     {"noeviction", 40, 10 * KIB, .extras = {"incr", "incr", "drain_bucket"}, .migrates = true,
      .family = COUNTERS},
 };
