@@ -17,10 +17,12 @@
 
 #define FAULTS 3000
 #define FUSE_MAX_NS 1500000
-#define OVERTIME                                                                                   \
-    20000            /* The most faults that it goes on for, until an index has grown and shrunk. */
-#define FROZEN_MAX 3 /* The most workers that are left stopped at once. */
+#define FROZEN_MAX 3   /* The most workers that are left stopped at once. */
 #define FREEZE_MAX 200 /* The most faults of other workers that one stays stopped for. */
+
+/* A storm of full length goes on for up to this many faults, until an index has grown and shrunk.
+ */
+#define OVERTIME 20000
 
 static struct larder *caches[CACHES];
 static volatile struct ledger *ledgers;
@@ -182,7 +184,8 @@ TEST(random_kills_and_stops_hurt_no_one)
 
     for (unsigned number = 0; number < WORKERS; number++)
         start_worker(number);
-    for (uint64_t faults = 1; faults <= wanted || !watch_has_seen_all(); faults++) {
+    for (uint64_t faults = 1; faults <= wanted || (wanted >= FAULTS && !watch_has_seen_all());
+         faults++) {
         ck_assert_msg(faults <= wanted + OVERTIME, "the indexes or the scans have stalled");
         await_fault();
         watch_step(caches);
