@@ -90,7 +90,7 @@ static void aim_at_pool(struct image *image, struct arena *arena)
     }
     for (struct lane *lane = lane_at(arena, 0); lane < lane_at(arena, 2); lane++)
         aim_at(image, arena, TARGET_UPKEEP, &lane->opening,
-               offsetof(struct lane, padding) - offsetof(struct lane, opening));
+               sizeof *lane - offsetof(struct lane, opening));
 }
 
 static void aim_at_index(struct image *image, struct arena *arena)

@@ -20,8 +20,7 @@
 #define FROZEN_MAX 3   /* The most workers that are left stopped at once. */
 #define FREEZE_MAX 200 /* The most faults of other workers that one stays stopped for. */
 
-/* A storm of full length goes on for up to this many faults, until an index has grown and shrunk.
- */
+/* A full storm goes on for up to this many more faults, until an index has grown and shrunk. */
 #define OVERTIME 20000
 
 static struct larder *caches[CACHES];
