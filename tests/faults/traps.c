@@ -251,8 +251,7 @@ TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
     ck_assert_str_eq(text_of(cache, "count"), "1");
 }
 
-/* A set does not freeze the cell that it replaces, and that segment may be reused before the pin.
- */
+/* A set does not freeze the cell that it replaces, whose segment may be reused before the pin. */
 TEST(an_increment_whose_pin_comes_late_does_not_add_to_the_old_cell)
 {
     struct larder *cache = given("noeviction", "");
