@@ -75,7 +75,9 @@ bool move_key(struct arena *arena, struct lane *lane, const struct place *old, u
 
     shared_store(move_note_hash, &lane->moving_hash, old->hash);
     shared_store(move_note_word, &lane->moving_word, word);
-    if (!index_vacancy(arena, old->hash, PROBE_MAX, &new) || !index_claim(arena, lane, &new, copy))
+    /* After damage, both tables may name one page, which would never be empty. */
+    if (!index_vacancy(arena, old->hash, PROBE_MAX, &new) ||
+        new.spot.segment == old->spot.segment || !index_claim(arena, lane, &new, copy))
         return false;
     while (!shared_cas(move_mark, old->slot, word, moved)) {
         word = shared_load(old->slot);
