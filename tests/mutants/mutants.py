@@ -217,7 +217,7 @@ MUTANTS = [
            "job->verdict.policy != policy - policies", "false", UPKEEP),
     Mutant("slices: taking back an idle lane's victim", "reclaim/recover.c",
            "> VICTIM_AGE_MAX", "> UINT32_MAX", UPKEEP),
-    Mutant("slices: a batch's shape check", "reclaim/clean.c",
+    Mutant("slices: a batch's shape check", "reclaim/clean_batch.c",
            "!shape_holds(job->arena, batch->shape)", "false", RACES),
     Mutant("slices: an eviction's shape check", "store/supersede.c",
            "&& index_shape(arena) == shape", "", RACES),
@@ -257,7 +257,7 @@ MUTANTS = [
            "store_freeze(write); if (!is_rejected", "if (!is_rejected", RACES),
     Mutant("cell: the freeze of a stale value", "types/lease.c",
            "store_freeze(write); draft", "draft", UPKEEP),
-    Mutant("cell: the cleaner's freeze", "reclaim/clean.c",
+    Mutant("cell: the cleaner's freeze", "reclaim/clean_record.c",
            "copy.number = cell_freeze(...;", ";", RACES),
 
     # The tree
