@@ -18,10 +18,10 @@
  *
  * - A handle may be used by many threads at once, and by a forked child without reopening.
  * - An operation on one key is atomic, and a write that fails leaves the key as it was.
- * - No call waits on a lock. A process may be killed or stopped at any instruction.
+ * - The cache itself has no locks. A process may be killed or stopped at any instruction.
  * - Keys and values are copied before a call returns. A key is any 0 to LARDER_KEY_MAX bytes.
- * - The library prints nothing, installs no signal handler and starts no thread. No operation on
- *   a string allocates from the heap.
+ * - The library prints nothing, installs no signal handler and starts no thread. Outside a
+ *   transaction, no operation on a string allocates from the heap.
  * - No call is a cancellation point, and none takes over 48 KiB of stack.
  * - Public structs end in a field named reserve. Zero it, as any initialiser does. Later releases
  *   put new options there, so a call gives LARDER_INVALID if it is not zero.
@@ -79,6 +79,8 @@ enum larder_status {
     LARDER_NO_MEMORY = 16,    /**< The file system, the cgroup or the heap is exhausted. */
     LARDER_INCOMPATIBLE = 17, /**< The cache has another layout version. It is left untouched. */
     LARDER_SYSTEM = 18,       /**< Another system call failed. */
+    LARDER_NOT_HELD = 19,     /**< The caller does not hold the lock, or no longer does. */
+    LARDER_CONFLICT = 20,     /**< The key has changed during a transaction. */
 };
 
 /** The version of the loaded library. LARDER_VERSION is the version of this header. */
@@ -228,14 +230,18 @@ void larder_close(struct larder *cache);
 enum larder_status larder_remove(const char *name);
 
 #include "larder/keys.h"
+#include "larder/waits.h"
 
 #include "larder/admin.h"
 #include "larder/collections.h"
 #include "larder/events.h"
 #include "larder/leases.h"
 #include "larder/link.h"
+#include "larder/locks.h"
+#include "larder/queues.h"
 #include "larder/samples.h"
 #include "larder/stats.h"
+#include "larder/transactions.h"
 
 #include "larder/buffers.h"
 

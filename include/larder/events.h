@@ -5,7 +5,9 @@
 /**
  * A cache that was created with events_size records each expiration and eviction in a ring. Every
  * subscriber gets each event once, in the same order as other subscribers, or is told that it has
- * lost some. Writers know nothing of subscribers, and never wait for one.
+ * lost some. Writers never wait for a subscriber.
+ *
+ * A read-only handle cannot ask to be woken, so its subscriber looks every 20 ms while idle.
  *
  * Deleting, overwriting and clearing record no event, and neither does the end of a lease.
  */
@@ -83,6 +85,10 @@ enum larder_status larder_subscribe(struct larder *cache,
  */
 enum larder_status larder_next_event(struct larder_subscription *subscription, uint64_t timeout_ms,
                                      struct larder_event *event);
+
+/** As larder_next_event(), but never waits. With LARDER_MISS it sets `wait`: see larder/waits.h. */
+enum larder_status larder_event_step(struct larder_subscription *subscription,
+                                     struct larder_wait *wait, struct larder_event *event);
 
 /** The cursor after the last event given, or where the subscription began. */
 uint64_t larder_subscription_cursor(const struct larder_subscription *subscription);

@@ -19,6 +19,7 @@ enum {
     LARDER_FLAGS_BYTES = 0,
     LARDER_FLAGS_TEXT = 1,    /**< UTF-8. */
     LARDER_FLAGS_INTEGER = 2, /**< Decimal text. larder_incr() gives this to a key it creates. */
+    LARDER_FLAGS_RATE = 3,    /**< The counts of larder_rate_limit(). */
     LARDER_FLAGS_PYTHON = 16, /**< 16 to 31 are the Python binding's. */
     LARDER_FLAGS_PHP = 32,    /**< 32 to 47 are the PHP binding's. */
     LARDER_FLAGS_USER = 256,

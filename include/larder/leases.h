@@ -35,7 +35,9 @@ struct larder_lease_options {
      */
     uint64_t stale_ms;
     bool no_wait; /**< Never wait or compute beside another holder: give LARDER_EXISTS. */
-    uint64_t reserve[4];
+    /** Give LARDER_EXISTS after waiting this long. 0 has no limit. A step ignores it. */
+    uint64_t timeout_ms;
+    uint64_t reserve[3];
 };
 
 /* ---- With a callback ----------------------------------------------------------------------- */
@@ -60,7 +62,8 @@ typedef enum larder_status larder_compute_fn(void *arg, void *buf, size_t buf_si
  *
  * @retval LARDER_OK            The value is in buf, whether it was found or computed.
  * @retval LARDER_SHORT_BUFFER  The cached or computed value needs *value_len bytes.
- * @retval LARDER_EXISTS        no_wait was set, and another caller is computing the value.
+ * @retval LARDER_EXISTS        Another caller is computing the value, and no_wait was set or the
+ *                              timeout has passed.
  * @return Otherwise the status that compute returned, or a failure of larder_lease().
  */
 enum larder_status larder_fetch(struct larder *cache, const void *key, size_t key_len, void *buf,
@@ -76,7 +79,7 @@ enum larder_status larder_fetch(struct larder *cache, const void *key, size_t ke
  *
  *     struct larder_fetch_state state = {.outer = current};
  *     while ((status = larder_fetch_step(cache, ..., &state, &item)) == LARDER_EXISTS)
- *         sleep for state.pause_us;
+ *         larder_sleep(cache, &state.wait, UINT64_MAX);
  *     if (status == LARDER_MISS) {
  *         compute, with current = &state;
  *         larder_fetch_store(), larder_fetch_fail() or larder_fetch_cancel();
@@ -99,14 +102,14 @@ struct larder_fetch_state {
      * cooperative callers wait for its lease.
      */
     bool cooperative;
-    uint64_t pause_us; /**< Set with LARDER_EXISTS: the microseconds until the next step. */
+    struct larder_wait wait; /**< Set with LARDER_EXISTS: see larder/waits.h. */
 
     /** Private to the library. */
     struct larder_fetch_progress {
-        uint64_t key_hash, token, watched, waited_us, read_at, read_version;
+        uint64_t key_hash, token, watched, read_at, read_version;
         uint32_t depth, setbacks;
         int32_t pid;
-        bool computing, rejected;
+        bool computing, rejected, waited;
     } internal;
     uint64_t reserve[4];
 };
@@ -118,8 +121,8 @@ struct larder_fetch_state {
  * @param options  May be NULL.
  *
  * @retval LARDER_OK            The value is in buf. item->stale tells if it has expired.
- * @retval LARDER_EXISTS        No value yet: another caller is computing it. Sleep for
- *                              state->pause_us, and step again.
+ * @retval LARDER_EXISTS        No value yet: another caller is computing it. Sleep on
+ *                              state->wait, and step again.
  * @retval LARDER_SHORT_BUFFER  Step again with a buffer of item->length bytes.
  * @retval LARDER_MISS          It is this caller's turn to compute, and others may be waiting. It
  *                              must end the fetch with larder_fetch_store(), larder_fetch_fail() or
@@ -187,8 +190,8 @@ void larder_fetch_reject(struct larder_fetch_state *state);
  *                        Others wait until it calls larder_put() with LARDER_IF_LEASED, or
  *                        larder_release(). The token is 0 inside a larder_fetch() of the same key,
  *                        which keeps the lease.
- * @retval LARDER_EXISTS  The key has no value, another caller holds its lease, and no_wait was set.
- *                        This is not counted as a miss.
+ * @retval LARDER_EXISTS  The key has no value, another caller holds its lease, and no_wait was set
+ *                        or the timeout has passed. This is not counted as a miss.
  */
 enum larder_status larder_lease(struct larder *cache, const void *key, size_t key_len, void *buf,
                                 size_t buf_size, const struct larder_lease_options *options,

@@ -206,14 +206,14 @@ static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
         return "its record's key does not match its hash tag";
     if (snapshot->word & SLOT_TENTATIVE)
         return NULL;
-    if (!snapshot_find(arena, &key, record_is_chunk(record), &first))
+    if (!snapshot_find(arena, &key, record_space(record), &first))
         return "a lookup of its key does not reach it";
     /* In the middle of a move, it has both. */
     if (!same_place(&first.place, &snapshot->place) && first.place.shape == snapshot->place.shape &&
         slot_stage(shared_acquire(first.place.slot)) == STAGE_NONE &&
         slot_same(shared_acquire(first.place.slot), first.word))
         return "its key has two slots";
-    if (record_is_chunk(record))
+    if (record_space(record) != SPACE_KEYS)
         return NULL;
 
     const char *fault = arena->shapes[record->kind]->verify(arena, snapshot);

@@ -9,6 +9,7 @@
 #include "sampling/samples.h"
 #include "store/orphans.h"
 #include "store/reader_pins.h"
+#include "waits/waits.h"
 
 /* An id is never reused. If two regions had the same id, the compiler would warn here. */
 const region_specs regions = {
@@ -27,4 +28,5 @@ const region_specs regions = {
     [REGION_SWEEP_CONTROL] = &sweep_control_region,
     [REGION_LINK] = &link_region,
     [REGION_DECLARATIONS] = &declarations_region,
+    [REGION_WAITS] = &waits_region,
 };

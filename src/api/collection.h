@@ -3,6 +3,7 @@
 #define API_COLLECTION_H
 
 #include "api/handle.h"
+#include "store/overlay.h"
 #include "types/collection.h"
 
 /*
@@ -17,13 +18,15 @@
         it->answer = 0;                                                                            \
         enum larder_status outcome = check_members_given(job.given, job.count);                    \
         if (outcome == LARDER_OK)                                                                  \
-            outcome = WITH_INTENT(                                                                 \
-                cache, job.access == ACCESS_WRITE ? INTENT_WRITE : INTENT_READ,                    \
-                call_count_write(&job, arena, WITH_KEY(key, key_len, __extension__({               \
-                                                           COLLECTION_DO(it, arena, subject, &job, \
-                                                                         attempt);                 \
-                                                           call_note(it);                          \
-                                                       }))));                                      \
+            outcome = AS_STEP(                                                                     \
+                cache, job.access == ACCESS_WRITE ? INTENT_WRITE : INTENT_READ, key, key_len,      \
+                call_count_write(&job, arena,                                                      \
+                                 WITH_KEY(key, key_len, __extension__({                            \
+                                              it = subject->overlay ? subject->overlay->collection \
+                                                                    : it;                          \
+                                              COLLECTION_DO(it, arena, subject, &job, attempt);    \
+                                              call_note(it);                                       \
+                                          }))));                                                   \
         call_finish(&job, it, outcome, result);                                                    \
     })
 

@@ -2,17 +2,15 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "api/handle.h"
+#include "api/wait.h"
 #include "events/listener.h"
 #include "reclaim/reaper.h"
-
-/* Subscribers poll, since waking one would cost a writer a system call. */
-#define PAUSE_MIN (MILLISECOND / 4)
-#define PAUSE_MAX (10 * MILLISECOND)
+#include "waits/waits.h"
 
 struct larder_subscription {
     struct larder *cache;
     bool passive;
+    bool at_hole; /* The next event is not yet written. */
     unsigned heard;
     struct reaper reaper;
     struct listener listener;
@@ -76,35 +74,54 @@ static enum larder_status poll_once(struct larder_subscription *subscription, st
     while (status == LARDER_OK) {
         enum hearing hearing = listener_next(&subscription->listener, arena, event);
 
+        subscription->at_hole = hearing == HEARD_HOLE;
         if (hearing == HEARD_EVENT) {
             if (!subscription->passive && ++subscription->heard % 2 == 0)
                 reaper_step(&subscription->reaper, arena);
             break;
         }
-        if (hearing == HEARD_HOLE || subscription->passive)
+        if (subscription->at_hole || subscription->passive)
             return LARDER_MISS;
         status = reaper_step(&subscription->reaper, arena);
     }
     return status;
 }
 
+static enum larder_status step(struct larder_subscription *subscription, struct arena *arena,
+                               struct larder_wait *wait, struct larder_event *event)
+{
+    enum larder_status status = poll_once(subscription, arena, event);
+
+    if (status != LARDER_MISS || !wait)
+        return status;
+    wait_start(arena, wait);
+    wait_for(arena, wait, HASH_OF_EVENTS);
+    status = poll_once(subscription, arena, event);
+    /* Behind a hole, the reaper has not run, and its time may be past. */
+    if (subscription->at_hole)
+        wait_limit(wait, clock_now() + wait->pause_us);
+    else if (!subscription->passive)
+        wait_limit(wait, reaper_next(&subscription->reaper, arena));
+    return status;
+}
+
+static enum larder_status await_event(struct larder_subscription *subscription, uint64_t timeout_ms,
+                                      struct larder_wait *given, struct larder_event *event)
+{
+    return AWAIT(subscription->cache, timeout_ms, given, LARDER_MISS,
+                 WRITE_ARENA(subscription->cache, step(subscription, arena, wait, event)));
+}
+
 enum larder_status larder_next_event(struct larder_subscription *subscription, uint64_t timeout_ms,
                                      struct larder_event *event)
 {
-    uint64_t give_up = clock_deadline(timeout_ms);
+    return await_event(subscription, timeout_ms, NULL, event);
+}
 
-    for (uint64_t pause = PAUSE_MIN;; pause = MIN(2 * pause, PAUSE_MAX)) {
-        enum larder_status status =
-            WRITE_ARENA(subscription->cache, poll_once(subscription, arena, event));
-
-        if (status != LARDER_MISS)
-            return status;
-
-        uint64_t now = clock_now();
-        if (now >= give_up)
-            return LARDER_MISS;
-        clock_sleep(MIN(pause, give_up - now));
-    }
+enum larder_status larder_event_step(struct larder_subscription *subscription,
+                                     struct larder_wait *wait, struct larder_event *event)
+{
+    return await_event(subscription, 0, wait, event);
 }
 
 uint64_t larder_subscription_cursor(const struct larder_subscription *subscription)

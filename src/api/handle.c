@@ -312,6 +312,8 @@ enum larder_status handle_follow(struct larder *cache, enum intent intent, struc
     time_t second = time(NULL);
     bool absent = false;
 
+    if (cache->is_view)
+        return view_refuse();
     if (uatomic_xchg(&cache->tended, second) != second) {
         clock_calibrate();
         collect(cache);

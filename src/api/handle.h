@@ -34,6 +34,7 @@ struct attachment {
 struct larder {
     struct arena *arena; /* Part of an attachment. Use it only inside a grace section. */
     struct grace grace;
+    bool is_view; /* It is a transaction's, and has none of the fields below. */
 
     /* An empty, private arena that the handle has while the name has no cache. Made when needed. */
     struct attachment *stand_in;
@@ -91,6 +92,7 @@ static ALWAYS_INLINE struct arena *handle_ready(const struct larder *cache, enum
 struct section {
     struct arena *arena;
     struct grace_pass pass;
+    struct overlay *overlay; /* If the call is a step of a transaction. */
 };
 
 /* Checks the name, moves to the arena that has it now, and does the once-a-second upkeep. */
@@ -99,6 +101,7 @@ enum larder_status handle_follow(struct larder *cache, enum intent intent, struc
 static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum intent intent,
                                                      struct section *section)
 {
+    section->overlay = NULL;
     section->pass = grace_enter(&cache->grace);
     section->arena = handle_ready(cache, intent);
     if (caa_likely(section->arena))
@@ -106,6 +109,17 @@ static ALWAYS_INLINE enum larder_status handle_enter(struct larder *cache, enum 
     grace_leave(section->pass);
     return handle_follow(cache, intent, section);
 }
+
+/* ---- For a transaction's view ---- */
+
+/* As handle_enter(), for a step. Any other key than the transaction's is refused. */
+enum larder_status view_enter(struct larder *handle, const void *key, size_t key_len,
+                              struct section *section);
+void view_note_conflict(struct overlay *overlay);
+enum larder_status view_refuse(void);
+void view_close(struct larder *handle);
+
+/* ---- Leaving ---- */
 
 /* For a call that failed in a truncated arena. Forces handle_follow() next, and returns AGAIN. */
 enum larder_status handle_truncated(struct arena *arena);
@@ -118,6 +132,8 @@ static ALWAYS_INLINE enum larder_status handle_leave(const struct section *secti
         status = AGAIN;
     else if (status != LARDER_OK && arena_truncated(section->arena))
         status = handle_truncated(section->arena);
+    else if (caa_unlikely(status == LARDER_CONFLICT) && section->overlay)
+        view_note_conflict(section->overlay);
     grace_leave(section->pass);
     return status;
 }
@@ -188,25 +204,35 @@ static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const st
  * Each of these is the body of a public call. It evaluates an expression that may use `arena`, and
  * does so again in the next arena if that one was retired meanwhile.
  */
-#define WITH_INTENT(cache, intent, expression)                                                     \
+#define IN_SECTION(entry, expression)                                                              \
     __extension__({                                                                                \
-        enum larder_status verdict;                                                                \
+        enum larder_status reply;                                                                  \
         struct section section;                                                                    \
         do {                                                                                       \
-            if ((verdict = handle_enter(cache, intent, &section)) != LARDER_OK)                    \
+            if ((reply = (entry)) != LARDER_OK)                                                    \
                 break;                                                                             \
             struct arena *arena = section.arena;                                                   \
-            verdict = handle_leave(&section, expression);                                          \
-        } while (caa_unlikely(verdict == AGAIN));                                                  \
-        verdict;                                                                                   \
+            reply = handle_leave(&section, expression);                                            \
+        } while (caa_unlikely(reply == AGAIN));                                                    \
+        reply;                                                                                     \
     })
+
+#define WITH_INTENT(cache, intent, expression)                                                     \
+    IN_SECTION(handle_enter(cache, intent, &section), expression)
+
+/* For a call that may be a step of a transaction on this key. */
+#define AS_STEP(cache, intent, key, key_len, expression)                                           \
+    IN_SECTION(caa_unlikely((cache)->is_view) ? view_enter(cache, key, key_len, &section)          \
+                                              : handle_enter(cache, intent, &section),             \
+               expression)
 
 #define IN_ARENA(cache, expression) WITH_INTENT(cache, INTENT_READ, expression)
 #define DESCRIBE_ARENA(cache, expression) WITH_INTENT(cache, INTENT_DESCRIBE, expression)
 #define WRITE_ARENA(cache, expression) WITH_INTENT(cache, INTENT_WRITE, expression)
 
 /* The expression may use `subject` too: the key, checked and hashed. */
-#define ON_KEY(cache, key, key_len, expression) IN_ARENA(cache, WITH_KEY(key, key_len, expression))
+#define ON_KEY(cache, key, key_len, expression)                                                    \
+    AS_STEP(cache, INTENT_READ, key, key_len, WITH_KEY(key, key_len, expression))
 
 /* As ON_KEY. WRITE_KEY may store a new key, so it creates a missing cache. CHANGE_KEY does not. */
 #define WRITE_KEY(cache, key, key_len, expression)                                                 \
@@ -215,11 +241,13 @@ static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const st
     UPDATE_KEY(cache, INTENT_READ, key, key_len, expression)
 
 #define UPDATE_KEY(cache, intent, key, key_len, expression)                                        \
-    WITH_INTENT(cache, intent, count_write(arena, WITH_KEY(key, key_len, expression)))
+    AS_STEP(cache, intent, key, key_len, count_write(arena, WITH_KEY(key, key_len, expression)))
 
-#define WITH_KEY(key, key_len, expression)                                                         \
-    ((key_len) > LARDER_KEY_MAX ? refuse_key(key_len) : __extension__({                            \
-        const struct key hashed = key_make(arena, key, key_len), *subject = &hashed;               \
+#define WITH_KEY(bytes, length, expression)                                                        \
+    ((length) > LARDER_KEY_MAX ? refuse_key(length) : __extension__({                              \
+        const struct key hashed = {bytes, length, arena_hash(arena, bytes, length),                \
+                                   section.overlay};                                               \
+        const struct key *subject = &hashed;                                                       \
         expression;                                                                                \
     }))
 

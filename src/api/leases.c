@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "api/handle.h"
+#include "api/wait.h"
 #include "types/lease.h"
 
 static const struct larder_lease_options default_options;
@@ -18,6 +18,8 @@ static enum larder_status step(struct larder *cache, const void *key, size_t key
         options = &default_options;
     if (CHECK_RESERVE(lease_options, options) != LARDER_OK)
         return LARDER_INVALID;
+    if (cache->is_view)
+        return view_refuse();
     return WRITE_KEY(
         cache, key, key_len,
         count_read(arena, subject, lease_step(arena, subject, options, state, buffer)));
@@ -31,10 +33,12 @@ static enum larder_status step_and_wait(struct larder *cache, const void *key, s
 {
     for (;;) {
         enum larder_status status = step(cache, key, key_len, options, state, buffer);
+        uint64_t timeout_ms = options && options->timeout_ms ? options->timeout_ms : UINT64_MAX;
 
-        if (status != LARDER_EXISTS || (options && options->no_wait))
+        if (status != LARDER_EXISTS || (options && options->no_wait) ||
+            !sleep_unless_due(cache, &state->wait,
+                              clock_after(state->wait.internal.began, timeout_ms)))
             return status;
-        clock_sleep(state->pause_us);
     }
 }
 
@@ -69,7 +73,9 @@ static uint64_t take_token(struct larder_fetch_state *state)
 static enum larder_status end_lease(struct larder *cache, const void *key, size_t key_len,
                                     uint64_t token, enum lease_ending ending)
 {
-    return CHANGE_KEY(cache, key, key_len, lease_end(arena, subject, token, ending));
+    return cache->is_view
+               ? view_refuse()
+               : CHANGE_KEY(cache, key, key_len, lease_end(arena, subject, token, ending));
 }
 
 static void end_fetch(struct larder *cache, const void *key, size_t key_len,
@@ -219,5 +225,6 @@ enum larder_status larder_scan_with_leases(struct larder *cache, uint64_t *curso
 
 enum larder_status larder_break_lease(struct larder *cache, const void *key, size_t key_len)
 {
-    return CHANGE_KEY(cache, key, key_len, lease_break(arena, subject));
+    return cache->is_view ? view_refuse()
+                          : CHANGE_KEY(cache, key, key_len, lease_break(arena, subject));
 }

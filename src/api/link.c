@@ -47,6 +47,8 @@ enum larder_status larder_near_fill(struct larder *cache, const void *key, size_
 {
     if (CHECK_RESERVE(ticket, ticket) != LARDER_OK)
         return LARDER_INVALID;
+    if (cache->is_view)
+        return view_refuse();
     return CHANGE_KEY(cache, key, key_len, fill(arena, subject, value, value_len, pttl, ticket));
 }
 
@@ -63,7 +65,7 @@ enum larder_status larder_invalidate(struct larder *cache, const void *key, size
 
     if (status != LARDER_OK || key_len > LARDER_KEY_MAX)
         return status;
-    return ON_KEY(cache, key, key_len, invalidate(arena, subject));
+    return IN_ARENA(cache, WITH_KEY(key, key_len, invalidate(arena, subject)));
 }
 
 static enum larder_status describe(struct arena *arena, struct larder_link *link)

@@ -31,9 +31,12 @@ void larder_close(struct larder *cache)
 {
     DEFER_CANCELLATION();
 
-    if (cache)
+    if (cache && cache->is_view) {
+        view_close(cache);
+    } else if (cache) {
         handle_end(cache);
-    free(cache);
+        free(cache);
+    }
 }
 
 enum larder_status larder_remove(const char *text)

@@ -32,6 +32,8 @@ const char *larder_status_name(enum larder_status status)
         [LARDER_NO_MEMORY] = "no memory",
         [LARDER_INCOMPATIBLE] = "incompatible",
         [LARDER_SYSTEM] = "system error",
+        [LARDER_NOT_HELD] = "not held",
+        [LARDER_CONFLICT] = "conflict",
     };
 
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";

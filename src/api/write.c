@@ -98,7 +98,7 @@ void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
     struct grace_pass pass = grace_enter(&cache->grace);
     const struct arena *arena = &handle_attachment(cache)->arena;
 
-    if (key_len <= LARDER_KEY_MAX)
+    if (key_len <= LARDER_KEY_MAX && !cache->is_view)
         store_prefetch_for_write(arena, arena_hash(arena, key, key_len));
     grace_leave(pass);
 }
@@ -141,7 +141,7 @@ static enum larder_status set_entry(struct arena *arena, const struct larder_ent
     if (entry->key_len > LARDER_KEY_MAX)
         return refuse_key(entry->key_len);
 
-    const struct key key = {entry->key, entry->key_len, hash};
+    const struct key key = {entry->key, entry->key_len, hash, NULL};
     const struct plain_value value = {entry->value, entry->value_size, entry->flags,
                                       entry->ttl_ms ? clock_deadline(entry->ttl_ms) : 0, false};
     if (string_put_plain(arena, &key, &value))
@@ -161,7 +161,11 @@ enum larder_status larder_set_many(struct larder *cache, struct larder_entry *en
         struct larder_entry *entry = &entries[i];
 
         entry->status = CHECK_RESERVE(entry, entry);
-        if (entry->status == LARDER_OK)
+        if (entry->status == LARDER_OK && cache->is_view)
+            entry->status = larder_put(
+                cache, entry->key, entry->key_len, entry->value, entry->value_size,
+                &(struct larder_put_options){.flags = entry->flags, .ttl_ms = entry->ttl_ms});
+        else if (entry->status == LARDER_OK)
             entry->status = WRITE_ARENA(
                 cache, count_write(arena, set_entry(arena, entry, look_ahead(&ahead, arena, i))));
         if (entry->status != LARDER_OK)

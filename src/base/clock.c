@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <larder.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -36,6 +37,14 @@ static uint64_t read_clock(clockid_t id)
 uint64_t clock_now(void)
 {
     return read_clock(CLOCK_BOOTTIME) - uatomic_read(&namespace_offset);
+}
+
+uint64_t clock_date_ns(void)
+{
+    struct timespec date;
+
+    clock_gettime(CLOCK_REALTIME, &date);
+    return (uint64_t)date.tv_sec * SECOND * 1000 + (uint64_t)date.tv_nsec;
 }
 
 uint64_t clock_after(uint64_t start, uint64_t ms)
@@ -116,14 +125,38 @@ void clock_before_sleeping(void (*hook)(void))
     uatomic_set(&before_sleeping, hook);
 }
 
-void clock_sleep(uint64_t microseconds)
+static struct timespec timespec_of(uint64_t microseconds)
 {
-    struct timespec span = {(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
+    return (struct timespec){(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
+}
+
+static void announce_sleep(void)
+{
     void (*hook)(void) = uatomic_read(&before_sleeping);
 
     if (hook)
         hook();
+}
+
+void clock_sleep(uint64_t microseconds)
+{
+    struct timespec span = timespec_of(microseconds);
+
+    announce_sleep();
     syscall(SYS_nanosleep, &span, NULL);
+}
+
+void clock_sleep_on(const uint32_t *futex, uint32_t seen, uint32_t classes, uint64_t microseconds)
+{
+    struct timespec until = timespec_of(read_clock(CLOCK_MONOTONIC) + microseconds);
+
+    announce_sleep();
+    syscall(SYS_futex, futex, FUTEX_WAIT_BITSET, seen, &until, NULL, classes);
+}
+
+void clock_wake(const uint32_t *futex, uint32_t classes)
+{
+    syscall(SYS_futex, futex, FUTEX_WAKE_BITSET, INT32_MAX, NULL, NULL, classes);
 }
 
 void clock_back_off(unsigned round)

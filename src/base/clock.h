@@ -13,6 +13,9 @@
 
 uint64_t clock_now(void);
 
+/* Nanoseconds since 1970. This one does follow the date. */
+uint64_t clock_date_ns(void);
+
 /* The time `ms` milliseconds after `start`. On overflow, a time 290,000 years away. */
 uint64_t clock_after(uint64_t start, uint64_t ms);
 
@@ -53,6 +56,13 @@ void clock_before_sleeping(void (*hook)(void));
 
 /* Sleeps, without being a point where the thread can be cancelled. */
 void clock_sleep(uint64_t microseconds);
+
+/*
+ * The same on a futex, unless it no longer has the value `seen`. A signal ends the sleep, and so
+ * does clock_wake() with any of these classes.
+ */
+void clock_sleep_on(const uint32_t *futex, uint32_t seen, uint32_t classes, uint64_t microseconds);
+void clock_wake(const uint32_t *futex, uint32_t classes);
 
 /* Backs off: the first rounds yield the CPU, and later ones sleep at random for up to 2 ms. */
 void clock_back_off(unsigned round);

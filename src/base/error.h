@@ -37,6 +37,9 @@ static inline enum larder_status error_of_errno(void)
     fail(LARDER_CORRUPT, "the cache is damaged: " what "; see `larder check`, and make it anew "   \
                          "with `larder create --replace`")
 
+#define fail_conflict()                                                                            \
+    fail(LARDER_CONFLICT, "the key has changed during the transaction; run its steps again")
+
 /* A size for a message, such as "1.5 MiB". */
 struct size_text {
     char text[24];

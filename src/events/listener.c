@@ -1,7 +1,6 @@
 #include "events/listener.h"
 
 #include <sys/param.h>
-#include <time.h>
 
 #include "base/clock.h"
 
@@ -40,11 +39,8 @@ static bool worth_waiting(struct listener *listener, const struct arena *arena, 
 static uint64_t date_ms(uint64_t time)
 {
     uint64_t now = clock_now();
-    struct timespec date;
 
-    clock_gettime(CLOCK_REALTIME, &date);
-    return ((uint64_t)date.tv_sec * SECOND + (uint64_t)date.tv_nsec / 1000 - now + MIN(time, now)) /
-           MILLISECOND;
+    return (clock_date_ns() / 1000 - now + MIN(time, now)) / MILLISECOND;
 }
 
 /* Reports a gap as one event with no key, and moves the cursor on to `number`. */

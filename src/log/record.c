@@ -9,6 +9,8 @@ static bool long_sound(const struct record *record)
                !(record->options & (OPTION_COMPRESSED | OPTION_HEAD));
     if (record_is_chunk(record))
         return record->key_len == 8 && !record_is_head(record);
+    if (record_is_locks(record))
+        return record->key_len == 1 && record_is_plain(record);
     return record->kind < KIND_ITEMS &&
            (!record_is_head(record) || record->body_len >= sizeof(struct descriptor));
 }

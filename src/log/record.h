@@ -28,7 +28,11 @@ enum form { FORM_SHORT, FORM_TIMED, FORM_LONG, FORM_CELL };
 
 /* An item's kind is its enum larder_type. */
 #define KIND_ITEMS (LARDER_ZSET + 1)
+#define KIND_LOCKS 0x7e /* A group of locks: see types/lock.h. */
 #define KIND_CHUNK 0x7f
+
+/* Records of different spaces may have the same key. */
+enum space { SPACE_KEYS, SPACE_CHUNKS, SPACE_LOCKS };
 
 /* A field that is 0 is left out. Bit n of the options says that field n is there. */
 enum field {
@@ -39,7 +43,7 @@ enum field {
     FIELD_STALE_SINCE, /* A lease's: when its stale value expired. */
     FIELD_COUNT,
 
-    FIELD_PRIORITY = FIELD_STALE_SINCE, /* A collection's: when its writer priority ends. */
+    FIELD_PRIORITY = FIELD_STALE_SINCE, /* An item's: when its writer priority ends. */
     FIELD_OWNER_ID = FIELD_TOKEN,       /* A chunk's: the id in its descriptor. */
     FIELD_OWNER_HASH = FIELD_HOLDER     /* A chunk's: the hash of its head's key. */
 };
@@ -145,9 +149,21 @@ static inline bool record_is_chunk(const struct record *record)
     return record->kind == KIND_CHUNK;
 }
 
+static inline bool record_is_locks(const struct record *record)
+{
+    return record->kind == KIND_LOCKS;
+}
+
+static inline enum space record_space(const struct record *record)
+{
+    return record_is_chunk(record)   ? SPACE_CHUNKS
+           : record_is_locks(record) ? SPACE_LOCKS
+                                     : SPACE_KEYS;
+}
+
 static inline bool record_is_lease(const struct record *record)
 {
-    return record->field[FIELD_HOLDER] && !record_is_chunk(record);
+    return record->field[FIELD_HOLDER] && record->kind < KIND_ITEMS;
 }
 
 static inline bool record_has_stale_value(const struct record *record)
@@ -158,7 +174,7 @@ static inline bool record_has_stale_value(const struct record *record)
 /* Something that users count as a key. */
 static inline bool record_is_item(const struct record *record)
 {
-    return !record->field[FIELD_HOLDER] && !record_is_chunk(record);
+    return !record->field[FIELD_HOLDER] && record->kind < KIND_ITEMS;
 }
 
 static inline bool record_is_head(const struct record *record)

@@ -78,7 +78,7 @@ bool near_invalidate(struct arena *arena, const struct key *key)
     if (!(arena_gate(arena) & GATE_TIMED))
         return false;
     count_shared(arena, LARDER_STAT_invalidations, 1);
-    if (!snapshot_find(arena, key, false, &snapshot))
+    if (!snapshot_find(arena, key, SPACE_KEYS, &snapshot))
         return false;
     if (item_del(arena, key) > LARDER_MISS)
         store_clear(arena);

@@ -16,7 +16,8 @@ static ALWAYS_INLINE bool space_for(const struct cleaning *job, struct record *s
                                     struct tail *tail)
 {
     struct lane *lane = job->write->lane;
-    uint32_t epoch = (uint32_t)job->version;
+    /* Only locks survive a clear. */
+    uint32_t epoch = job->cleared ? arena_epoch(job->arena) : (uint32_t)job->version;
 
     while (!log_tail(job->arena, lane, job->tail, epoch, record_measure(survivor), tail)) {
         if (!log_open(job->arena, lane, job->tail, epoch, job->keep))
@@ -232,6 +233,8 @@ bool clean_record(struct cleaning *job, uint64_t location, uint64_t hash)
             status = step(store_supersede(job->write, &snapshot, 0, id, CAUSE_NONE));
         } else if (record_is_chunk(&snapshot.record)) {
             status = clean_chunk(job, &snapshot);
+        } else if (record_is_locks(&snapshot.record)) {
+            status = move(job, &snapshot, 0);
         } else if (job->cleared) {
             status = step(store_drop(job->write, &snapshot, CAUSE_NONE));
         } else {

@@ -6,10 +6,12 @@
 #include "base/array.h"
 #include "reclaim/recover.h"
 #include "store/write.h"
+#include "waits/waits.h"
 
 #define NEVER UINT64_MAX
 #define SURVEY_EVERY (5 * MILLISECOND) /* Or 1 us for every two segments, if longer. */
-#define DUE_MAX 65536                  /* A survey stops once it has found this many due. */
+#define IDLE_PER_SEGMENT 100
+#define DUE_MAX 65536 /* A survey stops once it has found this many due. */
 
 /* A watch keeps one deadline per this many bytes. Once all pass, it reads its segment again. */
 #define BYTES_PER_EXPIRY 2048
@@ -73,6 +75,12 @@ static bool keep_soonest(struct watch *watch, struct expiries *found, size_t mos
     return true;
 }
 
+static void expect(struct reaper *reaper, uint64_t deadline)
+{
+    if (deadline)
+        reaper->soonest = MIN(reaper->soonest, deadline);
+}
+
 /*
  * Goes on reading a segment from watch->read, skipping deadlines before `from`. The segment may be
  * reused meanwhile: then the expiries are garbage, and reap() rejects them by their version.
@@ -96,6 +104,8 @@ static bool read_on(struct reaper *reaper, struct arena *arena, uint32_t segment
 
         if (wanted && expiry.deadline <= now && !expiries_add(&reaper->due, &expiry))
             return false;
+        if (wanted && expiry.deadline > now)
+            expect(reaper, expiry.deadline);
         if (phase == PHASE_CLEANING || (phase == PHASE_OPEN && walk.next == walk.end))
             continue;
         if (wanted && expiry.deadline > now && expiry.deadline < watch->beyond &&
@@ -119,9 +129,12 @@ static bool survey_segment(struct reaper *reaper, struct arena *arena, uint32_t 
 {
     struct watch *watch = &reaper->watches[segment];
     struct expiries *soon = &watch->soon;
+    uint64_t first = shared_load(&segment_at(arena, segment)->expired_by[0]);
 
-    if (!due(shared_load(&segment_at(arena, segment)->expired_by[0]), now))
+    if (!due(first, now)) {
+        expect(reaper, first);
         return true;
+    }
 
     uint64_t version = shared_acquire(segment_version(arena, segment));
     if ((uint32_t)version != arena_epoch(arena))
@@ -137,8 +150,10 @@ static bool survey_segment(struct reaper *reaper, struct arena *arena, uint32_t 
             return false;
 
     uint64_t beyond = watch->beyond;
-    if (beyond > now)
+    if (beyond > now) {
+        expect(reaper, soon->count ? soon->at[soon->count - 1].deadline : beyond);
         return true;
+    }
     rewind_watch(watch, arena, segment);
     return read_on(reaper, arena, segment, beyond, now);
 }
@@ -164,6 +179,9 @@ static bool survey(struct reaper *reaper, struct arena *arena, uint64_t now)
 
     if (!watch_all(reaper, end))
         return false;
+    /* In a large cache, surveys of an idle log are rarer, so that they stay cheap. */
+    reaper->soonest = now + MAX(SLEEP_MAX, (uint64_t)end * IDLE_PER_SEGMENT);
+    horizon_set(arena, reaper->soonest);
     for (; left > 0 && reaper->due.count < DUE_MAX; left--, reaper->next_segment++) {
         if (reaper->next_segment < first || reaper->next_segment >= end)
             reaper->next_segment = first;
@@ -172,6 +190,7 @@ static bool survey(struct reaper *reaper, struct arena *arena, uint64_t now)
     }
     expiries_sort(&reaper->due);
     reaper->next_survey = left ? now : now + MAX(SURVEY_EVERY, end / 2);
+    expect(reaper, left ? now : 0);
     return true;
 }
 
@@ -193,7 +212,7 @@ static enum outcome reap(struct arena *arena, const struct expiry *expiry)
         return REAP_GONE;
 
     struct key key = key_make(arena, bytes, record.key_len);
-    if (!snapshot_find(arena, &key, false, &snapshot) ||
+    if (!snapshot_find(arena, &key, SPACE_KEYS, &snapshot) ||
         snapshot_standing(arena, &snapshot) != STANDING_EXPIRED)
         return REAP_GONE;
     if (!store_try_begin(&write, arena, &key))
@@ -201,6 +220,13 @@ static enum outcome reap(struct arena *arena, const struct expiry *expiry)
     store_look(&write);
     store_end(&write);
     return REAP_REMOVED;
+}
+
+uint64_t reaper_next(const struct reaper *reaper, const struct arena *arena)
+{
+    if (reaper->due.count)
+        return clock_now() + SURVEY_EVERY;
+    return MAX(MIN(reaper->soonest, horizon_of(arena)), reaper->next_survey);
 }
 
 enum larder_status reaper_step(struct reaper *reaper, struct arena *arena)
@@ -211,7 +237,7 @@ enum larder_status reaper_step(struct reaper *reaper, struct arena *arena)
         reaper_end(reaper);
         reaper->arena_id = id;
     }
-    if (!reaper->due.count && now >= reaper->next_survey && !survey(reaper, arena, now)) {
+    if (!reaper->due.count && now >= reaper_next(reaper, arena) && !survey(reaper, arena, now)) {
         reaper_end(reaper);
         return fail(LARDER_NO_MEMORY, "cannot keep track of deadlines: the heap is exhausted");
     }

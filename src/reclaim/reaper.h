@@ -20,13 +20,17 @@ struct reaper {
     struct watch *watches; /* By segment. */
     uint32_t segments;     /* How many watches there are. */
     uint32_t next_segment; /* The segment at which the next survey starts. */
-    uint64_t next_survey;
-    struct expiries due; /* The earliest is last. */
+    uint64_t next_survey;  /* No survey is made before this. */
+    uint64_t soonest;      /* No key that the last survey saw is due before this. */
+    struct expiries due;   /* The earliest is last. */
     struct expiries scratch;
 };
 
 /* Removes one expired key. LARDER_MISS means that none is due, or that no lane is free for now. */
 enum larder_status reaper_step(struct reaper *reaper, struct arena *arena);
+
+/* After LARDER_MISS: when it may next have a key to remove, unless a writer lowers the horizon. */
+uint64_t reaper_next(const struct reaper *reaper, const struct arena *arena);
 
 /* Frees its memory, and leaves it zeroed. */
 void reaper_end(struct reaper *reaper);

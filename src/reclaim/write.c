@@ -2,6 +2,7 @@
 
 #include "reclaim/recover.h"
 #include "reclaim/space.h"
+#include "store/overlay.h"
 
 /* Checking for dead holders takes system calls, so it is done only once the lanes have stalled. */
 static bool wait_for_lanes(struct arena *arena, struct patience *patience, bool big_only)
@@ -30,11 +31,13 @@ static enum larder_status await_lane(struct arena *arena, struct lane **lane)
 
 enum larder_status write_begin(struct write *write, struct arena *arena, const struct key *key)
 {
-    if (caa_likely(store_try_begin(write, arena, key)))
+    bool private = key && key->overlay;
+
+    if (caa_likely(!private && store_try_begin(write, arena, key)))
         return LARDER_OK;
 
     store_enter(write, arena, NULL, key);
-    return await_lane(arena, &write->lane);
+    return private ? arena_writable(arena) : await_lane(arena, &write->lane);
 }
 
 static bool others_leave_space(struct arena *arena, const struct lane *lane, uint64_t bytes)
@@ -63,7 +66,7 @@ enum larder_status write_declare(struct write *write, uint64_t bytes)
     struct arena *arena = write->arena;
     struct patience patience = {0};
 
-    if (bytes < 2 * segment_bytes(arena))
+    if (bytes < 2 * segment_bytes(arena) || write->key.overlay)
         return LARDER_OK;
     while (!admitted(arena, write->lane, bytes)) {
         /* Small writes need the lane meanwhile. */
@@ -89,6 +92,10 @@ enum larder_status write_put(struct write *write, struct record *draft)
 
     draft->key = write->key.bytes;
     draft->key_len = write->key.length;
+    if (caa_unlikely(write->key.overlay)) {
+        record_measure(draft);
+        return overlay_put(write->key.overlay, draft, write->shrinks);
+    }
     if (record_is_lease(draft))
         write->origin = ORIGIN_COPY;
     store_choose_queue(write, draft->field[FIELD_DEADLINE], record_measure(draft));

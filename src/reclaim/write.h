@@ -30,7 +30,10 @@
         outcome;                                                                                   \
     })
 
-/* Takes a lane. If none is free, waits for as long as the lanes' holders make progress. */
+/*
+ * Takes a lane, unless the key has an overlay. If none is free, waits for as long as the lanes'
+ * holders make progress.
+ */
 enum larder_status write_begin(struct write *write, struct arena *arena, const struct key *key);
 
 /* Takes a turn of upkeep if one is due, and ends the write. */

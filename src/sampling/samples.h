@@ -60,7 +60,7 @@ static ALWAYS_INLINE void sample_read(struct arena *arena, const void *key, size
 static ALWAYS_INLINE void sample_write(struct arena *arena, const struct key *key)
 {
     if (sampled_key(arena, key->hash))
-        sample_write_slowly(arena, &(struct key){key->bytes, key->length, key->hash});
+        sample_write_slowly(arena, &(struct key){key->bytes, key->length, key->hash, NULL});
 }
 
 /*

@@ -74,7 +74,7 @@ static inline bool chunk_find(struct arena *arena, uint64_t id, struct snapshot 
 {
     struct key key = key_make(arena, &id, sizeof id);
 
-    return snapshot_find(arena, &key, true, snapshot);
+    return snapshot_find(arena, &key, SPACE_CHUNKS, snapshot);
 }
 
 /* Marks dead a chunk that no published head can reach. Marking it twice does no harm. */

@@ -23,7 +23,7 @@ static bool without_twin(struct write *write, const struct place *own, uint64_t 
 
     for (probe_start(&probe, arena, write->key.hash, &twin.place); probe_next(&probe, arena);) {
         while (shared_load(twin.place.slot) != claim &&
-               snapshot_match(arena, &twin, &write->key, false)) {
+               snapshot_match(arena, &twin, &write->key, write->space)) {
             /* A writer that has been ousted spares its twin, so that both seldom lose. */
             if (!(twin.word & SLOT_TENTATIVE) || shared_load(own->slot) != claim)
                 return false;

@@ -11,6 +11,7 @@
 #include "policy/state.h"
 #include "store/plain.h"
 #include "store/write.h"
+#include "waits/waits.h"
 
 /* A string for a record of a short form. */
 struct plain_value {
@@ -169,6 +170,7 @@ static ALWAYS_INLINE bool store_put_plain(struct arena *arena, struct lane *lane
         segment_credit(arena, tail.segment, volume);
         return false;
     }
+    wake_by(arena, value->deadline);
     if (missed)
         miss_take(key->hash);
     if (copy && queue == QUEUE_MAIN && policy->order == ORDER_TWO_QUEUES)

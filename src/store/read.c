@@ -1,5 +1,6 @@
 #include "store/read.h"
 
+#include "store/overlay.h"
 #include "store/write.h"
 
 /*
@@ -36,7 +37,9 @@ static bool confirm_expired(struct arena *arena, const struct key *key, struct s
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
                 struct snapshot *snapshot)
 {
-    while (snapshot_find(arena, key, false, snapshot)) {
+    if (caa_unlikely(key->overlay))
+        return overlay_read(arena, key->overlay, snapshot);
+    while (snapshot_find(arena, key, SPACE_KEYS, snapshot)) {
         enum standing standing = snapshot_standing(arena, snapshot);
 
         if (standing != STANDING_EXPIRED)
@@ -55,7 +58,7 @@ bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len
     struct snapshot snapshot;
 
     for (probe_start(&probe, arena, hash, &snapshot.place); probe_next(&probe, arena);) {
-        if (!snapshot_take(arena, &snapshot))
+        if (!snapshot_take(arena, &snapshot) || record_is_locks(&snapshot.record))
             continue;
         *key_len = snapshot.record.key_len;
         shared_read(key, snapshot.record.key, *key_len);
@@ -80,7 +83,8 @@ void store_set_warmth(struct arena *arena, const struct place *place, uint64_t w
 void store_warm_slowly(struct arena *arena, uint64_t *slot, uint64_t word, uint64_t shape,
                        uint32_t page)
 {
-    if (arena->read_only)
+    /* A transaction's private version has no slot. */
+    if (arena->read_only || !word)
         return;
 
     unsigned warmth = WARMTH_READ | store_rewarm(arena, word);

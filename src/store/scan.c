@@ -50,7 +50,7 @@ static void consider(struct search *search, struct snapshot *snapshot)
             return;
         hash = cursor = 0;
         if (record_decode(arena, slot_location(snapshot->word), &snapshot->record) &&
-            !record_is_chunk(record)) {
+            record_space(record) == SPACE_KEYS) {
             READ_POINT();
             hash = arena_hash(arena, record->key, record->key_len);
             cursor = cursor_of(search, record, hash);
@@ -69,7 +69,7 @@ static void consider(struct search *search, struct snapshot *snapshot)
     else {
         search->least = cursor;
         search->shared = false;
-        search->key = (struct key){search->bytes, record->key_len, hash};
+        search->key = (struct key){search->bytes, record->key_len, hash, NULL};
         shared_read(search->bytes, record->key, record->key_len);
         search->spoiled = !snapshot_intact(arena, snapshot);
     }
@@ -180,7 +180,7 @@ static bool next_key(struct search *search, uint64_t *cursor)
 static bool listed(struct arena *arena, const struct key *key, bool leases,
                    struct snapshot *snapshot)
 {
-    while (snapshot_find(arena, key, false, snapshot)) {
+    while (snapshot_find(arena, key, SPACE_KEYS, snapshot)) {
         enum standing standing = snapshot_standing(arena, snapshot);
 
         if (standing == STANDING_LIVE || (leases && standing != STANDING_CLEARED))

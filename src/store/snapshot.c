@@ -15,13 +15,13 @@ bool snapshot_take(struct arena *arena, struct snapshot *snapshot)
  * The walk is not atomic. It can miss a key only if the key was removed and came back in another
  * slot, and so was absent for a moment within the walk.
  */
-bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
+bool snapshot_find(struct arena *arena, const struct key *key, enum space space,
                    struct snapshot *snapshot)
 {
     struct probe probe;
 
     for (probe_start(&probe, arena, key->hash, &snapshot->place); probe_next(&probe, arena);)
-        if (snapshot_match(arena, snapshot, key, chunk) && !(snapshot->word & SLOT_TENTATIVE))
+        if (snapshot_match(arena, snapshot, key, space) && !(snapshot->word & SLOT_TENTATIVE))
             return true;
     return false;
 }

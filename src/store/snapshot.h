@@ -19,6 +19,7 @@ struct key {
     const void *bytes;
     size_t length;
     uint64_t hash;
+    struct overlay *overlay; /* In a transaction: the version to read and write instead. */
 };
 
 /* A slot and its record, as they were at one instant. The key and body point into the log. */
@@ -39,7 +40,7 @@ enum standing {
 static ALWAYS_INLINE struct key key_make(const struct arena *arena, const void *bytes,
                                          size_t length)
 {
-    return (struct key){bytes, length, arena_hash(arena, bytes, length)};
+    return (struct key){bytes, length, arena_hash(arena, bytes, length), NULL};
 }
 
 static inline uint32_t snapshot_segment(const struct arena *arena, const struct snapshot *snapshot)
@@ -129,13 +130,13 @@ bool snapshot_take(struct arena *arena, struct snapshot *snapshot);
 
 /* As snapshot_take(), but true only if the slot, tentative or not, has this key or chunk id. */
 static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *snapshot,
-                                         const struct key *key, bool chunk)
+                                         const struct key *key, enum space space)
 {
     const struct record *record = &snapshot->record;
 
     while (snapshot_load(arena, snapshot)) {
         bool match = record_decode(arena, slot_location(snapshot->word), &snapshot->record) &&
-                     record->key_len == key->length && record_is_chunk(record) == chunk &&
+                     record->key_len == key->length && record_space(record) == space &&
                      shared_equal(record->key, key->bytes, key->length);
 
         if (snapshot_intact(arena, snapshot))
@@ -145,7 +146,7 @@ static ALWAYS_INLINE bool snapshot_match(struct arena *arena, struct snapshot *s
 }
 
 /* Finds the committed slot of a key or a chunk, whatever its standing. */
-bool snapshot_find(struct arena *arena, const struct key *key, bool chunk,
+bool snapshot_find(struct arena *arena, const struct key *key, enum space space,
                    struct snapshot *snapshot);
 
 /* Finds the slot that points to a record, whose segment the caller owns or has pinned. */
@@ -165,7 +166,7 @@ static inline enum standing snapshot_standing(const struct arena *arena,
     if (caa_unlikely(gate & GATE_TIMED))
         gate = gate_check(arena);
     if ((uint32_t)gate != (uint32_t)snapshot->version || gate & GATE_LAPSED)
-        return STANDING_CLEARED;
+        return record_is_locks(&snapshot->record) ? STANDING_LIVE : STANDING_CLEARED;
     if (record_is_lease(&snapshot->record))
         return STANDING_LEASED;
     return deadline && clock_passed(deadline) ? STANDING_EXPIRED : STANDING_LIVE;

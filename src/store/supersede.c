@@ -2,6 +2,7 @@
 #include "events/ring.h"
 #include "policy/ghosts.h"
 #include "store/chunks.h"
+#include "waits/waits.h"
 
 static void count_loss(const struct write *write, uint64_t word, enum cause cause)
 {
@@ -36,6 +37,8 @@ static bool change_with_event(struct write *write, struct snapshot *old, uint64_
     if (!won)
         event.kind = EVENT_VOID;
     ring_write(arena, number, &event);
+    cmm_smp_mb();
+    wake(arena, HASH_OF_EVENTS);
     return won;
 }
 
@@ -61,6 +64,8 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
         log_credit(arena, slot_location(old->word), &old->record);
         if (cause != CAUSE_NONE && record_is_item(&old->record))
             count_loss(write, old->word, cause);
+        if (record_is_lease(&old->record))
+            wake(arena, old->place.hash);
     }
     if (marks_dead) {
         if (won)

@@ -5,6 +5,16 @@
 #include "policy/state.h"
 #include "store/chunks.h"
 #include "store/orphans.h"
+#include "store/overlay.h"
+#include "waits/waits.h"
+
+/* The key always counts as occupied, so that a delete is noted, and cancels any lease. */
+static bool look_privately(struct write *write)
+{
+    write->occupied = true;
+    write->standing = STANDING_LIVE;
+    return overlay_read(write->arena, write->key.overlay, &write->found);
+}
 
 /*
  * An item that is expired or cleared is removed here, because a write, like a read, must change the
@@ -18,8 +28,10 @@ bool store_look(struct write *write)
     struct arena *arena = write->arena;
     struct snapshot *found = &write->found;
 
+    if (caa_unlikely(write->key.overlay))
+        return look_privately(write);
     for (;;) {
-        write->occupied = snapshot_find(arena, &write->key, false, found);
+        write->occupied = snapshot_find(arena, &write->key, write->space, found);
         if (write->occupied && !snapshot_pin(arena, write->lane, PIN_KEY, found))
             continue;
         if (write->occupied)
@@ -134,6 +146,15 @@ static bool change_slot(struct write *write, const struct record *draft, uint64_
                            write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_NONE);
 }
 
+/* A blocking pop waits only for a key that is absent. */
+static void wake_for_item(const struct write *write, const struct record *item)
+{
+    if ((item->kind == LARDER_LIST || item->kind == LARDER_ZSET) &&
+        !(write->occupied && write->standing == STANDING_LIVE))
+        wake(write->arena, write->key.hash);
+    wake_by(write->arena, item->field[FIELD_DEADLINE]);
+}
+
 /*
  * Crash: before the slot changes, no slot points to the new record; after, none points to the old
  * one. Neither is counted as dead, so recovery cleans the lane's open and pinned segments.
@@ -150,8 +171,10 @@ enum larder_status store_publish(struct write *write, const struct record *draft
     }
     if (record_is_head(draft))
         chunks_published(write);
-    if (record_is_item(draft) && !write->uncounted)
+    if (record_is_item(draft) && !write->uncounted) {
         store_count(write, LARDER_STAT_writes, 1);
+        wake_for_item(write, draft);
+    }
     return LARDER_OK;
 }
 
@@ -159,6 +182,10 @@ enum larder_status store_remove(struct write *write)
 {
     enum cause cause = write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_DELETED;
 
+    if (caa_unlikely(write->key.overlay)) {
+        overlay_remove(write->key.overlay);
+        return LARDER_OK;
+    }
     return store_drop(write, &write->found, cause) ? LARDER_OK : AGAIN;
 }
 
@@ -174,4 +201,5 @@ void store_clear_lifting(struct arena *arena, uint64_t flags)
     } while (!shared_cas(store_clear, gate, seen, (seen & kept) | (uint32_t)(seen + 1)));
     count_shared(arena, LARDER_STAT_cleared, usage.items);
     orphans_forget(arena);
+    wake_all(arena);
 }

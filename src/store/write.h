@@ -36,6 +36,7 @@ struct write {
     bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
     const struct filling *filling;
     enum origin origin;
+    enum space space;
 
     /* Set by store_look(). */
     bool occupied; /* The key has a slot. If it is not live, a lease or an expired item has it. */

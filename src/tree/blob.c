@@ -1,6 +1,9 @@
 #include "tree/blob.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
+
+#include "base/array.h"
 
 #define HEADER sizeof(struct node_header)
 #define CHUNK_MAX 8192 /* A chunk is assembled on the stack. */
@@ -46,14 +49,76 @@ static __attribute__((noinline)) void add_blob(struct txn *txn, struct text *tex
     }
 }
 
+static void add_draft_blob(struct txn *txn, struct text *text, uint64_t order)
+{
+    text->blob = DRAFT;
+    if (!txn_admit(txn, txn->blob_bytes + text->length))
+        return;
+
+    struct draft_blob *blobs =
+        array_reserve(txn->blobs, &txn->blob_capacity, txn->blob_count + 1, sizeof *blobs);
+    unsigned char *bytes = blobs ? malloc(text->length) : NULL;
+
+    txn->blobs = blobs ? blobs : txn->blobs;
+    if (!bytes) {
+        txn_out_of_memory(txn);
+        return;
+    }
+    blobs[txn->blob_count++] =
+        (struct draft_blob){memcpy(bytes, text->bytes, text->length), text->length, order, 0};
+    txn->blob_bytes += text->length;
+    text->blob = DRAFT | txn->blob_count;
+}
+
+/* Damage may give a stored text a draft's id. That fails the transaction, and gives NULL. */
+static struct draft_blob *draft_blob_of(struct txn *txn, const struct text *text)
+{
+    uint64_t index = (text->blob & ~DRAFT) - 1;
+
+    if (index < txn->blob_count && txn->blobs[index].length == text->length)
+        return &txn->blobs[index];
+    txn_fail(txn, TXN_LOST);
+    return NULL;
+}
+
+static void save_draft_blob(struct txn *txn, struct node *node, const struct text *text)
+{
+    struct draft_blob *draft = text->blob & DRAFT ? draft_blob_of(txn, text) : NULL;
+
+    if (!draft)
+        return;
+    if (!draft->saved_as) {
+        struct text whole = text_of(draft->bytes, draft->length);
+
+        add_blob(txn, &whole, draft->order);
+        draft->saved_as = whole.blob;
+    }
+    node_set_blob(node, text, draft->saved_as);
+}
+
+void blobs_save(struct txn *txn, struct node *node)
+{
+    struct entry entry;
+
+    for (unsigned at = 0; txn->blob_count && at < node->header.count; at++) {
+        node_entry(node, at, &entry);
+        save_draft_blob(txn, node, &entry.name);
+        save_draft_blob(txn, node, &entry.value);
+    }
+}
+
 void text_store_if_long(struct txn *txn, struct text *text, size_t most, uint64_t order)
 {
     if (text->length > most)
-        add_blob(txn, text, order);
+        (txn->write ? add_blob : add_draft_blob)(txn, text, order);
 }
 
 void text_retire(struct txn *txn, const struct text *text)
 {
+    if (text->blob & DRAFT) {
+        txn->blob_bytes -= draft_blob_of(txn, text) ? text->length : 0;
+        return;
+    }
     for (uint64_t i = 0; text->blob && txn_sound(txn) && i < blob_chunks(txn->arena, text); i++)
         txn_retire(txn, blob_chunk_id(text, i), blob_chunk_length(txn->arena, text, i));
 }
@@ -63,6 +128,11 @@ static bool read_blob(struct txn *txn, const struct text *text, size_t offset, u
 {
     size_t span = span_of(txn->arena);
 
+    if (text->blob & DRAFT) {
+        const struct draft_blob *draft = draft_blob_of(txn, text);
+
+        return draft && memcpy(buf, draft->bytes + offset, size);
+    }
     for (size_t done = 0, part; done < size; done += part, offset += part) {
         part = MIN(size - done, span - offset % span);
         if (txn_fetch(txn, blob_chunk_id(text, offset / span), HEADER + offset % span, buf + done,

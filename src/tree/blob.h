@@ -22,6 +22,9 @@ size_t blob_chunk_length(const struct arena *arena, const struct text *text, uin
 /* If a caller's text is longer than `most`, writes it as a blob owned by the entry of `order`. */
 void text_store_if_long(struct txn *txn, struct text *text, size_t most, uint64_t order);
 
+/* Writes the draft blobs that a node refers to, each only once, and gives the node their ids. */
+void blobs_save(struct txn *txn, struct node *node);
+
 /* Retires a blob's chunks. They can still be read until the next version is published. */
 void text_retire(struct txn *txn, const struct text *text);
 

@@ -243,6 +243,7 @@ static uint64_t save(struct txn *txn, struct node *node)
         uint64_t id = save(txn, draft_by_id(node_child(node, at)));
         node_set_child(node, at, id, txn_hint(txn, id));
     }
+    blobs_save(txn, node);
     return txn_add(txn, node_body(node), node->header.size);
 }
 

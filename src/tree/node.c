@@ -165,6 +165,11 @@ void node_entry(const struct node *node, unsigned at, struct entry *entry)
            &entry->value);
 }
 
+void node_set_blob(struct node *node, const struct text *text, uint64_t id)
+{
+    memcpy(node->rows + (text->bytes - node->rows) + BLOB_BYTES - sizeof id, &id, sizeof id);
+}
+
 void node_summarize(const struct node *node, struct entry *row)
 {
     node_entry(node, 0, row);

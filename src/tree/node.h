@@ -147,6 +147,9 @@ size_t node_bytes(const struct node *node, unsigned entries);
 
 void node_entry(const struct node *node, unsigned at, struct entry *entry);
 
+/* Changes the chunk id of a blob that node_entry() has given. */
+void node_set_blob(struct node *node, const struct text *text, uint64_t id);
+
 /* Makes the row that a parent has for this node, which must not be empty. */
 void node_summarize(const struct node *node, struct entry *row);
 

@@ -10,7 +10,7 @@
 void txn_start(struct txn *txn, struct arena *arena, const struct descriptor *descriptor,
                struct node *stock, size_t stock_count)
 {
-    memset(txn, 0, offsetof(struct txn, retired_few));
+    txn_start_empty(txn);
     txn->arena = arena;
     txn->id = descriptor->id;
     txn->bytes = descriptor->bytes;
@@ -31,6 +31,11 @@ void txn_end(struct txn *txn)
         txn->allocated = node->next_allocated;
     if (txn->retired != txn->retired_few)
         free(txn->retired);
+    if (caa_likely(!txn->blobs))
+        return;
+    for (size_t i = 0; i < txn->blob_count; i++)
+        free(txn->blobs[i].bytes);
+    free(txn->blobs);
 }
 
 bool txn_out_of_memory(struct txn *txn)
@@ -70,7 +75,7 @@ size_t txn_fetch(struct txn *txn, uint64_t id, size_t offset, void *buf, size_t 
 
     struct key key = key_make(txn->arena, &id, sizeof id);
     store_prefetch_lines(txn->arena, key.hash, NODE_MAX / CACHE_LINE);
-    while (snapshot_find(txn->arena, &key, true, &chunk) &&
+    while (snapshot_find(txn->arena, &key, SPACE_CHUNKS, &chunk) &&
            chunk.record.field[FIELD_OWNER_ID] == txn->id && chunk.record.body_len > 0) {
         copy_range(buf, size, chunk.record.body, chunk.record.body_len, offset);
         if (snapshot_intact(txn->arena, &chunk))
@@ -92,6 +97,7 @@ static struct node *take_node(struct txn *txn)
     } else if ((node = malloc(sizeof *node))) {
         node->next_allocated = txn->allocated;
         txn->allocated = node;
+        txn->allocations++;
         show_progress(txn);
     } else {
         txn_out_of_memory(txn);
@@ -149,7 +155,7 @@ void txn_draft(struct txn *txn, struct node *node)
     if (node_is_draft(node))
         return;
     txn_retire(txn, node->id, node->header.size);
-    if (txn->retired_count <= RETIRED_FEW)
+    if (txn->write && txn->retired_count <= RETIRED_FEW)
         prefetch_draft_bucket(txn, txn->retired_count);
     node->id = DRAFT | (uintptr_t)node;
 }

@@ -21,6 +21,14 @@
 
 #define RETIRED_FEW 32
 
+/* A blob that is kept on the heap until its tree is saved. Its id is DRAFT | its number from 1. */
+struct draft_blob {
+    unsigned char *bytes;
+    size_t length;
+    uint64_t order;
+    uint64_t saved_as; /* Its first chunk's id, or 0. */
+};
+
 struct txn {
     struct arena *arena;
     enum larder_status status;
@@ -33,6 +41,12 @@ struct txn {
     bool unlimited; /* The limit on one value's size does not apply. */
     struct reader_pin *reader_pin;
     struct node_cache *node_cache;
+
+    /* With no `write`, long texts become draft blobs. */
+    struct draft_blob *blobs;
+    size_t blob_count, blob_capacity;
+    uint64_t blob_bytes;  /* Of those that are not retired. */
+    uint64_t allocations; /* Of nodes. */
 
     struct node *stock, *stock_end, *free, *allocated;
     uint64_t *retired, retired_bytes;
@@ -47,6 +61,12 @@ struct txn {
 void txn_start(struct txn *txn, struct arena *arena, const struct descriptor *descriptor,
                struct node *stock, size_t stock_count);
 void txn_end(struct txn *txn);
+
+/* Makes one that can only be ended. */
+static inline void txn_start_empty(struct txn *txn)
+{
+    memset(txn, 0, offsetof(struct txn, retired_few));
+}
 
 static inline bool txn_sound(const struct txn *txn)
 {

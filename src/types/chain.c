@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "store/overlay.h"
 #include "store/read.h"
 #include "types/body.h"
 
@@ -110,6 +111,8 @@ enum larder_status chain_end(struct chain *chain, const void *bytes, size_t leng
 
 enum larder_status chain_broken(struct arena *arena, const struct snapshot *head)
 {
+    if (snapshot_is_private(head))
+        return fail_conflict();
     if (!snapshot_unchanged(arena, head) || snapshot_cleared(arena, head))
         return AGAIN;
     return fail_damaged("a part of the value is missing or malformed");
@@ -258,7 +261,7 @@ static bool read_chunk(struct arena *arena, const struct key *key, void *buf, si
 {
     struct snapshot chunk;
 
-    while (snapshot_find(arena, key, true, &chunk)) {
+    while (snapshot_find(arena, key, SPACE_CHUNKS, &chunk)) {
         *length = body_length(&chunk.record);
         bool sound = *length <= capacity && (!buf || body_unpack(&chunk.record, buf, *length));
         if (snapshot_intact(arena, &chunk))
@@ -285,7 +288,7 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t
         reader_pin_renew(reader_pin);
 
         id = id_at(descriptor, ordinal);
-        if (!read_chunk(arena, &(struct key){&id, sizeof id, hashes[ordinal % 4]},
+        if (!read_chunk(arena, &(struct key){&id, sizeof id, hashes[ordinal % 4], NULL},
                         buf ? (char *)buf + done : NULL, descriptor->length - done, &length))
             return false;
         done += length;

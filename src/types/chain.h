@@ -52,7 +52,7 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t
 
 /*
  * The status after a head's chunks could not be read: AGAIN if the key has changed or been cleared,
- * or else an error for a damaged cache.
+ * or else an error for a damaged cache. In a transaction, it is LARDER_CONFLICT.
  */
 enum larder_status chain_broken(struct arena *arena, const struct snapshot *head);
 

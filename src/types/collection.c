@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "store/overlay.h"
 #include "store/read.h"
 #include "types/chain.h"
 
@@ -57,7 +58,7 @@ void collection_unpack(struct collection *it, struct arena *arena, enum larder_t
 {
     it->exists = record;
     it->small = !record || !record_is_head(record);
-    it->ends_changed = it->emptied = false;
+    it->ends_changed = it->emptied = it->drafted = false;
     it->answer = 0;
     it->descriptor = it->small ? (struct descriptor){0} : record_descriptor(record);
     it->end[LEFT] = it->end[RIGHT] = NULL;
@@ -135,6 +136,21 @@ static void help_starved_reader(struct collection *it)
         node_cache_gather(&it->node_cache, &it->txn, &it->descriptor, it->ordered.style);
 }
 
+/* A step of a transaction goes on from the drafts of the last one. `record` is NULL if absent. */
+static void resume(struct collection *it, const struct record *record)
+{
+    struct overlay *overlay = it->key->overlay;
+
+    if (overlay->unpacked) {
+        it->exists = true;
+        it->hashed.changed = it->ordered.changed = false;
+        return;
+    }
+    txn_end(&it->txn);
+    collection_unpack(it, it->arena, it->job->type, record);
+    overlay->unpacked = record;
+}
+
 static enum larder_status look(struct collection *it)
 {
     const struct job *job = it->job;
@@ -146,9 +162,12 @@ static enum larder_status look(struct collection *it)
         return arena_refuse_truncated(it->arena);
     if (live && found->record.kind != job->type)
         return refuse_type(job->type);
-    if (live && writes(it) &&
-        caa_unlikely(found->record.field[FIELD_PRIORITY] | it->priority.losses)) {
-        enum larder_status status = priority_await(&it->priority, &it->write);
+    if (caa_unlikely(it->key->overlay)) {
+        resume(it, live ? &found->record : NULL);
+        return LARDER_OK;
+    }
+    if (live && writes(it)) {
+        enum larder_status status = priority_heed(&it->priority, &it->write);
 
         if (status != LARDER_OK)
             return status;
@@ -210,33 +229,76 @@ static void declare_drafts(struct collection *it, uint64_t bytes)
         txn_fail(&it->txn, AGAIN);
 }
 
-static size_t pack_large(struct collection *it, unsigned char *body)
+uint64_t collection_unsaved_bytes(const struct collection *it)
 {
-    struct txn *txn = &it->txn;
-    uint64_t unsaved = tree_unsaved_bytes(&it->hashed) + tree_unsaved_bytes(&it->ordered);
+    return tree_unsaved_bytes(&it->hashed) + tree_unsaved_bytes(&it->ordered) + it->txn.blob_bytes;
+}
+
+uint64_t collection_admit(struct collection *it, bool shrinks)
+{
+    uint64_t unsaved = collection_unsaved_bytes(it);
+
+    if (!shrinks && it->txn.bytes + unsaved > it->descriptor.bytes)
+        txn_admit(&it->txn, unsaved);
+    return unsaved;
+}
+
+size_t collection_save(struct collection *it, unsigned char *body)
+{
     struct descriptor descriptor = {.length = collection_length(it)};
     size_t length = sizeof descriptor;
 
-    if (!it->write.shrinks && txn->bytes + unsaved > it->descriptor.bytes)
-        txn_admit(txn, unsaved);
-    declare_drafts(it, unsaved);
-    /* If the key has changed, the swap will fail, so write no chunks for it. */
-    if (it->exists && !snapshot_unchanged(it->arena, &it->write.found))
-        txn_fail(txn, AGAIN);
     descriptor.root[0] = tree_save(&it->hashed);
     descriptor.root[1] = tree_save(&it->ordered);
-    descriptor.id = txn->id;
-    descriptor.bytes = txn->bytes;
-    memcpy(body, &descriptor, sizeof descriptor);
-    for (enum side side = LEFT; side <= RIGHT && it->end[side]; side++)
+    for (enum side side = LEFT; side <= RIGHT && it->end[side]; side++) {
+        blobs_save(&it->txn, it->end[side]);
         length = append_node(body, length, it->end[side]);
+    }
+    descriptor.id = it->txn.id;
+    descriptor.bytes = it->txn.bytes;
+    memcpy(body, &descriptor, sizeof descriptor);
     return length;
+}
+
+static size_t pack_large(struct collection *it, unsigned char *body)
+{
+    declare_drafts(it, collection_admit(it, it->write.shrinks));
+    /* If the key has changed, the swap will fail, so write no chunks for it. */
+    if (it->exists && !snapshot_unchanged(it->arena, &it->write.found))
+        txn_fail(&it->txn, AGAIN);
+    return collection_save(it, body);
+}
+
+/*
+ * In a transaction, the head only describes the collection. The bytes are a lower bound, which
+ * keeps its drafts from filling the heap.
+ */
+static size_t describe_large(struct collection *it, unsigned char *body)
+{
+    struct txn *txn = &it->txn;
+    uint64_t unsaved = txn->allocations * (NODE_MAX / 8) + txn->blob_bytes;
+    struct descriptor descriptor = {txn->id, txn->bytes + unsaved, collection_length(it), {0}};
+
+    if (!it->write.shrinks)
+        txn_fail(txn, value_admit(it->arena, 0, unsaved));
+    memcpy(body, &descriptor, sizeof descriptor);
+    return sizeof descriptor;
+}
+
+/* The drafts have changed, so a failure here is final for them. */
+static enum larder_status publish_privately(struct collection *it, struct record *draft)
+{
+    if (txn_sound(&it->txn))
+        txn_fail(&it->txn, write_put(&it->write, draft));
+    it->drafted = true;
+    it->key->overlay->unpacked = it->key->overlay->now.live;
+    return it->txn.status;
 }
 
 static enum larder_status publish(struct collection *it)
 {
     enum larder_type type = it->job->type;
-    unsigned char body[sizeof(struct descriptor) + 2 * NODE_MAX];
+    unsigned char body[HEAD_BODY_MAX];
 
     if (collection_length(it) == 0)
         return it->exists ? store_remove(&it->write) : LARDER_OK;
@@ -252,15 +314,15 @@ static enum larder_status publish(struct collection *it)
         draft.body_len = leaf->header.size;
     } else {
         draft.body = body;
-        draft.body_len = pack_large(it, body);
+        draft.body_len = (it->key->overlay ? describe_large : pack_large)(it, body);
     }
-    return txn_publish(&it->txn, &draft);
+    return it->key->overlay ? publish_privately(it, &draft) : txn_publish(&it->txn, &draft);
 }
 
 /* The status after TXN_LOST. A new key has only this write's chunks, which only a clear removes. */
 static enum larder_status status_of_lost_chunk(const struct collection *it)
 {
-    if (it->exists)
+    if (it->exists || it->key->overlay)
         return chain_broken(it->arena, &it->write.found);
     return arena_epoch(it->arena) != it->write.epoch ? AGAIN
                                                      : fail_damaged("a new chunk is missing");
@@ -275,6 +337,8 @@ void collection_close(struct collection *it, enum larder_status status)
     else if (it->exists && it->job->access != ACCESS_LOOK)
         store_warm(it->arena, &it->write.found);
     it->status = status == TXN_LOST ? status_of_lost_chunk(it) : status;
+    if (caa_unlikely(it->key->overlay))
+        return;
     txn_end(&it->txn);
     /* Abandon them now, or priority_give_up() would publish these chunks with the old head. */
     if (it->status != LARDER_OK && writes(it) && it->write.lane)

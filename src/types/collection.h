@@ -53,11 +53,14 @@ struct collection {
     struct priority priority;
 
     /* The rest is the state of the present attempt. */
-    bool exists, small;
-    bool ends_changed, emptied;
+    bool exists, ends_changed, emptied;
     uint64_t answer; /* The call's numeric result: a count, length, rank or cursor. */
-    struct descriptor descriptor;
+
+    /* In a transaction, these last from one step to the next. */
     struct node *end[2]; /* A list's two ends, by enum side. */
+    bool small;
+    bool drafted; /* An earlier step has changed it. */
+    struct descriptor descriptor;
     struct tree hashed, ordered;
     struct txn txn;
     struct write write; /* A reader uses only `found`. */
@@ -81,6 +84,20 @@ void collection_close(struct collection *it, enum larder_status status);
 /* Sets up the trees from a record, or NULL for an absent key. The caller then calls txn_end(). */
 void collection_unpack(struct collection *it, struct arena *arena, enum larder_type type,
                        const struct record *record);
+
+/* ---- Saving a large collection's drafts, once `txn` has a write ---- */
+
+#define HEAD_BODY_MAX (sizeof(struct descriptor) + 2 * NODE_MAX)
+
+uint64_t collection_unsaved_bytes(const struct collection *it);
+
+/* Fails `txn` if the collection would grow past the limit on a value. Returns the unsaved bytes. */
+uint64_t collection_admit(struct collection *it, bool shrinks);
+
+/* Writes the chunks, fills in the head's body, and gives its length. */
+size_t collection_save(struct collection *it, unsigned char *body);
+
+/* ---- For the types ---- */
 
 static inline enum style ordered_style(enum larder_type type)
 {

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "types/table.h"
+#include "base/random.h"
 
 #define END_MAX (NODE_MAX / 2)
 #define END_LOW (END_MAX / 4) /* What an overfull end keeps for the pops that may follow. */
@@ -62,12 +62,10 @@ static void refill(struct collection *it, enum side side)
     tree_remove_range(&it->ordered, side == LEFT ? 0 : count - moved, moved);
 }
 
-/* Writes a long element as a blob, and gives it an owner under a new ticket. */
+/* Writes a long element as a blob, and gives it an owner under a ticket. Two may be equal. */
 static void store_as_blob(struct collection *it, struct entry *element, uint32_t *ticket)
 {
-    uint64_t number = store_mint(&it->write);
-
-    *ticket = table_order(it->arena, &number, sizeof number);
+    *ticket = random_below(UINT32_MAX);
     element->name = text_of(ticket, sizeof *ticket);
     text_store_if_long(&it->txn, &element->value, SHORT_VALUE, *ticket);
 

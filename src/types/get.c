@@ -72,6 +72,23 @@ static enum larder_status look_and_copy(struct write *write, const struct buffer
     return string_copy(write->arena, &write->found, &(struct reader){0}, buffer);
 }
 
+/* A step of a transaction has no lane, so it takes one just for this. */
+static enum larder_status mint_token(struct write *write, uint64_t *token)
+{
+    struct write brief;
+
+    if (write->lane) {
+        *token = store_mint(write);
+        return LARDER_OK;
+    }
+
+    enum larder_status status = write_begin(&brief, write->arena, NULL);
+    if (status == LARDER_OK)
+        *token = store_mint(&brief);
+    store_end(&brief);
+    return status;
+}
+
 /* Most values never need a token, so the first read that asks for one stores it. */
 static enum larder_status add_token(struct write *write, const struct buffer *buffer)
 {
@@ -86,9 +103,10 @@ static enum larder_status add_token(struct write *write, const struct buffer *bu
     body_as_text(&draft, text);
     store_warm(write->arena, &write->found);
     if (!draft.field[FIELD_TOKEN]) {
-        draft.field[FIELD_TOKEN] = store_mint(write);
         write->uncounted = true;
-        status = write_put(write, &draft);
+        status = mint_token(write, &draft.field[FIELD_TOKEN]);
+        if (status == LARDER_OK)
+            status = write_put(write, &draft);
     }
     buffer->item->token = draft.field[FIELD_TOKEN];
     return status;

@@ -4,6 +4,7 @@
  * place.
  */
 #include "types/decimal.h"
+#include "types/priority.h"
 #include "types/string.h"
 
 static bool parse(const struct record *record, int64_t *number)
@@ -24,7 +25,7 @@ static bool accepts(const struct larder_incr_options *options, unsigned flags)
     return !options->must_be_int || flags == LARDER_FLAGS_INTEGER;
 }
 
-static enum larder_status incr(struct write *write, int64_t delta,
+static enum larder_status incr(struct write *write, struct priority *priority, int64_t delta,
                                const struct larder_incr_options *options, int64_t *result)
 {
     struct record draft;
@@ -33,12 +34,16 @@ static enum larder_status incr(struct write *write, int64_t delta,
     bool live = store_look(write);
 
     if (live) {
+        enum larder_status status = priority_heed(priority, write);
+
+        if (status != LARDER_OK)
+            return status;
         if (record_is_cell(&write->found.record) && accepts(options, write->found.record.flags) &&
-            store_add(write, delta, result))
+            !write->found.record.field[FIELD_PRIORITY] && store_add(write, delta, result))
             return LARDER_OK;
         store_freeze(write);
         draft = write->found.record;
-        draft.field[FIELD_TOKEN] = 0;
+        draft.field[FIELD_TOKEN] = draft.field[FIELD_PRIORITY] = 0;
         if (draft.kind != LARDER_STRING)
             return fail_wrong_type("a string");
         if (!parse(&draft, &number) || !accepts(options, draft.flags))
@@ -55,7 +60,7 @@ static enum larder_status incr(struct write *write, int64_t delta,
     if (__builtin_add_overflow(number, delta, result) && !options->wrap)
         return fail(LARDER_OVERFLOW, "the result would overflow a signed integer of 64 bits; add "
                                      "less, or delete the key to count from 0");
-    if (live && cell_holds(*result)) {
+    if (live && cell_holds(*result) && !write->key.overlay) {
         draft.options |= OPTION_CELL;
         draft.body_len = CELL_BYTES;
         draft.number = *result;
@@ -68,7 +73,8 @@ static enum larder_status incr(struct write *write, int64_t delta,
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,
                                const struct larder_incr_options *options, int64_t *result)
 {
+    struct priority priority = {0};
     struct write write;
 
-    return RUN_WRITE(&write, arena, key, incr(&write, delta, options, result));
+    return RUN_WRITE(&write, arena, key, incr(&write, &priority, delta, options, result));
 }

@@ -1,6 +1,7 @@
 #include "types/lease.h"
 
 #include "store/scan.h"
+#include "waits/waits.h"
 
 /* The parts of a token, as lease.h draws them. */
 #define CHAIN (~UINT64_C(0) << 20)
@@ -14,8 +15,6 @@
 /* A lease that has run out is kept for at least this many times its duration. */
 #define GRACE_LEASES 4
 #define SETBACKS_LIMIT 2 /* A waiter that has seen this many computes for itself. */
-#define PAUSE_MIN 50
-#define PAUSE_MAX (20 * MILLISECOND)
 
 static uint64_t part(uint64_t token, uint64_t mask)
 {
@@ -43,10 +42,14 @@ static bool vacant(const struct record *lease)
     return lease->field[FIELD_DEADLINE] == VACANT;
 }
 
+static uint64_t takeover_time(const struct record *lease)
+{
+    return lease->field[FIELD_DEADLINE] - grace_time(lease->field[FIELD_TOKEN]);
+}
+
 static bool in_force(const struct arena *arena, const struct record *lease)
 {
-    return !vacant(lease) &&
-           !clock_passed(lease->field[FIELD_DEADLINE] - grace_time(lease->field[FIELD_TOKEN])) &&
+    return !vacant(lease) && !clock_passed(takeover_time(lease)) &&
            liveness_alive(&arena->liveness, lease->field[FIELD_HOLDER]);
 }
 
@@ -65,6 +68,7 @@ struct caller {
     struct larder_fetch_progress *progress;
     bool cooperative;
     struct reader reader;
+    uint64_t takeover; /* Of the lease that it last met. */
 };
 
 /*
@@ -92,7 +96,7 @@ static bool measure_nesting(struct larder_fetch_state *state)
  */
 static void count_setbacks(struct larder_fetch_progress *progress, uint64_t token)
 {
-    uint64_t before = progress->waited_us ? progress->watched : 0;
+    uint64_t before = progress->waited ? progress->watched : 0;
 
     if (before && same(before, token, CHAIN))
         progress->setbacks += part(token - (before & SETBACKS), SETBACKS);
@@ -109,15 +113,6 @@ static bool waits_for(const struct caller *caller, uint64_t token)
 
     return caller->options->no_wait ||
            (!could_deadlock && caller->progress->setbacks < SETBACKS_LIMIT);
-}
-
-/* A waiter is late by at most a sixteenth of its wait. */
-static uint64_t next_pause(struct larder_fetch_progress *progress)
-{
-    uint64_t pause = MIN(PAUSE_MIN + progress->waited_us / 16, PAUSE_MAX);
-
-    progress->waited_us += pause;
-    return pause;
 }
 
 /* ---- Reading ---- */
@@ -178,6 +173,7 @@ static enum larder_status meet_lease(struct arena *arena, struct snapshot *snaps
     count_setbacks(caller->progress, token);
     if (!in_force(arena, &snapshot->record))
         return LARDER_MISS;
+    caller->takeover = takeover_time(&snapshot->record);
     if (!stale_will_do(caller, &snapshot->record))
         return waits_for(caller, token) ? LARDER_EXISTS : LARDER_MISS;
 
@@ -243,7 +239,7 @@ static enum larder_status attempt(struct arena *arena, const struct key *key,
     struct snapshot snapshot;
     struct write write;
     uint64_t token = 0;
-    enum standing standing = snapshot_find(arena, key, false, &snapshot)
+    enum standing standing = snapshot_find(arena, key, SPACE_KEYS, &snapshot)
                                  ? snapshot_standing(arena, &snapshot)
                                  : STANDING_CLEARED;
 
@@ -267,22 +263,38 @@ static enum larder_status attempt(struct arena *arena, const struct key *key,
     return LARDER_MISS;
 }
 
+static enum larder_status settle(struct arena *arena, const struct key *key,
+                                 struct larder_fetch_state *state, struct caller *caller,
+                                 const struct buffer *buffer)
+{
+    enum larder_status status;
+
+    do
+        status = attempt(arena, key, state, caller, buffer);
+    while (status == AGAIN);
+    state->internal.waited |= status == LARDER_EXISTS;
+    return status;
+}
+
 enum larder_status lease_step(struct arena *arena, const struct key *key,
                               const struct larder_lease_options *options,
                               struct larder_fetch_state *state, const struct buffer *buffer)
 {
-    struct caller caller = {options, &state->internal, state->cooperative, {0}};
-    enum larder_status status;
+    struct caller caller = {options, &state->internal, state->cooperative, {0}, 0};
 
     /* A new hash means a new arena, where a rejected item's location means nothing. */
     if (state->internal.key_hash != key->hash)
         state->internal.read_at = 0;
     state->internal.key_hash = key->hash;
-    do
-        status = attempt(arena, key, state, &caller, buffer);
-    while (status == AGAIN);
+
+    enum larder_status status = settle(arena, key, state, &caller, buffer);
+    if (status == LARDER_EXISTS && !options->no_wait) {
+        wait_start(arena, &state->wait);
+        wait_for(arena, &state->wait, key->hash);
+        status = settle(arena, key, state, &caller, buffer);
+        wait_limit(&state->wait, MIN(caller.takeover, clock_now() + SLEEP_MAX_FOR_HOLDER));
+    }
     reader_pin_release(arena, &caller.reader.reader_pin);
-    state->pause_us = status == LARDER_EXISTS ? next_pause(&state->internal) : 0;
     return status;
 }
 

@@ -3,7 +3,10 @@
 #include <sys/param.h>
 
 #define LOSSES_BEFORE_PRIORITY 8
-#define STALL (50 * MILLISECOND) /* Longer than a busy machine keeps a process from running. */
+#define STALL (50 * MILLISECOND)      /* Longer than a busy machine keeps a process from running. */
+#define WASTED_MAX (10 * MILLISECOND) /* Two losses that waste this long are enough. */
+#define LANELESS LANES_MAX            /* In place of a lane's number. */
+#define MARKS (2 * LANES_MAX)
 #define QUICK 50 /* Microseconds. An attempt as short as this soon wins by itself. */
 
 void priority_note_loss(struct priority *priority)
@@ -18,8 +21,9 @@ void priority_note_loss(struct priority *priority)
 
 static enum larder_status put_deadline(struct write *write, uint64_t until)
 {
-    struct record draft = write->found.record;
+    store_freeze(write);
 
+    struct record draft = write->found.record;
     draft.field[FIELD_PRIORITY] = until;
     write->uncounted = true;
 
@@ -31,9 +35,10 @@ static enum larder_status put_deadline(struct write *write, uint64_t until)
 /* Claims priority. Each further claim lasts twice as long, as the last proved too short. */
 static enum larder_status claim(struct priority *priority, struct write *write)
 {
-    uint64_t until =
-        clock_now() + MIN(4 * priority->quickest << MIN(priority->claims, 16), PRIORITY_MAX);
-    until += lane_number(write->arena, write->lane) - until % LANES_MAX;
+    uint64_t span = MAX(4 * priority->quickest, 2 * MARKS) << MIN(priority->claims, 16);
+    uint64_t until = clock_now() + MIN(span, PRIORITY_MAX - MARKS);
+    until +=
+        (priority->laneless ? LANELESS : lane_number(write->arena, write->lane)) - until % MARKS;
 
     enum larder_status status = put_deadline(write, until);
     if (status != LARDER_OK)
@@ -53,7 +58,7 @@ static bool in_force(struct priority *priority, const struct arena *arena, uint6
         priority->beat = beat;
         priority->heard = now;
     }
-    return until - now <= PRIORITY_MAX && now - priority->heard < STALL;
+    return until - now <= PRIORITY_MAX && (until & LANELESS || now - priority->heard < STALL);
 }
 
 /* Pauses without the lane, which writers of other keys may need meanwhile. */
@@ -74,17 +79,24 @@ static enum larder_status wait_for_other(struct priority *priority, struct write
     return status == LARDER_OK ? AGAIN : status;
 }
 
+/* A transaction's attempts may be quick by the clock, and yet all lose. */
+static bool starving(const struct priority *priority)
+{
+    if (priority->laneless)
+        return priority->losses >= LOSSES_BEFORE_PRIORITY ||
+               (priority->losses >= 2 && priority->losses * priority->quickest >= WASTED_MAX);
+    return priority->losses >= LOSSES_BEFORE_PRIORITY && priority->quickest > QUICK;
+}
+
 enum larder_status priority_await(struct priority *priority, struct write *write)
 {
     uint64_t until = write->found.record.field[FIELD_PRIORITY];
 
-    if (until && until == priority->until)
+    if (until && until == priority->until && !(priority->laneless && until <= clock_now()))
         return LARDER_OK;
-    if (until && in_force(priority, write->arena, until))
+    if (until && until != priority->until && in_force(priority, write->arena, until))
         return wait_for_other(priority, write);
-    if (priority->losses >= LOSSES_BEFORE_PRIORITY && priority->quickest > QUICK)
-        return claim(priority, write);
-    return LARDER_OK;
+    return starving(priority) ? claim(priority, write) : LARDER_OK;
 }
 
 void priority_give_up(const struct priority *priority, struct write *write)

@@ -1,8 +1,10 @@
 /* Writing strings. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "types/chain.h"
 #include "types/lease.h"
+#include "types/priority.h"
 #include "types/string.h"
 
 static enum larder_status check_length(const struct arena *arena, uint64_t length)
@@ -83,6 +85,24 @@ static enum larder_status put_declared(struct arena *arena, const struct key *ke
     return RUN_BIG_WRITE(&write, arena, key, job->chain ? job->length : 0, put(&write, job));
 }
 
+static bool may_pack_whole(const struct arena *arena, size_t length)
+{
+    return body_worth_packing(arena, length) && length < 16 * body_max(arena);
+}
+
+/* Gives a plain draft a compressed body. Returns false unless it all fits one record. */
+static bool pack_whole(const struct arena *arena, struct record *draft, unsigned char *body)
+{
+    size_t taken = draft->body_len, size = body_pack(draft->body, &taken, body, body_max(arena));
+
+    if (!size || taken != draft->body_len)
+        return false;
+    draft->options = OPTION_COMPRESSED;
+    draft->body = body;
+    draft->body_len = size;
+    return true;
+}
+
 /*
  * Stores the value in one compressed record. AGAIN means that it does not shrink enough for that.
  * Not inlined, so that this buffer is off the stack when a chain is written.
@@ -91,14 +111,10 @@ static __attribute__((noinline)) enum larder_status
 put_packed(struct arena *arena, const struct key *key, struct put job)
 {
     unsigned char body[PACKED_MAX];
-    size_t taken = job.length, size = body_pack(job.value, &taken, body, body_max(arena));
     struct record draft = *job.draft;
 
-    if (!size || taken != job.length)
+    if (!pack_whole(arena, &draft, body))
         return AGAIN;
-    draft.options = OPTION_COMPRESSED;
-    draft.body = body;
-    draft.body_len = size;
     job.draft = &draft;
     job.chain = NULL;
     return put_declared(arena, key, &job);
@@ -113,16 +129,70 @@ enum larder_status string_put_until(struct arena *arena, const struct key *key, 
                            .body = value,
                            .body_len = length,
                            .field[FIELD_NOTE] = options->note};
-    struct put job = {options, &draft, deadline, length > body_max(arena) ? &chain : NULL,
-                      value,   length};
+    struct put job = {options,  &draft,
+                      deadline, length > body_max(arena) && !key->overlay ? &chain : NULL,
+                      value,    length};
     enum larder_status status = check_length(arena, length);
 
     if (status != LARDER_OK)
         return status;
-    if (body_worth_packing(arena, length) && length < 16 * body_max(arena) &&
+    if (!key->overlay && may_pack_whole(arena, length) &&
         (status = put_packed(arena, key, job)) != AGAIN)
         return status;
     return put_declared(arena, key, &job);
+}
+
+/* LARDER_MISS means that it does not shrink enough. Not inlined, as put_packed() is not. */
+static __attribute__((noinline)) enum larder_status write_packed(struct write *write,
+                                                                 struct record draft)
+{
+    unsigned char body[PACKED_MAX];
+
+    return pack_whole(write->arena, &draft, body) ? write_put(write, &draft) : LARDER_MISS;
+}
+
+enum larder_status string_write(struct write *write, struct record *draft)
+{
+    size_t length = draft->body_len;
+    enum larder_status status;
+    struct chain chain;
+
+    if (!record_is_plain(draft))
+        return write_put(write, draft);
+    if (may_pack_whole(write->arena, length) &&
+        (status = write_packed(write, *draft)) != LARDER_MISS)
+        return status;
+    if (length <= body_max(write->arena))
+        return write_put(write, draft);
+    chain_begin(&chain, write, draft->field[FIELD_DEADLINE], length);
+    status = chain_end(&chain, draft->body, length, draft);
+    if (status == LARDER_OK)
+        status = write_put(write, draft);
+    chunks_abandon(write);
+    return status;
+}
+
+/* In a transaction, the result is a plain record of any length. */
+static enum larder_status append_privately(struct write *write, struct record draft, size_t length,
+                                           const void *more, size_t more_length)
+{
+    struct larder_item old;
+    const struct buffer joined = {malloc(length + 1), length, &old};
+
+    if (!joined.bytes)
+        return fail(LARDER_NO_MEMORY, "the heap has no room for the transaction's value");
+
+    enum larder_status status =
+        string_copy(write->arena, &write->found, &(struct reader){0}, &joined);
+    if (status == LARDER_OK) {
+        copy_part((char *)joined.bytes + old.length, more, 0, more_length);
+        draft.options = 0;
+        draft.body = joined.bytes;
+        draft.body_len = (uint32_t)length;
+        status = write_put(write, &draft);
+    }
+    free(joined.bytes);
+    return status;
 }
 
 /* For a plain result that fits one record. Not inlined, to keep its buffer off a chain's stack. */
@@ -138,8 +208,8 @@ append_short(struct write *write, struct record draft, const void *more, size_t 
     return write_put(write, &draft);
 }
 
-static enum larder_status append(struct write *write, const void *more, size_t more_length,
-                                 size_t *length)
+static enum larder_status append(struct write *write, struct priority *priority, const void *more,
+                                 size_t more_length, size_t *length)
 {
     struct record draft = {0};
     struct larder_item old;
@@ -147,6 +217,10 @@ static enum larder_status append(struct write *write, const void *more, size_t m
     char text[DIGITS_MAX];
 
     if (store_look(write)) {
+        enum larder_status turn = priority_heed(priority, write);
+
+        if (turn != LARDER_OK)
+            return turn;
         store_freeze(write);
         draft = write->found.record;
     }
@@ -157,12 +231,14 @@ static enum larder_status append(struct write *write, const void *more, size_t m
     body_as_text(&draft, text);
     item_describe(&draft, &old);
     *length = old.length + more_length;
-    draft.field[FIELD_TOKEN] = 0;
+    draft.field[FIELD_TOKEN] = draft.field[FIELD_PRIORITY] = 0;
 
     enum larder_status status =
         check_length(write->arena, *length < more_length ? SIZE_MAX : *length);
     if (status != LARDER_OK)
         return status;
+    if (write->key.overlay)
+        return append_privately(write, draft, *length, more, more_length);
     if (record_is_plain(&draft) && *length <= body_max(write->arena))
         return append_short(write, draft, more, more_length);
     chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
@@ -181,6 +257,7 @@ enum larder_status string_append(struct arena *arena, const struct key *key, con
                                  size_t more_length, size_t *length)
 {
     struct larder_item old = {0};
+    struct priority priority = {0};
     struct write write;
     enum larder_status status = check_length(arena, more_length);
 
@@ -188,5 +265,5 @@ enum larder_status string_append(struct arena *arena, const struct key *key, con
         return status;
     item_find(arena, key, true, &old);
     return RUN_BIG_WRITE(&write, arena, key, old.footprint + more_length,
-                         append(&write, more, more_length, length));
+                         append(&write, &priority, more, more_length, length));
 }

@@ -92,6 +92,12 @@ static inline enum larder_status string_put(struct arena *arena, const struct ke
                             options->ttl_ms ? clock_deadline(options->ttl_ms) : 0);
 }
 
+/*
+ * As write_put(), for a string whose plain body may be of any length. It is compressed or chained
+ * as a set's would be.
+ */
+enum larder_status string_write(struct write *write, struct record *draft);
+
 enum larder_status string_append(struct arena *arena, const struct key *key, const void *more,
                                  size_t more_length, size_t *length);
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,

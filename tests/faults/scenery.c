@@ -139,7 +139,7 @@ OPERATION(take_reader_pin, CHORE)
     struct key key = key_make(arena, S(act->key));
     struct snapshot head;
 
-    REQUIRE(snapshot_find(arena, &key, false, &head));
+    REQUIRE(snapshot_find(arena, &key, SPACE_KEYS, &head));
 
     struct descriptor descriptor = record_descriptor(&head.record);
     reader_pin_take(arena, &(struct reader_pin){0}, head.record.kind, &descriptor);

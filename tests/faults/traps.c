@@ -211,7 +211,7 @@ static struct snapshot snapshot_of(struct larder *cache, const char *text)
     struct key key = key_make(cache->arena, S(text));
     struct snapshot snapshot;
 
-    REQUIRE(snapshot_find(cache->arena, &key, false, &snapshot));
+    REQUIRE(snapshot_find(cache->arena, &key, SPACE_KEYS, &snapshot));
     return snapshot;
 }
 

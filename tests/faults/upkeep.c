@@ -23,7 +23,7 @@ static struct snapshot key_under_test(struct larder *cache)
     struct key key = key_make(cache->arena, S(key_name(0)));
     struct snapshot snapshot;
 
-    REQUIRE(snapshot_find(cache->arena, &key, false, &snapshot));
+    REQUIRE(snapshot_find(cache->arena, &key, SPACE_KEYS, &snapshot));
     return snapshot;
 }
 

@@ -42,7 +42,7 @@ static unsigned step_all(fetch crowd[CROWD])
             continue;
 
         enum larder_status status = step(at);
-        ck_assert(status == LARDER_MISS || (status == LARDER_EXISTS && at->pause_us > 0));
+        ck_assert(status == LARDER_MISS || (status == LARDER_EXISTS && at->wait.pause_us > 0));
         began += status == LARDER_MISS;
     }
     return began;
@@ -497,7 +497,7 @@ TEST(a_reserve_that_is_not_zero_or_a_fetch_under_way_is_refused)
     EXPECT(LARDER_INVALID, step(&(fetch){.reserve[3] = 1}));
     EXPECT(LARDER_MISS, step(&state));
     EXPECT(LARDER_INVALID, step(&state));
-    options.reserve[3] = 1;
+    options.reserve[2] = 1;
     EXPECT(LARDER_INVALID, step(&(fetch){0}));
     EXPECT(LARDER_INVALID, larder_lease(cache, S("k"), NULL, 0, &options, &item));
     EXPECT(LARDER_INVALID,

@@ -17,7 +17,7 @@ static void take_segment_of(struct write *write, const struct key *key, enum sev
     struct verdict verdict = verdict_to_compact(arena);
     struct snapshot found;
 
-    if (!snapshot_find(arena, key, false, &found))
+    if (!snapshot_find(arena, key, SPACE_KEYS, &found))
         return;
 
     uint32_t segment = snapshot_segment(arena, &found);

@@ -114,7 +114,7 @@ static enum larder_status store(struct visitor *visitor)
             status = AGAIN;
         }
     } while (status == AGAIN);
-    if (status == LARDER_OK && snapshot_find(job->to, &key, false, &stored))
+    if (status == LARDER_OK && snapshot_find(job->to, &key, SPACE_KEYS, &stored))
         index_warm(job->to, job->lane, &stored.place, stored.word,
                    item->heat | (item->read ? WARMTH_READ : 0));
     upkeep_if_due(&job->importer.write);

@@ -94,7 +94,7 @@ static enum larder_status look_up(const struct key *key, struct larder_fetch_sta
         if (status == LARDER_WRONG_TYPE)
             larder_fetch_reject(state);
         else
-            usleep((useconds_t)state->pause_us);
+            usleep((useconds_t)state->wait.pause_us);
         serve_interrupts();
         if (EG(exception))
             return status;

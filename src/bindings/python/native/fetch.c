@@ -83,7 +83,7 @@ static PyObject *step(PyObject *self, PyObject *Py_UNUSED(none))
     PyObject *value = py_read_value(self, fetch->key, &options, &read, Py_None);
     if (value && read.status == LARDER_EXISTS) {
         Py_DECREF(value);
-        value = PyFloat_FromDouble((double)fetch->state.pause_us / 1e6);
+        value = PyFloat_FromDouble((double)fetch->state.wait.pause_us / 1e6);
     }
     return value ? Py_BuildValue("iN", (int)read.status, value) : NULL;
 }

@@ -1,0 +1,81 @@
+/*
+ * Several steps on one key, which others see wholly or not at all. Include <larder.h>, not this
+ * file.
+ *
+ *     static enum larder_status visit(void *arg, struct larder *view)
+ *     {
+ *         enum larder_status status = larder_hincrby(view, "session:7", 9, "visits", 6, 1, NULL);
+ *
+ *         return status == LARDER_OK ? larder_touch(view, "session:7", 9, 3600000) : status;
+ *     }
+ *
+ *     status = larder_transact(cache, "session:7", 9, visit, NULL);
+ *
+ * A view is a handle on a private version of the key, for one thread at a time. It takes the
+ * ordinary calls on a key of any type. A call on another key or on the whole cache, and one that
+ * takes a lease or a lock or would wait, gives LARDER_INVALID and changes nothing.
+ *
+ * Committing publishes the private version in one step, if the key still holds what it held at the
+ * start. Otherwise the steps run again, so they should have no other effects. Until then the
+ * changes are on the heap, and nothing in the cache is held, so the caller may be slow, stopped or
+ * killed.
+ *
+ * - A step may give LARDER_CONFLICT, if the key has changed and a part of its old value is gone.
+ *   Pass that on: the steps will run again.
+ * - A step that fails changes nothing. If a collection's step gives LARDER_TOO_BIG or
+ *   LARDER_NO_MEMORY, the commit may fail likewise.
+ * - A transaction that keeps losing takes writer priority. Other transactions, increments, appends
+ *   and changes to the key's members then wait for it, for up to four times as long as its steps
+ * took and at most a second. Reads, sets and deletes never wait.
+ */
+#ifndef LARDER_TRANSACTIONS_H
+#define LARDER_TRANSACTIONS_H
+
+/** The steps. LARDER_OK commits them. It may not longjmp() or throw, nor keep or close the view. */
+typedef enum larder_status larder_steps_fn(void *arg, struct larder *view);
+
+/**
+ * Runs the steps, as often as it takes, and commits them.
+ *
+ * @return What the steps returned if that was not LARDER_OK, or else as larder_commit(), but never
+ *         LARDER_CONFLICT. On any status but LARDER_OK, the key is unchanged.
+ */
+enum larder_status larder_transact(struct larder *cache, const void *key, size_t key_len,
+                                   larder_steps_fn *steps, void *arg);
+
+/**
+ * Starts a transaction, for a caller that cannot use a callback. It creates a missing cache, as a
+ * write does.
+ *
+ *     if (larder_begin(cache, key, key_len, &view) == LARDER_OK) {
+ *         do
+ *             status = run_steps(view) ? larder_commit(view) : larder_rollback(view);
+ *         while (status == LARDER_CONFLICT);
+ *         larder_close(view);
+ *     }
+ *
+ * @param view  Receives the view, or NULL on failure. Free it with larder_close(), before the cache
+ *              is closed. That drops any steps that have not been committed.
+ */
+enum larder_status larder_begin(struct larder *cache, const void *key, size_t key_len,
+                                struct larder **view);
+
+/**
+ * Publishes a view's changes. After any status but LARDER_CONFLICT, the view can only be closed.
+ *
+ * @retval LARDER_CONFLICT  The key has changed. The view now has its present version: run the steps
+ *                          again.
+ * @retval LARDER_BUSY      The key kept changing for a second despite writer priority, as when the
+ *                          steps themselves write it through the cache's own handle.
+ */
+enum larder_status larder_commit(struct larder *view);
+
+/**
+ * Drops a view's changes after its steps have failed.
+ *
+ * @retval LARDER_CONFLICT  A step met a conflict, which may be why they failed. As for
+ *                          larder_commit(), run them again.
+ */
+enum larder_status larder_rollback(struct larder *view);
+
+#endif
