@@ -10,11 +10,14 @@ larder.django and larder.flask hold the backends for those frameworks.
 
 from . import _native
 from ._cache import Cache
+from ._events import Event, Events
+from ._locks import Lock, Verdict
 from ._mappings import remove
 from ._memoize import Memoized
 from ._near import NearCache
 from .errors import (
     BusyError,
+    ConflictError,
     CorruptError,
     DeniedError,
     Error,
@@ -22,6 +25,8 @@ from .errors import (
     IncompatibleError,
     IntegerOverflowError,
     InvalidError,
+    LockError,
+    LockNotOwnedError,
     NoCacheError,
     NoMemoryError,
     NotIntegerError,
@@ -37,13 +42,19 @@ __version__ = _native.VERSION
 __all__ = [
     "BusyError",
     "Cache",
+    "ConflictError",
     "CorruptError",
     "DeniedError",
     "Error",
+    "Event",
+    "Events",
     "FullError",
     "IncompatibleError",
     "IntegerOverflowError",
     "InvalidError",
+    "Lock",
+    "LockError",
+    "LockNotOwnedError",
     "Memoized",
     "NearCache",
     "NoCacheError",
@@ -53,6 +64,7 @@ __all__ = [
     "ReadOnlyError",
     "TooBigError",
     "UnreadableError",
+    "Verdict",
     "WrongTypeError",
     "remove",
 ]

@@ -2,15 +2,20 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import CoroutineType
+from typing import Any, NoReturn, TypeVar
 
 from . import _mappings, _native
 from ._collections import Collections
+from ._events import Subscribing
+from ._locks import Locking
 from ._memoize import Memoizing
+from ._queues import Queues
 from ._types import Duration, Key, Name, Size, bytes_or_text, key_bytes
 from .errors import InvalidError
 
+T = TypeVar("T")
 K = TypeVar("K", bound=Key)
 CacheT = TypeVar("CacheT", bound="Cache")
 
@@ -26,7 +31,16 @@ def _permissions(mode: int | str | None) -> int | None:
     return mode
 
 
-class Cache(Memoizing, Collections, _native.Admin, _native.Near):
+class Cache(
+    Memoizing,
+    Collections,
+    Locking,
+    Queues,
+    Subscribing,
+    _native.Admin,
+    _native.Near,
+    _native.Transactions,
+):
     """A cache that every process of the machine may open by name.
 
     Threads may share one, and a forked child may keep using it. Keys are str or bytes, of up to
@@ -83,6 +97,30 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
     def close(self) -> None:
         """Stop using the cache, which stays. Closing its last Cache unmaps it from the process."""
         _mappings.detach(self, self._mapping)
+
+    def transaction(self, key: Key, steps: "Callable[[Cache], T]") -> T:
+        """Call steps(t), and publish its changes to the key all at once. Return what it returns.
+
+        `t` has the methods of a Cache, for this key and this thread alone. If steps() raises, the
+        key is unchanged. If another writer changes the key meanwhile, steps() runs again, so it
+        should have no other effects.
+        """
+        view = _View(self, key)
+        try:
+            while True:
+                try:
+                    result = steps(view)
+                except Exception:
+                    if view._rollback():
+                        raise
+                    continue
+                if isinstance(result, CoroutineType):
+                    result.close()
+                    raise TypeError("a transaction's steps cannot be async: use a plain function")
+                if view._commit():
+                    return result
+        finally:
+            view._use(None)
 
     def get_many(self, keys: Iterable[K]) -> dict[K, Any]:
         """Return the values of those keys that have one. Each read is atomic; the batch is not."""
@@ -158,6 +196,26 @@ class Cache(Memoizing, Collections, _native.Admin, _native.Near):
 
     def __repr__(self) -> str:
         return f"larder.Cache({self.name!r})"
+
+
+class _View(Cache):
+    """A transaction's private version of one key."""
+
+    def __init__(self, cache: Cache, key: Key) -> None:
+        self._mapping = cache._mapping
+        self._use(cache._begin(key))
+
+    def close(self) -> None:
+        """Do nothing. A transaction ends when its steps return."""
+
+    def _raise_closed(self) -> NoReturn:
+        raise InvalidError("the transaction is over: begin another, or use the Cache itself")
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a transaction cannot be pickled: pass the Cache itself")
+
+    def __repr__(self) -> str:
+        return f"<a transaction of {super().__repr__()}>"
 
 
 def _text_if_valid(key: bytes) -> Key:

@@ -1,18 +1,17 @@
 """One computation per missing key.
 
-The library decides who computes, who waits and for how long. The pauses are taken here, so that a
+The library decides who computes, who waits and for how long. The sleeps are taken here, so that a
 waiter holds no GIL, responds to Ctrl-C, and yields to other greenlets or tasks.
 """
 
-import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any, Optional, TypeVar
 
-from . import _failures, _native
+from . import _failures, _native, _waits
 from ._mappings import Mapping
 from ._threads import without_hop
-from ._types import Duration, Key
+from ._types import Duration, Key, key_bytes
 from .errors import NotStoredError, UnreadableError
 
 T = TypeVar("T")
@@ -30,6 +29,10 @@ def _step(cache: "Fetching", state: _native.Fetch) -> tuple[int, Any]:
     # Reject the value and retry once. If the next is unreadable too, compute without a lease, or
     # callers would queue for results that none of them can read.
     return _step(cache, state) if state.reject() == 1 else (_native.MISS, None)
+
+
+def _subject(cache: "Fetching", key: Key) -> object:
+    return cache._mapping, "lease", key_bytes(key)
 
 
 def _store(cache: "Fetching", state: _native.Fetch, value: T, if_lost: IfLost[T]) -> T:
@@ -54,7 +57,7 @@ def fetch(
     state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), False), None
     try:
         while (found := _step(cache, state))[0] == _native.EXISTS:
-            time.sleep(found[1])
+            _waits.sleep(state, _subject(cache, key), found[1])
         if found[0] == _native.OK:
             value: T = found[1]
             return value
@@ -81,9 +84,7 @@ async def afetch(
     state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), True), None
     try:
         while (found := _step(cache, state))[0] == _native.EXISTS:
-            import asyncio  # Here, as it would triple the time that importing larder takes.
-
-            await asyncio.sleep(found[1])
+            await _waits.asleep(state, _subject(cache, key), found[1])
         if found[0] == _native.OK:
             value: T = found[1]
             return value

@@ -25,7 +25,9 @@ class Mapping:
         self.read_only = read_only
         self.options: dict[str, Any] = {}
         self.logged: dict[str, object] = {}  # The subjects of the warnings given so far.
+        self.has_locks = False  # A lock may have been taken through the handle.
         self._handle: _native.Handle | None = None
+        self._former: list[_native.Handle] = []  # Closing these would release their locks.
         self._users: weakref.WeakSet[_native.Base] = weakref.WeakSet()
 
     @property
@@ -46,8 +48,10 @@ class Mapping:
         options = self.options | options
         if self._handle is None or options != self.options:
             name = None if self.name is None else os.fsencode(self.name)
-            self._handle = _native.Handle(name, self.creation, self.read_only, **options)
-            self.options = options
+            handle = _native.Handle(name, self.creation, self.read_only, **options)
+            if self._handle and self.has_locks:
+                self._former.append(self._handle)
+            self._handle, self.options = handle, options
             for other in self._users:
                 other._use(self._handle)
         self._users.add(user)
@@ -59,7 +63,7 @@ class Mapping:
         if user in self._users:
             self._users.remove(user)
             if not self._users:
-                self._handle, self.options = None, {}
+                self._handle, self._former, self.options = None, [], {}
 
 
 _mappings: dict[tuple[str, int, bool], list[Mapping]] = {}

@@ -64,6 +64,18 @@ class IncompatibleError(Error):
     """The cache has another layout version."""
 
 
+class LockError(Error, ValueError):
+    """A lock could not be acquired in time, or was used without being acquired."""
+
+
+class LockNotOwnedError(LockError):
+    """The lock has been lost: its timeout has passed, or the cache was removed."""
+
+
+class ConflictError(Error):
+    """The key has changed during a transaction. Let it propagate, and the steps run again."""
+
+
 class UnreadableError(Error, pickle.UnpicklingError):
     """The value can no longer be unpickled, as after its class has moved."""
 
@@ -92,6 +104,8 @@ _BY_STATUS: dict[int, type[Error]] = {
     15: ReadOnlyError,
     16: NoMemoryError,
     17: IncompatibleError,
+    19: LockNotOwnedError,
+    20: ConflictError,
 }
 
 

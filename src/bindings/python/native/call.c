@@ -20,11 +20,19 @@ bool py_call_begin(struct py_call *call, PyObject *self, PyObject *key)
     PY_UNLOCK();
     if (!call->handle) {
         py_bytes_release(&call->key);
-        PyErr_SetString(PyExc_ValueError, "this Cache is closed: open another");
+        Py_XDECREF(PyObject_CallMethod(self, "_raise_closed", NULL));
         return false;
     }
-    call->cache = ((struct py_handle *)call->handle)->cache;
-    call->pickle = &((struct py_handle *)call->handle)->pickle;
+
+    const struct py_handle *handle = (struct py_handle *)call->handle;
+    if (handle->parent && handle->thread != PyThread_get_thread_ident()) {
+        py_call_end(call);
+        PyErr_SetString(PyExc_RuntimeError,
+                        "this transaction is another thread's: make its calls in that thread");
+        return false;
+    }
+    call->cache = handle->cache;
+    call->pickle = &handle->pickle;
     return true;
 }
 

@@ -83,7 +83,7 @@ static PyObject *step(PyObject *self, PyObject *Py_UNUSED(none))
     PyObject *value = py_read_value(self, fetch->key, &options, &read, Py_None);
     if (value && read.status == LARDER_EXISTS) {
         Py_DECREF(value);
-        value = PyFloat_FromDouble((double)fetch->state.wait.pause_us / 1e6);
+        value = py_pending(&fetch->state.wait);
     }
     return value ? Py_BuildValue("iN", (int)read.status, value) : NULL;
 }
@@ -137,7 +137,7 @@ static PyObject *give_up(PyObject *self, PyObject *failed)
 
 static PyMethodDef methods[] = {
     {"step", step, METH_NOARGS,
-     "Return (OK, value), (EXISTS, seconds to sleep), or (MISS, None) to compute."},
+     "Return (OK, value), (EXISTS, a wait to sleep on), or (MISS, None) to compute."},
     {"reject", reject, METH_NOARGS,
      "Treat the value just found as missing. Return the number of rejections so far."},
     {"store", store, METH_O, "Offer the result, and tell whether it was stored."},

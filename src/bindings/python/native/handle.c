@@ -45,7 +45,10 @@ static void handle_dealloc(PyObject *self)
     struct py_handle *handle = (struct py_handle *)self;
     larder_close(handle->cache);
     py_returned(LARDER_OK);
-    py_pickle_release(&handle->pickle);
+    if (handle->parent)
+        Py_DECREF(handle->parent);
+    else
+        py_pickle_release(&handle->pickle);
     free_instance(self);
 }
 
@@ -72,6 +75,11 @@ static PyObject *base_use(PyObject *self, PyObject *handle)
     return Py_NewRef(Py_None);
 }
 
+static PyObject *base_raise_closed(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(none))
+{
+    return PyErr_Format(PyExc_ValueError, "this Cache is closed: open another");
+}
+
 void py_base_dealloc(PyObject *self)
 {
     Py_XDECREF(((struct py_base *)self)->handle);
@@ -80,6 +88,8 @@ void py_base_dealloc(PyObject *self)
 
 static PyMethodDef base_methods[] = {
     {"_use", base_use, METH_O, "Send later calls to this handle. Those under way keep theirs."},
+    {"_raise_closed", base_raise_closed, METH_NOARGS, "Raise the error of a call with no handle."},
+    {"_sleep", py_sleep, METH_VARARGS, "Sleep on a step's wait, for at most a timeout."},
     {0},
 };
 

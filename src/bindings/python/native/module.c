@@ -1,8 +1,9 @@
 /* The module: its classes, constants and functions. */
 #include "native.h"
 
-static PyType_Spec *const groups[] = {&py_reads_spec, &py_writes_spec, &py_admin_spec,
-                                      &py_collections_spec, &py_near_spec};
+static PyType_Spec *const groups[] = {&py_reads_spec,       &py_writes_spec,      &py_admin_spec,
+                                      &py_collections_spec, &py_near_spec,        &py_locks_spec,
+                                      &py_queues_spec,      &py_transactions_spec};
 
 static PyObject *folder(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {
@@ -39,6 +40,7 @@ static PyMethodDef functions[] = {
     {"folder", folder, METH_NOARGS, "Return where named caches are."},
     {"remove", remove_cache, METH_O, "Remove a cache by name or path."},
     {"check_ttl", check_ttl, METH_O, "Raise what a write with this ttl would."},
+    {"pause", py_pause, METH_O, "Return the seconds of a timer that stands in for a sleep."},
     {"join_key", (PyCFunction)(void (*)(void))py_join_key, METH_FASTCALL,
      "Return the arguments joined by colons, or None if memcached could refuse that as a key."},
     {0},
@@ -58,7 +60,8 @@ static bool add_classes(PyObject *module)
     if (!add_class(module, &py_handle_spec, NULL))
         return false;
     PyObject *base = add_class(module, &py_base_spec, NULL);
-    if (!base || !add_class(module, &py_fetch_spec, base))
+    if (!base || !add_class(module, &py_fetch_spec, base) ||
+        !add_class(module, &py_subscription_spec, base))
         return false;
     for (size_t i = 0; i < sizeof groups / sizeof(PyType_Spec *); i++)
         if (!add_class(module, groups[i], base))

@@ -150,12 +150,37 @@ struct py_read {
 PyObject *py_read_value(PyObject *self, PyObject *key, const struct larder_read_options *options,
                         struct py_read *read, PyObject *absent);
 
+/* ---- Waiting (waits.c) --------------------------------------------------------------------- */
+
+/*
+ * No method waits. A step takes a wait as its last argument and, if it has no result yet, returns
+ * the next. That is a copy of a struct larder_wait in a bytes object, so any thread may sleep on
+ * it. The first is b"". None says that the caller will not sleep, and is then returned too.
+ */
+struct py_wait {
+    struct larder_wait state;
+    struct larder_wait *given; /* The state, or NULL for None. */
+};
+
+/* Fills a struct py_wait. Fits PyArg's "O&". */
+int py_read_wait(PyObject *object, void *result);
+
+/* The return value of a step that has no result yet. `wait` may be NULL. */
+PyObject *py_pending(const struct larder_wait *wait);
+
+/* Base._sleep(), and the module's pause(). */
+PyObject *py_sleep(PyObject *self, PyObject *args);
+PyObject *py_pause(PyObject *module, PyObject *object);
+
 /* ---- Types --------------------------------------------------------------------------------- */
 
 struct py_handle {
     PyObject ob_base;
     struct larder *cache;
     struct py_pickle pickle;
+    /* Only in a transaction's view: the Handle that it borrows `pickle` from, and its thread. */
+    PyObject *parent;
+    unsigned long thread;
 };
 
 struct py_base {
@@ -174,8 +199,9 @@ struct py_base {
 
 void py_base_dealloc(PyObject *self);
 
-extern PyType_Spec py_handle_spec, py_base_spec, py_fetch_spec;
+extern PyType_Spec py_handle_spec, py_base_spec, py_fetch_spec, py_subscription_spec;
 extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec, py_collections_spec, py_near_spec;
+extern PyType_Spec py_locks_spec, py_queues_spec, py_transactions_spec;
 
 /* The spec of a group of methods. */
 #define PY_GROUP(class_name, methods)                                                              \
