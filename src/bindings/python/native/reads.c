@@ -111,7 +111,7 @@ static PyObject *ttl(PY_ARGUMENTS)
     return result;
 }
 
-static PyObject *scan(PyObject *self, PyObject *position)
+static PyObject *next_key(PyObject *self, PyObject *position, bool with_leases)
 {
     uint64_t cursor = PyLong_AsUnsignedLongLong(position);
     struct py_call call;
@@ -121,13 +121,25 @@ static PyObject *scan(PyObject *self, PyObject *position)
     char key[LARDER_KEY_MAX];
     size_t key_len;
     PyObject *result;
-    enum larder_status status = py_returned(larder_scan(call.cache, &cursor, key, &key_len, NULL));
+    enum larder_status status = py_returned(
+        with_leases ? larder_scan_with_leases(call.cache, &cursor, key, &key_len, NULL, NULL)
+                    : larder_scan(call.cache, &cursor, key, &key_len, NULL));
     if (status == LARDER_OK)
         result = Py_BuildValue("Ky#", (unsigned long long)cursor, key, (Py_ssize_t)key_len);
     else
         result = status == LARDER_MISS ? Py_NewRef(Py_None) : py_raise(status);
     py_call_end(&call);
     return result;
+}
+
+static PyObject *scan(PyObject *self, PyObject *position)
+{
+    return next_key(self, position, false);
+}
+
+static PyObject *scan_with_leases(PyObject *self, PyObject *position)
+{
+    return next_key(self, position, true);
 }
 
 static PyMethodDef methods[] = {
@@ -141,6 +153,7 @@ static PyMethodDef methods[] = {
     PY_METHOD("ttl", ttl, ", key",
               "Return the seconds left, math.inf for no expiry, or None if the key is absent."),
     {"_scan", scan, METH_O, "Return the next cursor and key, or None at the end."},
+    {"_scan_with_leases", scan_with_leases, METH_O, "As _scan(), with keys that are only leased."},
     {0},
 };
 
