@@ -42,6 +42,56 @@ function abandon(string $key, string $how): void
     apcu_entry($key, $how === 'exit' ? fn () => exit() : $fail);
 }
 
+/** Takes a lock, and ends the request without releasing it. */
+function leave_locked(string $name, string $how): void
+{
+    apcu_store('holder', [getmypid(), larder_lock($name)]);
+    if ($how === 'time limit') {
+        set_time_limit(1);
+    }
+    match ($how) {
+        'return' => null,
+        'exit' => exit(),
+        'exception' => throw new RuntimeException(),
+        'fatal' => str_repeat('x', 1 << 40),
+        'time limit', 'wait' => larder_blpop('nothing', INF),
+        'shutdown' => register_shutdown_function(function () use ($name) {
+            larder_unlock($name, apcu_fetch('holder')[1]);
+            larder_lock($name);
+            exit();
+        }),
+    };
+}
+
+/** Adds to a count in two steps, which only the lock keeps together. */
+function count_locked(int $times): array
+{
+    for ($fences = []; count($fences) < $times;) {
+        $fence = larder_lock('count', timeout: 30);
+        $count = (int) apcu_fetch('count');
+        usleep(50);
+        apcu_store('count', $count + 1);
+        $fences[$count] = $fence;
+        larder_unlock('count', $fence);
+    }
+    return array_map(null, array_keys($fences), $fences);
+}
+
+/** As knock(), with a sliding window. */
+function knock_limited(int $times, int $limit): int
+{
+    return count(array_filter(range(1, $times), fn () => larder_rate_limit('door', $limit, 3600)['allowed']));
+}
+
+/** Takes jobs until it is told to stop, and lists them. */
+function work(): array
+{
+    for ($done = []; ($job = larder_blpop(['urgent', 'jobs'], 30)[1]) !== 'stop';) {
+        $done[] = $job;
+    }
+    return $done;
+}
+
 /** Every key that any call will name. */
 function survey(): array
 {

@@ -132,6 +132,13 @@ bool succeeded(enum larder_status status)
     }
 }
 
+bool succeeded_or_warn(enum larder_status status)
+{
+    if (status != LARDER_OK)
+        php_error_docref(NULL, E_WARNING, "Failed: %s", larder_last_error());
+    return status == LARDER_OK;
+}
+
 bool key_make_to_write(struct key *key, const zend_string *name)
 {
     if (key_make(key, name))
@@ -139,6 +146,16 @@ bool key_make_to_write(struct key *key, const zend_string *name)
     if (key->cache)
         php_error_docref(NULL, E_WARNING, "The key has %zu bytes, and the limit is %zu: hash it",
                          ZSTR_LEN(name), sizeof key->bytes - APCU_G(prefix_len));
+    return false;
+}
+
+bool key_make_or_warn(struct key *key, const zend_string *name)
+{
+    if (key_make_to_write(key, name))
+        return true;
+    if (!settings_enabled())
+        php_error_docref(NULL, E_WARNING, "The cache is disabled: set %s=1",
+                         APCU_G(enabled) ? "apc.enable_cli" : "apc.enabled");
     return false;
 }
 

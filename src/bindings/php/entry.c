@@ -68,18 +68,6 @@ static enum larder_status step(const struct key *key, struct larder_fetch_state 
     return value_read(key, &options, &item, value);
 }
 
-/* Does what the engine does between two instructions: a time limit, or a signal handler. */
-static void serve_interrupts(void)
-{
-    if (!zend_atomic_bool_exchange(&EG(vm_interrupt), false))
-        return;
-    if (zend_atomic_bool_load(&EG(timed_out)))
-        zend_timeout();
-    if (zend_interrupt_function)
-        zend_interrupt_function(EG(current_execute_data));
-}
-
-/* Sleeps here rather than in the library, which no error may jump out of. */
 static enum larder_status look_up(const struct key *key, struct larder_fetch_state *state,
                                   zval *value)
 {
@@ -93,10 +81,8 @@ static enum larder_status look_up(const struct key *key, struct larder_fetch_sta
          */
         if (status == LARDER_WRONG_TYPE)
             larder_fetch_reject(state);
-        else
-            usleep((useconds_t)state->wait.pause_us);
-        serve_interrupts();
-        if (EG(exception))
+        if (!(status == LARDER_EXISTS ? wait_to_retry(key->cache, &state->wait, WAIT_FOREVER)
+                                      : serve_interrupts()))
             return status;
     }
 }

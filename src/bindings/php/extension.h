@@ -33,6 +33,9 @@ ZEND_BEGIN_MODULE_GLOBALS(apcu)
     char prefix[sizeof "4294967295:"];
     size_t prefix_len;
     struct fetch *fetches; /* The computations of apcu_entry() under way. */
+    HashTable locks;       /* The fence of each lock taken and not released, by the cache's name. */
+    uint32_t locks_after_sweep;
+    struct larder_members popped; /* Not on the stack, where a fatal error would leak it. */
 ZEND_END_MODULE_GLOBALS(apcu)
 /* clang-format on */
 
@@ -65,6 +68,9 @@ static inline struct larder *cache_get(void)
 /* Returns whether a status is LARDER_OK. Warns of an unexpected failure, once per request. */
 bool succeeded(enum larder_status status);
 
+/* For the larder_* functions, where a failure is more than a miss: warns of every one. */
+bool succeeded_or_warn(enum larder_status status);
+
 /* A script's key as the cache knows it. */
 struct key {
     struct larder *cache;
@@ -86,6 +92,9 @@ static inline bool key_make(struct key *key, const zend_string *name)
 
 /* As key_make(), and warns of a name that is too long, since the write will be lost. */
 bool key_make_to_write(struct key *key, const zend_string *name);
+
+/* As key_make_to_write(), and warns also if the cache is disabled. */
+bool key_make_or_warn(struct key *key, const zend_string *name);
 
 /* Whether a key of the cache is one that the script could name. */
 static inline bool key_is_own(const struct key *key)
@@ -160,10 +169,28 @@ struct lifetime {
 
 uint64_t lifetime_ms(zend_long seconds);
 
+/* Converts the argument of that number. INF gives UINT64_MAX. Throws if it is negative or NAN. */
+bool duration_ms(uint32_t argument, double seconds, uint64_t *ms);
+
 /* The note for an item that is created now. */
 uint64_t lifetime_note(zend_long ttl);
 
 struct lifetime lifetime_of(const struct larder_item *item);
+
+/* ---- waits.c: sleeping between calls of the library ---------------------------------------- */
+
+#define WAIT_FOREVER UINT64_MAX
+
+uint64_t wait_deadline(uint64_t timeout_ms);
+
+/* Runs signal handlers, and returns false if one threw or exited. A time limit jumps out. */
+bool serve_interrupts(void);
+
+/*
+ * Sleeps until the call that filled in `wait` is worth repeating, and serves interrupts. Returns
+ * false if the deadline had passed already, or as serve_interrupts() does.
+ */
+bool wait_to_retry(struct larder *cache, const struct larder_wait *wait, uint64_t deadline);
 
 /* ---- value.c: PHP values as bytes and flags ------------------------------------------------ */
 
@@ -221,6 +248,27 @@ PHP_FUNCTION(apcu_cas);
 PHP_FUNCTION(apcu_entry);
 bool entry_is_computing(const struct key *key); /* In this request. */
 void entry_end_request(void);
+
+/* locks.c */
+PHP_FUNCTION(larder_lock);
+PHP_FUNCTION(larder_unlock);
+PHP_FUNCTION(larder_extend_lock);
+void locks_end_request(void);
+
+/* rate.c */
+PHP_FUNCTION(larder_rate_limit);
+
+/* queues.c */
+PHP_FUNCTION(larder_lpush);
+PHP_FUNCTION(larder_rpush);
+PHP_FUNCTION(larder_zadd);
+PHP_FUNCTION(larder_llen);
+PHP_FUNCTION(larder_zcard);
+PHP_FUNCTION(larder_blpop);
+PHP_FUNCTION(larder_brpop);
+PHP_FUNCTION(larder_bzpopmin);
+PHP_FUNCTION(larder_bzpopmax);
+void queues_end_request(void);
 
 /* info.c */
 PHP_FUNCTION(apcu_enabled);

@@ -14,6 +14,19 @@ uint64_t lifetime_ms(zend_long seconds)
     return __builtin_mul_overflow(MAX(seconds, 0), 1000, &ms) ? UINT64_MAX : ms;
 }
 
+bool duration_ms(uint32_t argument, double seconds, uint64_t *ms)
+{
+    double rounded = seconds * 1000 + 0.5;
+
+    if (!(seconds >= 0)) {
+        zend_argument_value_error(argument, "must be 0 or more seconds");
+        return false;
+    }
+    /* 0 has a meaning of its own, so nothing is rounded down to it. */
+    *ms = rounded >= 0x1p64 ? UINT64_MAX : MAX((uint64_t)rounded, (uint64_t)(seconds > 0));
+    return true;
+}
+
 uint64_t lifetime_note(zend_long ttl)
 {
     return (uint64_t)time(NULL) << 32 | MIN((uint64_t)MAX(ttl, 0), UINT32_MAX);

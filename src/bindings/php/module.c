@@ -54,6 +54,50 @@ ZEND_END_ARG_INFO()
 ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(no_args, 0, 0, _IS_BOOL, 0)
 ZEND_END_ARG_INFO()
 
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(lock_args, 0, 1, MAY_BE_LONG | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, timeout, IS_DOUBLE, 0, "0")
+    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, ttl, IS_DOUBLE, 0, "0")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(unlock_args, 0, 2, _IS_BOOL, 0)
+    ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO(0, fence, IS_LONG, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_INFO_EX(extend_args, 0, 3, _IS_BOOL, 0)
+    ZEND_ARG_TYPE_INFO(0, name, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO(0, fence, IS_LONG, 0)
+    ZEND_ARG_TYPE_INFO(0, ttl, IS_DOUBLE, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(rate_args, 0, 3, MAY_BE_ARRAY | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO(0, limit, IS_LONG, 0)
+    ZEND_ARG_TYPE_INFO(0, period, IS_DOUBLE, 0)
+    ZEND_ARG_TYPE_INFO_WITH_DEFAULT_VALUE(0, cost, IS_LONG, 0, "1")
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(push_args, 0, 1, MAY_BE_LONG | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+    ZEND_ARG_VARIADIC_TYPE_INFO(0, elements, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(zadd_args, 0, 3, MAY_BE_LONG | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+    ZEND_ARG_TYPE_INFO(0, score, IS_DOUBLE, 0)
+    ZEND_ARG_TYPE_INFO(0, member, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(length_args, 0, 1, MAY_BE_LONG | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_INFO(0, key, IS_STRING, 0)
+ZEND_END_ARG_INFO()
+
+ZEND_BEGIN_ARG_WITH_RETURN_TYPE_MASK_EX(pop_args, 0, 2, MAY_BE_ARRAY | MAY_BE_NULL | MAY_BE_FALSE)
+    ZEND_ARG_TYPE_MASK(0, keys, MAY_BE_ARRAY | MAY_BE_STRING, NULL)
+    ZEND_ARG_TYPE_INFO(0, timeout, IS_DOUBLE, 0)
+ZEND_END_ARG_INFO()
+
 static const zend_function_entry functions[] = {
     PHP_FE(apcu_clear_cache, no_args)
     PHP_FE(apcu_cache_info, info_args)
@@ -69,6 +113,19 @@ static const zend_function_entry functions[] = {
     PHP_FE(apcu_exists, keys_args)
     PHP_FE(apcu_delete, keys_args)
     PHP_FE(apcu_entry, entry_args)
+    PHP_FE(larder_lock, lock_args)
+    PHP_FE(larder_unlock, unlock_args)
+    PHP_FE(larder_extend_lock, extend_args)
+    PHP_FE(larder_rate_limit, rate_args)
+    PHP_FE(larder_lpush, push_args)
+    PHP_FE(larder_rpush, push_args)
+    PHP_FE(larder_zadd, zadd_args)
+    PHP_FE(larder_llen, length_args)
+    PHP_FE(larder_zcard, length_args)
+    PHP_FE(larder_blpop, pop_args)
+    PHP_FE(larder_brpop, pop_args)
+    PHP_FE(larder_bzpopmin, pop_args)
+    PHP_FE(larder_bzpopmax, pop_args)
     PHP_FE_END
 };
 /* clang-format on */
@@ -83,12 +140,14 @@ static void make_globals(void *memory)
     zend_apcu_globals *globals = memset(memory, 0, sizeof *globals);
 
     zend_hash_init(&globals->named, 0, NULL, close_named, true);
+    zend_hash_init(&globals->locks, 0, NULL, NULL, true);
 }
 
 static void free_globals(void *memory)
 {
     zend_apcu_globals *globals = memory;
 
+    zend_hash_destroy(&globals->locks);
     zend_hash_destroy(&globals->named);
 }
 
@@ -112,6 +171,8 @@ static PHP_MSHUTDOWN_FUNCTION(apcu)
 static ZEND_MODULE_POST_ZEND_DEACTIVATE_D(apcu)
 {
     entry_end_request();
+    locks_end_request();
+    queues_end_request();
     cache_end_request();
     return SUCCESS;
 }
