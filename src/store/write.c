@@ -146,11 +146,12 @@ static bool change_slot(struct write *write, const struct record *draft, uint64_
                            write->standing == STANDING_EXPIRED ? CAUSE_EXPIRED : CAUSE_NONE);
 }
 
-/* A blocking pop waits only for a key that is absent. */
+/* A blocking pop waits only for an absent key, which may have had another type since. */
 static void wake_for_item(const struct write *write, const struct record *item)
 {
     if ((item->kind == LARDER_LIST || item->kind == LARDER_ZSET) &&
-        !(write->occupied && write->standing == STANDING_LIVE))
+        !(write->occupied && write->standing == STANDING_LIVE &&
+          write->found.record.kind == item->kind))
         wake(write->arena, write->key.hash);
     wake_by(write->arena, item->field[FIELD_DEADLINE]);
 }

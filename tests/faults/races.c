@@ -27,6 +27,7 @@ static const struct race {
     const char *given, *call, *rival;
     const char *finally;
     const char *policy; /* NULL is noeviction. */
+    bool events;
 } races[] = {
     /* Readers */
     {"note_pages set_plain", "get", .rival = "betray"},
@@ -105,6 +106,30 @@ static const struct race {
     {"incr incr", "read_token", .rival = "incr"},
     {"incr incr", "clean_key", .rival = "incr"},
     {"incr incr", "step_unless_even", .rival = "check incr"},
+
+    /* Transactions */
+    {"incr incr", "txn_counter", .rival = "incr"},
+    {"", "txn_string", .rival = "add"},
+    {"set", "txn_string", .rival = "touch_brief"},
+    {"set_big", "txn_touch", .rival = "set_big clean_key"},
+    {"hset_many", "txn_hash_blob", .rival = "clean_key"},
+    {"", "txn_list", .rival = "clear"},
+
+    /* Locks and rate limits */
+    {"", "lock", .rival = "lock"},
+    {"lock unlock", "lock", .rival = "lock clear clean_lock"},
+    {"lock unlock", "lock", .rival = "lock unlock"},
+    {"lock clear", "clean_lock", .rival = "clear lock"},
+    {"rate", "rate", .rival = "rate rate"},
+
+    /* Lost wakes */
+    {"", "await_lpop", .rival = "lpush"},
+    {"await_lpop", "lpush", .rival = "await_lpop await_lpop"},
+    {"await_lpop set", "txn_new_list", .rival = "exists"},
+    {"lease", "step", .rival = "del"},
+    {"lock", "await_lock", .rival = "unlock_any"},
+    {"", "await_event", .rival = "set_fleeting", .events = true},
+    {"", "put_fleeting", .rival = "await_event", .events = true},
 };
 
 static struct turn {
@@ -132,8 +157,8 @@ static void before_access(const char *point, uintptr_t site)
 
 static void set_scene(const struct race *race)
 {
-    struct larder *cache =
-        stage_begin_without_events(1, race->policy ? race->policy : "noeviction");
+    struct larder *cache = (race->events ? stage_begin : stage_begin_without_events)(
+        1, race->policy ? race->policy : "noeviction");
 
     OK(larder_set_sampling(cache, false));
     trial_begin();

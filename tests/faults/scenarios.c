@@ -79,6 +79,38 @@ const struct scenario scenarios[] = {
     {"hset_lots pack", .when = "churn"},
     {"rpush_lots fill_up", .when = "lpop"},
 
+    /* Transactions. Two slow attempts that lose make one claim priority. */
+    {"", .when = "txn_string"},
+    {"set_big", .when = "txn_string"},
+    {"set_big", .when = "txn_touch", .meanwhile = "clean_key"},
+    {"lease", .when = "txn_take"},
+    {"incr incr", .when = "txn_counter", .meanwhile = "incr"},
+    {"incr incr", .when = "txn_slow", .rival = {"incr", "index_change", .times = 2},
+     .meanwhile = "incr"},
+    {"hset", .when = "txn_hash"},
+    {"hset_lots hset_blob", .when = "txn_hash_blob"},
+    {"", .when = "txn_list", .meanwhile = "clear"},
+    {"zadd_many", .when = "txn_zset", .rival = {"zadd", "record_header", .times = 2}},
+
+    /* Locks and rate limits */
+    {"", .when = "lock", .finally = "lock"},
+    {"lock unlock clear", .when = "lock_brief extend", .meanwhile = "clear lock"},
+    {"lock@lane_release", .when = "lock", .finally = "lock"},
+    {"lock_brief tick", .when = "lock", .meanwhile = "extend"},
+    {"lock clear", .when = "clean_lock", .meanwhile = "unlock lock"},
+    {"", .when = "lock fill_up unlock"},
+    {"rate rate", .when = "rate"},
+
+    /* Waiting, and each kind of wake */
+    {"", .when = "await_lpop", .meanwhile = "lpush"},
+    {"await_zpop", .when = "zadd", .meanwhile = "await_zpop"},
+    {"", .when = "lock await_lock unlock", .meanwhile = "await_lock"},
+    {"", .when = "lease step fill"},
+    {"lease step", .when = "clear"},
+    {"set_brief tick", .when = "await_event", .meanwhile = "set_fleeting"},
+    {"await_event", .when = "set_fleeting"},
+    {"set_brief tick await_passively", .when = "get"},
+
     /* Events and samples */
     {"set_big_brief tick", .when = "listen"},
     {"sample set", .when = "get"},

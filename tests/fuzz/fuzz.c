@@ -162,11 +162,20 @@ static void take_step(struct larder *cache, struct input *input, uint64_t *token
     case 12 ... 13:
         write_many(cache, number);
         break;
+    case 14 ... 16:
+        world.seed = input_take(input, 1);
+        operation_draw(LOCKING, 0)
+            ->run(&(struct act){cache, image_key(number), number, .token = token});
+        larder_lock_holder(cache, S(image_key(number)), &(struct larder_holder){0});
+        break;
+    case 17:
+        larder_rate_limit(cache, S(IMAGE_RATE), number, LONG_MS, 1, &(struct larder_verdict){0});
+        break;
     default:
         world.seed = choice << 8 | input_take(input, 1);
         operation_draw(
             1U << number % IMAGE_KEYS % __builtin_popcount(FAMILIES) | FOLLOWER * !number, CHORE)
-            ->run(&(struct act){cache, image_key(number), number + 1, token, 0});
+            ->run(&(struct act){cache, image_key(number), number + 1, .token = token});
     }
 }
 

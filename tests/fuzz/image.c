@@ -45,9 +45,12 @@ static void populate(struct larder *cache)
         for (unsigned step = 0; step < 12 || larder_exists(cache, S(image_key(key))); step++) {
             const struct operation *operation = operation_draw(family, CHORE | TICKS);
 
-            operation->run(&(struct act){cache, image_key(key), step + 1, &token, 0});
+            operation->run(&(struct act){cache, image_key(key), step + 1, .token = &token});
         }
+        OK(larder_lock(cache, S(image_key(key)), NULL, &token));
     }
+    for (unsigned request = 0; request < 3; request++)
+        OK(larder_rate_limit(cache, S(IMAGE_RATE), 100, LONG_MS, 1, &(struct larder_verdict){0}));
 }
 
 static void aim(struct image *image, unsigned target, uint64_t offset, uint64_t bytes)
@@ -132,7 +135,7 @@ static void find_targets(struct image *image, struct arena *arena)
 
 static void run(struct larder *cache, const char *name)
 {
-    OK(operation_named(name)->run(&(struct act){cache, image_key(0), 1, &(uint64_t){0}, 0}));
+    OK(operation_named(name)->run(&(struct act){cache, image_key(0), 1, .token = &(uint64_t){0}}));
 }
 
 static void start_upkeep(struct larder *cache)

@@ -5,7 +5,8 @@
 #include "arena/layout.h"
 #include "rig/operation.h"
 
-#define IMAGE_KEYS 16 /* The operations of the rig have been at work on these. */
+#define IMAGE_RATE "rate" /* The key of a rate limit. */
+#define IMAGE_KEYS 16     /* The operations of the rig have been at work on these. */
 
 /* The fuzzer's bytes. They read as zeros once they run out. */
 struct input {

@@ -10,6 +10,7 @@
 #include "policy/ghosts.h"
 #include "policy/state.h"
 #include "types/zset.h"
+#include "waits/waits.h"
 
 #define FILE_PART REGIONS_MAX
 #define SAMPLE UINT64_C(0xfedcba9876543210)
@@ -133,6 +134,7 @@ static void print_records(void)
     print_record("a long record with a deadline",
                  (struct record){.flags = 1, .field[FIELD_DEADLINE] = 0x123456789});
     print_record("a chunk", (struct record){.kind = KIND_CHUNK, .field[FIELD_OWNER_ID] = 1});
+    print_record("a group of locks", (struct record){.kind = KIND_LOCKS, .field[FIELD_NOTE] = 1});
 
     struct record full = {.kind = LARDER_ZSET, .flags = 0xabcd, .options = OPTION_COMPRESSED};
     for (enum field field = 0; field < FIELD_COUNT; field++)
@@ -179,6 +181,8 @@ int main(void)
     print_header();
     print_index();
     print_segments();
+    PRINT(REGION_WAITS, STRIPES);
+    PRINT(REGION_WAITS, HASH_OF_EVENTS);
     print_records();
     print_nodes();
     return 0;

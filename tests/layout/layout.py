@@ -26,7 +26,8 @@ Layout = dict[str, list[str]]
 # are found with it. A part is "file", or a region as its REGION_ constant names it.
 SHARED: dict[str, dict[str, list[str]]] = {
     "file": {"arena/header.h": ["header"], "arena/locks.h": ["lock_kind"],
-             "tree/node.h": ["descriptor", "field", "form", "node_header", "style"]},
+             "tree/node.h": ["descriptor", "field", "form", "node_header", "style"],
+             "types/lock.c": ["hold"], "types/rate.c": ["body"]},
     "free_hints": {},
     "policy_control": {"policy/state.h": ["policy_control", "census", "spare"]},
     "index_control": {"index/pages.h": ["index_control", "bucket", "stage"]},
@@ -45,6 +46,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "sweep_control": {"store/orphans.h": ["sweep_control"]},
     "link": {"near/link.c": ["link"]},
     "declarations": {"admin/declare.h": ["declarations", "attempts", "setting", "obstacle"]},
+    "waits": {"waits/waits.h": ["waits"]},
 }
 
 KINDS = {"DW_TAG_structure_type": "struct", "DW_TAG_union_type": "union",

@@ -15,7 +15,7 @@
 #include "support/workers.h"
 
 #define ROUNDS 100
-#define AIMED_ROUNDS 25 /* In a setup that migrates, whose rounds meet their races more often. */
+#define AIMED_ROUNDS 25 /* In a setup that migrates or has a family, and so meets races sooner. */
 #define SEEDS 40
 #define PARTS 10 /* Each has the time limit of a test. */
 #define LINES_MAX 3
@@ -58,6 +58,16 @@ static const struct setup {
     {"noeviction", 24, 10 * KIB,
      .extras = {"slice", "slice_elsewhere", "clean_key", "sweep", "clear"}, .migrates = true},
     {"noeviction", 40, 10 * KIB, .extras = {"incr", "incr", "drain_bucket"}, .migrates = true,
+     .family = COUNTERS},
+
+    /* Locks, rate limits, waiters, and transactions that claim priority */
+    {"adaptive", 16, 200 * KIB, .extras = {"churn", "clear", "tick", "clean_lock"},
+     .family = LOCKING},
+    {"noeviction", 16, 20 * KIB, .extras = {"churn", "clear", "del"}, .family = RATES},
+    {"noeviction", 24, 10 * KIB,
+     .extras = {"await_lpop", "await_lpop", "del", "lpush", "await_event", "put_fleeting"},
+     .family = LISTS},
+    {"noeviction", 24, 10 * KIB, .extras = {"txn_slow", "txn_slow", "txn_slow", "incr"},
      .family = COUNTERS},
 };
 
@@ -163,8 +173,7 @@ static void set_scene(const struct setup *setup, unsigned family)
 {
     if (setup->followed)
         larder_unfollow(handles[0]);
-    for (unsigned key = 0; key < KEYS; key++)
-        larder_del(handles[OBSERVER], S(key_name(key)));
+    keys_reset(handles[OBSERVER]);
     if (setup->followed) {
         history_call(&history, handles[0], 0, operation_named("follow"), 0);
         history_call(&history, handles[0], 0, operation_named("renew"), 0);
@@ -224,7 +233,8 @@ static void play_seed(const struct setup *setup, uint64_t seed)
     fillers_kept = strcmp(setup->policy, "noeviction") == 0 || strstr(setup->policy, "volatile");
     residents_start(cache, setup->residents);
     fillers_start(cache, setup->fillers);
-    for (unsigned round = 0; round < (setup->migrates ? AIMED_ROUNDS : ROUNDS); round++) {
+    for (unsigned round = 0; round < (setup->migrates || setup->family ? AIMED_ROUNDS : ROUNDS);
+         round++) {
         stage_announce("round %u; replay it with `make test-orders SEED=%" PRIu64 "`", round, seed);
         play_round(setup, round);
     }

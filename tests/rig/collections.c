@@ -65,6 +65,7 @@ CHANGE(sadd_many, SETS, larder_sadd, MANY, NAME_BYTES)
 CHANGE(srem, SETS, larder_srem, 3, NAME_BYTES)
 CHANGE(zadd, ZSETS, zadd, 1, NAME_BYTES)
 CHANGE(zadd_many, ZSETS, zadd, MANY, NAME_BYTES)
+CHANGE(zadd_blob, ZSETS, zadd, 1, BLOB)
 CHANGE(zrem, ZSETS, larder_zrem, 3, NAME_BYTES)
 
 /* Frees the members too. A hash or a set has an order that differs from cache to cache. */
@@ -103,6 +104,37 @@ MEMBERS(spop_all, SETS, false, larder_spop, LOTS)
 MEMBERS(zrange, ZSETS, true, larder_zrange, 0, -1)
 MEMBERS(zpopmin, ZSETS, true, larder_zpopmin, 3)
 
+static bool is_no_queue(struct larder *cache, const struct sleeper *sleeper)
+{
+    struct larder_item item = {0};
+
+    larder_peek(cache, S(sleeper->key), NULL, 0, &item);
+    return item.type != LARDER_LIST && item.type != LARDER_ZSET;
+}
+
+static enum larder_status await_pop(struct act *act, enum larder_pop from)
+{
+    const struct larder_member key = {.bytes = act->key, .length = strlen(act->key)};
+    struct larder_wait wait = {0};
+    struct larder_members popped = {0};
+    enum larder_status status = larder_bpop(
+        act->cache, &key, 1, &(struct larder_pop_options){from, .wait = &wait}, NULL, &popped);
+
+    if (status == LARDER_MISS)
+        sleeper_leave(act, &wait, is_no_queue);
+    return saw_members(act, status, &popped, true);
+}
+
+OPERATION(await_lpop, LISTS)
+{
+    return await_pop(act, LARDER_POP_LEFT);
+}
+
+OPERATION(await_zpop, ZSETS)
+{
+    return await_pop(act, LARDER_POP_MAX);
+}
+
 /* The body has `name`, which the batches have too, and a `result` to fill in. */
 #define ON_MEMBER(operation, traits, type, call)                                                   \
     OPERATION(operation, traits)                                                                   \
@@ -138,6 +170,7 @@ OPERATION(observe, 0)
                                           [LARDER_ZSET] = "zrange"};
     struct larder_item item = {0};
 
+    operation_named("holder")->run(act);
     saw_item(act, larder_peek(SUBJECT, NULL, 0, &item), &item, NULL);
     return operation_named(readers[item.type])->run(act);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 static const struct operation death = {.name = "(death)"};
 
@@ -12,12 +13,23 @@ const char *key_name(unsigned key)
     return names[key];
 }
 
+void keys_reset(struct larder *cache)
+{
+    struct larder_holder holder;
+
+    for (unsigned key = 0; key < KEYS; key++) {
+        larder_del(cache, S(key_name(key)));
+        if (larder_lock_holder(cache, S(key_name(key)), &holder) == LARDER_OK)
+            OK(larder_unlock(cache, S(key_name(key)), holder.fence));
+    }
+}
+
 static struct act act_of(const struct history *history, const struct call *call,
                          struct larder *cache, uint64_t tokens[CALLERS][KEYS])
 {
     return (struct act){cache, key_name(call->key),
                         history->first_number + 1 + (uint64_t)(call - history->calls),
-                        &tokens[call->caller][call->key], 0};
+                        .token = &tokens[call->caller][call->key]};
 }
 
 static struct call *begin(struct history *history, unsigned caller,
@@ -37,12 +49,23 @@ static bool unexpected(const struct operation *operation, enum larder_status sta
     return operation->traits & CHORE ? status != LARDER_OK : status == LARDER_CORRUPT;
 }
 
+static bool is_quiet(const struct history *history)
+{
+    for (unsigned i = 0; i < history->count; i++)
+        if (!history->calls[i].ended)
+            return false;
+    return true;
+}
+
 void history_call(struct history *history, struct larder *cache, unsigned caller,
                   const struct operation *operation, unsigned key)
 {
     struct call *call = begin(history, caller, operation, key);
     struct act act = act_of(history, call, cache, history->tokens);
+    uint64_t fence = history->fences[key];
 
+    world.sleepers = history->sleepers;
+    act.sleeper = &history->sleepers[caller];
     history->lossy |= operation->traits & LOSSY;
     call->status = operation->run(&act);
     call->seen = act.seen;
@@ -50,6 +73,12 @@ void history_call(struct history *history, struct larder *cache, unsigned caller
     if (unexpected(operation, call->status))
         ck_abort_msg("%s gave \"%s\": %s", operation->name, larder_status_name(call->status),
                      larder_last_error());
+    if (operation->traits & FENCES && call->status == LARDER_OK) {
+        ck_assert_uint_gt(*act.token, fence);
+        history->fences[key] = MAX(history->fences[key], *act.token);
+    }
+    if (is_quiet(history))
+        sleepers_verify(cache);
 }
 
 void history_death(struct history *history, unsigned caller)
@@ -63,6 +92,7 @@ void history_death(struct history *history, unsigned caller)
 
     struct call *call = begin(history, caller, &death, 0);
     call->ended = ++history->clock;
+    memset(history->sleepers, 0, sizeof history->sleepers);
 }
 
 bool history_has(const struct history *history, unsigned traits)
@@ -116,8 +146,10 @@ static bool make(struct search *search, struct move move)
     if (move.way == LEFT_OUT)
         return true;
     if (call->operation == &death) {
-        for (unsigned key = 0; key < KEYS; key++)
+        for (unsigned key = 0; key < KEYS; key++) {
             larder_release(act.cache, S(key_name(key)), search->tokens[call->caller][key]);
+            larder_unlock(act.cache, S(key_name(key)), search->tokens[call->caller][key]);
+        }
         return true;
     }
     if (move.way == AFTER_EVICTION &&
@@ -136,8 +168,7 @@ static void return_to(struct search *search, unsigned depth)
         return;
     larder_unfollow(search->cache);
     memset(search->tokens, 0, sizeof search->tokens);
-    for (unsigned key = 0; key < KEYS; key++)
-        larder_del(search->cache, S(key_name(key)));
+    keys_reset(search->cache);
     for (unsigned i = 0; i < depth; i++)
         make(search, search->moves[i]);
 }
@@ -197,6 +228,7 @@ void history_check(const struct history *history)
     if (!reference)
         reference = cache_open(NULL, &(struct larder_options){.size = MIB, .policy = "noeviction"});
     search.cache = reference;
+    world.sleepers = NULL;
     for (unsigned i = 0; i < history->count; i++)
         left |= (uint32_t) !(history->calls[i].operation->traits & CHORE) << i;
 

@@ -8,7 +8,7 @@
 
 #include "rig/operation.h"
 
-#define CALLERS 4
+#define CALLERS SLEEPERS
 #define CALLS_MAX 32
 
 struct call {
@@ -26,16 +26,21 @@ struct history {
     uint64_t first_number;
     unsigned count, clock;
     uint64_t tokens[CALLERS][KEYS];
+    uint64_t fences[KEYS]; /* The greatest that a finished call has got. */
+    struct sleeper sleepers[CALLERS];
     struct call calls[CALLS_MAX];
 };
 
 const char *key_name(unsigned key);
 
+/* Removes the keys, and releases the locks of those names that this process holds. */
+void keys_reset(struct larder *cache);
+
 /* Runs an operation, and records it. */
 void history_call(struct history *history, struct larder *cache, unsigned caller,
                   const struct operation *operation, unsigned key);
 
-/* Records that a caller has just died, which ends its leases. */
+/* Records that a caller has just died, which ends its leases and locks, and wakes nobody. */
 void history_death(struct history *history, unsigned caller);
 
 /* Has any call had one of these traits? */

@@ -3,6 +3,10 @@
 
 #include "rig/operation.h"
 
+#undef fail /* Check and the library each have one. */
+
+#include "api/handle.h"
+
 /* The cleaner may drop an expired value at any time, so a stale one is as good as none. */
 OPERATION(lease, LEASES | COUNTERS | CHAINED)
 {
@@ -24,6 +28,18 @@ OPERATION(release, LEASES | CHAINED)
 
 #define USABLE_MAX 200 /* A step rejects longer values, which about half of them are. */
 
+/* The lapse of a followed cache hides a lease, and wakes nobody. */
+static bool is_leased(struct larder *cache, const struct sleeper *sleeper)
+{
+    struct key key = key_make(cache->arena, S(sleeper->key));
+    struct snapshot found;
+
+    return arena_gate(cache->arena) & GATE_LAPSED ||
+           (snapshot_find(cache->arena, &key, SPACE_KEYS, &found) &&
+            snapshot_standing(cache->arena, &found) == STANDING_LEASED &&
+            found.record.field[FIELD_DEADLINE] > *world.now);
+}
+
 static enum larder_status step(struct act *act, struct larder_fetch_state *state, uint64_t lease_ms)
 {
     const struct larder_lease_options options = {.lease_ms = lease_ms};
@@ -35,6 +51,8 @@ static enum larder_status step(struct act *act, struct larder_fetch_state *state
                LARDER_OK &&
            item.length > USABLE_MAX)
         larder_fetch_reject(state);
+    if (status == LARDER_EXISTS)
+        sleeper_leave(act, &state->wait, is_leased);
     /* A miss with no lease, as on a read-only handle, is a result of its own. */
     if (status == LARDER_MISS && !item.token)
         return LARDER_DENIED;

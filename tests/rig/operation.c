@@ -1,6 +1,6 @@
 #include "rig/operation.h"
 
-static struct operation operations[160];
+static struct operation operations[200];
 static size_t count;
 
 void operation_add(struct operation operation)
@@ -56,5 +56,7 @@ enum larder_status saw_item(struct act *act, enum larder_status status,
     uint64_t lifetime = (item->ttl_ms > 0) + (item->ttl_ms > BRIEF_MS);
     uint64_t facts[] = {item->type, item->flags, item->length, item->note, lifetime};
     saw(act, status, facts, sizeof facts);
-    return value ? saw(act, status, value, item->length) : status;
+    /* A rate limit's bytes are times, which differ from run to run. */
+    return value && item->flags != LARDER_FLAGS_RATE ? saw(act, status, value, item->length)
+                                                     : status;
 }

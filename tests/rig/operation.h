@@ -6,6 +6,7 @@
 #ifndef RIG_OPERATION_H
 #define RIG_OPERATION_H
 
+#include "rig/sleepers.h"
 #include "rig/world.h"
 #include "support/cache.h"
 
@@ -27,6 +28,11 @@ enum trait {
     ZSETS = 1 << 6,
     FAMILIES = (1 << 7) - 1,
 
+    /* These are drawn only by name or by their own trait. */
+    LOCKING = 1 << 15,
+    RATES = 1 << 16,
+
+    FENCES = 1 << 17, /* If it succeeds, its token is greater than all that were given before. */
     CHANGES_FILES = 1 << 14, /* It may make, remove or resize one. */
     CHAINED = 1 << 20,       /* It can tell if the cleaner has dropped a lease that nobody held. */
     FOLLOWER = 1 << 7,       /* Only one caller may run these. */
@@ -43,9 +49,10 @@ enum trait {
 struct act {
     struct larder *cache;
     const char *key;
-    uint64_t number; /* Differs from call to call. */
-    uint64_t *token; /* The last that this caller got for this key. */
-    uint64_t seen;   /* A digest of its results, apart from the status. */
+    uint64_t number;         /* Differs from call to call. */
+    uint64_t *token;         /* The last that this caller got for this key. */
+    uint64_t seen;           /* A digest of its results, apart from the status. */
+    struct sleeper *sleeper; /* For an operation that would wait, or NULL. */
 };
 
 struct operation {

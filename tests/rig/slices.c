@@ -11,13 +11,14 @@
 #include "reclaim/write.h"
 
 /* Makes the segment of the key's record the lane's victim, if nobody is using it. */
-static void take_segment_of(struct write *write, const struct key *key, enum severity severity)
+static void take_segment_of(struct write *write, const struct key *key, enum space space,
+                            enum severity severity)
 {
     struct arena *arena = write->arena;
     struct verdict verdict = verdict_to_compact(arena);
     struct snapshot found;
 
-    if (!snapshot_find(arena, key, SPACE_KEYS, &found))
+    if (!snapshot_find(arena, key, space, &found))
         return;
 
     uint32_t segment = snapshot_segment(arena, &found);
@@ -30,22 +31,37 @@ static void take_segment_of(struct write *write, const struct key *key, enum sev
 }
 
 /* Goes on with the lane's victim, or else starts on the key's segment. */
-static enum larder_status clean(struct act *act, int64_t budget, enum severity severity)
+static enum larder_status clean_in(struct arena *arena, struct key key, enum space space,
+                                   int64_t budget, enum severity severity)
 {
-    struct arena *arena = act->cache->arena;
-    struct key key = key_make(arena, S(act->key));
     struct write write;
     enum larder_status status = write_begin(&write, arena, NULL);
 
     if (status != LARDER_OK)
         return status;
     if (!write.lane->victim)
-        take_segment_of(&write, &key, severity);
+        take_segment_of(&write, &key, space, severity);
     if (write.lane->victim &&
         clean_slice(&write, &budget, space_reserve(arena)) == CLEANED_NO_SPACE)
         clean_finish(&write);
     store_end(&write);
     return LARDER_OK;
+}
+
+static enum larder_status clean(struct act *act, int64_t budget, enum severity severity)
+{
+    struct arena *arena = act->cache->arena;
+
+    return clean_in(arena, key_make(arena, S(act->key)), SPACE_KEYS, budget, severity);
+}
+
+/* Cleans the segment of the lock's group, which is numbered as in types/lock.c. */
+OPERATION(clean_lock, CHORE)
+{
+    struct arena *arena = act->cache->arena;
+    uint8_t group = (uint8_t)(arena_hash(arena, S(act->key)) >> 16);
+
+    return clean_in(arena, key_make(arena, &group, 1), SPACE_LOCKS, INT64_MAX, EVICT_NONE);
 }
 
 OPERATION(clean_key, CHORE | COUNTERS)

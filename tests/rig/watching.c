@@ -26,6 +26,64 @@ OPERATION(listen, CHORE)
     return LARDER_OK;
 }
 
+/* The history's ticks are too coarse for so short a lifetime, so it goes on a key of its own. */
+#define FLEETING "fleeting"
+#define LATE_MS 10 /* Surveys are some way apart. */
+
+/* No event has come, and that key does not expire while the subscriber sleeps. */
+static bool has_no_news(struct larder *cache, const struct sleeper *sleeper)
+{
+    const struct larder_subscribe_options options = {sleeper->cursor, .passive = true};
+    struct larder_subscription *subscription;
+    struct larder_item item = {0};
+
+    OK(larder_subscribe(cache, &options, &subscription));
+
+    enum larder_status status = larder_next_event(subscription, 0, &(struct larder_event){0});
+    larder_unsubscribe(subscription);
+    larder_peek(cache, S(FLEETING), NULL, 0, &item);
+    return status == LARDER_MISS &&
+           (!item.ttl_ms || clock_after(*world.now, item.ttl_ms + LATE_MS) >= sleeper->until);
+}
+
+static enum larder_status await_event(struct act *act, bool passive)
+{
+    struct larder_subscription *subscription;
+    struct larder_wait wait = {0};
+
+    OK(larder_subscribe(act->cache, &(struct larder_subscribe_options){.passive = passive},
+                        &subscription));
+    while (larder_event_step(subscription, &wait, &(struct larder_event){0}) == LARDER_OK)
+        continue;
+    sleeper_leave(act, &wait, has_no_news);
+    act->sleeper->cursor = larder_subscription_cursor(subscription);
+    larder_unsubscribe(subscription);
+    return LARDER_OK;
+}
+
+OPERATION(await_event, CHORE)
+{
+    return await_event(act, false);
+}
+
+/* It leaves expired keys to others. No story may set the fleeting key while it sleeps. */
+OPERATION(await_passively, CHORE)
+{
+    return await_event(act, true);
+}
+
+OPERATION(set_fleeting, CHORE)
+{
+    return larder_set(act->cache, S(FLEETING), "", 0, 50);
+}
+
+/* A note keeps it off the fast path. */
+OPERATION(put_fleeting, CHORE)
+{
+    return larder_put(act->cache, S(FLEETING), "", 0,
+                      &(struct larder_put_options){.ttl_ms = 50, .note = 1});
+}
+
 /* Whatever holes the ring has, a subscriber gets past them to a new event. */
 OPERATION(hear, CHORE)
 {

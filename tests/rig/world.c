@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/shared.h"
 #include "policy/misses.h"
+#include "rig/sleepers.h"
 
 const char READING[] = "a read";
 
@@ -128,6 +129,13 @@ long world_syscall(long number, ...)
     va_list args;
 
     va_start(args, number);
+    if (number == SYS_futex) {
+        uint64_t span = sleepers_futex(args);
+
+        va_end(args);
+        return span ? pass(span) : 0;
+    }
+
     void *first = va_arg(args, void *);
     size_t size = va_arg(args, size_t);
     va_end(args);

@@ -19,7 +19,8 @@ struct world {
     int cpu;
     uint64_t slept; /* Microseconds. */
     uint64_t seed;
-    uint64_t *now; /* Microseconds. Forked processes share it, and copy the rest. */
+    uint64_t *now;            /* Microseconds. Forked processes share it, and copy the rest. */
+    struct sleeper *sleepers; /* Those that a futex can wake, or NULL: see sleepers.h. */
 };
 
 extern struct world world;

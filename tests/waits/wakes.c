@@ -1,8 +1,8 @@
 /* Each change that a waiter waits for wakes it, and no other write raises the futex. */
-#include "waits/waits.h"
 #include "api/handle.h"
 #include "support/cache.h"
 #include "support/workers.h"
+#include "waits/waits.h"
 
 static const struct larder_member job = {.bytes = "job", .length = 3};
 
