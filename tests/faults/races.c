@@ -110,6 +110,7 @@ static const struct race {
     /* Transactions */
     {"incr incr", "txn_counter", .rival = "incr"},
     {"", "txn_string", .rival = "add"},
+    {"note_pages set_plain", "txn_string", .rival = "betray"},
     {"set", "txn_string", .rival = "touch_brief"},
     {"set_big", "txn_touch", .rival = "set_big clean_key"},
     {"hset_many", "txn_hash_blob", .rival = "clean_key"},
@@ -127,8 +128,10 @@ static const struct race {
     {"await_lpop", "lpush", .rival = "await_lpop await_lpop"},
     {"await_lpop set", "txn_new_list", .rival = "exists"},
     {"lease", "step", .rival = "del"},
+    {"lease", "step", .rival = "clear"},
+    {"set_brief tick", "await_passively", .rival = "get", .events = true},
     {"lock", "await_lock", .rival = "unlock_any"},
-    {"", "await_event", .rival = "set_fleeting", .events = true},
+    {"set_fleeting pause", "await_event", .rival = "set_fleeting", .events = true},
     {"", "put_fleeting", .rival = "await_event", .events = true},
 };
 

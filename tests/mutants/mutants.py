@@ -25,6 +25,10 @@ def steps(scenario):
     return Test("faults", (("CK_RUN_CASE", "steps"), ("SCENARIO", scenario)))
 
 
+def race(title):
+    return Test("faults", (*RACES.settings, ("RACE", title)))
+
+
 MUTANTS = [
     # Readers
     Mutant("the generation check of a plain get", "store/plain.h",
@@ -358,4 +362,57 @@ MUTANTS = [
            "!is_successor(old, draft->id)", "false", steps("stock_spare / *")),
     Mutant("noticing a removal that was cut short", "admin/open.c",
            "ours.st_nlink == 0", "false", steps("set / remove")),
+
+    # Transactions
+    Mutant("a commit's comparison of the body", "types/transaction.c",
+           "&& shared_equal(now.body, then->body, now.body_len)", "", race("* / txn_* / *")),
+    Mutant("a commit's comparison of the fields", "types/transaction.c",
+           "memcmp(now.field, then->field, sizeof now.field) == 0", "true", race("* / txn_* / *")),
+    Mutant("a commit's check that the key is still absent", "types/transaction.c",
+           "return !found && !base->live;", "return true;", race("* / txn_* / *")),
+    Mutant("a commit's freezing of a cell", "types/transaction.c",
+           "store_freeze(write);", "", race("* / txn_* / *")),
+    Mutant("a commit's check for abandoned chunks", "types/transaction.c",
+           "commit->has_chunks != chunks_pending(write)", "false", race("* / txn_* / *")),
+    Mutant("the generation check of a commit's base", "types/transaction.c",
+           "if (snapshot_intact(arena, &found))", "if (true)", race("* / txn_* / *")),
+    Mutant("refusing a torn transaction's commit", "api/transactions.c",
+           "->torn = true; }", "->torn = false; }", race("* / txn_* / *")),
+
+    # Locks
+    Mutant("moving a cleared segment's lock group", "reclaim/clean_record.c",
+           "record_is_locks(&snapshot.record)", "$& && !job->cleared", race("*lock*")),
+    Mutant("a lock group's standing after a clear", "store/snapshot.h",
+           "record_is_locks(&snapshot->record)", "false", race("*lock*")),
+    Mutant("the twin check of a new lock group", "store/insert.c",
+           "write->space", "SPACE_KEYS", race("*lock*")),
+    Mutant("raising a lock group's fence", "types/lock.c",
+           "holds->last_fence + 1", "holds->last_fence", race("*lock*")),
+    Mutant("freeing a dead holder's place in a lock group", "types/lock.c",
+           "rival && alive(arena, rival->holder)", "rival", steps(" / lock")),
+
+    # Waiting
+    Mutant("a popper's last look before it sleeps", "api/queues.c",
+           "? pop_first(job)", "? LARDER_MISS", race("*await*")),
+    Mutant("a locker's last look before it sleeps", "types/lock.c",
+           "name->hash); status = run(arena, name, &request);", "name->hash);", race("*await*")),
+    Mutant("a lease waiter's last look before it sleeps", "types/lease.c",
+           "key->hash); status = settle(arena, key, state, &caller, buffer);", "key->hash);",
+           race("lease / step / *")),
+    Mutant("raising the sequence for those about to sleep", "waits/waits.c",
+           "shared_add(wake_raise, ...;", "", race("*await*")),
+    Mutant("waking sleepers for a list that replaces a string", "store/write.c",
+           "&& write->found.record.kind == item->kind", "", race("*await*")),
+    Mutant("waking sleepers for a released lock", "types/lock.c",
+           "wake(write->arena, request->name);", ";", race("*await*")),
+    Mutant("waking sleepers for an ended lease", "store/supersede.c",
+           "wake(arena, old->place.hash);", ";", race("lease / step / *")),
+    Mutant("waking sleepers for an event", "store/supersede.c",
+           "wake(arena, HASH_OF_EVENTS);", "", race("*await*")),
+    Mutant("waking sleepers for a clear", "store/write.c",
+           "wake_all(arena);", "", race("lease / step / *")),
+    Mutant("waking sleepers for a plain set's deadline", "store/plain_write.h",
+           "wake_by(arena, value->deadline);", "", race("*await*")),
+    Mutant("waking sleepers for any other write's deadline", "store/write.c",
+           "wake_by(write->arena, ...;", "", race("*await*")),
 ]

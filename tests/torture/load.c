@@ -184,6 +184,59 @@ static uint64_t own_key(unsigned worker)
     return 1000000 + worker;
 }
 
+struct succession {
+    uint64_t key, version;
+};
+
+static enum larder_status write_next_version(void *arg, struct larder *view)
+{
+    const struct succession *last = arg;
+    unsigned char value[VALUE_MAX];
+    enum larder_status status = larder_take(view, KEY(last->key), value, sizeof value, NULL);
+
+    if (status != LARDER_OK && status != LARDER_MISS)
+        return status;
+    return put(view, last->key, last->version + 1,
+               (struct larder_put_options){.when = LARDER_IF_ABSENT});
+}
+
+/* Each holder finds a lower fence than its own, and nobody replaces its own until it lets go. */
+static void use_lock(struct larder *cache)
+{
+    uint64_t fence, stored = 0;
+    enum larder_status status = larder_lock(cache, S("lock"), NULL, &fence);
+
+    allow(status);
+    if (status != LARDER_OK)
+        return;
+    allow(larder_get(cache, S("fence"), &stored, sizeof stored, NULL));
+    REQUIRE(stored < fence);
+    OK(larder_set(cache, S("fence"), &fence, sizeof fence, 0));
+    OK(larder_extend_lock(cache, S("lock"), fence, 3600000, false));
+    OK(larder_get(cache, S("fence"), &stored, sizeof stored, NULL));
+    REQUIRE(stored == fence);
+    OK(larder_unlock(cache, S("lock"), fence));
+}
+
+/* It pops more than it pushes, so the queue is often absent, and pushes have waiters to wake. */
+static void use_queue(struct larder *cache, uint64_t *seed)
+{
+    const struct larder_member queue = {.bytes = "queue", .length = 5};
+    unsigned char job[500];
+    struct larder_member pushed = {.bytes = job, .length = 1 + draw(seed) % sizeof job};
+    struct larder_members popped = {0};
+
+    pattern_fill(job, pushed.length, pushed.length);
+    if (draw(seed) % 2)
+        OK(larder_rpush(cache, queue.bytes, queue.length, &pushed, 1, NULL));
+    allow(larder_bpop(cache, &queue, 1,
+                      &(struct larder_pop_options){.count = 2, .wait = &(struct larder_wait){0}},
+                      NULL, &popped));
+    for (size_t i = 0; i < popped.count; i++)
+        REQUIRE(pattern_matches(popped.at[i].bytes, popped.at[i].length, popped.at[i].length));
+    larder_members_free(&popped);
+}
+
 void load_resume(struct larder *const *caches, unsigned worker, volatile struct ledger *ledger)
 {
     for (unsigned i = 0; i < KEPT; i++) {
@@ -217,12 +270,20 @@ void load_step(struct larder *const *caches, unsigned worker, volatile struct le
     } else if (i < KEPT && choice == 1) {
         REQUIRE(get(larder_read, cache, own_key(worker), &(struct larder_item){0}) ==
                 ledger->versions[i]);
-        OK(put(cache, own_key(worker), ledger->versions[i] + 1, (struct larder_put_options){0}));
+        if (draw(seed) % 2)
+            OK(larder_transact(cache, KEY(own_key(worker)), write_next_version,
+                               &(struct succession){own_key(worker), ledger->versions[i]}));
+        else
+            OK(put(cache, own_key(worker), ledger->versions[i] + 1,
+                   (struct larder_put_options){0}));
         ledger->versions[i]++;
     } else if (i < KEPT && choice == 2) {
         REQUIRE(add_to_field(cache, worker, 1) == ledger->field[i] + 1);
         ledger->field[i]++;
         reshape_hash(cache, seed);
+    } else if (i < KEPT && choice == 3 && draw(seed) % 4 == 0) {
+        use_lock(cache);
+        use_queue(cache, seed);
     } else if (*load_is_tiny && kinds[i].keys > KEYS_THAT_FIT) {
         for (unsigned burst = 0; burst < TINY_BURST; burst++)
             use_shared_key(cache, TINY_FIRST + draw(seed) % TINY_KEYS, seed);
