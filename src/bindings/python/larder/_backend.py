@@ -1,7 +1,7 @@
-"""What the Django and Flask backends have in common.
+"""What the frameworks' backends have in common.
 
 Here a timeout is seconds or None for no expiry, and 0 or less expires at once. A write that the
-cache cannot take returns False, as neither framework expects an exception.
+cache cannot take returns False, as no framework expects an exception.
 """
 
 import hashlib
@@ -80,6 +80,21 @@ def add(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
     except NotStoredError as error:
         _failures.log_not_stored(cache, error)
         return False
+
+
+def replace(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
+    """Set a key if it is present. If that fails, remove it, as store() does."""
+    if timeout is not None and timeout <= 0:
+        return cache.delete(key)
+    try:
+        return cache.replace(key, value, timeout)
+    except NotStoredError as error:
+        _failures.log_not_stored(cache, error)
+        cache.delete(key)
+        return False
+    except Exception:
+        cache.delete(key)
+        raise
 
 
 def increase(cache: Cache, key: Key, delta: Any) -> Any:

@@ -8,8 +8,9 @@
 """
 
 import functools
+import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -19,21 +20,27 @@ from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.module_loading import import_string
 
-from . import _backend, _django_checks, _failures, _fetch, _mappings, _settings
+from . import _backend, _django_checks, _django_outages, _failures, _fetch, _mappings, _settings
 from ._cache import Cache
+from ._django_patterns import KeyPattern
+from ._django_redis import DjangoRedisMethods, check_conditions
+from ._glob import matcher
+from ._locks import Lock
 from ._native import join_key
 from ._settings import Options
 from ._threads import raise_if_it_needs_a_thread, without_hop
 from ._types import Key, Name
-from .errors import UnreadableError
+from .errors import Error, UnreadableError
 
 
-class Backend(BaseCache):  # type: ignore[misc]
+class Backend(DjangoRedisMethods):
     """The settings and keys of a backend with a larder cache."""
 
-    # The OPTIONS that are not Cache's. Django's own backends cull by these two, and here the size
-    # is the only limit.
-    _other_options: tuple[str, ...] = "MAX_ENTRIES", "CULL_FREQUENCY"
+    # The OPTIONS that are not Cache's. Django's own backends cull by the first two, and here the
+    # size is the only limit.
+    _other_options: tuple[str, ...] = "MAX_ENTRIES", "CULL_FREQUENCY", "IGNORE_EXCEPTIONS"
+    # The errors that IGNORE_EXCEPTIONS covers.
+    _outages: tuple[type[Exception], ...] = (Error,)
 
     def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
         super().__init__(params)
@@ -47,6 +54,8 @@ class Backend(BaseCache):  # type: ignore[misc]
             getattr(type(self), hook, None) is getattr(BaseCache, hook, None)
             for hook in ("make_key", "validate_key")
         )
+        if _ignores_exceptions(params):
+            _django_outages.ignore(self, str(location), self._outages)
 
     @classmethod
     def _cache_options(cls, location: object, params: Mapping[str, Any]) -> Options:
@@ -91,6 +100,15 @@ class Backend(BaseCache):  # type: ignore[misc]
         return _backend.seconds(self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout)
 
 
+def _ignores_exceptions(params: Mapping[str, Any]) -> bool:
+    options = {name.upper(): value for name, value in params.get("OPTIONS", {}).items()}
+    default = settings.configured and getattr(settings, "DJANGO_REDIS_IGNORE_EXCEPTIONS", False)
+    choice = options.get("IGNORE_EXCEPTIONS", default)
+    if isinstance(choice, str):  # Even "False" would count as true.
+        raise ImproperlyConfigured(f"IGNORE_EXCEPTIONS must be True or False, not {choice!r}")
+    return bool(choice)
+
+
 def _aliases_by_file() -> dict[str, dict[str, tuple[Name, Options]]]:
     """Return the name and options of each of larder's aliases in CACHES, by file and alias."""
     found: dict[str, dict[str, tuple[Name, Options]]] = {}
@@ -112,6 +130,14 @@ def _check_caches(**unused: object) -> list[Any]:
 _django_checks.register(_check_caches)
 
 
+def _scan(step: Callable[[int], tuple[int, bytes] | None], pattern: KeyPattern) -> Iterator[bytes]:
+    matches, cursor = matcher(pattern.glob), 0
+    while found := step(cursor):
+        cursor, key = found
+        if matches(key):
+            yield key
+
+
 class LarderCache(Backend):
     """LOCATION is the cache's name, and OPTIONS are the other arguments of larder.Cache."""
 
@@ -125,10 +151,20 @@ class LarderCache(Backend):
             return default
 
     def set(
-        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
-    ) -> None:
-        seconds = self.get_backend_timeout(timeout)
-        _backend.store(self._cache or self.larder, self._key(key, version), value, seconds)
+        self,
+        key: object,
+        value: object,
+        timeout: Any = DEFAULT_TIMEOUT,
+        version: int | None = None,
+        nx: bool = False,
+        xx: bool = False,
+    ) -> bool:
+        """Tell whether it was stored. With nx the key must be absent, and with xx present."""
+        full, seconds = self._key(key, version), self.get_backend_timeout(timeout)
+        if nx or xx:
+            check_conditions(nx, xx)
+            return (_backend.add if nx else _backend.replace)(self.larder, full, value, seconds)
+        return _backend.store(self._cache or self.larder, full, value, seconds)
 
     def add(
         self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
@@ -166,21 +202,63 @@ class LarderCache(Backend):
             return self.delete(key, version)
         return self.larder.touch(self._key(key, version), seconds)
 
-    def incr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
-        """Atomic across workers, for any kind of number. The key keeps its TTL."""
-        total = _backend.increase(self.larder, self._key(key, version), delta)
-        if total is None:
-            raise ValueError(f"Key '{key}' not found")
+    def incr(
+        self,
+        key: object,
+        delta: Any = 1,
+        version: int | None = None,
+        ignore_key_check: bool = False,
+    ) -> Any:
+        """Atomic across workers, for any kind of number. The key keeps its TTL.
+
+        With ignore_key_check, an absent key becomes delta, with no expiry.
+        """
+        full = self._key(key, version)
+        while (total := _backend.increase(self.larder, full, delta)) is None:
+            if not ignore_key_check:
+                raise ValueError(f"Key '{key}' not found")
+            if self.larder.add(full, delta):
+                return delta
         return total
 
     def has_key(self, key: object, version: int | None = None) -> bool:
-        return _backend.exists(self.larder, self._key(key, version))
+        """A lock that is held counts, as it is a key to django-redis."""
+        full = self._key(key, version)
+        return _backend.exists(self.larder, full) or self.larder.lock(full).locked()
+
+    def pttl(self, key: object, version: int | None = None) -> int | None:
+        seconds = self.larder.ttl(self._key(key, version)) or 0
+        return None if seconds == math.inf else round(seconds * 1000)
 
     def delete(self, key: object, version: int | None = None) -> bool:
         return self.larder.delete(self._key(key, version))
 
+    def delete_many(self, keys: Iterable[Any], version: int | None = None) -> int:
+        """Return how many were there."""
+        return sum(bool(self.delete(key, version=version)) for key in keys)
+
     def clear(self) -> None:
         self.larder.clear()
+
+    def lock(
+        self,
+        key: object,
+        version: int | None = None,
+        timeout: float | None = None,
+        sleep: float = 0.1,
+        **options: Any,
+    ) -> Lock:
+        """Return a lock for this machine's workers. The options are those of Cache.lock()."""
+        return self.larder.lock(self._key(key, version), timeout=timeout, sleep=sleep, **options)
+
+    def _matching(self, pattern: KeyPattern, itersize: int | None) -> Iterator[bytes]:
+        return _scan(self.larder._scan, pattern)
+
+    def _delete_matching(self, pattern: KeyPattern, itersize: int | None) -> int:
+        """Cancel the leases too, so that no get_or_set() that has begun stores its result."""
+        if pattern.prefix:
+            return self.larder.delete_prefix(pattern.prefix)
+        return self.larder.delete_many(_scan(self.larder._scan_with_leases, pattern))
 
     # Django builds its other async methods from these.
 
@@ -191,9 +269,15 @@ class LarderCache(Backend):
         return await without_hop(self.get_many, list(keys), version)
 
     async def aset(
-        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
-    ) -> None:
-        await without_hop(self.set, key, value, timeout, version)
+        self,
+        key: object,
+        value: object,
+        timeout: Any = DEFAULT_TIMEOUT,
+        version: int | None = None,
+        **conditions: bool,
+    ) -> bool:
+        store = functools.partial(self.set, **conditions)
+        return await without_hop(store, key, value, timeout, version)
 
     async def aadd(
         self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
@@ -210,8 +294,10 @@ class LarderCache(Backend):
     ) -> bool:
         return await without_hop(self.touch, key, timeout, version)
 
-    async def aincr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
-        return await without_hop(self.incr, key, delta, version)
+    async def aincr(
+        self, key: object, delta: Any = 1, version: int | None = None, **options: bool
+    ) -> Any:
+        return await without_hop(functools.partial(self.incr, **options), key, delta, version)
 
     async def ahas_key(self, key: object, version: int | None = None) -> bool:
         return await without_hop(self.has_key, key, version)

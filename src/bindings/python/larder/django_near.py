@@ -9,17 +9,21 @@ Values are stored as Django's own RedisCache stores them, so the two can share a
 """
 
 import functools
+import itertools
 import math
 import pickle
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import redis
+import redis.lock
 from asgiref.sync import sync_to_async
 from django.core.cache.backends.base import DEFAULT_TIMEOUT
 from django.core.exceptions import ImproperlyConfigured
 
 from . import _failures
+from ._django_patterns import KeyPattern
+from ._django_redis import check_conditions
 from ._near import NearCache, pipelined
 from ._threads import raise_if_it_needs_a_thread, without_hop
 from ._types import Key, Name
@@ -29,6 +33,7 @@ from .errors import UnreadableError, raise_unreadable
 _PICKLE_PROTOCOL = 5
 _ABSENT = object()
 _LONGEST_MS = 2**62  # The server refuses a deadline that overflows.
+_ITERSIZE = 1000  # How many keys the server examines, or deletes, in one round trip.
 
 # Gives the sum as text, since Lua's numbers are doubles, or nothing if the key is absent.
 _INCREMENT = """
@@ -67,6 +72,16 @@ def _loads(data: bytes) -> Any:
         raise_unreadable(data, cause)
 
 
+class _Lock(redis.lock.Lock):  # type: ignore[misc]
+    """A lock on the server. It is a key there, of which has_key() may have kept a copy."""
+
+    near: NearCache
+
+    def release(self) -> None:
+        with self.near.writing(self.name):
+            super().release()
+
+
 class LarderNearCache(Backend):
     """LOCATION names the local cache, and OPTIONS are the other arguments of larder.Cache.
 
@@ -74,6 +89,7 @@ class LarderNearCache(Backend):
     """
 
     _other_options = *Backend._other_options, "UPSTREAM"
+    _outages = *Backend._outages, redis.RedisError, redis.exceptions.RedisClusterException
 
     def __init__(self, location: Name, params: Mapping[str, Any]) -> None:
         options = {name.upper(): value for name, value in params.get("OPTIONS", {}).items()}
@@ -139,16 +155,32 @@ class LarderNearCache(Backend):
         return self.near.get(self._key(key, version)) is not None
 
     def set(
-        self, key: object, value: object, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
-    ) -> None:
-        self.set_many({key: value}, timeout, version)
+        self,
+        key: object,
+        value: object,
+        timeout: Any = DEFAULT_TIMEOUT,
+        version: int | None = None,
+        nx: bool = False,
+        xx: bool = False,
+    ) -> bool:
+        """Tell whether it was stored. With nx the key must be absent, and with xx present."""
+        check_conditions(nx, xx)
+        if nx:
+            return self.add(key, value, timeout, version)
+        if not xx:
+            return not self.set_many({key: value}, timeout, version)
+        name, lifetime = self._key(key, version), self._milliseconds(timeout)
+        with self.near.writing(name) as client:
+            if lifetime == 0:
+                return bool(client.delete(name))
+            return bool(client.set(name, _dumps(value), px=lifetime, xx=True))
 
     def set_many(
         self, data: Mapping[Any, object], timeout: Any = DEFAULT_TIMEOUT, version: int | None = None
     ) -> list[Any]:
         lifetime = self._milliseconds(timeout)
         if lifetime == 0:
-            self.delete_many(data, version)
+            self._delete([self._key(key, version) for key in data])
             return []
         values = {self._key(key, version): _dumps(value) for key, value in data.items()}
 
@@ -178,29 +210,71 @@ class LarderNearCache(Backend):
                 return bool(client.persist(name) or client.exists(name))
             return bool(client.pexpire(name, lifetime))
 
-    def incr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
-        """Atomic across machines, for any kind of number. The key keeps its TTL."""
+    def pttl(self, key: object, version: int | None = None) -> int | None:
+        left: int = self.near.client.pttl(self._key(key, version))
+        return None if left == -1 else max(left, 0)
+
+    def incr(
+        self,
+        key: object,
+        delta: Any = 1,
+        version: int | None = None,
+        ignore_key_check: bool = False,
+    ) -> Any:
+        """Atomic across machines, for any kind of number. The key keeps its TTL.
+
+        With ignore_key_check, an absent key becomes delta, with no expiry.
+        """
         name = self._key(key, version)
         with self.near.writing(name) as client:
-            try:
-                total = _increase(client, name, delta)
-            except UnreadableError as error:
-                self._discard(name, error)
-                total = None
-        if total is None:
-            raise ValueError(f"Key '{key}' not found")
-        return total
+            while True:
+                try:
+                    if (total := _increase(client, name, delta)) is not None:
+                        return total
+                except UnreadableError as error:
+                    self._discard(name, error)
+                if not ignore_key_check:
+                    raise ValueError(f"Key '{key}' not found")
+                if client.set(name, _dumps(delta), nx=True):
+                    return delta
 
-    async def aincr(self, key: object, delta: Any = 1, version: int | None = None) -> Any:
+    async def aincr(
+        self, key: object, delta: Any = 1, version: int | None = None, **options: bool
+    ) -> Any:
         """Atomic too. Django would build it from get and set."""
-        return await sync_to_async(self.incr)(key, delta, version)
+        return await sync_to_async(self.incr)(key, delta, version, **options)
 
     def delete(self, key: object, version: int | None = None) -> bool:
         return bool(self.near.delete(self._key(key, version)))
 
-    def delete_many(self, keys: Iterable[Any], version: int | None = None) -> None:
-        if names := [self._key(key, version) for key in keys]:
-            self.near.delete(*names)
+    def delete_many(self, keys: Iterable[Any], version: int | None = None) -> int:
+        """Return how many were there."""
+        return self._delete([self._key(key, version) for key in keys])
+
+    def _delete(self, names: Sequence[Key]) -> int:
+        return int(self.near.delete(*names)) if names else 0
+
+    def lock(
+        self,
+        key: object,
+        version: int | None = None,
+        timeout: float | None = None,
+        sleep: float = 0.1,
+        **options: Any,
+    ) -> Any:
+        """Return a redis-py Lock, which is on the server and so holds across machines."""
+        lock = _Lock(self.near.client, self._key(key, version), timeout, sleep, **options)
+        lock.near = self.near
+        return lock
+
+    def _matching(self, pattern: KeyPattern, itersize: int | None) -> Iterator[bytes]:
+        yield from self.near.client.scan_iter(match=pattern.glob, count=itersize or _ITERSIZE)
+
+    def _delete_matching(self, pattern: KeyPattern, itersize: int | None) -> int:
+        names, deleted = self._matching(pattern, itersize), 0
+        while batch := list(itertools.islice(names, itersize or _ITERSIZE)):
+            deleted += self._delete(batch)
+        return deleted
 
     def clear(self) -> None:
         """Empty the server's whole database, as RedisCache does."""
