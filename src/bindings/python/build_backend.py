@@ -13,8 +13,10 @@ from pathlib import Path
 import setuptools
 from setuptools.build_meta import *  # noqa: F401, F403
 from setuptools.command.build_ext import build_ext
+from setuptools.command.egg_info import egg_info
 
 NATIVE = "src/bindings/python/native"
+RULES = "src/bindings/python/rules.mk"
 # A free-threaded Python has no stable ABI, so its wheel serves that version alone.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
@@ -36,6 +38,7 @@ extension = setuptools.Extension(
         f"{NATIVE}/exports.map",
         "src/bindings/python/build_backend.py",
         "src/rules.mk",
+        RULES,
     ],
     include_dirs=["include", "src"],
     define_macros=[("_GNU_SOURCE", None)],
@@ -59,12 +62,20 @@ class BuildExtension(build_ext):  # type: ignore[misc]
         return [*extension.sources, *extension.depends]
 
 
+class WriteMetadata(egg_info):  # type: ignore[misc]
+    def run(self) -> None:
+        """Declare the entry point that `make python` does."""
+        backend = setting(RULES, r"^DOGPILE_ENTRY_POINT := (.*)")
+        self.distribution.entry_points = {"dogpile.cache": [backend]}
+        super().run()
+
+
 # With no setup.py, the backend calls setuptools.setup() with no arguments.
 setuptools.setup = functools.partial(
     setuptools.setup,
     version=setting("include/larder.h", r'^#define LARDER_VERSION "(.*)"'),
     ext_modules=[extension],
-    cmdclass={"build_ext": BuildExtension},
+    cmdclass={"build_ext": BuildExtension, "egg_info": WriteMetadata},
     options={
         "build": {"build_base": "build/wheel"},
         "bdist_wheel": {"py_limited_api": "cp310"} if STABLE_ABI else {},

@@ -4,9 +4,10 @@ PACKAGES.python = python3-dev
 PACKAGES.install-python = $(PACKAGES.python)
 PACKAGES.lint-flake8 = flake8
 PACKAGES.lint-mypy = mypy python3-django python3-flask-caching python3-setuptools python3-redis \
-	python3-pymemcache
+	python3-pymemcache python3-limits python3-dogpile.cache
 PACKAGES.bench-python = $(PACKAGES.python) python3-django python3-flask-caching python3-redis \
 	python3-hiredis python3-pymemcache redis-server memcached
+deps: PACKAGES.test-python += python3-flask-limiter python3-limits python3-dogpile.cache redis-server
 HEADER_PACKAGES += $(PACKAGES.python)
 
 PYTHON ?= /usr/bin/python3
@@ -17,6 +18,10 @@ PYTHON_FILES := $(wildcard $(addprefix $(PYTHON_ROOT)/larder/,*.py *.pyi py.type
 PYTHON_SUFFIX := $(shell $(PYTHON) -c 'from sysconfig import get_config_var as get; \
 	print(get("EXT_SUFFIX") if get("Py_GIL_DISABLED") else ".abi3.so")' 2>/dev/null)
 PYTHON_NATIVE := $(PYTHON_BUILD)/larder/_native$(PYTHON_SUFFIX)
+# The metadata that pip would install. dogpile.cache finds its backend there.
+PYTHON_INFO := larder_cache-$(VERSION).dist-info
+PYTHON_INFO_FILES := $(addprefix $(PYTHON_BUILD)/$(PYTHON_INFO)/,METADATA entry_points.txt)
+DOGPILE_ENTRY_POINT := larder = larder.dogpile:LarderBackend
 # Runs Python with the built package, and leaves no bytecode behind.
 RUN_PYTHON = PYTHONPATH=$(abspath $(PYTHON_BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 # Where install-python puts it: the folder under PREFIX that this Python searches, if it has one.
@@ -29,7 +34,7 @@ BENCHES += bench-python
 
 .PHONY: python install-python lint-flake8 lint-mypy bench-python
 
-python: $(PYTHON_NATIVE) $(PYTHON_FILES:$(PYTHON_ROOT)/%=$(PYTHON_BUILD)/%)
+python: $(PYTHON_NATIVE) $(PYTHON_FILES:$(PYTHON_ROOT)/%=$(PYTHON_BUILD)/%) $(PYTHON_INFO_FILES)
 
 $(call built,$(PYTHON_ROOT)): LOCAL_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
 	-isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
@@ -42,8 +47,16 @@ $(PYTHON_NATIVE): $(call objects,$(wildcard $(PYTHON_ROOT)/native/*.c)) $(LIB_ST
 $(PYTHON_BUILD)/%: $(PYTHON_ROOT)/%
 	install -Dm644 $< $@
 
+$(PYTHON_INFO_FILES) &: $(PYTHON_ROOT)/rules.mk
+	rm -rf $(PYTHON_BUILD)/larder_cache-*.dist-info
+	mkdir -p $(@D)
+	printf 'Metadata-Version: 2.1\nName: larder-cache\nVersion: $(VERSION)\n' >$(@D)/METADATA
+	printf '[dogpile.cache]\n$(DOGPILE_ENTRY_POINT)\n' >$(@D)/entry_points.txt
+
 install-python: python
 	install -Dm644 -t $(DESTDIR)$(PYTHON_SITE)/larder $(PYTHON_FILES) $(PYTHON_NATIVE)
+	rm -rf $(DESTDIR)$(PYTHON_SITE)/larder_cache-*.dist-info
+	install -Dm644 -t $(DESTDIR)$(PYTHON_SITE)/$(PYTHON_INFO) $(PYTHON_INFO_FILES)
 
 lint-flake8:
 	$(PYTHON) -m flake8 --max-line-length=100 $(call files,-name '*.py')
