@@ -110,11 +110,11 @@ static const struct race {
     /* Transactions */
     {"incr incr", "txn_counter", .rival = "incr"},
     {"", "txn_string", .rival = "add"},
-    {"note_pages set_plain", "txn_string", .rival = "betray"},
+    {"set", "txn_read", .rival = "del pack pack"},
     {"set", "txn_string", .rival = "touch_brief"},
     {"set_big", "txn_touch", .rival = "set_big clean_key"},
     {"hset_many", "txn_hash_blob", .rival = "clean_key"},
-    {"", "txn_list", .rival = "clear"},
+    {"", "txn_list", "clear", .finally = "pack"},
 
     /* Locks and rate limits */
     {"", "lock", .rival = "lock"},
@@ -131,7 +131,7 @@ static const struct race {
     {"lease", "step", .rival = "clear"},
     {"set_brief tick", "await_passively", .rival = "get", .events = true},
     {"lock", "await_lock", .rival = "unlock_any"},
-    {"set_fleeting pause", "await_event", .rival = "set_fleeting", .events = true},
+    {"set_plain", "await_event", .rival = "set_fleeting", .events = true},
     {"", "put_fleeting", .rival = "await_event", .events = true},
 };
 

@@ -42,6 +42,7 @@ OPERATION(dawdle, 0)
     return LARDER_OK;
 }
 
+TRANSACTION(txn_read, STRINGS, "get exists")
 TRANSACTION(txn_string, STRINGS | LEASES, "get append touch")
 TRANSACTION(txn_touch, STRINGS, "get touch")
 TRANSACTION(txn_big, STRINGS, "take add_big append touch")

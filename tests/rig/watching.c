@@ -28,7 +28,8 @@ OPERATION(listen, CHORE)
 
 /* The history's ticks are too coarse for so short a lifetime, so it goes on a key of its own. */
 #define FLEETING "fleeting"
-#define LATE_MS 10 /* Surveys are some way apart. */
+#define FLEETING_MS 64 /* A multiple of DEADLINE_GRAIN, as the fast path needs. */
+#define LATE_MS 10     /* Surveys are some way apart. */
 
 /* No event has come, and that key does not expire while the subscriber sleeps. */
 static bool has_no_news(struct larder *cache, const struct sleeper *sleeper)
@@ -74,14 +75,14 @@ OPERATION(await_passively, CHORE)
 
 OPERATION(set_fleeting, CHORE)
 {
-    return larder_set(act->cache, S(FLEETING), "", 0, 50);
+    return larder_set(act->cache, S(FLEETING), "", 0, FLEETING_MS);
 }
 
 /* A note keeps it off the fast path. */
 OPERATION(put_fleeting, CHORE)
 {
     return larder_put(act->cache, S(FLEETING), "", 0,
-                      &(struct larder_put_options){.ttl_ms = 50, .note = 1});
+                      &(struct larder_put_options){.ttl_ms = FLEETING_MS, .note = 1});
 }
 
 /* Whatever holes the ring has, a subscriber gets past them to a new event. */
