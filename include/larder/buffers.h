@@ -81,4 +81,22 @@ enum larder_status larder_read_into(struct larder *cache, const void *key, size_
                                     const struct larder_read_options *options,
                                     struct larder_item *item);
 
+/**
+ * As larder_put(), and reads the key's old value in the same step, as Redis's SET with GET does.
+ * Counts no hit or miss. It gives larder_put()'s statuses, so LARDER_OK means that it stored.
+ *
+ * @param old    Receives the old value, also if the condition fails. It grows as for
+ *               larder_read_into(), and may not overlap the new value.
+ * @param item   Receives the old value's description, or all zeros. Required.
+ * @param found  Receives whether `old` now holds an old value. Required.
+ *
+ * @retval LARDER_SHORT_BUFFER  The old value needs item->length bytes. The key is unchanged.
+ * @retval LARDER_NO_MEMORY     The allocator returned NULL. The key is unchanged.
+ * @retval LARDER_WRONG_TYPE    The key holds a collection, which stays.
+ */
+enum larder_status larder_swap(struct larder *cache, const void *key, size_t key_len,
+                               const void *value, size_t value_len,
+                               const struct larder_put_options *options, struct larder_buffer *old,
+                               struct larder_item *item, bool *found);
+
 #endif

@@ -20,6 +20,7 @@ enum {
     LARDER_FLAGS_TEXT = 1,    /**< UTF-8. */
     LARDER_FLAGS_INTEGER = 2, /**< Decimal text. larder_incr() gives this to a key it creates. */
     LARDER_FLAGS_RATE = 3,    /**< The counts of larder_rate_limit(). */
+    LARDER_FLAGS_FLOAT = 4,   /**< Decimal text, from larder_incr_float(). */
     LARDER_FLAGS_PYTHON = 16, /**< 16 to 31 are the Python binding's. */
     LARDER_FLAGS_PHP = 32,    /**< 32 to 47 are the PHP binding's. */
     LARDER_FLAGS_USER = 256,
@@ -79,6 +80,22 @@ enum larder_status larder_peek(struct larder *cache, const void *key, size_t key
  */
 enum larder_status larder_read_uncounted(struct larder *cache, const void *key, size_t key_len,
                                          void *buf, size_t buf_size, struct larder_item *item);
+
+/**
+ * Copies up to buf_size bytes of a string, starting at offset. It reads only the chunks that hold
+ * them, however long the string is. Counts a hit or a miss.
+ *
+ * @param offset  If negative, counts from the end: -1 is the last byte. An offset before the start
+ *                means the start, and one past the end copies nothing.
+ * @param copied  Receives how many bytes were copied. May be NULL.
+ * @param item    Receives the description of the whole string. May be NULL.
+ *
+ * @retval LARDER_MISS        The key is absent.
+ * @retval LARDER_WRONG_TYPE  The key holds a collection.
+ */
+enum larder_status larder_read_range(struct larder *cache, const void *key, size_t key_len,
+                                     int64_t offset, void *buf, size_t buf_size, size_t *copied,
+                                     struct larder_item *item);
 
 /**
  * Gives LARDER_OK if the key holds a value of any type, else LARDER_MISS. Counts no hit or miss.
@@ -208,6 +225,26 @@ enum larder_status larder_incr_with(struct larder *cache, const void *key, size_
                                     int64_t *result);
 
 /**
+ * Atomically adds delta to a number that is stored as decimal text, such as "3", "-.5" or "1e-3".
+ * A missing key counts as 0. The sum is a double, so an integer beyond 2^53 is rounded. It is
+ * stored in the fewest digits that read back the same, with no exponent, whatever the locale.
+ *
+ * A new key gets LARDER_FLAGS_FLOAT, and so does one that had LARDER_FLAGS_INTEGER. Other flags
+ * stay, as do the TTL and the note.
+ *
+ * @param options  May be NULL. must_be_int also admits LARDER_FLAGS_FLOAT, and wrap is ignored.
+ * @param result   Receives the new number. May be NULL.
+ *
+ * @retval LARDER_NOT_INTEGER  The value is not a finite decimal number of at most 400 characters.
+ * @retval LARDER_OVERFLOW     The sum would be infinite.
+ * @retval LARDER_INVALID      delta is infinite or NaN.
+ * @retval LARDER_WRONG_TYPE   The key holds a collection.
+ */
+enum larder_status larder_incr_float(struct larder *cache, const void *key, size_t key_len,
+                                     double delta, const struct larder_incr_options *options,
+                                     double *result);
+
+/**
  * Gives a key of any type a new lifetime from now, or none if ttl_ms is 0.
  *
  * @retval LARDER_MISS  The key is absent.
@@ -215,12 +252,44 @@ enum larder_status larder_incr_with(struct larder *cache, const void *key, size_
 enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t ttl_ms);
 
+/** The flags of larder_expire(). NX goes with no other condition, nor GT with LT. */
+enum {
+    LARDER_EXPIRE_NX = 1,  /**< Only if the key has no expiry. */
+    LARDER_EXPIRE_XX = 2,  /**< Only if it has one. */
+    LARDER_EXPIRE_GT = 4,  /**< Only if it would expire later, so never if it has no expiry. */
+    LARDER_EXPIRE_LT = 8,  /**< Only if it would expire sooner, so always if it has no expiry. */
+    LARDER_EXPIRE_AT = 16, /**< The time is a date, in milliseconds since 1970. */
+};
+
+/**
+ * Makes a key of any type expire in `ms` milliseconds, or at that date. If the time is now or past,
+ * and the conditions hold, it removes the key. GT and LT compare to the nearest millisecond.
+ *
+ * A date becomes a lifetime during the call, so setting the system's date later does not move it.
+ *
+ * @retval LARDER_MISS     The key is absent.
+ * @retval LARDER_EXISTS   A condition does not hold. The key is as it was.
+ * @retval LARDER_INVALID  A flag is unknown, or the conditions contradict each other.
+ */
+enum larder_status larder_expire(struct larder *cache, const void *key, size_t key_len, int64_t ms,
+                                 unsigned flags);
+
 /**
  * Removes a key of any type, and cancels any lease on it. Works in a full cache.
  *
  * @retval LARDER_MISS  The key had no value. Any lease on it is still cancelled.
  */
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len);
+
+/**
+ * Removes a key only if it has not been written since larder_read_token() gave token. It leaves a
+ * lease as it is. Works in a full cache.
+ *
+ * @retval LARDER_CHANGED  The key has been written since, even if with the same bytes.
+ * @retval LARDER_MISS     The key is absent.
+ */
+enum larder_status larder_del_if(struct larder *cache, const void *key, size_t key_len,
+                                 uint64_t token);
 
 /**
  * Reads a string as larder_read() does and, on LARDER_OK, removes it in the same step. On

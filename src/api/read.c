@@ -1,6 +1,7 @@
 /* The calls that read a key. */
 #include <sys/param.h>
 
+#include "api/buffer.h"
 #include "api/handle.h"
 #include "types/string.h"
 
@@ -84,6 +85,22 @@ enum larder_status larder_read_uncounted(struct larder *cache, const void *key, 
     return ON_KEY(cache, key, key_len, string_get(arena, subject, false, &buffer));
 }
 
+enum larder_status larder_read_range(struct larder *cache, const void *key, size_t key_len,
+                                     int64_t offset, void *buf, size_t buf_size, size_t *copied,
+                                     struct larder_item *item)
+{
+    struct larder_item own;
+    const struct buffer buffer = {buf, buf_size, item ? item : &own};
+    size_t length = 0;
+    enum larder_status status = ON_KEY(
+        cache, key, key_len,
+        count_read(arena, subject, string_get_range(arena, subject, offset, &buffer, &length)));
+
+    if (copied)
+        *copied = status == LARDER_OK ? length : 0;
+    return status;
+}
+
 static enum larder_status read_near(struct larder *cache, const void *key, size_t key_len,
                                     const struct larder_buffer *buffer,
                                     const struct larder_read_options *options,
@@ -138,28 +155,18 @@ static ALWAYS_INLINE enum larder_status read_by_mode(struct larder *cache, const
                 (int)options->mode);
 }
 
-/*
- * The allocator runs between complete calls, when the thread holds no lane, pin or read-side
- * critical section. An attempt that returns LARDER_SHORT_BUFFER has counted and changed nothing.
- */
+/* An attempt that returns LARDER_SHORT_BUFFER has counted and changed nothing. */
 static __attribute__((noinline)) enum larder_status
 grow_and_retry(struct larder *cache, const void *key, size_t key_len, struct larder_buffer *buffer,
                const struct larder_read_options *options, struct larder_item *item)
 {
     static const struct larder_read_options defaults;
     enum larder_status status = LARDER_SHORT_BUFFER;
-    size_t size = item->length;
 
-    while (status == LARDER_SHORT_BUFFER && buffer->allocate) {
-        buffer->bytes = buffer->allocate(buffer->arg, size);
-        buffer->size = buffer->bytes ? size : 0;
-        if (!buffer->bytes)
-            return fail(LARDER_NO_MEMORY,
-                        "the allocator could not provide %s for a value; free some memory, or "
-                        "raise the process's limit",
-                        SIZE_TEXT(size));
-        status = read_by_mode(cache, key, key_len, buffer, options ? options : &defaults, item);
-        size = MIN(item->length + item->length / 2, LARDER_VALUE_MAX);
+    for (bool grown = false; status == LARDER_SHORT_BUFFER && buffer->allocate; grown = true) {
+        status = buffer_grow(buffer, item->length, grown);
+        if (status == LARDER_OK)
+            status = read_by_mode(cache, key, key_len, buffer, options ? options : &defaults, item);
     }
     return status;
 }

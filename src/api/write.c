@@ -1,4 +1,7 @@
 /* The calls that change keys. */
+#include <math.h>
+
+#include "api/buffer.h"
 #include "api/handle.h"
 #include "types/string.h"
 
@@ -36,11 +39,16 @@ put_slowly(struct larder *cache, const void *key, size_t key_len, const void *va
         note_write(arena, subject, string_put(arena, subject, value, value_len, options)));
 }
 
+static ALWAYS_INLINE bool may_insert(const struct larder_put_options *options)
+{
+    return options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
+}
+
 static ALWAYS_INLINE enum larder_status put(struct larder *cache, const void *key, size_t key_len,
                                             const void *value, size_t value_len,
                                             const struct larder_put_options *options)
 {
-    bool inserts = options->when == LARDER_ALWAYS || options->when == LARDER_IF_ABSENT;
+    bool inserts = may_insert(options);
 
     if (inserts && value_len <= SHORT_BODY_MAX && !options->note && !options->keep_ttl &&
         put_quickly(cache, key, key_len,
@@ -91,6 +99,31 @@ enum larder_status larder_cas(struct larder *cache, const void *key, size_t key_
         .when = LARDER_IF_UNCHANGED, .ttl_ms = ttl_ms, .token = token};
 
     return larder_put(cache, key, key_len, value, value_len, &options);
+}
+
+enum larder_status larder_swap(struct larder *cache, const void *key, size_t key_len,
+                               const void *value, size_t value_len,
+                               const struct larder_put_options *options, struct larder_buffer *old,
+                               struct larder_item *item, bool *found)
+{
+    static const struct larder_put_options plain;
+
+    options = options ? options : &plain;
+    *item = (struct larder_item){0};
+    *found = false;
+    if (CHECK_RESERVE(put_options, options) != LARDER_OK || CHECK_RESERVE(buffer, old) != LARDER_OK)
+        return LARDER_INVALID;
+    for (bool grown = false;; grown = true) {
+        const struct old_value wanted = {{old->bytes, old->size, item}, found};
+        enum larder_status status =
+            UPDATE_KEY(cache, may_insert(options) ? INTENT_WRITE : INTENT_READ, key, key_len,
+                       note_write(arena, subject,
+                                  string_swap(arena, subject, value, value_len, options, &wanted)));
+
+        if (status != LARDER_SHORT_BUFFER || !old->allocate ||
+            (status = buffer_grow(old, item->length, grown)) != LARDER_OK)
+            return status;
+    }
 }
 
 void larder_prefetch(struct larder *cache, const void *key, size_t key_len)
@@ -247,11 +280,57 @@ FAST_PATH enum larder_status larder_incr(struct larder *cache, const void *key, 
                        result);
 }
 
+enum larder_status larder_incr_float(struct larder *cache, const void *key, size_t key_len,
+                                     double delta, const struct larder_incr_options *options,
+                                     double *result)
+{
+    static const struct larder_incr_options plain;
+    double sum = 0;
+
+    options = options ? options : &plain;
+    if (CHECK_RESERVE(incr_options, options) != LARDER_OK)
+        return LARDER_INVALID;
+    if (!isfinite(delta))
+        return fail(LARDER_INVALID, "the increment is infinite or NaN; give a finite number");
+
+    enum larder_status status = UPDATE_KEY(
+        cache, options->must_exist ? INTENT_READ : INTENT_WRITE, key, key_len,
+        note_write(arena, subject, string_incr_float(arena, subject, delta, options, &sum)));
+    if (status == LARDER_OK && result)
+        *result = sum;
+    return status;
+}
+
 enum larder_status larder_touch(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t ttl_ms)
 {
     return CHANGE_KEY(cache, key, key_len,
                       note_write(arena, subject, item_touch(arena, subject, ttl_ms)));
+}
+
+static enum larder_status check_expire_flags(unsigned flags)
+{
+    const unsigned both_ways = LARDER_EXPIRE_GT | LARDER_EXPIRE_LT;
+
+    if (flags >= 2 * LARDER_EXPIRE_AT)
+        return fail(LARDER_INVALID,
+                    "the flags 0x%x are unknown; give LARDER_EXPIRE_* or, if they are of a later "
+                    "release, upgrade the library, which is " LARDER_VERSION,
+                    flags);
+    if ((flags & both_ways) == both_ways ||
+        (flags & LARDER_EXPIRE_NX && flags & (LARDER_EXPIRE_XX | both_ways)))
+        return fail(LARDER_INVALID, "the conditions of the expiry contradict each other; give NX "
+                                    "alone, and only one of GT and LT");
+    return LARDER_OK;
+}
+
+enum larder_status larder_expire(struct larder *cache, const void *key, size_t key_len, int64_t ms,
+                                 unsigned flags)
+{
+    if (check_expire_flags(flags) != LARDER_OK)
+        return LARDER_INVALID;
+    return CHANGE_KEY(cache, key, key_len,
+                      note_write(arena, subject, item_expire(arena, subject, ms, flags)));
 }
 
 /* A miss is sampled too, as a larger cache might have had the key. */
@@ -267,6 +346,13 @@ static enum larder_status del(struct arena *arena, const struct key *key)
 enum larder_status larder_del(struct larder *cache, const void *key, size_t key_len)
 {
     return CHANGE_KEY(cache, key, key_len, del(arena, subject));
+}
+
+enum larder_status larder_del_if(struct larder *cache, const void *key, size_t key_len,
+                                 uint64_t token)
+{
+    return CHANGE_KEY(cache, key, key_len,
+                      note_write(arena, subject, item_del_if(arena, subject, token)));
 }
 
 enum larder_status larder_take(struct larder *cache, const void *key, size_t key_len, void *buf,

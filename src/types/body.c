@@ -3,7 +3,11 @@
 #include <lz4.h>
 #include <sys/param.h>
 
+#include "types/lz4_range.h"
+
 #define PREFIX sizeof(uint32_t)
+
+_Static_assert(PACKED_MAX <= LZ4_RANGE_BLOCK_MAX, "a range can be read from any body");
 
 size_t body_pack(const void *plain, size_t *length, unsigned char *body, size_t capacity)
 {
@@ -19,23 +23,32 @@ size_t body_pack(const void *plain, size_t *length, unsigned char *body, size_t 
     return PREFIX + (size_t)packed;
 }
 
-bool body_unpack(const struct record *record, void *plain, size_t length)
+/* Not inlined, so that a plain body's read has no big frame. */
+static __attribute__((noinline)) bool decompress(const struct record *record, size_t offset,
+                                                 void *plain, size_t length)
 {
     unsigned char packed[PACKED_MAX];
+    size_t size = record->body_len - PREFIX;
 
-    if (record_is_cell(record)) {
-        bytes_copy(plain, decimal_format(record->number, (char *)packed), length);
-        return true;
-    }
-    if (!(record->options & OPTION_COMPRESSED)) {
-        shared_read(plain, record->body, length);
-        return true;
-    }
-    if (record->body_len <= PREFIX || record->body_len > sizeof packed || length == 0 ||
-        length > INT32_MAX)
+    if (record->body_len <= PREFIX || record->body_len > sizeof packed || length > INT32_MAX)
         return false;
     /* LZ4 is safe with any input, but promises nothing of input that changes as it reads. */
-    shared_read(packed, record->body + PREFIX, record->body_len - PREFIX);
-    return LZ4_decompress_safe((const char *)packed, plain, (int)(record->body_len - PREFIX),
-                               (int)length) == (int)length;
+    shared_read(packed, record->body + PREFIX, size);
+    if (length != body_length(record))
+        return lz4_range(packed, size, offset, plain, length);
+    return length > 0 &&
+           LZ4_decompress_safe((const char *)packed, plain, (int)size, (int)length) == (int)length;
+}
+
+bool body_unpack_range(const struct record *record, size_t offset, void *plain, size_t length)
+{
+    char text[DIGITS_MAX];
+
+    if (record->options & OPTION_COMPRESSED)
+        return decompress(record, offset, plain, length);
+    if (record_is_cell(record))
+        copy_part(plain, decimal_format(record->number, text) + offset, 0, length);
+    else
+        shared_read(plain, record->body + offset, length);
+    return true;
 }

@@ -60,9 +60,15 @@ static inline void body_as_text(struct record *draft, char text[DIGITS_MAX])
 }
 
 /*
- * Copies out the string. `length` is from body_length(), and is never exceeded. Returns false if
- * the body is malformed.
+ * Copies out `length` bytes of the string from `offset` on, which must be within body_length().
+ * Returns false if the body is malformed.
  */
-bool body_unpack(const struct record *record, void *plain, size_t length);
+bool body_unpack_range(const struct record *record, size_t offset, void *plain, size_t length);
+
+/* The same for all of it. `length` is from body_length(), and is never exceeded. */
+static inline bool body_unpack(const struct record *record, void *plain, size_t length)
+{
+    return body_unpack_range(record, 0, plain, length);
+}
 
 #endif

@@ -296,6 +296,31 @@ bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t
     return done + rest == descriptor->length;
 }
 
+bool chain_read_range(struct arena *arena, const struct descriptor *descriptor, struct slice range,
+                      struct reader_pin *reader_pin, void *buf)
+{
+    struct snapshot chunk;
+
+    for (uint64_t ordinal = 0, offset = 0, at = range.start; at < range.end;) {
+        if (ordinal == descriptor->root[0] ||
+            !chunk_find(arena, id_at(descriptor, ordinal), &chunk))
+            return false;
+
+        uint64_t end = offset + body_length(&chunk.record), until = MAX(at, MIN(end, range.end));
+        bool sound = until == at || body_unpack_range(&chunk.record, at - offset,
+                                                      (char *)buf + (at - range.start), until - at);
+        if (!snapshot_intact(arena, &chunk))
+            continue;
+        if (!sound)
+            return false;
+        reader_pin_renew(reader_pin);
+        ordinal++;
+        offset = end;
+        at = until;
+    }
+    return true;
+}
+
 static bool chain_reaches(struct arena *arena, const struct descriptor *descriptor,
                           const struct record *chunk)
 {

@@ -50,6 +50,15 @@ static inline struct record chain_rest(const struct record *head)
 bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t rest,
                 struct reader_pin *reader_pin, void *buf);
 
+/* Bytes start to end - 1 of a string. */
+struct slice {
+    uint64_t start, end;
+};
+
+/* The same for a range, which ends within the chunks. */
+bool chain_read_range(struct arena *arena, const struct descriptor *descriptor, struct slice range,
+                      struct reader_pin *reader_pin, void *buf);
+
 /*
  * The status after a head's chunks could not be read: AGAIN if the key has changed or been cleared,
  * or else an error for a damaged cache. In a transaction, it is LARDER_CONFLICT.

@@ -1,4 +1,4 @@
-/* Integers as decimal text, for counters and for the fields of hashes. */
+/* Numbers as decimal text, for counters and for the fields of hashes. */
 #ifndef TYPES_DECIMAL_H
 #define TYPES_DECIMAL_H
 
@@ -39,5 +39,16 @@ static inline bool decimal_parse(const char *text, size_t length, int64_t *numbe
     return decimal_format(*number, again) == again + DIGITS_MAX - length &&
            memcmp(again + DIGITS_MAX - length, text, length) == 0;
 }
+
+#define FLOAT_TEXT_MAX 400 /* The least double has 324 digits after the point. */
+
+/*
+ * Writes a finite number in the fewest digits that read back the same, with no exponent and no
+ * terminator. Returns the length. Like the next function, it ignores the locale.
+ */
+size_t decimal_format_float(double number, char text[FLOAT_TEXT_MAX]);
+
+/* Accepts digits with an optional sign, point and exponent, unless the number would be infinite. */
+bool decimal_parse_float(const char *text, size_t length, double *number);
 
 #endif

@@ -3,48 +3,71 @@
 #include "types/string.h"
 
 static enum larder_status copy_chain(struct arena *arena, const struct snapshot *head,
-                                     struct reader *reader, void *buf)
+                                     struct reader *reader, struct slice range, void *buf)
 {
     struct descriptor descriptor = record_descriptor(&head->record);
     struct record rest = chain_rest(&head->record);
 
-    /* The caller has checked an earlier reading of the length against the buffer. */
+    /* The caller has checked an earlier reading of the length against the range. */
     if (!snapshot_intact(arena, head))
         return AGAIN;
     if (rest.body_len > descriptor.length)
         return chain_broken(arena, head);
-    shared_read((char *)buf + descriptor.length - rest.body_len, rest.body, rest.body_len);
+
+    uint64_t chunked = descriptor.length - rest.body_len, split = MAX(range.start, chunked);
+    if (split < range.end)
+        shared_read((char *)buf + (split - range.start), rest.body + (split - chunked),
+                    range.end - split);
     if (!snapshot_intact(arena, head))
         return AGAIN;
     if (reader->losses >= LOSSES_BEFORE_PIN)
         reader_pin_take(arena, &reader->reader_pin, LARDER_STRING, &descriptor);
-    if (chain_read(arena, &descriptor, rest.body_len, &reader->reader_pin, buf))
+    range.end = MIN(range.end, chunked);
+    if (range.start == 0 && range.end == chunked
+            ? chain_read(arena, &descriptor, rest.body_len, &reader->reader_pin, buf)
+            : chain_read_range(arena, &descriptor, range, &reader->reader_pin, buf))
         return LARDER_OK;
     reader->losses++;
     return chain_broken(arena, head);
+}
+
+static enum larder_status describe(struct arena *arena, const struct snapshot *snapshot,
+                                   struct larder_item *item)
+{
+    item_describe(&snapshot->record, item);
+    if (!snapshot_intact(arena, snapshot))
+        return AGAIN;
+    if (snapshot->record.kind != LARDER_STRING)
+        return fail_wrong_type("a string");
+    if (item->length > LARDER_VALUE_MAX)
+        return fail_damaged("the value's length is impossible");
+    return LARDER_OK;
+}
+
+static enum larder_status check_copy(struct arena *arena, const struct snapshot *snapshot,
+                                     bool sound)
+{
+    if (!snapshot_intact(arena, snapshot))
+        return AGAIN;
+    return sound ? LARDER_OK : fail_damaged("the value cannot be decompressed");
 }
 
 enum larder_status string_copy(struct arena *arena, const struct snapshot *snapshot,
                                struct reader *reader, const struct buffer *buffer)
 {
     const struct record *record = &snapshot->record;
+    enum larder_status status = describe(arena, snapshot, buffer->item);
 
-    item_describe(record, buffer->item);
-    if (!snapshot_intact(arena, snapshot))
-        return AGAIN;
-    if (record->kind != LARDER_STRING)
-        return fail_wrong_type("a string");
-    if (buffer->item->length > LARDER_VALUE_MAX)
-        return fail_damaged("the value's length is impossible");
+    if (status != LARDER_OK)
+        return status;
     if (buffer->item->length > buffer->size)
         return LARDER_SHORT_BUFFER;
     if (record_is_head(record))
-        return copy_chain(arena, snapshot, reader, buffer->bytes);
+        return copy_chain(arena, snapshot, reader, (struct slice){0, buffer->item->length},
+                          buffer->bytes);
 
     bool sound = body_unpack(record, buffer->bytes, buffer->item->length);
-    if (!snapshot_intact(arena, snapshot))
-        return AGAIN;
-    return sound ? LARDER_OK : fail_damaged("the value cannot be decompressed");
+    return check_copy(arena, snapshot, sound);
 }
 
 enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
@@ -64,12 +87,52 @@ enum larder_status string_get(struct arena *arena, const struct key *key, bool o
     return status;
 }
 
-static enum larder_status look_and_copy(struct write *write, const struct buffer *buffer)
+static enum larder_status copy_from(struct arena *arena, const struct snapshot *snapshot,
+                                    struct reader *reader, int64_t offset,
+                                    const struct buffer *buffer, size_t *copied)
 {
-    if (!store_look(write))
-        return LARDER_MISS;
+    enum larder_status status = describe(arena, snapshot, buffer->item);
+
+    if (status != LARDER_OK)
+        return status;
+
+    int64_t length = (int64_t)buffer->item->length;
+    uint64_t start = (uint64_t)(offset < 0 ? MAX(length + offset, 0) : MIN(offset, length));
+    *copied = MIN(buffer->size, (uint64_t)length - start);
+    if (record_is_head(&snapshot->record))
+        return copy_chain(arena, snapshot, reader, (struct slice){start, start + *copied},
+                          buffer->bytes);
+
+    bool sound = body_unpack_range(&snapshot->record, start, buffer->bytes, *copied);
+    return check_copy(arena, snapshot, sound);
+}
+
+enum larder_status string_get_range(struct arena *arena, const struct key *key, int64_t offset,
+                                    const struct buffer *buffer, size_t *copied)
+{
+    enum larder_status status = AGAIN;
+    struct reader reader = {0};
+    struct snapshot snapshot;
+
+    while (status == AGAIN)
+        status = store_read(arena, key, false, &snapshot)
+                     ? copy_from(arena, &snapshot, &reader, offset, buffer, copied)
+                     : LARDER_MISS;
+    reader_pin_release(arena, &reader.reader_pin);
+    if (status == LARDER_OK)
+        store_warm(arena, &snapshot);
+    return status;
+}
+
+enum larder_status string_copy_found(struct write *write, const struct buffer *buffer)
+{
     store_freeze(write);
     return string_copy(write->arena, &write->found, &(struct reader){0}, buffer);
+}
+
+static enum larder_status look_and_copy(struct write *write, const struct buffer *buffer)
+{
+    return store_look(write) ? string_copy_found(write, buffer) : LARDER_MISS;
 }
 
 /* A step of a transaction has no lane, so it takes one just for this. */

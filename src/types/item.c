@@ -17,10 +17,8 @@ enum larder_status item_find(struct arena *arena, const struct key *key, bool on
 }
 
 /* Records never change, so this writes the record again: for a big value, only its head. */
-static enum larder_status touch(struct write *write, uint64_t deadline)
+static enum larder_status put_deadline(struct write *write, uint64_t deadline)
 {
-    if (!store_look(write))
-        return LARDER_MISS;
     if (write->found.record.field[FIELD_DEADLINE] == deadline)
         return LARDER_OK;
     store_freeze(write);
@@ -32,11 +30,70 @@ static enum larder_status touch(struct write *write, uint64_t deadline)
     return write_put(write, &draft);
 }
 
+static enum larder_status touch(struct write *write, uint64_t deadline)
+{
+    return store_look(write) ? put_deadline(write, deadline) : LARDER_MISS;
+}
+
 enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms)
 {
     struct write write;
 
     return RUN_WRITE(&write, arena, key, touch(&write, clock_deadline(ttl_ms)));
+}
+
+#define LONG_PAST 1   /* The deadline for any time that is not in the future. */
+#define CLOCK_GAP 100 /* Microseconds. Two clocks read further apart than this are read again. */
+#define CLOCK_TRIES 4
+
+/* Deadlines this close are the same: converting one date twice gives slightly different ones. */
+#define SAME_DEADLINE (MILLISECOND / 2)
+
+static uint64_t deadline_at(uint64_t date_ms)
+{
+    uint64_t now, date;
+    unsigned tries = 0;
+
+    do {
+        now = clock_now();
+        date = clock_date_ns() / 1000;
+    } while (clock_now() - now > CLOCK_GAP && ++tries < CLOCK_TRIES);
+    if (date_ms <= date / MILLISECOND)
+        return LONG_PAST;
+
+    uint64_t deadline = clock_after(now, date_ms - date / MILLISECOND) - date % MILLISECOND;
+    return deadline - deadline % DEADLINE_GRAIN;
+}
+
+static bool conditions_hold(unsigned flags, uint64_t old, uint64_t deadline)
+{
+    if (!old)
+        return !(flags & (LARDER_EXPIRE_XX | LARDER_EXPIRE_GT));
+    if (flags & LARDER_EXPIRE_GT)
+        return deadline > old + SAME_DEADLINE;
+    if (flags & LARDER_EXPIRE_LT)
+        return deadline + SAME_DEADLINE < old;
+    return !(flags & LARDER_EXPIRE_NX);
+}
+
+static enum larder_status expire(struct write *write, uint64_t deadline, unsigned flags)
+{
+    if (!store_look(write))
+        return LARDER_MISS;
+    if (!conditions_hold(flags, write->found.record.field[FIELD_DEADLINE], deadline))
+        return LARDER_EXISTS;
+    return deadline == LONG_PAST ? store_remove(write) : put_deadline(write, deadline);
+}
+
+enum larder_status item_expire(struct arena *arena, const struct key *key, int64_t ms,
+                               unsigned flags)
+{
+    uint64_t deadline = ms <= 0                    ? LONG_PAST
+                        : flags & LARDER_EXPIRE_AT ? deadline_at((uint64_t)ms)
+                                                   : clock_deadline((uint64_t)ms);
+    struct write write;
+
+    return RUN_WRITE(&write, arena, key, expire(&write, deadline, flags));
 }
 
 static enum larder_status del(struct write *write)
@@ -53,6 +110,21 @@ enum larder_status item_del(struct arena *arena, const struct key *key)
     struct write write;
 
     return RUN_WRITE(&write, arena, key, del(&write));
+}
+
+static enum larder_status del_if(struct write *write, uint64_t token)
+{
+    if (!store_look(write))
+        return LARDER_MISS;
+    return token && write->found.record.field[FIELD_TOKEN] == token ? store_remove(write)
+                                                                    : LARDER_CHANGED;
+}
+
+enum larder_status item_del_if(struct arena *arena, const struct key *key, uint64_t token)
+{
+    struct write write;
+
+    return RUN_WRITE(&write, arena, key, del_if(&write, token));
 }
 
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,

@@ -35,9 +35,12 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
 enum larder_status item_find(struct arena *arena, const struct key *key, bool only_look,
                              struct larder_item *item);
 
-/* These work as larder_touch(), larder_del() and larder_scan() do. */
+/* These work as the public calls of the same names do. */
 enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms);
+enum larder_status item_expire(struct arena *arena, const struct key *key, int64_t ms,
+                               unsigned flags);
 enum larder_status item_del(struct arena *arena, const struct key *key);
+enum larder_status item_del_if(struct arena *arena, const struct key *key, uint64_t token);
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                              struct larder_item *item);
 

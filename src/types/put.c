@@ -52,14 +52,26 @@ struct put {
     struct chain *chain; /* NULL if the value is in the draft. */
     const void *value;
     size_t length;
+    const struct old_value *old; /* NULL unless it is a swap. */
 };
+
+static enum larder_status copy_old(struct write *write, bool live, const struct old_value *old)
+{
+    *old->buffer.item = (struct larder_item){0};
+
+    enum larder_status status = live ? string_copy_found(write, &old->buffer) : LARDER_OK;
+    *old->found = live && status == LARDER_OK;
+    return status;
+}
 
 /* The condition is checked before any chunk is made, so that a failed add evicts nothing. */
 static enum larder_status put(struct write *write, struct put *put)
 {
     bool live = store_look(write);
-    enum larder_status status = check_condition(write, live, put->options);
+    enum larder_status status = put->old ? copy_old(write, live, put->old) : LARDER_OK;
 
+    if (status == LARDER_OK)
+        status = check_condition(write, live, put->options);
     if (status != LARDER_OK)
         return status;
     write->origin = put->options->when == LARDER_ALWAYS      ? ORIGIN_SET
@@ -120,18 +132,18 @@ put_packed(struct arena *arena, const struct key *key, struct put job)
     return put_declared(arena, key, &job);
 }
 
-enum larder_status string_put_until(struct arena *arena, const struct key *key, const void *value,
+static enum larder_status put_value(struct arena *arena, const struct key *key, const void *value,
                                     size_t length, const struct larder_put_options *options,
-                                    uint64_t deadline)
+                                    uint64_t deadline, const struct old_value *old)
 {
     struct chain chain;
     struct record draft = {.flags = options->flags,
                            .body = value,
                            .body_len = length,
                            .field[FIELD_NOTE] = options->note};
-    struct put job = {options,  &draft,
-                      deadline, length > body_max(arena) && !key->overlay ? &chain : NULL,
-                      value,    length};
+    struct put job = {
+        options, &draft, deadline, length > body_max(arena) && !key->overlay ? &chain : NULL,
+        value,   length, old};
     enum larder_status status = check_length(arena, length);
 
     if (status != LARDER_OK)
@@ -140,6 +152,20 @@ enum larder_status string_put_until(struct arena *arena, const struct key *key, 
         (status = put_packed(arena, key, job)) != AGAIN)
         return status;
     return put_declared(arena, key, &job);
+}
+
+enum larder_status string_put_until(struct arena *arena, const struct key *key, const void *value,
+                                    size_t length, const struct larder_put_options *options,
+                                    uint64_t deadline)
+{
+    return put_value(arena, key, value, length, options, deadline, NULL);
+}
+
+enum larder_status string_swap(struct arena *arena, const struct key *key, const void *value,
+                               size_t length, const struct larder_put_options *options,
+                               const struct old_value *old)
+{
+    return put_value(arena, key, value, length, options, clock_deadline(options->ttl_ms), old);
 }
 
 /* LARDER_MISS means that it does not shrink enough. Not inlined, as put_packed() is not. */

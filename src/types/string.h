@@ -74,6 +74,8 @@ static ALWAYS_INLINE bool string_incr_plain(struct arena *arena, const struct ke
 
 enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
                               const struct buffer *buffer);
+enum larder_status string_get_range(struct arena *arena, const struct key *key, int64_t offset,
+                                    const struct buffer *buffer, size_t *copied);
 enum larder_status string_read_token(struct arena *arena, const struct key *key,
                                      const struct buffer *buffer);
 enum larder_status string_take(struct arena *arena, const struct key *key,
@@ -92,6 +94,16 @@ static inline enum larder_status string_put(struct arena *arena, const struct ke
                             options->ttl_ms ? clock_deadline(options->ttl_ms) : 0);
 }
 
+/* Where a swap puts the value that it replaces. */
+struct old_value {
+    struct buffer buffer;
+    bool *found;
+};
+
+enum larder_status string_swap(struct arena *arena, const struct key *key, const void *value,
+                               size_t length, const struct larder_put_options *options,
+                               const struct old_value *old);
+
 /*
  * As write_put(), for a string whose plain body may be of any length. It is compressed or chained
  * as a set's would be.
@@ -102,6 +114,8 @@ enum larder_status string_append(struct arena *arena, const struct key *key, con
                                  size_t more_length, size_t *length);
 enum larder_status string_incr(struct arena *arena, const struct key *key, int64_t delta,
                                const struct larder_incr_options *options, int64_t *result);
+enum larder_status string_incr_float(struct arena *arena, const struct key *key, double delta,
+                                     const struct larder_incr_options *options, double *result);
 
 /* The state of one read across its retries. Zero it first, and release its pin at the end. */
 struct reader {
@@ -112,5 +126,8 @@ struct reader {
 /* Describes and copies the snapshot's string. Gives AGAIN if the snapshot is no longer valid. */
 enum larder_status string_copy(struct arena *arena, const struct snapshot *snapshot,
                                struct reader *reader, const struct buffer *buffer);
+
+/* The same for the live item that store_look() found. It freezes a cell first. */
+enum larder_status string_copy_found(struct write *write, const struct buffer *buffer);
 
 #endif

@@ -28,6 +28,8 @@ int main(void)
     static char value[100000];
     struct larder_options options = {
         .size = 1 << 20, .policy = "allkeys-lru", .compress_above = 999};
+    static char number[400];
+    struct larder_buffer old = {.bytes = number, .size = sizeof number};
     struct larder_item item;
     struct larder *cache;
 
@@ -42,7 +44,13 @@ int main(void)
             larder_read_token(cache, &key, sizeof key, value, sizeof value, &item) ||
             larder_touch(cache, &key, sizeof key, 60000) ||
             larder_incr(cache, &key, sizeof key, 1, 0, NULL) != LARDER_NOT_INTEGER ||
-            larder_get(cache, &key, sizeof key, value, sizeof value, NULL))
+            larder_get(cache, &key, sizeof key, value, sizeof value, NULL) ||
+            larder_read_range(cache, &key, sizeof key, -70, value, 64, NULL, NULL) ||
+            larder_expire(cache, &key, sizeof key, 90000, LARDER_EXPIRE_XX) ||
+            larder_del_if(cache, &key, sizeof key, item.token) ||
+            larder_incr_float(cache, &key, sizeof key, key % 2 ? 1e-300 : 1e300, NULL, NULL) ||
+            larder_incr_float(cache, &key, sizeof key, 0.1, NULL, NULL) ||
+            larder_swap(cache, &key, sizeof key, value, length, NULL, &old, &item, &(bool){0}))
             errx(1, "key %u: %s", key, larder_last_error());
     }
     if (allocations > 0)

@@ -57,6 +57,12 @@ static void strings(uint32_t round)
     MUST(larder_get_many(cache, &entry, 1));
     MUST(larder_read_token(cache, KEY('s', round), buf, sizeof buf, &item));
     MUST(larder_touch(cache, KEY('s', round), HOUR));
+    MUST(larder_read_range(cache, KEY('s', round), -90, buf, 64, NULL, NULL));
+    MUST(larder_swap(cache, KEY('s', round), text, length_in(round + round / 5), NULL,
+                     &(struct larder_buffer){.bytes = buf, .size = sizeof buf}, &item, &(bool){0}));
+    MUST(larder_expire(cache, KEY('s', round), HOUR / 2, LARDER_EXPIRE_LT));
+    MUST(larder_incr_float(cache, KEY('d', round), 1e-300, NULL, NULL));
+    MUST(larder_incr_float(cache, KEY('d', round), 1e300, NULL, NULL));
     MUST(larder_take(cache, KEY('s', round - 7), buf, sizeof buf, &item));
     MUST(larder_incr(cache, KEY('c', round), 1, 1, NULL));
     MUST(larder_fetch(cache, KEY('f', round), buf, sizeof buf, NULL, compute, &round, HOUR, NULL));
