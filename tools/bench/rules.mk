@@ -63,7 +63,7 @@ $(BENCH_OLD)/build/lib/larder.o:
 # Every object through which a contest calls larder. releases/contests.h tells why. A call that
 # 0.1.0 lacks would reach the new library with an old handle, so the last line refuses it.
 CONTEST_OBJECTS := $(call objects,$(addprefix tools/bench/,\
-	releases/contests.c peers/larder.c harness/members.c harness/util.c))
+	releases/contests.c peers/larder.c harness/appends.c harness/members.c harness/util.c))
 $(BENCH_OLD)/release.o: $(CONTEST_OBJECTS) $(BENCH_OLD)/build/lib/larder.o
 	$(CC) -r -nostdlib -o $@ $^
 	$(OBJCOPY) --redefine-sym this_release=old_release --keep-global-symbol old_release $@

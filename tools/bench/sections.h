@@ -33,6 +33,8 @@
     X(advice,     "Advice against replays at other sizes")                                        \
     X(sampling,   "Hot keys, and the cost of sampling")                                           \
     X(events,     "Expiry events")                                                                \
+    X(waits,      "Waiting")                                                                      \
+    X(locks,      "Locks and rate limits")                                                        \
     X(collections, "Hashes, lists, sets and sorted sets")                                         \
     X(bigkey,     "A very large collection")                                                      \
     X(signals,    "A worker is killed or stopped")                                                \

@@ -134,7 +134,7 @@ static void report_idling(const struct subject *subject)
     uint64_t before = cpu_ns();
     subject->next(subject->subscription, (int)(rounds_ns(20) / MS) + 1);
     report("Idle subscriber, of a core",
-           100 * (double)(cpu_ns() - before) / (double)(now_ns() - began), "%", AT_MOST(2),
+           100 * (double)(cpu_ns() - before) / (double)(now_ns() - began), "%", AT_MOST(0.1),
            "with the long-lived keys stored");
 }
 
