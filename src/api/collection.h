@@ -59,6 +59,10 @@ static inline enum larder_status check_members_given(const struct larder_member 
 enum larder_status call_finish(const struct job *job, const struct collection *it,
                                enum larder_status status, uint64_t *answer);
 
+/* Does a hash or a set have this member? */
+enum larder_status call_has(struct larder *cache, const void *key, size_t key_len,
+                            enum larder_type type, const struct text *name);
+
 enum larder_status call_length(struct larder *cache, const void *key, size_t key_len,
                                enum larder_type type, enum access access, uint64_t *length);
 

@@ -1,5 +1,6 @@
 /* The calls on hashes. */
 #include "api/collection.h"
+#include "api/member.h"
 #include "types/hash.h"
 
 enum larder_status larder_hset(struct larder *cache, const void *key, size_t key_len,
@@ -20,14 +21,26 @@ enum larder_status larder_hsetnx(struct larder *cache, const void *key, size_t k
                          .access = ACCESS_WRITE, .given = &given, .count = 1);
 }
 
+static __attribute__((noinline)) enum larder_status get_slowly(struct larder *cache,
+                                                               const void *key, size_t key_len,
+                                                               struct text field, void *buf,
+                                                               size_t buf_size, size_t *value_len)
+{
+    return ON_COLLECTION(cache, key, key_len, value_len, hash_get(it, &field, buf, buf_size),
+                         .type = LARDER_HASH, .access = ACCESS_READ);
+}
+
 enum larder_status larder_hget(struct larder *cache, const void *key, size_t key_len,
                                const void *field, size_t field_len, void *buf, size_t buf_size,
                                size_t *value_len)
 {
-    const struct text name = text_of(field, field_len);
+    enum larder_status status = buf ? member_read_quickly(cache, key, key_len, LARDER_HASH, field,
+                                                          field_len, buf, buf_size, value_len)
+                                    : AGAIN;
 
-    return ON_COLLECTION(cache, key, key_len, value_len, hash_get(it, &name, buf, buf_size),
-                         .type = LARDER_HASH, .access = ACCESS_READ);
+    return caa_likely(status != AGAIN) ? status
+                                       : get_slowly(cache, key, key_len, text_of(field, field_len),
+                                                    buf, buf_size, value_len);
 }
 
 enum larder_status larder_hmget(struct larder *cache, const void *key, size_t key_len,
@@ -50,8 +63,7 @@ enum larder_status larder_hexists(struct larder *cache, const void *key, size_t 
 {
     const struct text name = text_of(field, field_len);
 
-    return ON_COLLECTION(cache, key, key_len, NULL, table_has(it, &name), .type = LARDER_HASH,
-                         .access = ACCESS_READ);
+    return call_has(cache, key, key_len, LARDER_HASH, &name);
 }
 
 enum larder_status larder_hlen(struct larder *cache, const void *key, size_t key_len,

@@ -21,8 +21,7 @@ enum larder_status larder_sismember(struct larder *cache, const void *key, size_
 {
     const struct text name = text_of(member, member_len);
 
-    return ON_COLLECTION(cache, key, key_len, NULL, table_has(it, &name), .type = LARDER_SET,
-                         .access = ACCESS_READ);
+    return call_has(cache, key, key_len, LARDER_SET, &name);
 }
 
 enum larder_status larder_scard(struct larder *cache, const void *key, size_t key_len,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/collection.h"
+#include "api/member.h"
 #include "types/zset.h"
 
 static enum larder_status refuse_nan(void)
@@ -62,11 +63,14 @@ enum larder_status larder_zscore(struct larder *cache, const void *key, size_t k
                                  const void *member, size_t member_len, double *score)
 {
     const struct text name = text_of(member, member_len);
-    double found = 0;
-    enum larder_status status =
-        ON_COLLECTION(cache, key, key_len, NULL, zset_score(it, &name, &found), .type = LARDER_ZSET,
-                      .access = ACCESS_READ);
+    uint64_t order = 0;
+    enum larder_status status = member_read_quickly(cache, key, key_len, LARDER_ZSET, member,
+                                                    member_len, &order, sizeof order, NULL);
+    double found = zset_score_of(order);
 
+    if (caa_unlikely(status == AGAIN))
+        status = ON_COLLECTION(cache, key, key_len, NULL, zset_score(it, &name, &found),
+                               .type = LARDER_ZSET, .access = ACCESS_READ);
     if (status == LARDER_OK && score)
         *score = found;
     return status;

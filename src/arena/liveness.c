@@ -317,6 +317,18 @@ bool liveness_alive(const struct liveness *liveness, uint64_t token)
     return !is_our_file(liveness, fd, NULL);
 }
 
+bool liveness_is_own(uint64_t token)
+{
+    const struct liveness *liveness;
+    bool own = false;
+
+    pthread_mutex_lock(&writers_lock);
+    LIST_FOREACH (liveness, &writers, link)
+        own |= uatomic_read(&liveness->credentials->token) == token;
+    pthread_mutex_unlock(&writers_lock);
+    return own;
+}
+
 uint64_t liveness_master(const struct liveness *liveness)
 {
     uint32_t start;

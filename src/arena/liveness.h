@@ -78,6 +78,9 @@ enum larder_status liveness_refuse_closed(void);
 /* False only if the token's process is surely dead, or has closed the cache. Makes system calls. */
 bool liveness_alive(const struct liveness *liveness, uint64_t token);
 
+/* Is this the token of a handle that this process has open? */
+bool liveness_is_own(uint64_t token);
+
 /* A weak token for the master of this writer, if it is a preforked worker, or else 0. */
 uint64_t liveness_master(const struct liveness *liveness);
 

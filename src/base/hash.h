@@ -24,7 +24,7 @@ static __attribute__((noinline, unused)) uint64_t hash_apart(const void *key, si
 static inline __attribute__((always_inline)) uint64_t
 hash_keyed(const void *key, size_t length, const void *secret, size_t secret_size)
 {
-    if (__builtin_expect(length - 17 < 16, 1))
+    if (__builtin_constant_p(length) || __builtin_expect(length - 17 < 16, 1))
         return XXH3_64bits_withSecret(key, length, secret, secret_size);
     return hash_apart(key, length, secret, secret_size);
 }

@@ -145,10 +145,15 @@ static inline void lane_release(struct lane *lane)
     shared_release(lane_release, &lane->owner, 0);
 }
 
+static inline uint64_t lane_next_id(const struct arena *arena, const struct lane *lane)
+{
+    return (lane->minted / ID_STEP + 1) * ID_STEP + lane_number(arena, lane);
+}
+
 /* Returns an id that no lane has minted before. */
 static inline uint64_t lane_mint(const struct arena *arena, struct lane *lane)
 {
-    uint64_t id = (lane->minted / ID_STEP + 1) * ID_STEP + lane_number(arena, lane);
+    uint64_t id = lane_next_id(arena, lane);
 
     shared_store(lane_mint, &lane->minted, id);
     return id;

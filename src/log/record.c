@@ -21,6 +21,22 @@ bool record_decode_long(const struct arena *arena, uint64_t location, uint64_t h
     const unsigned char *word = arena_at(arena, location);
     unsigned options = LONG_OPTIONS(header);
 
+    /* The cleaner meets several of these for each change to a large collection. */
+    if (IS_PLAIN_CHUNK(header)) {
+        uint32_t length = (uint32_t)LONG_BODY_LEN(header);
+
+        *record = (struct record){.kind = KIND_CHUNK,
+                                  .key_len = 8,
+                                  .body_len = length,
+                                  .size = (uint32_t)(CHUNK_OVERHEAD + record_padded(length)),
+                                  .key = word + CHUNK_OVERHEAD - 8,
+                                  .body = word + CHUNK_OVERHEAD};
+        if (!within_segment(arena, location, record->size))
+            return false;
+        record->field[FIELD_OWNER_ID] = record_load(word + 8);
+        record->field[FIELD_OWNER_HASH] = record_load(word + 16);
+        return true;
+    }
     *record = (struct record){
         .kind = LONG_KIND(header),
         .options =

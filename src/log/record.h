@@ -95,6 +95,13 @@ struct record {
 #define LONG_OPTIONS(header) ((unsigned)(uint8_t)((header) >> 40))
 #define LONG_FLAGS(header) ((unsigned)((header) >> 48))
 
+/* The header of a chunk that has its owner's two fields and no options, less its body's length. */
+#define PLAIN_CHUNK_HEADER                                                                         \
+    (FORM_LONG | 8 << 2 | (uint64_t)KIND_CHUNK << 32 |                                             \
+     (uint64_t)(1U << FIELD_OWNER_ID | 1U << FIELD_OWNER_HASH) << 40)
+#define IS_PLAIN_CHUNK(header) (((header) & ~UINT64_C(0xffff0000)) == PLAIN_CHUNK_HEADER)
+#define CHUNK_OVERHEAD 32 /* A chunk's header, two fields and id. */
+
 /* A word of a record. It is not aligned, so a load may be torn until it is validated. */
 typedef uint64_t record_word __attribute__((aligned(RECORD_ALIGN), may_alias));
 

@@ -2,6 +2,7 @@
 #include "events/ring.h"
 #include "reclaim/cleaning.h"
 #include "store/plain.h"
+#include "store/reader_pins.h"
 
 #define GAP_MIN 256 /* Less than this fraction of a segment is not worth filling. */
 
@@ -41,36 +42,42 @@ static void fill_gap(struct cleaning *job, uint64_t location, uint64_t end)
 struct batch {
     unsigned count;
     uint32_t routed;  /* Its place is its home bucket, under `shape`. */
+    uint32_t chunks;  /* It is a chunk. After triage(), one that is marked dead and can go. */
     uint32_t pending; /* It still needs clean_record(). */
     uint64_t shape;
     struct eviction entry[BATCH]; /* Until triage(), the word is only a location. */
 };
 
 /*
- * Hashes the next records, as many as the budget is sure to cover. It also prefetches the records
- * of the next batch, where they will be if they are of the same size.
+ * Hashes the next records, as many as the budget should cover: a chunk is most often dead. It also
+ * prefetches the records of the next batch, where they will be if they are of the same size.
  */
 static FAST_PATH void fill_batch(const struct cleaning *job, struct walk *walk, struct batch *batch)
 {
     const struct record *record = &walk->record;
     struct arena *arena = job->arena;
 
-    batch->count = batch->routed = 0;
+    batch->count = batch->routed = batch->chunks = 0;
     batch->shape = index_shape(arena);
     for (int64_t budget = job->budget; batch->count < BATCH && budget > 0 && walk_next(walk, arena);
-         budget -= work_of(record->size), batch->count++) {
+         budget -= record_is_chunk(record) ? 1 : work_of(record->size), batch->count++) {
         struct eviction *entry = &batch->entry[batch->count];
         struct place *place = &entry->place;
         const unsigned char *ahead = record->key + BATCH * MIN((size_t)record->size, 1024);
 
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + CACHE_LINE);
         /* Tree nodes are too long and uneven for the hardware prefetcher to follow. */
-        if (record_is_chunk(record) && record->size <= 20 * CACHE_LINE)
+        if (record_is_chunk(record) && record->size <= 20 * CACHE_LINE) {
+#pragma GCC unroll 4
             for (size_t line = 0; line < record->size; line += CACHE_LINE)
                 __builtin_prefetch(record->key + 48 * CACHE_LINE + line);
+        } else {
+            __builtin_prefetch(ahead);
+            __builtin_prefetch(ahead + CACHE_LINE);
+        }
+        batch->chunks |= (uint32_t)record_is_chunk(record) << batch->count;
         entry->word = slot_make(0, walk->location, 0);
-        place->hash = arena_hash(arena, record->key, record->key_len);
+        place->hash = record->key_len == 8 ? arena_hash(arena, record->key, 8)
+                                           : arena_hash(arena, record->key, record->key_len);
         if (plain_home(arena, batch->shape, place->hash, &place->spot)) {
             prefetch_to_write(&place->spot.page[place->spot.at]);
             batch->routed |= UINT32_C(1) << batch->count;
@@ -137,22 +144,27 @@ static FAST_PATH uint32_t triage(const struct cleaning *job, struct batch *batch
 {
     bool evicts = job->verdict.severity != EVICT_NONE && !job->cleared && !ring_exists(job->arena);
     uint32_t found = locate_all(job->arena, batch), cold = 0;
-    uint32_t dead = batch->routed & ~found;
+    uint32_t dead = batch->routed & ~found, marked = 0;
 
     for (; found; found &= found - 1) {
         struct eviction *entry = &batch->entry[__builtin_ctz(found)];
         uint64_t word = shared_acquire(entry->place.slot);
 
         /* Otherwise the slot has changed, or is that of a record 16 GiB away. */
-        if (evicts && slot_location(word) == slot_location(entry->word)) {
+        if (slot_location(word) == slot_location(entry->word)) {
             entry->word = word;
-            cold |= (uint32_t)plainly_loses(job, entry) << __builtin_ctz(found);
+            cold |= (uint32_t)(evicts && plainly_loses(job, entry)) << __builtin_ctz(found);
+            marked |= (uint32_t)((word & (SLOT_DEAD | SLOT_TENTATIVE)) == SLOT_DEAD)
+                      << __builtin_ctz(found);
         }
     }
     /* While this cleaner was stopped, the policy may have become one that keeps these items. */
     if (!shape_holds(job->arena, batch->shape) ||
         policy_of(job->arena) != &policies[job->verdict.policy])
-        dead = cold = 0;
+        dead = cold = marked = 0;
+    batch->chunks &= marked;
+    if (batch->chunks && reader_pins_exist(job->arena))
+        batch->chunks = 0;
     batch->pending = UINT32_MAX >> (32 - batch->count) & ~dead;
     return cold;
 }
@@ -170,6 +182,8 @@ enum cleaned clean_records(struct cleaning *job, struct walk *walk)
         uint32_t evicted = store_evict_plain(write, batch.shape, batch.entry, triage(job, &batch),
                                              job->leaves_ghosts ? state_queue(job->state) : QUEUES);
         job->ghosts += job->leaves_ghosts ? (unsigned)__builtin_popcount(evicted) : 0;
+        if (batch.chunks)
+            evicted |= store_drop_dead_chunks(write, batch.shape, batch.entry, batch.chunks);
         for (uint32_t bits = batch.pending & ~evicted; bits; bits &= bits - 1) {
             const struct eviction *entry = &batch.entry[__builtin_ctz(bits)];
 

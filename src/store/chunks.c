@@ -4,11 +4,6 @@
 
 #include "store/orphans.h"
 
-void chunks_note_orphan_bytes(struct write *write, uint64_t bytes)
-{
-    shared_store(lane_note_orphans, &write->lane->orphan_bytes, write->lane->orphan_bytes + bytes);
-}
-
 /*
  * Order: claiming the first chunk's slot is a full barrier, so whoever finds a chunk sees the
  * lane's `building` mark.
@@ -58,6 +53,7 @@ bool chunk_publish(struct write *write, const struct record *draft, const struct
     chunks_note_orphan_bytes(write, draft->size);
 
     uint64_t location = log_append(write->arena, tail, draft);
+    write->last_chunk = location;
     store_charge(write->lane, draft->size);
     if (store_insert_chunk(write, slot_make(vacancy->hash, location, 0), vacancy))
         return true;

@@ -12,8 +12,6 @@
 
 #include "store/write.h"
 
-#define CHUNK_OVERHEAD 32 /* A chunk's header, two fields and id. */
-
 /* The cleaner leaves a value of more chunks than this to the sweep. */
 #define CLEANER_MARKS_MAX 1024
 
@@ -90,7 +88,12 @@ bool chunk_publish(struct write *write, const struct record *draft, const struct
                    struct place *vacancy);
 
 void chunks_published(struct write *write);
-void chunks_note_orphan_bytes(struct write *write, uint64_t bytes);
+
+static inline void chunks_note_orphan_bytes(struct write *write, uint64_t bytes)
+{
+    shared_store(lane_note_orphans, &write->lane->orphan_bytes, write->lane->orphan_bytes + bytes);
+}
+
 void chunks_mark_value_dead(struct write *write, unsigned kind,
                             const struct descriptor *descriptor);
 

@@ -61,11 +61,13 @@ bool store_insert(struct write *write, uint64_t word, struct place *place)
     return false;
 }
 
-bool store_insert_chunk(struct write *write, uint64_t word, struct place *place)
+FAST_PATH bool store_insert_chunk(struct write *write, uint64_t word, struct place *place)
 {
     uint64_t claim = slot_at_stage(word, STAGE_CLAIM, 0);
 
-    while (index_claim(write->arena, write->lane, place, claim)) {
+    while (
+        (place_pin(write->arena, write->lane, place) && place_claim(write->arena, place, claim)) ||
+        index_claim(write->arena, write->lane, place, claim)) {
         if (commit(write, place, claim, word))
             return true;
         index_withdraw(write->arena, place, claim);

@@ -81,6 +81,17 @@ void reader_pin_release(struct arena *arena, struct reader_pin *reader_pin)
     reader_pin->entry = NULL;
 }
 
+bool reader_pins_exist(const struct arena *arena)
+{
+    for (unsigned number = 0; number < READER_PINS; number++) {
+        uint64_t until = shared_load(&entry_at(arena, number)->until);
+
+        if (until && in_force(until, clock_now()))
+            return true;
+    }
+    return false;
+}
+
 bool reader_pins_keep(struct arena *arena, const struct record *chunk)
 {
     for (unsigned number = 0; number < READER_PINS; number++) {

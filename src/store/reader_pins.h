@@ -30,6 +30,9 @@ void reader_pin_renew(struct reader_pin *reader_pin);
 
 void reader_pin_release(struct arena *arena, struct reader_pin *reader_pin);
 
+/* Does any reader hold a pin? */
+bool reader_pins_exist(const struct arena *arena);
+
 /* For the cleaner: does a pin cover this chunk? If so, it becomes orphan bytes on release. */
 bool reader_pins_keep(struct arena *arena, const struct record *chunk);
 

@@ -81,8 +81,9 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
  *
  * Crash: evicted records that are not counted as dead, in the lane's victim.
  */
-FAST_PATH uint32_t store_evict_plain(struct write *write, uint64_t shape,
-                                     const struct eviction *entries, uint32_t mask, unsigned queue)
+static ALWAYS_INLINE uint32_t empty_slots(struct write *write, uint64_t shape,
+                                          const struct eviction *entries, uint32_t mask, bool items,
+                                          unsigned queue)
 {
     struct arena *arena = write->arena;
     struct lane *lane = write->lane;
@@ -108,13 +109,27 @@ FAST_PATH uint32_t store_evict_plain(struct write *write, uint64_t shape,
         if (queue < QUEUES)
             ghost_leave(arena, &entry->place, queue);
         index_count(arena, lane, -1);
-        count_loss(write, entry->word, CAUSE_EVICTED);
-        volume += entry->volume;
+        if (items) {
+            count_loss(write, entry->word, CAUSE_EVICTED);
+            volume += entry->volume;
+        }
         evicted |= bit;
     }
-    if (evicted)
+    if (volume)
         segment_credit(arena, (uint32_t)lane->victim, volume);
     lane_unpin(lane, PIN_OLD_PAGE);
     lane_unpin(lane, PIN_PAGE);
     return evicted;
+}
+
+FAST_PATH uint32_t store_evict_plain(struct write *write, uint64_t shape,
+                                     const struct eviction *entries, uint32_t mask, unsigned queue)
+{
+    return empty_slots(write, shape, entries, mask, true, queue);
+}
+
+FAST_PATH uint32_t store_drop_dead_chunks(struct write *write, uint64_t shape,
+                                          const struct eviction *entries, uint32_t mask)
+{
+    return empty_slots(write, shape, entries, mask, false, QUEUES);
 }

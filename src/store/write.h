@@ -47,8 +47,9 @@ struct write {
     bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
 
-    bool cleaning;   /* It is removing others' keys, so it may not spend long on any one. */
-    unsigned marked; /* How many chunks it has marked dead. */
+    bool cleaning;       /* It is removing others' keys, so it may not spend long on any one. */
+    uint64_t last_chunk; /* The location of the last chunk that it has written. */
+    unsigned marked;     /* How many chunks it has marked dead. */
 
     struct snapshot found; /* Pinned, so it needs no validating. */
 };
@@ -171,6 +172,10 @@ struct eviction {
  */
 uint32_t store_evict_plain(struct write *write, uint64_t shape, const struct eviction *entries,
                            uint32_t mask, unsigned queue);
+
+/* The same for chunks that are marked dead, and so are counted already. It needs no volumes. */
+uint32_t store_drop_dead_chunks(struct write *write, uint64_t shape, const struct eviction *entries,
+                                uint32_t mask);
 
 /* Gives an absent key a slot, starting from a vacancy. Returns false if it lost a race. */
 bool store_insert(struct write *write, uint64_t word, struct place *place);

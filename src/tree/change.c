@@ -158,10 +158,14 @@ void tree_rebalance(struct tree *tree, bool shrank)
             tree->path[level].node = NULL;
             continue;
         }
-        if (node->header.size > NODE_MAX)
+        if (node->header.size > NODE_MAX) {
             split(tree, level, edge);
-        else if (shrank && node->header.size < NODE_LOW)
+        } else if (shrank && node->header.size < NODE_LOW) {
             merge(tree, level);
+        } else if (tree->path[level].at > 0) {
+            node_refresh(parent, tree->path[level + 1].at, node);
+            continue;
+        }
         summarize_in(parent, tree->path[level + 1].at, 1, node);
     }
     if (shrank)
@@ -223,9 +227,8 @@ static uint64_t unsaved_bytes(const struct node *node)
 {
     uint64_t bytes = chunk_bytes(node->header.size);
 
-    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++)
-        if (node_child(node, at) & DRAFT)
-            bytes += unsaved_bytes(draft_by_id(node_child(node, at)));
+    for (uint64_t rows = node->drafts; rows; rows &= rows - 1)
+        bytes += unsaved_bytes(draft_by_id(node_child(node, (unsigned)__builtin_ctzll(rows))));
     return bytes;
 }
 
@@ -236,12 +239,11 @@ uint64_t tree_unsaved_bytes(const struct tree *tree)
 
 static uint64_t save(struct txn *txn, struct node *node)
 {
-    for (unsigned at = 0; node->header.level > 0 && at < node->header.count; at++) {
-        if (!(node_child(node, at) & DRAFT))
-            continue;
-
+    while (node->drafts) {
+        unsigned at = (unsigned)__builtin_ctzll(node->drafts);
         uint64_t id = save(txn, draft_by_id(node_child(node, at)));
-        node_set_child(node, at, id, txn_hint(txn, id));
+
+        node_set_child(node, at, id, txn_hint(txn));
     }
     blobs_save(txn, node);
     return txn_add(txn, node_body(node), node->header.size);

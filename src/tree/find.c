@@ -1,4 +1,5 @@
 /* Moving the cursor. */
+#include "tree/glance.h"
 #include "tree/tree.h"
 
 static struct node *node_by_id(struct tree *tree, uint64_t id)
@@ -25,19 +26,14 @@ bool tree_open(struct tree *tree)
 
 struct node *tree_child(struct tree *tree, const struct node *parent, unsigned at)
 {
-    const struct arena *arena = tree->txn->arena;
-    uint64_t hinted = (uint64_t)node_child_hint(parent, at) * CACHE_LINE;
-
-    /* So the child and its bucket load together, and not one after the other. */
-    for (size_t line = 0; hinted && hinted < arena_limit(arena) && line < NODE_MAX;
-         line += CACHE_LINE)
-        __builtin_prefetch(arena_at(arena, hinted + line));
+    if (parent->header.level <= 2 && !(node_child(parent, at) & DRAFT))
+        prefetch_hinted(tree->txn->arena, node_child_hint(parent, at));
 
     struct node *child = node_by_id(tree, node_child(parent, at));
 
     if (child && !node_is_draft(child) &&
         (child->header.level + 1 != parent->header.level ||
-         node_total(child, child->header.count) != node_child_total(parent, at))) {
+         child->total != node_child_total(parent, at))) {
         txn_fail(tree->txn, TXN_LOST);
         return NULL;
     }
@@ -76,9 +72,15 @@ unsigned tree_lower_bound(const struct tree *tree, const struct node *node, cons
     uint64_t origin = origin_of(tree), order = key->order - origin;
     unsigned low = 0, high = node->header.count;
     struct entry entry;
+    const unsigned char *rows = node->rows;
+    uint64_t bias = node->header.label - origin, mask = node->order_mask, word;
+    size_t stride = node->stride;
 
-    for (unsigned left = high; left > 1; left -= left / 2)
-        low += node_order(node, low + left / 2 - 1) - origin < order ? left / 2 : 0;
+    for (unsigned left = high, half; left > 1; left -= half) {
+        half = left / 2;
+        memcpy(&word, rows + (low + half - 1) * stride, sizeof word);
+        low = (word & mask) + bias < order ? low + half : low;
+    }
     low += low < high && node_order(node, low) - origin < order;
     if (tree->style != STYLE_SCORED || low == high || node_order(node, low) != key->order)
         return low;

@@ -21,6 +21,7 @@ void node_start(struct node *node, enum style style, unsigned level)
 {
     node->header = (struct node_header){
         .style = (uint8_t)style, .level = (uint8_t)level, .size = sizeof node->header};
+    node->total = node->drafts = 0;
     lay_out(node);
 }
 
@@ -71,11 +72,13 @@ static bool blobs_sound(const unsigned char *texts, size_t size)
 static bool texts_sound(const struct node *node)
 {
     const unsigned char *texts = node->rows + node->header.count * node->stride;
-    size_t start = 0, last = texts_start(node, node->header.count);
+    const unsigned char *ends = node->rows + node->stride - sizeof(uint16_t);
+    size_t start = 0, last = texts_start(node, node->header.count), stride = node->stride;
 
-    for (unsigned at = 1; at <= node->header.count; at++) {
-        size_t end = texts_start(node, at);
+    for (; ends < texts; ends += stride) {
+        uint16_t end;
 
+        memcpy(&end, ends, sizeof end);
         if (end <= start || end > last)
             return false;
         if (caa_unlikely(texts[start] > SHORT_NAME ||
@@ -87,10 +90,29 @@ static bool texts_sound(const struct node *node)
     return true;
 }
 
+/* Sets an inner node's total. Returns false if a child has a draft's id. */
+static bool sum_children(struct node *node)
+{
+    const unsigned char *row = node->rows + node->order_width + 4;
+    uint64_t bits = 0, total = 0;
+    size_t stride = node->stride;
+
+    /* One word has the high half of the child's id, and then its total. */
+#pragma GCC unroll 4
+    for (unsigned left = node->header.count; left > 0; left--, row += stride) {
+        uint64_t word;
+
+        memcpy(&word, row, sizeof word);
+        bits |= word;
+        total += word >> 32;
+    }
+    node->total = total;
+    return !(bits << 32 & DRAFT);
+}
+
 bool node_accept(struct node *node, enum style style, size_t size)
 {
     const struct node_header *header = &node->header;
-    uint64_t id_bits = 0;
 
     if (size < sizeof *header || header->size > size || header->size > NODE_MAX ||
         header->style != style || header->level >= HEIGHT_MAX)
@@ -99,9 +121,10 @@ bool node_accept(struct node *node, enum style style, size_t size)
     if ((header->label && node->order_width) || header->count * node->stride > header->size ||
         sizeof *header + node_bytes(node, header->count) != header->size)
         return false;
-    for (unsigned at = 0; header->level > 0 && at < header->count; at++)
-        id_bits |= node_child(node, at);
-    return !(id_bits & DRAFT) && (!node->has_texts || texts_sound(node));
+
+    node->total = header->count;
+    node->drafts = 0;
+    return (header->level == 0 || sum_children(node)) && (!node->has_texts || texts_sound(node));
 }
 
 uint64_t node_total(const struct node *node, unsigned entries)
@@ -170,13 +193,24 @@ void node_set_blob(struct node *node, const struct text *text, uint64_t id)
     memcpy(node->rows + (text->bytes - node->rows) + BLOB_BYTES - sizeof id, &id, sizeof id);
 }
 
+void node_refresh(struct node *node, unsigned at, const struct node *child)
+{
+    unsigned char *row = node->rows + at * node->stride + node->order_width;
+    uint32_t total = (uint32_t)child->total;
+
+    node->total += (uint64_t)total - node_child_total(node, at);
+    node->drafts |= UINT64_C(1) << at;
+    memcpy(row, &child->id, sizeof child->id);
+    memcpy(row + 8, &total, sizeof total);
+}
+
 void node_summarize(const struct node *node, struct entry *row)
 {
     node_entry(node, 0, row);
     row->value = text_of(NULL, 0);
     row->child = node->id;
     row->hint = 0;
-    row->total = node_total(node, node->header.count);
+    row->total = node->total;
 }
 
 bool node_has_space(const struct node *node, size_t name_len, size_t value_len)
@@ -208,6 +242,25 @@ static void shift(unsigned char *bytes, size_t size, ptrdiff_t by)
         memmove(bytes + by, bytes, size);
 }
 
+/* Brings `total` and `drafts` up to date for a splice that is about to be made. */
+static void account_splice(struct node *node, unsigned at, unsigned removed,
+                           const struct entry *entry)
+{
+    if (node->header.level == 0) {
+        node->total += (uint64_t)(entry != NULL) - removed;
+        return;
+    }
+
+    uint64_t later = node->drafts >> (at + removed);
+    for (unsigned i = at; i < at + removed; i++)
+        node->total -= node_child_total(node, i);
+    if (entry) {
+        node->total += (uint32_t)entry->total;
+        later = later << 1 | (entry->child & DRAFT ? 1 : 0);
+    }
+    node->drafts = (node->drafts & ((UINT64_C(1) << at) - 1)) | later << at;
+}
+
 void node_splice(struct node *node, unsigned at, unsigned removed, const struct entry *entry)
 {
     unsigned char row[ROW_MAX], texts[ENTRY_MAX];
@@ -223,6 +276,7 @@ void node_splice(struct node *node, unsigned at, unsigned removed, const struct 
     unsigned char *tail = node->rows + count * node->stride + end;
     size_t tail_size = texts_start(node, count) - end;
 
+    account_splice(node, at, removed, entry);
     if (row_growth < 0)
         shift(middle, middle_size, row_growth);
     shift(tail, tail_size, row_growth + text_growth);

@@ -15,7 +15,7 @@
 #ifndef TREE_NODE_H
 #define TREE_NODE_H
 
-#include "log/record.h"
+#include "store/plain_chunk.h"
 
 #define NODE_MAX 1024   /* The most bytes in a stored node. */
 #define SHORT_NAME 126  /* Longer names are blobs. */
@@ -56,7 +56,10 @@ struct node_header {
 
 struct node {
     struct node *next_free, *next_allocated;
-    uint64_t id; /* Its chunk id or, while it is a draft, DRAFT | its own address. */
+    uint64_t id;            /* Its chunk id or, while it is a draft, DRAFT | its own address. */
+    struct sighting stored; /* Where its chunk was found. */
+    uint64_t total;         /* The leaf entries in or below it. */
+    uint64_t drafts; /* A bit for each row whose child is a draft. No node has 64 children. */
     uint64_t order_mask;
     unsigned order_width, stride;
     bool has_texts;
@@ -95,10 +98,12 @@ static inline uint64_t node_child(const struct node *node, unsigned at)
     return id;
 }
 
+/* Gives a row the id that its draft has been stored under. */
 static inline void node_set_child(struct node *node, unsigned at, uint64_t id, uint32_t hint)
 {
     unsigned char *row = node->rows + at * node->stride + node->order_width;
 
+    node->drafts &= ~(UINT64_C(1) << at);
     memcpy(row, &id, sizeof id);
     memcpy(row + 12, &hint, sizeof hint);
 }
@@ -149,6 +154,9 @@ void node_entry(const struct node *node, unsigned at, struct entry *entry);
 
 /* Changes the chunk id of a blob that node_entry() has given. */
 void node_set_blob(struct node *node, const struct text *text, uint64_t id);
+
+/* Brings a row up to date with its child, a draft whose first key has not changed. */
+void node_refresh(struct node *node, unsigned at, const struct node *child);
 
 /* Makes the row that a parent has for this node, which must not be empty. */
 void node_summarize(const struct node *node, struct entry *row);

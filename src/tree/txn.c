@@ -107,10 +107,27 @@ static struct node *take_node(struct txn *txn)
     return node;
 }
 
+/* As txn_fetch(), of a whole node. */
+static FAST_PATH size_t fetch_node(struct txn *txn, uint64_t id, struct node *node)
+{
+    struct sighting *stored = &node->stored;
+
+    if (caa_likely(!txn->node_cache && (txn->fetches + 1) % 64 &&
+                   plain_find_chunk(txn->arena, id, txn->id, stored) &&
+                   stored->length <= NODE_MAX)) {
+        shared_read(node_body(node), sighting_body(txn->arena, stored), stored->length);
+        txn->fetches++;
+        if (caa_likely(sighting_intact(txn->arena, stored)))
+            return stored->length;
+    }
+    stored->slot = NULL;
+    return txn_fetch(txn, id, 0, node_body(node), NODE_MAX);
+}
+
 struct node *txn_load(struct txn *txn, enum style style, uint64_t id)
 {
     struct node *node = take_node(txn);
-    size_t length = node ? txn_fetch(txn, id, 0, node_body(node), NODE_MAX) : 0;
+    size_t length = node ? fetch_node(txn, id, node) : 0;
 
     if (!length || !node_accept(node, style, length) || node->header.size != length ||
         node->header.count == 0) {
@@ -147,7 +164,7 @@ static void prefetch_draft_bucket(const struct txn *txn, uint64_t ordinal)
 {
     uint64_t id = txn->write->lane->minted + (ordinal + 1) * ID_STEP;
 
-    store_prefetch_bucket(txn->arena, arena_hash(txn->arena, &id, sizeof id));
+    store_prefetch_for_write(txn->arena, arena_hash(txn->arena, &id, sizeof id));
 }
 
 void txn_draft(struct txn *txn, struct node *node)
@@ -155,16 +172,20 @@ void txn_draft(struct txn *txn, struct node *node)
     if (node_is_draft(node))
         return;
     txn_retire(txn, node->id, node->header.size);
-    if (txn->write && txn->retired_count <= RETIRED_FEW)
-        prefetch_draft_bucket(txn, txn->retired_count);
+    /* With no write, the chunk is marked in a later call, when the sighting no longer holds. */
+    if (txn->write && txn_sound(txn)) {
+        txn->retired[txn->retired_count - 1].stored = node->stored;
+        if (txn->retired_count <= RETIRED_FEW)
+            prefetch_draft_bucket(txn, txn->retired_count);
+    }
     node->id = DRAFT | (uintptr_t)node;
 }
 
 static bool widen_retired(struct txn *txn)
 {
     bool few = txn->retired == txn->retired_few;
-    uint64_t *ids = array_reserve(few ? NULL : txn->retired, &txn->retired_capacity,
-                                  txn->retired_count + 1, sizeof *ids);
+    struct retired *ids = array_reserve(few ? NULL : txn->retired, &txn->retired_capacity,
+                                        txn->retired_count + 1, sizeof *ids);
 
     if (!ids)
         return txn_out_of_memory(txn);
@@ -180,7 +201,7 @@ void txn_retire(struct txn *txn, uint64_t id, size_t length)
         txn_fail(txn, TXN_LOST);
     if (!txn_sound(txn) || (txn->retired_count == txn->retired_capacity && !widen_retired(txn)))
         return;
-    txn->retired[txn->retired_count++] = id;
+    txn->retired[txn->retired_count++] = (struct retired){.id = id};
     txn->retired_bytes += chunk_bytes(length);
     txn->bytes -= chunk_bytes(length);
 }
@@ -198,7 +219,7 @@ enum larder_status value_admit(const struct arena *arena, uint64_t bytes, uint64
                     : "which is the same in any cache; split it over several keys");
 }
 
-uint64_t txn_add(struct txn *txn, const void *body, size_t length)
+FAST_PATH uint64_t txn_add(struct txn *txn, const void *body, size_t length)
 {
     uint64_t id = 0;
 
@@ -210,17 +231,13 @@ uint64_t txn_add(struct txn *txn, const void *body, size_t length)
         if (!txn->id)
             txn->id = value_id;
     }
-    txn->status = write_chunk(txn->write, txn->id, body, length, 0, &id);
+    txn->status = plain_add_chunk(txn->write, txn->id, body, length, &id);
+    if (caa_likely(txn->status == LARDER_OK))
+        upkeep_if_due(txn->write);
+    else if (txn->status == LARDER_MISS)
+        txn->status = write_chunk(txn->write, txn->id, body, length, 0, &id);
     txn->bytes += chunk_bytes(length);
     return id;
-}
-
-uint32_t txn_hint(const struct txn *txn, uint64_t id)
-{
-    struct snapshot chunk;
-
-    return chunk_find(txn->arena, id, &chunk) ? (uint32_t)(slot_location(chunk.word) / CACHE_LINE)
-                                              : 0;
 }
 
 /*
@@ -236,7 +253,7 @@ enum larder_status txn_publish(struct txn *txn, struct record *draft)
 
     enum larder_status status = write_put(txn->write, draft);
     for (size_t i = 0; status == LARDER_OK && i < txn->retired_count; i++) {
-        chunk_mark_dead(txn->write, txn->retired[i]);
+        chunk_mark_sighted_dead(txn->write, txn->retired[i].id, &txn->retired[i].stored);
         lane_beat(txn->write->lane);
     }
     return status;

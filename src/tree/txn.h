@@ -19,7 +19,12 @@
 #define fail_heap()                                                                                \
     fail(LARDER_NO_MEMORY, "the heap has no room for the members; work on fewer at a time")
 
-#define RETIRED_FEW 32
+#define RETIRED_FEW 16
+
+struct retired {
+    uint64_t id;
+    struct sighting stored;
+};
 
 /* A blob that is kept on the heap until its tree is saved. Its id is DRAFT | its number from 1. */
 struct draft_blob {
@@ -49,9 +54,10 @@ struct txn {
     uint64_t allocations; /* Of nodes. */
 
     struct node *stock, *stock_end, *free, *allocated;
-    uint64_t *retired, retired_bytes;
+    struct retired *retired;
+    uint64_t retired_bytes;
     size_t retired_count, retired_capacity;
-    uint64_t retired_few[RETIRED_FEW];
+    struct retired retired_few[RETIRED_FEW];
 };
 
 /*
@@ -139,8 +145,11 @@ static inline bool txn_admit(struct txn *txn, uint64_t more)
 /* Writes a chunk, and returns its id. */
 uint64_t txn_add(struct txn *txn, const void *body, size_t length);
 
-/* The cache line at which a chunk is now, as a prefetch hint, or 0. */
-uint32_t txn_hint(const struct txn *txn, uint64_t id);
+/* The cache line at which the last chunk was written, as a prefetch hint. */
+static inline uint32_t txn_hint(const struct txn *txn)
+{
+    return (uint32_t)(txn->write->last_chunk / CACHE_LINE);
+}
 
 /* Publishes the key's new record, as write_put() does, and then marks the retired chunks dead. */
 enum larder_status txn_publish(struct txn *txn, struct record *draft);

@@ -152,7 +152,7 @@ const char *tree_verify(struct tree *tree, uint64_t *bytes)
     const struct node *root = walk_tree(&walker);
 
     *bytes = walker.bytes;
-    tree->count = root ? node_total(root, root->header.count) : 0;
+    tree->count = root ? root->total : 0;
     return walker.fault || txn_sound(tree->txn) ? walker.fault
                                                 : "a node of its tree is missing or malformed";
 }

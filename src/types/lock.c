@@ -42,12 +42,14 @@ static uint8_t group_number(const struct key *name)
     return (uint8_t)(name->hash >> 16);
 }
 
-/* The record is NULL if the group has never been written. */
+/*
+ * The record is NULL if the group has never been written. Read the clock before looking it up, or a
+ * hold that was extended meanwhile could seem to have run out.
+ */
 static void read_holds(struct holds *holds, const struct record *group)
 {
     size_t stored = group ? MIN(group->body_len / sizeof(struct hold), HOLDS_MAX) : 0;
 
-    holds->now = clock_now();
     holds->last_fence = group ? group->field[FIELD_NOTE] : 0;
     holds->count = 0;
     for (size_t i = 0; i < stored; i++) {
@@ -79,7 +81,7 @@ static bool alive(const struct arena *arena, uint64_t token)
 /* Each of a process's handles has its own token. */
 static bool is_own(const struct arena *arena, const struct hold *hold)
 {
-    return arena_token(arena) && liveness_pid(hold->holder) == liveness_pid(arena_token(arena));
+    return hold->holder && (hold->holder == arena_token(arena) || liveness_is_own(hold->holder));
 }
 
 /* Checking liveness takes a system call, so this is done only when the group is full. */
@@ -143,6 +145,7 @@ static enum larder_status attempt(struct write *write, struct request *request)
 
     write->space = SPACE_LOCKS;
     write->shrinks = request->verb != TAKE;
+    holds.now = clock_now();
     read_holds(&holds, store_look(write) ? &write->found.record : NULL);
 
     enum larder_status status = request->verb == TAKE ? add_hold(write->arena, &holds, request)
@@ -209,6 +212,7 @@ enum larder_status lock_describe(struct arena *arena, const struct key *name,
     struct snapshot group;
     struct holds holds;
 
+    holds.now = clock_now();
     do {
         if (!snapshot_find(arena, &key, SPACE_LOCKS, &group))
             return LARDER_MISS;

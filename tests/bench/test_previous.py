@@ -11,7 +11,8 @@ pytestmark = pytest.mark.usefixtures("scratch")
 
 ROOT = Path(__file__).parents[2]
 CONTESTS = ("Gets", "Misses", "Misses in a full cache", "Overwriting sets", "Evicting sets",
-            "incr, alone", "incr, two processes")
+            "incr, alone", "incr, two processes", "HGET", "HGET, 10 members", "HSET", "ZADD",
+            "Appending to 1 MiB")
 
 
 def git_has_the_old_release():

@@ -2,28 +2,21 @@
 #include <err.h>
 #include <stdlib.h>
 
+#include "harness/appends.h"
 #include "harness/keys.h"
 #include "harness/report.h"
 #include "peers/lmdb_client.h"
 #include "peers/peer.h"
-#include "peers/redis.h"
 #include "sections.h"
 
-enum { APPENDED = 100, APPENDS = 1000, SIDES = 2 };
+enum { SIDES = 2 };
 
-static const char big_key[] = "big", prefix[] = "user:7:";
+static const char prefix[] = "user:7:";
 static const char *const prefixed[] = {"user:7:cart", "user:7:name", "user:7:theme"};
-
-static void store_big(struct store *store, void *client)
-{
-    if (!store->peer->set(client, big_key, sizeof big_key, request_value, MIB))
-        errx(FAILED, "%s refused a value of 1 MiB", store->peer->name);
-}
 
 struct user {
     struct store *store;
     void *client;
-    uint64_t appends;
 };
 
 /* larder copies the whole value out. LMDB points into its map. */
@@ -31,7 +24,7 @@ struct user {
 static uint64_t look_in_larder(void *state)
 {
     const struct user *user = state;
-    must(larder_get(user->client, big_key, sizeof big_key, request_value, MIB, NULL));
+    must(larder_get(user->client, THE_STRING, request_value, MIB, NULL));
     return 1;
 }
 
@@ -41,33 +34,9 @@ static uint64_t look_in_lmdb(void *state)
     enum { LOOKS = 64 };
     char start[64];
     for (size_t i = 0; i < LOOKS; i++)
-        if (!lmdb_peer.get(user->client, big_key, sizeof big_key, start, sizeof start))
+        if (!lmdb_peer.get(user->client, THE_STRING, start, sizeof start))
             errx(FAILED, "LMDB has lost a key");
     return LOOKS;
-}
-
-/* larder writes the whole value again. Redis adds to it in place. */
-
-static uint64_t appended(struct user *user)
-{
-    if (++user->appends % APPENDS == 0)
-        store_big(user->store, user->client);
-    return 1;
-}
-
-static uint64_t append_in_larder(void *state)
-{
-    struct user *user = state;
-    must(larder_append(user->client, big_key, sizeof big_key, request_value, APPENDED, NULL));
-    return appended(user);
-}
-
-static uint64_t append_in_redis(void *state)
-{
-    struct user *user = state;
-    freeReplyObject(redis_command(user->client, "APPEND %b %b", big_key, sizeof big_key,
-                                  request_value, (size_t)APPENDED));
-    return appended(user);
 }
 
 /* larder looks at every key. LMDB keeps them in order. */
@@ -115,7 +84,7 @@ static void *begin(void *store, unsigned worker)
     (void)worker;
     struct user *user = allocate(1, sizeof *user);
     *user = (struct user){store, .client = store_connect(store)};
-    store_big(store, user->client);
+    long_string_store(store, user->client);
     for (size_t i = 0; i < COUNT(prefixed); i++)
         user->store->peer->set(user->client, prefixed[i], strlen(prefixed[i]), request_value, 1);
     return user;
@@ -144,10 +113,8 @@ static void compare(const char *task, uint64_t other_keys, uint64_t (*ours)(void
 
 void bench_losses(void)
 {
-    compare("Reading the first 64 bytes of a 1 MiB value.", 0, look_in_larder, &lmdb_peer,
-            look_in_lmdb);
-    compare("Appending 100 bytes to a 1 MiB value.", 0, append_in_larder, &redis_peer,
-            append_in_redis);
+    compare("Getting a 1 MiB value, of which only the start is then used.", 0, look_in_larder,
+            &lmdb_peer, look_in_lmdb);
     compare("Listing the three keys that have a prefix.", options.keys, list_in_larder, &lmdb_peer,
             list_in_lmdb);
 }
