@@ -4,10 +4,11 @@
  * A lock is not a key: it has a name of its own, and is never evicted, cleared, scanned or dumped.
  * It belongs to the process that took it, and is not re-entrant. It is free again once that process
  * releases it, dies or closes the handle, or once its lifetime is over. Removing or replacing the
- * cache loses every lock.
+ * cache loses every lock. If the file is only unlinked, a holder learns that within a second.
  *
- * Locks take at most a sixteenth of the cache, and at most 4 MiB. That allows about 400 held at
- * once in a cache of 1 MiB, and 20,000 in one of 64 MiB.
+ * Locks take at most a sixteenth of the cache, and at most 4 MiB. That allows about 300 held at
+ * once in a cache of 1 MiB, and 20,000 in one of 64 MiB. A few can be taken even in a cache that is
+ * full and may evict nothing.
  */
 #ifndef LARDER_LOCKS_H
 #define LARDER_LOCKS_H
@@ -24,13 +25,14 @@ struct larder_lock_options {
  * Takes a lock.
  *
  * @param options  NULL is all zero.
- * @param fence    Receives a number below 2^63, which the other calls need. It is greater than that
- *                 of every earlier holder of the name, so a store that remembers the greatest can
- *                 refuse a holder that was stopped past its lifetime. It rises across a removal, a
- *                 replacement and a reboot too, unless the system's date is set back meanwhile.
+ * @param fence    Receives a number below 2^63, which the other calls need. May be NULL. It is
+ *                 greater than that of every earlier holder of the name, so a store that remembers
+ *                 the greatest can refuse a holder that was stopped past its lifetime. It rises
+ *                 across a removal, a replacement and a reboot too, unless the system's date is
+ *                 set back meanwhile.
  *
  * @retval LARDER_EXISTS  It is held, perhaps by this process, and the timeout has passed.
- * @retval LARDER_FULL    Too many locks are held, or the cache is full and may evict nothing.
+ * @retval LARDER_FULL    Too many locks are held.
  */
 enum larder_status larder_lock(struct larder *cache, const void *name, size_t name_len,
                                const struct larder_lock_options *options, uint64_t *fence);
@@ -40,7 +42,7 @@ enum larder_status larder_lock(struct larder *cache, const void *name, size_t na
  * cache.
  *
  * @retval LARDER_NOT_HELD  This process does not hold the lock with that fence: it was released,
- * its lifetime is over, or the cache was removed.
+ *                          its lifetime is over, or the cache was removed.
  */
 enum larder_status larder_unlock(struct larder *cache, const void *name, size_t name_len,
                                  uint64_t fence);
@@ -89,8 +91,7 @@ struct larder_verdict {
  * limit its own key. With a limit over 64, a request may stay counted for 1/64 of a period too
  * long.
  *
- * @param cost  How many requests this counts as. 0 counts none, and asks whether one would be
- * allowed.
+ * @param cost  How many requests this counts as. 0 only asks whether one would be allowed.
  *
  * @retval LARDER_OK          The verdict is set, whether or not the request is allowed.
  * @retval LARDER_INVALID     The period is 0.

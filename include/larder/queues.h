@@ -3,6 +3,7 @@
  *
  * A queue is a list or a sorted set, and may be evicted as any key. Keep jobs that must not be lost
  * in a cache whose policy is noeviction or one of the volatile ones, and give their key no TTL.
+ * If that cache fills up, pushes and rate limits are refused, but pops and locks still work.
  */
 #ifndef LARDER_QUEUES_H
 #define LARDER_QUEUES_H

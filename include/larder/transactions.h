@@ -24,9 +24,11 @@
  *   Pass that on: the steps will run again.
  * - A step that fails changes nothing. If a collection's step gives LARDER_TOO_BIG or
  *   LARDER_NO_MEMORY, the commit may fail likewise.
+ * - A lifetime counts from its step, not from the commit.
  * - A transaction that keeps losing takes writer priority. Other transactions, increments, appends
- *   and changes to the key's members then wait for it, for up to four times as long as its steps
- * took and at most a second. Reads, sets and deletes never wait.
+ *   and changes to the key's members then wait for it, for a few times as long as its steps took
+ *   and at most a second. Reads, sets and deletes never wait. So steps that take over a second, or
+ *   that are slower than the sets of their key, may never win.
  */
 #ifndef LARDER_TRANSACTIONS_H
 #define LARDER_TRANSACTIONS_H
@@ -37,15 +39,15 @@ typedef enum larder_status larder_steps_fn(void *arg, struct larder *view);
 /**
  * Runs the steps, as often as it takes, and commits them.
  *
- * @return What the steps returned if that was not LARDER_OK, or else as larder_commit(), but never
- *         LARDER_CONFLICT. On any status but LARDER_OK, the key is unchanged.
+ * @return What the last run of the steps returned if that was not LARDER_OK, or else a status of
+ *         larder_commit() other than LARDER_CONFLICT. Only LARDER_OK changes the key.
  */
 enum larder_status larder_transact(struct larder *cache, const void *key, size_t key_len,
                                    larder_steps_fn *steps, void *arg);
 
 /**
- * Starts a transaction, for a caller that cannot use a callback. It creates a missing cache, as a
- * write does.
+ * Starts a transaction, for a caller that cannot use a callback. Unless the handle is read-only,
+ * it creates a missing cache.
  *
  *     if (larder_begin(cache, key, key_len, &view) == LARDER_OK) {
  *         do
@@ -65,13 +67,13 @@ enum larder_status larder_begin(struct larder *cache, const void *key, size_t ke
  *
  * @retval LARDER_CONFLICT  The key has changed. The view now has its present version: run the steps
  *                          again.
- * @retval LARDER_BUSY      The key kept changing for a second despite writer priority, as when the
- *                          steps themselves write it through the cache's own handle.
+ * @retval LARDER_BUSY      The key kept changing despite writer priority, as when the steps are
+ *                          slow, or write it through the cache's own handle.
  */
 enum larder_status larder_commit(struct larder *view);
 
 /**
- * Drops a view's changes after its steps have failed.
+ * Drops a view's changes after its steps have failed. After LARDER_OK it can only be closed.
  *
  * @retval LARDER_CONFLICT  A step met a conflict, which may be why they failed. As for
  *                          larder_commit(), run them again.

@@ -5,11 +5,12 @@
  * while nobody waits. A waiter holds nothing, so it may give up or die at any time, and waiters are
  * served in no particular order.
  *
- * A process may die without waking anyone. So a waiter also wakes by itself: every 50 ms if it
- * waits for a holder, and otherwise every 200 ms.
+ * Neither a death nor the removal of the cache wakes anyone. So a waiter also wakes by itself:
+ * every 50 ms if it waits for a holder, and otherwise every 200 ms.
  *
- * Each call that waits takes a timeout, and can be given a struct larder_wait instead. It then
- * never sleeps, and leaves that to the caller:
+ * Each call that waits takes a timeout, which a signal does not cut short. Given a struct
+ * larder_wait, it ignores the timeout and leaves the sleeping to the caller. Like any write, it may
+ * still be held up by stopped writers or by writer priority.
  *
  *     struct larder_wait wait = {0};
  *     struct larder_lock_options options = {.wait = &wait};

@@ -144,7 +144,6 @@ static enum larder_status attempt(struct write *write, struct request *request)
     struct holds holds;
 
     write->space = SPACE_LOCKS;
-    write->shrinks = request->verb != TAKE;
     holds.now = clock_now();
     read_holds(&holds, store_look(write) ? &write->found.record : NULL);
 
@@ -157,6 +156,8 @@ static enum larder_status attempt(struct write *write, struct request *request)
                            .body = (const unsigned char *)holds.at,
                            .body_len = (uint32_t)(holds.count * sizeof *holds.at),
                            .field[FIELD_NOTE] = holds.last_fence};
+    /* Workers may need a lock in order to empty a full cache. So few add up to under 24 KiB. */
+    write->shrinks = request->verb != TAKE || holds.count <= 2;
     status = write_put(write, &draft);
     /* A new lifetime may be shorter than the one that waiters are sleeping through. */
     if (status == LARDER_OK && request->verb != TAKE)
@@ -187,7 +188,7 @@ enum larder_status lock_take(struct arena *arena, const struct key *name, uint64
         wait_limit(wait, clock_now() + SLEEP_MAX_FOR_HOLDER);
         wait_limit(wait, request.busy_until);
     }
-    if (status == LARDER_OK)
+    if (status == LARDER_OK && fence)
         *fence = request.fence;
     return status;
 }

@@ -117,7 +117,7 @@ enum larder_status transaction_retry(struct transaction *transaction, struct are
     if (starved(transaction))
         return fail(LARDER_BUSY,
                     "the key kept changing while the transaction ran; write it only through the "
-                    "transaction's view, or make the steps quicker than the sets of that key");
+                    "view, or make the steps quicker than a second and than the sets of that key");
     priority_note_loss(priority);
     /* If the claim fails, as in a full cache, the transaction goes on without it. */
     if (!arena->read_only)

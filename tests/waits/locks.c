@@ -197,7 +197,7 @@ TEST(locks_take_at_most_a_sixteenth_and_dead_holders_give_theirs_back)
     take(cache, 0);
 }
 
-TEST(a_lock_is_released_in_a_cache_that_is_full_and_evicts_nothing)
+TEST(locks_work_in_a_cache_that_is_full_and_evicts_nothing)
 {
     struct larder *cache = cache_new(MIB, "noeviction");
     uint64_t fence = take(cache, 0);
@@ -206,4 +206,10 @@ TEST(a_lock_is_released_in_a_cache_that_is_full_and_evicts_nothing)
     for (int i = 0; i < 5000; i++)
         OK(larder_extend_lock(cache, NAME, fence, 60000, false));
     OK(larder_unlock(cache, NAME, fence));
+    for (uint64_t n = 0; n < 5000; n++) {
+        OK(larder_lock(cache, KEY(n), NULL, &fence));
+        OK(larder_unlock(cache, KEY(n), fence));
+    }
+    OK(larder_lock(cache, NAME, NULL, NULL));
+    assert_sound(cache);
 }
