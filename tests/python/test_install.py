@@ -1,5 +1,6 @@
 """Installing, with no copy of the library on the machine."""
 
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -16,6 +17,10 @@ ROOT = Path(__file__).parents[2]
 USE = """if True:
     import importlib.resources, larder, larder.django, larder.flask
     assert importlib.resources.files(larder).joinpath("py.typed").is_file()
+    import dogpile.cache, limits.storage
+    region = dogpile.cache.make_region().configure("larder", arguments={"name": "installed"})
+    assert region.get_or_create("region", lambda: 7) == 7
+    assert limits.storage.storage_from_string("larder://installed").incr("k", 60) == 1
     print(larder.Cache("installed", size="1M").fetch("k", lambda: larder.__file__))
 """
 
@@ -69,6 +74,7 @@ def test_an_sdist_holds_what_the_build_reads(checkout):
     with tarfile.open(*checkout.glob("dist/*")) as archive:
         packed = {name.partition("/")[2] for name in archive.getnames()}
     needed = {"include/larder.h", "src/rules.mk", "src/bindings/python/build_backend.py"}
+    needed.add("src/bindings/python/rules.mk")
     needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/*/*.[ch]")}
     needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/admin/*/*.[ch]")}
     assert needed <= packed
@@ -85,3 +91,5 @@ def test_make_installs_where_python_looks(folder, prefix):
     assert site.startswith(f"{prefix}/lib/") and site in getsitepackages()
     used = run(sys.executable, "-c", USE, cwd=folder, PYTHONPATH=package.parent)
     assert used == str(package / "__init__.py")
+    (installed,) = importlib.metadata.distributions(path=[str(package.parent)])
+    assert (installed.name, installed.version) == ("larder-cache", larder.__version__)

@@ -5,10 +5,10 @@
     cache.get("k")
     cache.fetch("k", compute, ttl=30)
 
-larder.django and larder.flask hold the backends for those frameworks.
+larder.django, larder.flask, larder.limits and larder.dogpile hold the frameworks' backends.
 """
 
-from . import _native
+from . import _limits_hook, _native
 from ._cache import Cache
 from ._events import Event, Events
 from ._locks import Lock, Verdict
@@ -38,6 +38,8 @@ from .errors import (
 )
 
 __version__ = _native.VERSION
+
+_limits_hook.install()
 
 __all__ = [
     "BusyError",
