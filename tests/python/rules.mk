@@ -1,7 +1,8 @@
 # The Python package's tests. PYTEST_FLAGS='-k fetch' chooses among them.
 
 PACKAGES.test-python = $(PACKAGES.python) python3-django python3-flask-caching python3-redis \
-	python3-setuptools python3-gevent gunicorn python3-pip python3-venv python3-wheel git
+	python3-setuptools python3-gevent gunicorn python3-pip python3-venv python3-wheel git \
+	python3-numpy
 PACKAGES.test-python-basics = $(PACKAGES.python)
 
 SUITES += test-python

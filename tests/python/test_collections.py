@@ -5,6 +5,7 @@ import math
 import sys
 
 import pytest
+import redis
 from support import forking, mortal
 
 import larder
@@ -76,6 +77,58 @@ def test_the_conditions_of_zadd(cache, options, count, scores):
     assert [cache.zscore("z", member) for member in ("down", "up", "new")] == scores
 
 
+def test_the_parameters_are_those_of_redis_py(cache):
+    def names(method):
+        return [name for name in inspect.signature(method).parameters if name != "self"]
+
+    shared = set(dir(cache)) & set(dir(redis.Redis)) - {"set", "stats", "lock"}
+    methods = [name for name in shared if name[0] in "hlsz" or name[:2] in ("rp", "bl", "br", "bz")]
+    assert len(methods) > 50
+    for method in methods:
+        theirs = names(getattr(redis.Redis, method))
+        assert names(getattr(cache, method))[:len(theirs)] == theirs, method
+
+
+def test_the_keywords_and_results_of_redis_py(cache):
+    assert cache.hset(name="h", key="a", value=1, items=["b", memoryview(b"2")]) == 2
+    assert cache.hget(key="b", name="h") == b"2" and cache.hmget("h", keys=["a"]) == [b"1"]
+    assert list(cache.hscan_iter("h", match="[b-c]", count=1)) == [(b"b", b"2")]
+    assert sorted(cache.hscan_iter("h", no_values=True)) == [b"a", b"b"]
+
+    cache.rpush("l", *"abc")
+    assert cache.lset("l", index=0, value="x") is cache.ltrim("l", start=0, end=1) is True
+    assert cache.lrange("l", start=0, end=-1) == [b"x", b"b"]
+
+    assert cache.sadd("s", "ab", "cd") + cache.sadd("t", "ab") == 3
+    assert cache.sinter(["s", "t"]) == set(cache.sscan_iter("s", "a*")) == {b"ab"}
+    assert cache.sdiff(keys=("s", "t")) == {b"cd"} and len(cache.sunion(["s"], "t")) == 2
+
+
+def test_the_options_of_sorted_sets(cache):
+    cache.zadd("z", {"a": 1, "b": "2", "c": 3})
+    assert cache.zrange("z", 0, -1, True) == [b"c", b"b", b"a"]
+    assert cache.zrange("z", b"(3", 0, desc=True, byscore=True, offset=1, num=5) == [b"a"]
+    assert cache.zrangebyscore("z", 3, 3, withscores=True, score_cast_func=str) == [(b"c", "3.0")]
+    assert cache.zrank("z", "c", withscore=True) == [2, 3.0]
+    assert cache.zrevrank("z", "c", True, str) == [0, "3.0"] and cache.zrank("z", "x", True) is None
+    assert cache.zadd("z", {"a": 0.5}, incr=True) == 1.5
+    assert cache.zadd("z", {"a": -1}, incr=True, gt=True) is None
+    assert list(cache.zscan_iter("z", "a", score_cast_func=int)) == [(b"a", 1)]
+
+    cache.zadd("words", dict.fromkeys("abcd", 0))
+    assert cache.zrange("words", "(a", "[c", bylex=True) == [b"b", b"c"]
+    assert cache.zrange("words", "(d", "-", True, bylex=True, offset=1, num=1) == [b"b"]
+
+
+@pytest.mark.parametrize("pattern, matching", [
+    ("", [""]), ("a", ["a"]), ("a?", ["a\n", "a*", "ab"]), ("a\\*", ["a*"]), ("*b", ["ab", "b"]),
+    ("[b-a]", ["a", "b"]), ("[^a-b]", ["-", "\\", "]"]), ("[\\]-]", ["-", "]"]), ("[]", []),
+    ("[ab", ["a", "b"]), ("\\", ["\\"]), ("*a*a*", ["a" * 99]), ("*a" * 30 + "*c*", [])])
+def test_patterns_are_as_in_redis(cache, pattern, matching):
+    cache.sadd("s", "", "a", "b", "ab", "a*", "a\n", "-", "]", "\\", "a" * 99)
+    assert sorted(member.decode() for member in cache.sscan_iter("s", pattern)) == matching
+
+
 def test_an_absent_key_is_empty(cache):
     assert {cache.hget("k", "f"), cache.lpop("k"), cache.rpop("k", 2), cache.lindex("k", 0),
             cache.spop("k"), cache.srandmember("k"), cache.zscore("k", "m"),
@@ -99,6 +152,13 @@ def test_what_a_member_may_be(cache):
     (lambda c: c.hset("h", "field"), TypeError, "NoneType"),
     (lambda c: c.hget("h"), TypeError, "takes 2 arguments"),
     (lambda c: c.llen("l", 1), TypeError, "takes 1 argument "),
+    (lambda c: c.lrange("l", start=0, stop=1), TypeError, "unexpected keyword argument 'stop'"),
+    (lambda c: c.lrange("l", start=0), TypeError, "missing its argument 'end'"),
+    (lambda c: c.hset("h", items=["a", 1, "b"]), ValueError, "each field a value"),
+    (lambda c: c.sinter([]), ValueError, "no keys"),
+    (lambda c: c.zadd("z", {"a": 1, "b": 2}, incr=True), ValueError, "one member"),
+    (lambda c: c.zrange("z", 0, 1, offset=0, num=1), ValueError, "byscore or bylex"),
+    (lambda c: c.zrange("z", "a", "+", bylex=True), ValueError, "no bound"),
     (lambda c: c.sadd(), TypeError, "at least 1"),
     (lambda c: c.lrange("l", 0, 1.5), TypeError, "integer"),
     (lambda c: c.lpop("l", -1), ValueError, "0 or more"),
@@ -154,5 +214,5 @@ def test_no_reference_is_kept(cache):
 
 
 def test_help_shows_a_native_signature(cache):
-    assert str(inspect.signature(cache.sadd)) == "(key, /, *members)"
-    assert str(inspect.signature(cache.lset)) == "(key, index, element, /)"
+    assert str(inspect.signature(cache.sadd)) == "(name, *values)"
+    assert str(inspect.signature(cache.lset)) == "(name, index, value)"

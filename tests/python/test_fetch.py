@@ -63,6 +63,16 @@ def test_a_waiter_holds_up_neither_other_threads_nor_other_keys(cache):
         assert waiter.result(PATIENCE) == "holder's"
 
 
+def test_a_waiter_gives_up_at_its_timeout(cache):
+    _, finish = hold(cache, "k", lease=FOR_EVER)
+    with pytest.raises(larder.WaitTimeoutError):
+        cache.fetch("k", never, timeout=0.01)
+    with pytest.raises(TimeoutError):
+        asyncio.run(cache.afetch("k", never, timeout=0))
+    finish.set()
+    assert cache.fetch("k", never) == "holder's" == cache.fetch("k", never, timeout=0)
+
+
 def test_a_killed_holder_is_replaced(cache):
     holder, _ = hold(cache, "k", lease=FOR_EVER)
     holder.kill()

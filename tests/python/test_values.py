@@ -71,6 +71,11 @@ def test_compressed_values_come_back_whole():
         assert cache.stats()["payload_bytes"] < 30_000
 
 
+def test_a_memoryview_is_stored_as_its_bytes(cache):
+    cache.set_many({"whole": memoryview(b"abcd"), "strided": memoryview(bytearray(b"abcd"))[::2]})
+    assert cache.get_many(["whole", "strided"]) == {"whole": b"abcd", "strided": b"ac"}
+
+
 def test_unusual_keys_are_distinct(cache):
     keys = ["", "\0", "a\0b", "a", "é", "\udcc3\udca9", b"\xff", "k" * 4095 + "a", "k" * 4095 + "b"]
     cache.set_many({key: number for number, key in enumerate(keys)})

@@ -34,6 +34,7 @@ from .errors import (
     ReadOnlyError,
     TooBigError,
     UnreadableError,
+    WaitTimeoutError,
     WrongTypeError,
 )
 
@@ -67,6 +68,7 @@ __all__ = [
     "TooBigError",
     "UnreadableError",
     "Verdict",
+    "WaitTimeoutError",
     "WrongTypeError",
     "remove",
 ]

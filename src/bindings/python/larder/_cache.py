@@ -12,6 +12,7 @@ from ._events import Subscribing
 from ._locks import Locking
 from ._memoize import Memoizing
 from ._queues import Queues
+from ._sorted_sets import SortedSets
 from ._types import Duration, Key, Name, Size, bytes_or_text, key_bytes
 from .errors import InvalidError
 
@@ -34,6 +35,7 @@ def _permissions(mode: int | str | None) -> int | None:
 class Cache(
     Memoizing,
     Collections,
+    SortedSets,
     Locking,
     Queues,
     Subscribing,

@@ -1,229 +1,190 @@
-"""The methods on collections that take options. Names and arguments follow redis-py."""
+"""The methods on hashes, lists and sets that take options. They follow redis-py."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, Literal, TypeVar, overload
 
-from . import _native
-from ._types import Bound, Key, Member, Scored
+from . import _glob, _native
+from ._types import Key, Keys, Member, key_bytes, listed
 
-T = TypeVar("T")
+T = TypeVar("T", bytes, tuple[bytes, bytes], tuple[bytes, float])
 F = TypeVar("F", bound=Member)  # A Mapping's keys are invariant.
 
 _SCAN_STEP = 512
 
 
 class Collections(_native.Collections):
-    """Members are given as str, bytes, int or float, and come back as bytes."""
+    """Members are given as str, bytes, memoryview, int or float, and come back as bytes."""
 
     def hset(
         self,
-        key: Key,
-        field: Member | None = None,
+        name: Key,
+        key: Member | None = None,
         value: Member | None = None,
         mapping: Mapping[F, Member] | None = None,
+        items: Iterable[Member] | None = None,
     ) -> int:
-        """Set a field, those of a mapping, or both, in one step. Return how many are new."""
-        pair = () if field is None and value is None and mapping is not None else (field, value)
-        if mapping is None:
-            return self._hset(key, *pair)
-        return self._hset(key, *pair, *chain.from_iterable(mapping.items()))
+        """Set a field, and any in a mapping or in items, in one step. Return how many are new.
+
+        items holds fields and values in turn.
+        """
+        if mapping is None and items is None:
+            return self._hset(name, key, value)
+        pairs: list[object] = list(items or ())
+        if len(pairs) % 2:
+            raise ValueError("items ends with a field: give each field a value")
+        if key is not None or value is not None:
+            pairs += key, value
+        return self._hset(name, *pairs, *chain.from_iterable(mapping.items() if mapping else ()))
 
     def hmget(
-        self, key: Key, fields: Member | Iterable[Member], *more: Member
+        self, name: Key, keys: Member | Iterable[Member], *args: Member
     ) -> list[bytes | None]:
         """Return the value of each field, or None, as of one instant."""
-        if isinstance(fields, (str, bytes, int, float)):
-            return self._hmget(key, fields, *more)
-        return self._hmget(key, *fields, *more)
+        return self._hmget(name, *listed(keys), *args)
 
-    def hincrby(self, key: Key, field: Member, amount: int = 1) -> int:
+    def hincrby(self, name: Key, key: Member, amount: int = 1) -> int:
         """Add to a field's value, which is 0 if it is absent, and return the sum."""
-        return self._hincrby(key, field, amount)
+        return self._hincrby(name, key, amount)
 
-    def hgetall(self, key: Key) -> dict[bytes, bytes]:
+    def hgetall(self, name: Key) -> dict[bytes, bytes]:
         """Return the whole hash, as of one instant."""
-        return dict(self._hgetall(key))
+        return dict(self._hgetall(name))
 
     @overload
-    def lpop(self, key: Key, count: None = None) -> bytes | None: ...
+    def lpop(self, name: Key, count: None = None) -> bytes | None: ...
 
     @overload
-    def lpop(self, key: Key, count: int) -> list[bytes] | None: ...
+    def lpop(self, name: Key, count: int) -> list[bytes] | None: ...
 
-    def lpop(self, key: Key, count: int | None = None) -> Any:
+    def lpop(self, name: Key, count: int | None = None) -> Any:
         """Remove and return the first element, or a list of up to count. None if there are none."""
-        return _pop(self._lpop, key, count)
+        return _pop(self._lpop, name, count)
 
     @overload
-    def rpop(self, key: Key, count: None = None) -> bytes | None: ...
+    def rpop(self, name: Key, count: None = None) -> bytes | None: ...
 
     @overload
-    def rpop(self, key: Key, count: int) -> list[bytes] | None: ...
+    def rpop(self, name: Key, count: int) -> list[bytes] | None: ...
 
-    def rpop(self, key: Key, count: int | None = None) -> Any:
+    def rpop(self, name: Key, count: int | None = None) -> Any:
         """As lpop(), from the end."""
-        return _pop(self._rpop, key, count)
+        return _pop(self._rpop, name, count)
 
-    def linsert(self, key: Key, where: str, pivot: Member, element: Member) -> int:
-        """Insert "before" or "after" pivot. Return the length, or -1 if a list has no pivot."""
+    def linsert(self, name: Key, where: str, refvalue: Member, value: Member) -> int:
+        """Insert "before" or "after" refvalue. Return the length, or -1 if a list lacks that."""
         if where.lower() not in ("before", "after"):
             raise ValueError(f"where must be 'before' or 'after', not {where!r}")
-        return self._linsert(key, where.lower() == "after", pivot, element)
+        return self._linsert(name, where.lower() == "after", refvalue, value)
 
     @overload
-    def spop(self, key: Key, count: None = None) -> bytes | None: ...
+    def spop(self, name: Key, count: None = None) -> bytes | None: ...
 
     @overload
-    def spop(self, key: Key, count: int) -> list[bytes]: ...
+    def spop(self, name: Key, count: int) -> list[bytes]: ...
 
-    def spop(self, key: Key, count: int | None = None) -> Any:
+    def spop(self, name: Key, count: int | None = None) -> Any:
         """Remove and return a random member or None, or a list of up to count."""
-        return _pop(self._spop, key, count)
+        return _pop(self._spop, name, count)
 
     @overload
-    def srandmember(self, key: Key, count: None = None) -> bytes | None: ...
+    def srandmember(self, name: Key, number: None = None) -> bytes | None: ...
 
     @overload
-    def srandmember(self, key: Key, count: int) -> list[bytes]: ...
+    def srandmember(self, name: Key, number: int) -> list[bytes]: ...
 
-    def srandmember(self, key: Key, count: int | None = None) -> Any:
-        """As spop(), but remove nothing. A negative count gives that many, which may repeat."""
-        if count is None:
-            return _pop(self._srandmember, key, None)
-        return self._srandmember(key, count)
+    def srandmember(self, name: Key, number: int | None = None) -> Any:
+        """As spop(), but remove nothing. A negative number gives that many, which may repeat."""
+        if number is None:
+            return _pop(self._srandmember, name, None)
+        return self._srandmember(name, number)
 
-    def zadd(
-        self,
-        key: Key,
-        mapping: Mapping[F, float],
-        *,
-        nx: bool = False,
-        xx: bool = False,
-        gt: bool = False,
-        lt: bool = False,
-        ch: bool = False,
-    ) -> int:
-        """Give members their scores in one step. Return how many are new, or with ch changed.
+    def sinter(self, keys: Keys, *args: Key) -> set[bytes]:
+        """Return the members that are in every set. Not atomic across keys."""
+        return self._sinter(*_some(keys, args))
 
-        nx only adds, and xx only changes. gt and lt change a score only upward or downward.
+    def sunion(self, keys: Keys, *args: Key) -> set[bytes]:
+        """Return the members that are in any set. Not atomic across keys."""
+        return self._sunion(*_some(keys, args))
+
+    def sdiff(self, keys: Keys, *args: Key) -> set[bytes]:
+        """Return the members that are in the first set and no other. Not atomic across keys."""
+        return self._sdiff(*_some(keys, args))
+
+    @overload
+    def hscan_iter(
+        self, name: Key, match: Key | None = None, count: int | None = None,
+        no_values: Literal[False] | None = None,
+    ) -> Iterator[tuple[bytes, bytes]]: ...
+
+    @overload
+    def hscan_iter(
+        self, name: Key, match: Key | None = None, count: int | None = None,
+        *, no_values: Literal[True],
+    ) -> Iterator[bytes]: ...
+
+    def hscan_iter(
+        self, name: Key, match: Key | None = None, count: int | None = None,
+        no_values: bool | None = None,
+    ) -> Any:
+        """Yield fields and values in constant memory. A field that lasts comes exactly once.
+
+        Args:
+            match: Yield only the fields that match this pattern, as in Redis.
+            count: About how many to read at a time.
+            no_values: Yield the fields alone.
         """
-        # The numbers are those of LARDER_ZADD_*.
-        flags = bool(nx) | bool(xx) << 1 | bool(gt) << 2 | bool(lt) << 3 | bool(ch) << 4
-        return self._zadd(key, flags, *chain.from_iterable(mapping.items()))
+        pairs = walk(self._hscan, name, match, count)
+        return (field for field, _ in pairs) if no_values else pairs
 
-    def zincrby(self, key: Key, amount: float, member: Member) -> float:
-        """Add to a member's score, which is 0 if it is absent, and return the sum."""
-        return self._zincrby(key, member, amount)
-
-    @overload
-    def zrange(
-        self, key: Key, start: int, stop: int, *, withscores: Literal[False] = False
-    ) -> list[bytes]: ...
-
-    @overload
-    def zrange(self, key: Key, start: int, stop: int, *, withscores: Literal[True]) -> Scored: ...
-
-    def zrange(self, key: Key, start: int, stop: int, *, withscores: bool = False) -> Any:
-        """Return the members from start to stop, both included, counting from the lowest score."""
-        return self._zrange(key, start, stop, False, withscores)
-
-    @overload
-    def zrevrange(
-        self, key: Key, start: int, stop: int, *, withscores: Literal[False] = False
-    ) -> list[bytes]: ...
-
-    @overload
-    def zrevrange(
-        self, key: Key, start: int, stop: int, *, withscores: Literal[True]
-    ) -> Scored: ...
-
-    def zrevrange(self, key: Key, start: int, stop: int, *, withscores: bool = False) -> Any:
-        """As zrange(), counting from the highest score."""
-        return self._zrange(key, start, stop, True, withscores)
-
-    @overload
-    def zrangebyscore(
-        self, key: Key, min: Bound, max: Bound, start: int = 0, num: int = -1,
-        *, withscores: Literal[False] = False,
-    ) -> list[bytes]: ...
-
-    @overload
-    def zrangebyscore(
-        self, key: Key, min: Bound, max: Bound, start: int = 0, num: int = -1,
-        *, withscores: Literal[True],
-    ) -> Scored: ...
-
-    def zrangebyscore(
-        self, key: Key, min: Bound, max: Bound, start: int = 0, num: int = -1,
-        *, withscores: bool = False,
-    ) -> Any:
-        """Return the members with scores from min to max: up to num, after skipping start."""
-        return self._zrangebyscore(key, min, max, start, num, False, withscores)
-
-    @overload
-    def zrevrangebyscore(
-        self, key: Key, max: Bound, min: Bound, start: int = 0, num: int = -1,
-        *, withscores: Literal[False] = False,
-    ) -> list[bytes]: ...
-
-    @overload
-    def zrevrangebyscore(
-        self, key: Key, max: Bound, min: Bound, start: int = 0, num: int = -1,
-        *, withscores: Literal[True],
-    ) -> Scored: ...
-
-    def zrevrangebyscore(
-        self, key: Key, max: Bound, min: Bound, start: int = 0, num: int = -1,
-        *, withscores: bool = False,
-    ) -> Any:
-        """As zrangebyscore(), from max down to min."""
-        return self._zrangebyscore(key, min, max, start, num, True, withscores)
-
-    def zpopmin(self, key: Key, count: int = 1) -> Scored:
-        """Remove and return up to count members with the lowest scores, lowest first."""
-        return self._zpopmin(key, _checked(count))
-
-    def zpopmax(self, key: Key, count: int = 1) -> Scored:
-        """Remove and return up to count members with the highest scores, highest first."""
-        return self._zpopmax(key, _checked(count))
-
-    def hscan_iter(self, key: Key) -> Iterator[tuple[bytes, bytes]]:
-        """Yield fields and values in constant memory. A field that lasts comes exactly once."""
-        return _walk(self._hscan, key)
-
-    def sscan_iter(self, key: Key) -> Iterator[bytes]:
+    def sscan_iter(
+        self, name: Key, match: Key | None = None, count: int | None = None
+    ) -> Iterator[bytes]:
         """As hscan_iter(), for a set's members."""
-        return _walk(self._sscan, key)
+        return walk(self._sscan, name, match, count)
 
-    def zscan_iter(self, key: Key) -> Iterator[tuple[bytes, float]]:
-        """As hscan_iter(), for members and their scores, in no particular order."""
-        return _walk(self._zscan, key)
-
-    def lscan_iter(self, key: Key) -> Iterator[bytes]:
-        """Yield a list's elements in constant memory, keeping its place through pushes and pops."""
-        return _walk(self._lscan, key)
+    def lscan_iter(
+        self, name: Key, match: Key | None = None, count: int | None = None
+    ) -> Iterator[bytes]:
+        """As hscan_iter(), for a list's elements. It keeps its place through pushes and pops."""
+        return walk(self._lscan, name, match, count)
 
 
-def _checked(count: int) -> int:
+def _some(keys: Keys, more: tuple[Key, ...]) -> list[Key]:
+    if not (every := [*listed(keys), *more]):
+        raise ValueError("there are no keys: give one or more")
+    return every
+
+
+def checked(count: int) -> int:
+    """Return a number of members, unless it is negative."""
     if count < 0:
         raise ValueError(f"count must be 0 or more, not {count}")
     return count
 
 
 def _pop(
-    method: Callable[[Key, int], list[bytes] | None], key: Key, count: int | None
+    method: Callable[[Key, int], list[bytes] | None], name: Key, count: int | None
 ) -> list[bytes] | bytes | None:
     if count is not None:
-        return method(key, _checked(count))
-    members = method(key, 1)
+        return method(name, checked(count))
+    members = method(name, 1)
     return members[0] if members else None
 
 
-def _walk(step: Callable[[Key, int, int], tuple[int, list[T]]], key: Key) -> Iterator[T]:
+def walk(
+    step: Callable[[Key, int, int], tuple[int, list[T]]],
+    name: Key,
+    match: Key | None,
+    count: int | None,
+) -> Iterator[T]:
+    """Yield what the steps of a scan give."""
+    matches = None if match is None else _glob.matcher(key_bytes(match))
     cursor = 0
     while True:
-        cursor, members = step(key, cursor, _SCAN_STEP)
+        cursor, members = step(name, cursor, checked(count or _SCAN_STEP))
+        if matches:
+            members = [m for m in members if matches(m if isinstance(m, bytes) else m[0])]
         yield from members
         if not cursor:
             return

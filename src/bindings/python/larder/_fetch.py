@@ -4,6 +4,8 @@ The library decides who computes, who waits and for how long. The sleeps are tak
 waiter holds no GIL, responds to Ctrl-C, and yields to other greenlets or tasks.
 """
 
+import math
+import time
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any, Optional, TypeVar
@@ -12,7 +14,7 @@ from . import _failures, _native, _waits
 from ._mappings import Mapping
 from ._threads import without_hop
 from ._types import Duration, Key, key_bytes
-from .errors import NotStoredError, UnreadableError
+from .errors import NotStoredError, UnreadableError, WaitTimeoutError
 
 T = TypeVar("T")
 IfLost = Optional[Callable[[T], T]]
@@ -35,6 +37,14 @@ def _subject(cache: "Fetching", key: Key) -> object:
     return cache._mapping, "lease", key_bytes(key)
 
 
+def _time_left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise WaitTimeoutError(
+            "another caller is still computing the value: raise timeout, or accept a stale value"
+        )
+    return left
+
+
 def _store(cache: "Fetching", state: _native.Fetch, value: T, if_lost: IfLost[T]) -> T:
     try:
         if state.store(value):
@@ -52,12 +62,14 @@ def fetch(
     stale: Duration = None,
     lease: Duration = None,
     if_lost: IfLost[T] = None,
+    timeout: Duration = None,
 ) -> T:
     """As Cache.fetch(). A result that is not stored passes through if_lost()."""
     state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), False), None
+    deadline = math.inf if timeout is None else time.monotonic() + _waits.seconds_to_wait(timeout)
     try:
         while (found := _step(cache, state))[0] == _native.EXISTS:
-            _waits.sleep(state, _subject(cache, key), found[1])
+            _waits.sleep(state, _subject(cache, key), found[1], _time_left(deadline))
         if found[0] == _native.OK:
             value: T = found[1]
             return value
@@ -79,12 +91,14 @@ async def afetch(
     stale: Duration = None,
     lease: Duration = None,
     if_lost: IfLost[T] = None,
+    timeout: Duration = None,
 ) -> T:
     """As fetch(), for asyncio."""
     state, outer = _native.Fetch(cache, key, ttl, stale, lease, _computing.get(), True), None
+    deadline = math.inf if timeout is None else time.monotonic() + _waits.seconds_to_wait(timeout)
     try:
         while (found := _step(cache, state))[0] == _native.EXISTS:
-            await _waits.asleep(state, _subject(cache, key), found[1])
+            await _waits.asleep(state, _subject(cache, key), found[1], _time_left(deadline))
         if found[0] == _native.OK:
             value: T = found[1]
             return value
@@ -111,18 +125,20 @@ class Fetching(_native.Reads, _native.Writes):
         *,
         stale: Duration = None,
         lease: Duration = None,
+        timeout: Duration = None,
     ) -> T:
         """Return the key's value, or call compute() and store its result for ttl seconds.
 
         Of all the processes that miss the key at once, one computes it. The others wait or, if
         the old value expired at most `stale` seconds ago, get that. One of them takes over if its
         process dies, or after `lease` seconds (30 by default). If compute() raises or its result
-        cannot be stored, they all compute in parallel.
+        cannot be stored, they all compute in parallel. A caller that has waited for `timeout`
+        seconds raises WaitTimeoutError.
 
         A write or delete of the key meanwhile wins. The caller then gets its own result, which
         is not stored. A value that can no longer be unpickled is computed again.
         """
-        return fetch(self, key, compute, ttl, stale, lease)
+        return fetch(self, key, compute, ttl, stale, lease, None, timeout)
 
     async def afetch(
         self,
@@ -132,6 +148,7 @@ class Fetching(_native.Reads, _native.Writes):
         *,
         stale: Duration = None,
         lease: Duration = None,
+        timeout: Duration = None,
     ) -> T:
         """As fetch(), for asyncio: await compute(), and let other tasks run while waiting."""
-        return await afetch(self, key, compute, ttl, stale, lease)
+        return await afetch(self, key, compute, ttl, stale, lease, None, timeout)

@@ -150,6 +150,7 @@ class Memoizing(Fetching):
         key: Callable[..., object] | None = None,
         stale: Duration = None,
         lease: Duration = None,
+        timeout: Duration = None,
     ) -> Callable[[Callable[P, T]], Memoized[P, T]]:
         """Return a decorator that passes each call of a function, plain or async, to fetch().
 
@@ -184,7 +185,8 @@ class Memoizing(Fetching):
                     keys.renew(digests)
                     return function(*args, **kwargs)
 
-                return fetch(keys.key(digests), compute, ttl, stale=stale, lease=lease)
+                result_key = keys.key(digests)
+                return fetch(result_key, compute, ttl, stale=stale, lease=lease, timeout=timeout)
 
             def call(*args: Any, **kwargs: Any) -> Any:
                 return fetch_with(self.fetch, digest(args, kwargs), args, kwargs)

@@ -2,14 +2,12 @@
 
 import functools
 import math
-from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from . import _native, _waits
 from ._mappings import Mapping
-from ._types import Duration, Key, key_bytes
+from ._types import Duration, Keys, key_bytes, listed
 
-Keys: TypeAlias = Key | Iterable[Key]
 Popped: TypeAlias = tuple[bytes, bytes] | None
 PoppedWithScore: TypeAlias = tuple[bytes, bytes, float] | None
 
@@ -60,7 +58,7 @@ class Queues(_native.Queues):
         self, keys: Keys, end: int, timeout: Duration
     ) -> tuple["Queues", object, _waits.Step[Any], float]:
         """Return the arguments of _waits.repeat()."""
-        names = tuple(map(key_bytes, [keys] if isinstance(keys, (str, bytes)) else keys))
+        names = tuple(map(key_bytes, listed(keys)))
         step = functools.partial(self._bpop, names, end)
         seconds = _waits.seconds_to_wait(timeout) or math.inf
         return self, (self._mapping, "pop", names), step, seconds

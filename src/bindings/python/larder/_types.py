@@ -1,21 +1,28 @@
 """The kinds of argument that the package shares."""
 
 import os
+from collections.abc import Iterable
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Key: TypeAlias = str | bytes
+Keys: TypeAlias = Key | Iterable[Key]
 Duration: TypeAlias = float | timedelta | None
 Size: TypeAlias = float | str | None
 Name: TypeAlias = str | os.PathLike[str]
-Member: TypeAlias = str | bytes | int | float
-Bound: TypeAlias = float | str  # Text is as in Redis: "-inf", or "(5" to leave 5 out.
+Member: TypeAlias = str | bytes | bytearray | memoryview | int | float
+Bound: TypeAlias = float | str | bytes  # Text is as in Redis: "-inf", or "(5" to leave 5 out.
 Scored: TypeAlias = list[tuple[bytes, float]]
 
 
 def key_bytes(key: Key) -> bytes:
     """Return a key as the cache stores it."""
     return key.encode("utf-8", "surrogatepass") if isinstance(key, str) else key
+
+
+def listed(given: Any) -> Any:
+    """Return the keys or members in an argument that is either one of them or several."""
+    return (given,) if isinstance(given, (str, bytes, bytearray, memoryview, int, float)) else given
 
 
 def bytes_or_text(size: Size) -> Size:

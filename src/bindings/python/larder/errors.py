@@ -72,6 +72,10 @@ class LockNotOwnedError(LockError):
     """The lock has been lost: its timeout has passed, or the cache was removed."""
 
 
+class WaitTimeoutError(Error, TimeoutError):
+    """A fetch has waited for another caller's result for as long as its timeout allows."""
+
+
 class ConflictError(Error):
     """The key has changed during a transaction. Let it propagate, and the steps run again."""
 
@@ -82,10 +86,10 @@ class UnreadableError(Error, pickle.UnpicklingError):
     pickled: bytes
 
 
-def raise_unreadable(pickled: bytes, cause: Exception) -> NoReturn:
+def raise_unreadable(pickled: bytes | bytearray, cause: Exception) -> NoReturn:
     """Raise the exception that stands for any failure to unpickle."""
     error = UnreadableError(f"a cached value can no longer be unpickled: {cause!r}")
-    error.pickled = pickled
+    error.pickled = bytes(pickled)
     raise error from cause
 
 

@@ -1,7 +1,7 @@
 /* Python's objects as members, and back. A member has no flags, so it comes back as bytes. */
 #include "members.h"
 
-/* Returns a new reference to the decimal text of a number, or to the object itself. */
+/* Returns a new reference to a str or a bytes object. A number becomes its decimal text. */
 static PyObject *as_text(PyObject *object)
 {
     if (PyUnicode_Check(object) || PyBytes_Check(object))
@@ -10,6 +10,8 @@ static PyObject *as_text(PyObject *object)
         return PyNumber_ToBase(object, 10);
     if (PyFloat_Check(object))
         return PyObject_CallMethod((PyObject *)&PyFloat_Type, "__repr__", "O", object);
+    if (PyMemoryView_Check(object) || PyByteArray_Check(object))
+        return PyBytes_FromObject(object);
     return PyErr_Format(PyExc_TypeError, "a member must be str, bytes, int or float, not %R",
                         Py_TYPE(object));
 }
@@ -35,19 +37,29 @@ static bool encode(struct py_frame *frame, PyObject *object, bool is_key, const 
     return encoded;
 }
 
+/* A number, or its text. */
+static bool read_score(PyObject *object, double *score)
+{
+    PyObject *number = PyNumber_Float(object);
+    if (!number)
+        return false;
+    *score = PyFloat_AsDouble(number);
+    Py_DECREF(number);
+    return true;
+}
+
 /* A number, or text as Redis takes it: "-inf", or "(5" for an open end. */
 static bool read_bound(PyObject *object, double *bound, bool *open)
 {
-    *open = PyUnicode_Check(object) && PyUnicode_GetLength(object) > 0 &&
-            PyUnicode_ReadChar(object, 0) == '(';
+    if (PyUnicode_Check(object))
+        *open = PyUnicode_GetLength(object) > 0 && PyUnicode_ReadChar(object, 0) == '(';
+    else
+        *open = PyBytes_Check(object) && PyBytes_AsString(object)[0] == '(';
 
-    PyObject *bare = *open ? PyUnicode_Substring(object, 1, PY_SSIZE_T_MAX) : Py_NewRef(object);
-    PyObject *number = bare ? PyNumber_Float(bare) : NULL;
-    if (number)
-        *bound = PyFloat_AsDouble(number);
-    Py_XDECREF(number);
+    PyObject *bare = *open ? PySequence_GetSlice(object, 1, PY_SSIZE_T_MAX) : Py_NewRef(object);
+    bool read = bare && read_score(bare, bound);
     Py_XDECREF(bare);
-    return !PyErr_Occurred();
+    return read;
 }
 
 static bool take(struct py_frame *frame, char letter, PyObject *object, int64_t **integer)
@@ -60,8 +72,7 @@ static bool take(struct py_frame *frame, char letter, PyObject *object, int64_t 
     case 'v':
         return encode(frame, object, false, &last->value, &last->value_len);
     case 's':
-        last->score = PyFloat_AsDouble(object);
-        return !PyErr_Occurred();
+        return read_score(object, &last->score);
     case 'i':
         *(*integer)++ = PyLong_AsLongLong(object);
         return !PyErr_Occurred();
@@ -110,10 +121,28 @@ static size_t bytes_given(const struct py_frame *frame)
     return bytes;
 }
 
-PyObject *py_with_frame(const char *method, const char *form, PyObject *(*body)(struct py_frame *),
-                        PyObject *self, PyObject *const *args, Py_ssize_t count)
+/* Puts the arguments in the order of the parameters. Returns how many they are, or -1. */
+static int bind_keywords(const struct py_command *command, PyObject *const *args, Py_ssize_t count,
+                         PyObject *keywords, PyObject **bound)
 {
-    if (!count_fits(method, form, count))
+    struct py_signature signature = {command->method, 0, {0}};
+    char names[128], *rest;
+    snprintf(names, sizeof names, "%s", command->parameters);
+    for (char *name = strtok_r(names, ", ", &rest);
+         name && *name != '*' && signature.required < PY_PARAMETERS_MAX;
+         name = strtok_r(NULL, ", ", &rest))
+        signature.names[signature.required++] = name;
+    return py_bind(&signature, args, count, keywords, bound) ? signature.required : -1;
+}
+
+PyObject *py_with_frame(const struct py_command *command, PY_ARGUMENTS)
+{
+    PyObject *bound[PY_PARAMETERS_MAX];
+    if (keywords) {
+        count = bind_keywords(command, args, count, keywords, bound);
+        args = bound;
+    }
+    if (count < 0 || !count_fits(command->method, command->form, count))
         return NULL;
 
     struct larder_member few[PY_FEW_MEMBERS];
@@ -124,11 +153,11 @@ PyObject *py_with_frame(const char *method, const char *form, PyObject *(*body)(
     struct py_frame frame = {.given = many ? many : few};
     struct py_call call;
     PyObject *result = NULL;
-    if (take_all(&frame, form, args, count) && py_call_begin(&call, self, NULL)) {
+    if (take_all(&frame, command->form, args, count) && py_call_begin(&call, self, NULL)) {
         if (bytes_given(&frame) >= PY_LONG_COPY)
             py_release_gil();
         frame.cache = call.cache;
-        result = body(&frame);
+        result = command->body(&frame);
         py_call_end(&call);
     }
     larder_members_free(&frame.got);

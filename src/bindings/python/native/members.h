@@ -19,15 +19,21 @@ struct py_frame {
 };
 
 /*
- * Reads a key and then arguments by position, and calls body. Each letter of the form takes one:
+ * A method. Its first argument is a key, and each letter of the form takes one more:
  *
  *     m  a member               v  its value          s  its score
  *     k  another key            i  an integer         < and >  the lower and the upper bound
  *
  * The letters after a * repeat, any number of times.
  */
-PyObject *py_with_frame(const char *method, const char *form, PyObject *(*body)(struct py_frame *),
-                        PyObject *self, PyObject *const *args, Py_ssize_t count);
+struct py_command {
+    const char *method, *form;
+    const char *parameters; /* As in Python: "name, *values". */
+    PyObject *(*body)(struct py_frame *frame);
+};
+
+/* Reads the arguments into a frame, and calls the body. */
+PyObject *py_with_frame(const struct py_command *command, PY_ARGUMENTS);
 
 /* Releases the GIL if any of the first `keys` entries of frame->given names a large collection. */
 void py_release_gil_if_large(const struct py_frame *frame, size_t keys);

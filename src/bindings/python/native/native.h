@@ -58,7 +58,10 @@ int py_size(PyObject *size, void *bytes);
 
 /* ---- Keys and values (values.c) ------------------------------------------------------------ */
 
-enum { PY_FLAGS_PICKLE = LARDER_FLAGS_PYTHON };
+enum {
+    PY_FLAGS_PICKLE = LARDER_FLAGS_PYTHON,
+    PY_FLAGS_BUFFERS, /* A pickle with buffers out of band: see _buffers.py. */
+};
 
 /* A Python object's stored form. It borrows from that object, and must not be copied. */
 struct py_bytes {
@@ -69,9 +72,9 @@ struct py_bytes {
     char digits[sizeof "-9223372036854775808"];
 };
 
-/* One interpreter's pickle module. */
+/* One interpreter's pickle module, and its larder._buffers. */
 struct py_pickle {
-    PyObject *dumps, *loads, *protocol;
+    PyObject *dumps, *loads, *protocol, *callback_keyword, *pack, *unpack;
 };
 
 /* Call py_pickle_release() even if the import fails. */
@@ -83,7 +86,7 @@ bool py_encode_integer(PyObject *integer, struct py_bytes *bytes);
 bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes);
 void py_bytes_release(struct py_bytes *bytes);
 
-/* `object` is NULL, or a bytes object of exactly this data, which saves a copy. */
+/* `object` is NULL, or a bytes or bytearray object of exactly this data, which saves a copy. */
 PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
                     PyObject *object);
 

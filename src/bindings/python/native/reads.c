@@ -1,19 +1,36 @@
 /* The methods that read a key. */
 #include "native.h"
 
-void *py_allocate(void *arg, size_t size)
+static void *allocate(PyObject **heap, size_t size, bool writable)
 {
-    PyObject **heap = arg;
     py_returned(LARDER_OK); /* The attempt before may have released the GIL. */
     Py_XDECREF(*heap);
-    *heap = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    *heap = (writable ? PyByteArray_FromStringAndSize
+                      : PyBytes_FromStringAndSize)(NULL, (Py_ssize_t)size);
     if (!*heap)
         return NULL;
 
-    char *bytes = PyBytes_AsString(*heap);
+    char *bytes = writable ? PyByteArray_AsString(*heap) : PyBytes_AsString(*heap);
     if (size >= PY_LONG_COPY)
         py_release_gil();
     return bytes;
+}
+
+void *py_allocate(void *arg, size_t size)
+{
+    return allocate(arg, size, false);
+}
+
+struct value_heap {
+    PyObject *object;
+    const struct larder_item *item; /* Describes the value that did not fit. */
+};
+
+/* Arrays are to be views of this memory. If the key changes first, py_decode() makes a copy. */
+static void *allocate_value(void *arg, size_t size)
+{
+    struct value_heap *heap = arg;
+    return allocate(&heap->object, size, heap->item->flags == PY_FLAGS_BUFFERS);
 }
 
 PyObject *py_read_value(PyObject *self, PyObject *key, const struct larder_read_options *options,
@@ -24,19 +41,20 @@ PyObject *py_read_value(PyObject *self, PyObject *key, const struct larder_read_
         return NULL;
 
     char stack[PY_STACK_VALUE];
-    PyObject *heap = NULL, *value = NULL;
+    PyObject *value = NULL;
+    struct value_heap heap = {.item = &read->item};
     struct larder_buffer buffer = {
-        .bytes = stack, .size = sizeof stack, .allocate = py_allocate, .arg = &heap};
+        .bytes = stack, .size = sizeof stack, .allocate = allocate_value, .arg = &heap};
     read->status = py_returned(larder_read_into(call.cache, call.key.data, call.key.length, &buffer,
                                                 options, &read->item));
     if (read->status == LARDER_OK)
         value = py_decode(call.pickle, buffer.bytes, read->item.length, read->item.flags,
-                          read->item.length == buffer.size ? heap : NULL);
+                          read->item.length == buffer.size ? heap.object : NULL);
     else if (read->status == LARDER_MISS || read->status == LARDER_EXISTS)
         value = Py_NewRef(absent);
     else if (!PyErr_Occurred())
         py_raise(read->status);
-    Py_XDECREF(heap);
+    Py_XDECREF(heap.object);
     py_call_end(&call);
     return value;
 }

@@ -1,19 +1,27 @@
 /*
  * Objects as stored bytes, and back. Exact bytes, str and int are stored plainly. Their subclasses
- * are pickled like anything else, so that True comes back as True.
+ * are pickled like anything else, so that True comes back as True. A memoryview is stored as bytes.
  */
 #include "native.h"
 
 /* Fixed, so that workers on two versions of Python read each other's values during an upgrade. */
 #define PICKLE_PROTOCOL 5
 
+/* A shorter buffer stays in its pickle, as a second copy costs less than unpacking it would. */
+#define OUT_OF_BAND_MIN (64 << 10)
+
 bool py_pickle_import(struct py_pickle *pickle)
 {
     *pickle = (struct py_pickle){0};
     PyObject *module = PyImport_ImportModule("pickle");
-    bool found = module && (pickle->dumps = PyObject_GetAttrString(module, "dumps")) &&
+    PyObject *buffers = module ? PyImport_ImportModule("larder._buffers") : NULL;
+    bool found = buffers && (pickle->dumps = PyObject_GetAttrString(module, "dumps")) &&
                  (pickle->loads = PyObject_GetAttrString(module, "loads")) &&
-                 (pickle->protocol = PyLong_FromLong(PICKLE_PROTOCOL));
+                 (pickle->protocol = PyLong_FromLong(PICKLE_PROTOCOL)) &&
+                 (pickle->callback_keyword = PyUnicode_InternFromString("buffer_callback")) &&
+                 (pickle->pack = PyObject_GetAttrString(buffers, "pack")) &&
+                 (pickle->unpack = PyObject_GetAttrString(buffers, "unpack"));
+    Py_XDECREF(buffers);
     Py_XDECREF(module);
     return found;
 }
@@ -23,6 +31,9 @@ void py_pickle_release(struct py_pickle *pickle)
     Py_XDECREF(pickle->dumps);
     Py_XDECREF(pickle->loads);
     Py_XDECREF(pickle->protocol);
+    Py_XDECREF(pickle->callback_keyword);
+    Py_XDECREF(pickle->pack);
+    Py_XDECREF(pickle->unpack);
 }
 
 /* Clears the exception if it is a ValueError, as UnicodeError is. */
@@ -93,10 +104,48 @@ bool py_encode_integer(PyObject *integer, struct py_bytes *bytes)
     return true;
 }
 
+/* pickle's buffer_callback. It adds a large buffer to a list, and returns True for a small one. */
+static PyObject *collect_buffer(PyObject *list, PyObject *buffer)
+{
+    PyObject *raw = PyObject_CallMethod(buffer, "raw", NULL);
+    if (!raw)
+        return NULL;
+
+    bool small = PyObject_Size(raw) < OUT_OF_BAND_MIN;
+    PyObject *result = small || PyList_Append(list, raw) == 0 ? PyBool_FromLong(small) : NULL;
+    Py_DECREF(raw);
+    return result;
+}
+
+/* Returns the pickle, and adds the buffers that it leaves out to a list. */
+static PyObject *dump(const struct py_pickle *pickle, PyObject *value, PyObject *buffers)
+{
+    static PyMethodDef collect = {"collect_buffer", collect_buffer, METH_O, NULL};
+    PyObject *callback = PyCFunction_NewEx(&collect, buffers, NULL);
+    PyObject *args = callback ? PyTuple_Pack(2, value, pickle->protocol) : NULL;
+    PyObject *keywords = args ? PyDict_New() : NULL;
+    PyObject *pickled = NULL;
+    if (keywords && PyDict_SetItem(keywords, pickle->callback_keyword, callback) == 0)
+        pickled = PyObject_Call(pickle->dumps, args, keywords);
+    Py_XDECREF(keywords);
+    Py_XDECREF(args);
+    Py_XDECREF(callback);
+    return pickled;
+}
+
 static bool encode_pickle(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes)
 {
+    PyObject *buffers = PyList_New(0);
+    PyObject *stored = buffers ? dump(pickle, value, buffers) : NULL;
     bytes->flags = PY_FLAGS_PICKLE;
-    return own(PyObject_CallFunctionObjArgs(pickle->dumps, value, pickle->protocol, NULL), bytes);
+    if (stored && PyList_Size(buffers) > 0) {
+        PyObject *pickled = stored;
+        bytes->flags = PY_FLAGS_BUFFERS;
+        stored = PyObject_CallFunctionObjArgs(pickle->pack, pickled, buffers, NULL);
+        Py_DECREF(pickled);
+    }
+    Py_XDECREF(buffers);
+    return own(stored, bytes);
 }
 
 bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_bytes *bytes)
@@ -112,6 +161,9 @@ bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_
     } else if (PyLong_CheckExact(value)) {
         bytes->flags = LARDER_FLAGS_INTEGER;
         plain = py_encode_integer(value, bytes);
+    } else if (PyMemoryView_Check(value)) {
+        bytes->flags = LARDER_FLAGS_BYTES;
+        return own(PyBytes_FromObject(value), bytes);
     } else {
         return encode_pickle(pickle, value, bytes);
     }
@@ -121,12 +173,33 @@ bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_
 
 static PyObject *as_bytes(const char *data, size_t length, PyObject *object)
 {
-    return object ? Py_NewRef(object) : PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
+    if (object && PyBytes_CheckExact(object))
+        return Py_NewRef(object);
+    return PyBytes_FromStringAndSize(data, (Py_ssize_t)length);
+}
+
+static PyObject *decode_buffers(const struct py_pickle *pickle, const char *data, size_t length,
+                                PyObject *object)
+{
+    PyObject *stored = object && PyByteArray_CheckExact(object)
+                           ? Py_NewRef(object)
+                           : PyByteArray_FromStringAndSize(data, (Py_ssize_t)length);
+    if (!stored)
+        return NULL;
+
+    PyObject *value = PyObject_CallFunctionObjArgs(pickle->unpack, stored, NULL);
+    if (!value)
+        py_raise_unreadable(stored);
+    Py_DECREF(stored);
+    return value;
 }
 
 PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t length, uint16_t flags,
                     PyObject *object)
 {
+    if (flags == PY_FLAGS_BUFFERS)
+        return decode_buffers(pickle, data, length, object);
+
     /* A value that does not match its flags, as after an append, is returned as bytes. */
     if (flags == LARDER_FLAGS_TEXT) {
         PyObject *text = PyUnicode_DecodeUTF8(data, (Py_ssize_t)length, NULL);
