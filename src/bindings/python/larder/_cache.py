@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 from . import _mappings, _native
 from ._collections import Collections
 from ._events import Subscribing
+from ._expiry import Expiring
 from ._locks import Locking
 from ._memoize import Memoizing
 from ._queues import Queues
@@ -36,6 +37,7 @@ class Cache(
     Memoizing,
     Collections,
     SortedSets,
+    Expiring,
     Locking,
     Queues,
     Subscribing,
@@ -46,8 +48,8 @@ class Cache(
     """A cache that every process of the machine may open by name.
 
     Threads may share one, and a forked child may keep using it. Keys are str or bytes, of up to
-    4,096 bytes. Values of type bytes, str and int are stored plainly, and others are pickled.
-    Durations are seconds or timedeltas.
+    4,096 bytes. Values of type bytes, str, int and float are stored plainly, and others are
+    pickled. Durations are seconds or timedeltas.
 
     Args:
         name: A name such as "pages", or a path. None makes an anonymous cache, which only forked

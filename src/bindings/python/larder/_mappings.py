@@ -12,6 +12,7 @@ import threading
 import weakref
 from typing import Any
 
+from . import _buffers  # noqa: F401  A Handle imports it, perhaps once privileges are dropped.
 from . import _native
 from ._types import Name
 

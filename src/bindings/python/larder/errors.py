@@ -29,7 +29,7 @@ class WrongTypeError(Error, TypeError):
 
 
 class NotIntegerError(Error, ValueError):
-    """The value is not a decimal integer of 64 bits."""
+    """The value is not a decimal integer of 64 bits or, for incrbyfloat(), a decimal number."""
 
 
 class IntegerOverflowError(Error, OverflowError):

@@ -1,9 +1,9 @@
 /* The module: its classes, constants and functions. */
 #include "native.h"
 
-static PyType_Spec *const groups[] = {&py_reads_spec,       &py_writes_spec,      &py_admin_spec,
-                                      &py_collections_spec, &py_near_spec,        &py_locks_spec,
-                                      &py_queues_spec,      &py_transactions_spec};
+static PyType_Spec *const groups[] = {
+    &py_reads_spec, &py_writes_spec, &py_admin_spec,   &py_collections_spec, &py_near_spec,
+    &py_locks_spec, &py_queues_spec, &py_strings_spec, &py_transactions_spec};
 
 static PyObject *folder(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none))
 {

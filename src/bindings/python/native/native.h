@@ -204,7 +204,7 @@ void py_base_dealloc(PyObject *self);
 
 extern PyType_Spec py_handle_spec, py_base_spec, py_fetch_spec, py_subscription_spec;
 extern PyType_Spec py_reads_spec, py_writes_spec, py_admin_spec, py_collections_spec, py_near_spec;
-extern PyType_Spec py_locks_spec, py_queues_spec, py_transactions_spec;
+extern PyType_Spec py_locks_spec, py_queues_spec, py_strings_spec, py_transactions_spec;
 
 /* The spec of a group of methods. */
 #define PY_GROUP(class_name, methods)                                                              \

@@ -1,6 +1,7 @@
 /*
- * Objects as stored bytes, and back. Exact bytes, str and int are stored plainly. Their subclasses
- * are pickled like anything else, so that True comes back as True. A memoryview is stored as bytes.
+ * Objects as stored bytes, and back. Exact bytes, str, int and float are stored plainly. Their
+ * subclasses are pickled like anything else, so that True comes back as True. A memoryview is
+ * stored as bytes.
  */
 #include "native.h"
 
@@ -161,6 +162,9 @@ bool py_encode_value(const struct py_pickle *pickle, PyObject *value, struct py_
     } else if (PyLong_CheckExact(value)) {
         bytes->flags = LARDER_FLAGS_INTEGER;
         plain = py_encode_integer(value, bytes);
+    } else if (PyFloat_CheckExact(value) && isfinite(PyFloat_AsDouble(value))) {
+        bytes->flags = LARDER_FLAGS_FLOAT;
+        return own(PyObject_Repr(value), bytes);
     } else if (PyMemoryView_Check(value)) {
         bytes->flags = LARDER_FLAGS_BYTES;
         return own(PyBytes_FromObject(value), bytes);
@@ -208,15 +212,18 @@ PyObject *py_decode(const struct py_pickle *pickle, const char *data, size_t len
     }
 
     PyObject *bytes = as_bytes(data, length, object);
-    if (!bytes || (flags != LARDER_FLAGS_INTEGER && flags != PY_FLAGS_PICKLE))
+    bool is_number = flags == LARDER_FLAGS_INTEGER || flags == LARDER_FLAGS_FLOAT;
+    if (!bytes || (!is_number && flags != PY_FLAGS_PICKLE))
         return bytes;
 
-    PyObject *value = flags == PY_FLAGS_PICKLE
-                          ? PyObject_CallFunctionObjArgs(pickle->loads, bytes, NULL)
-                          : PyNumber_Long(bytes);
-    if (!value && flags == LARDER_FLAGS_INTEGER && forgive_value_error())
+    PyObject *value;
+    if (is_number)
+        value = flags == LARDER_FLAGS_INTEGER ? PyNumber_Long(bytes) : PyNumber_Float(bytes);
+    else
+        value = PyObject_CallFunctionObjArgs(pickle->loads, bytes, NULL);
+    if (!value && is_number && forgive_value_error())
         return bytes;
-    if (!value && flags == PY_FLAGS_PICKLE)
+    if (!value && !is_number)
         py_raise_unreadable(bytes);
     Py_DECREF(bytes);
     return value;
