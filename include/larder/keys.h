@@ -184,8 +184,9 @@ enum larder_status larder_put(struct larder *cache, const void *key, size_t key_
                               const struct larder_put_options *options);
 
 /**
- * Adds bytes to the end of a string, which keeps its TTL, or creates it. Takes time in
- * proportion to the whole string.
+ * Adds bytes to the end of a string, which keeps its TTL, or creates it. Most appends to a long
+ * string rewrite about 1 KiB. The whole is rewritten when it has grown by half or more, and by an
+ * append in a transaction.
  *
  * @param length  Receives the new length. May be NULL.
  *

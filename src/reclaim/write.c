@@ -107,8 +107,8 @@ enum larder_status write_put(struct write *write, struct record *draft)
     return status == LARDER_OK ? store_publish(write, draft, &tail, &vacancy) : status;
 }
 
-enum larder_status write_chunk(struct write *write, uint64_t id, const void *body, size_t length,
-                               unsigned options, uint64_t *name)
+enum larder_status write_chunk_at(struct write *write, uint64_t id, uint64_t offset,
+                                  const void *body, size_t length, unsigned options, uint64_t *name)
 {
     struct arena *arena = write->arena;
     struct record draft = {
@@ -118,7 +118,8 @@ enum larder_status write_chunk(struct write *write, uint64_t id, const void *bod
         .key_len = sizeof *name,
         .body = body,
         .body_len = length,
-        .field = {[FIELD_OWNER_ID] = id, [FIELD_OWNER_HASH] = write->key.hash},
+        .field =
+            {[FIELD_OWNER_ID] = id, [FIELD_NOTE] = offset, [FIELD_OWNER_HASH] = write->key.hash},
     };
     struct place place;
     struct tail tail;

@@ -58,9 +58,17 @@ enum larder_status write_put(struct write *write, struct record *draft);
 
 /*
  * Adds a chunk to the value whose descriptor has `id`, and gives the chunk's own id. The chunk
- * takes CHUNK_OVERHEAD bytes plus its padded body.
+ * takes CHUNK_OVERHEAD bytes plus its padded body. An offset other than 0 is kept in its
+ * FIELD_NOTE, and takes 8 more.
  */
-enum larder_status write_chunk(struct write *write, uint64_t id, const void *body, size_t length,
-                               unsigned options, uint64_t *new_id);
+enum larder_status write_chunk_at(struct write *write, uint64_t id, uint64_t offset,
+                                  const void *body, size_t length, unsigned options,
+                                  uint64_t *new_id);
+
+static inline enum larder_status write_chunk(struct write *write, uint64_t id, const void *body,
+                                             size_t length, unsigned options, uint64_t *new_id)
+{
+    return write_chunk_at(write, id, 0, body, length, options, new_id);
+}
 
 #endif

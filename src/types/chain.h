@@ -1,6 +1,6 @@
 /*
- * A long string is a chain: chunks whose ids follow the descriptor's, and then whatever the head
- * has after the descriptor. root[0] counts the chunks.
+ * A long string is a chain: a few extents of chunks (extents.h), and then whatever the head has
+ * after the descriptor.
  */
 #ifndef TYPES_CHAIN_H
 #define TYPES_CHAIN_H
@@ -26,15 +26,27 @@ enum larder_status chain_add(struct chain *chain, const void *bytes, size_t leng
 enum larder_status chain_end(struct chain *chain, const void *bytes, size_t length,
                              struct record *draft);
 
-/* Adds the string in write->found, and then the bytes of `more`. */
-enum larder_status chain_add_found(struct chain *chain, const void *more, size_t more_length);
+/* Adds bytes as chunks. Each is compressed if there is a scratch buffer and it shrinks. */
+enum larder_status chain_add_chunks(struct chain *chain, const unsigned char *bytes, size_t length,
+                                    unsigned char *scratch, size_t scratch_size);
 
-/* Makes a draft the chain's head. */
-static inline void chain_head(const struct chain *chain, struct record *draft)
+/* Adds one chunk, whose body of `size` bytes stands for `length` of the string. */
+enum larder_status chain_add_chunk(struct chain *chain, const void *body, size_t size,
+                                   unsigned options, size_t length);
+
+/*
+ * As write_put(), for the draft's string followed by `more`, which makes `length` bytes in all. If
+ * `in_log`, the draft's body is that of write->found. Otherwise it is plain.
+ */
+enum larder_status chain_append(struct write *write, struct record draft, bool in_log,
+                                const void *more, size_t more_length, size_t length);
+
+/* Makes a draft the head with this descriptor. */
+static inline void chain_head(const struct descriptor *descriptor, struct record *draft)
 {
     draft->options = OPTION_HEAD;
-    draft->body = (const unsigned char *)&chain->descriptor;
-    draft->body_len = sizeof chain->descriptor;
+    draft->body = (const unsigned char *)descriptor;
+    draft->body_len = sizeof *descriptor;
     draft->rest = NULL;
 }
 
@@ -45,19 +57,17 @@ static inline struct record chain_rest(const struct record *head)
                            .body_len = head->body_len - (uint32_t)sizeof(struct descriptor)};
 }
 
-/* Copies out the chunks, which have descriptor->length bytes less `rest`. Returns false if a chunk
- * is missing or malformed. */
-bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t rest,
-                struct reader_pin *reader_pin, void *buf);
-
-/* Bytes start to end - 1 of a string. */
+/* The bytes, or the chunks, from start to end - 1. */
 struct slice {
     uint64_t start, end;
 };
 
-/* The same for a range, which ends within the chunks. */
-bool chain_read_range(struct arena *arena, const struct descriptor *descriptor, struct slice range,
-                      struct reader_pin *reader_pin, void *buf);
+/*
+ * Copies out as much of a range as is in chunks, which is all but the string's last `rest` bytes.
+ * Returns false if a chunk is missing or malformed.
+ */
+bool chain_read(struct arena *arena, const struct descriptor *descriptor, size_t rest,
+                struct slice range, struct reader_pin *reader_pin, void *buf);
 
 /*
  * The status after a head's chunks could not be read: AGAIN if the key has changed or been cleared,

@@ -22,10 +22,7 @@ static enum larder_status copy_chain(struct arena *arena, const struct snapshot 
         return AGAIN;
     if (reader->losses >= LOSSES_BEFORE_PIN)
         reader_pin_take(arena, &reader->reader_pin, LARDER_STRING, &descriptor);
-    range.end = MIN(range.end, chunked);
-    if (range.start == 0 && range.end == chunked
-            ? chain_read(arena, &descriptor, rest.body_len, &reader->reader_pin, buf)
-            : chain_read_range(arena, &descriptor, range, &reader->reader_pin, buf))
+    if (chain_read(arena, &descriptor, rest.body_len, range, &reader->reader_pin, buf))
         return LARDER_OK;
     reader->losses++;
     return chain_broken(arena, head);
@@ -107,8 +104,9 @@ static enum larder_status copy_from(struct arena *arena, const struct snapshot *
     return check_copy(arena, snapshot, sound);
 }
 
-enum larder_status string_get_range(struct arena *arena, const struct key *key, int64_t offset,
-                                    const struct buffer *buffer, size_t *copied)
+FAST_PATH enum larder_status string_get_range(struct arena *arena, const struct key *key,
+                                              int64_t offset, const struct buffer *buffer,
+                                              size_t *copied)
 {
     enum larder_status status = AGAIN;
     struct reader reader = {0};

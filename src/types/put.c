@@ -239,7 +239,6 @@ static enum larder_status append(struct write *write, struct priority *priority,
 {
     struct record draft = {0};
     struct larder_item old;
-    struct chain chain;
     char text[DIGITS_MAX];
 
     if (store_look(write)) {
@@ -267,29 +266,21 @@ static enum larder_status append(struct write *write, struct priority *priority,
         return append_privately(write, draft, *length, more, more_length);
     if (record_is_plain(&draft) && *length <= body_max(write->arena))
         return append_short(write, draft, more, more_length);
-    chain_begin(&chain, write, draft.field[FIELD_DEADLINE], *length);
-    if (in_log)
-        status = chain_add_found(&chain, more, more_length);
-    else if ((status = chain_add(&chain, draft.body, draft.body_len)) == LARDER_OK)
-        status = chain_add(&chain, more, more_length);
-    chain_head(&chain, &draft);
-    if (status == LARDER_OK)
-        status = write_put(write, &draft);
-    chunks_abandon(write);
+    status = chain_append(write, draft, in_log, more, more_length, *length);
+    /* An append that rewrites much would otherwise lose to every short one. */
+    if (status == AGAIN)
+        priority_note_loss(priority);
     return status;
 }
 
 enum larder_status string_append(struct arena *arena, const struct key *key, const void *more,
                                  size_t more_length, size_t *length)
 {
-    struct larder_item old = {0};
     struct priority priority = {0};
     struct write write;
     enum larder_status status = check_length(arena, more_length);
 
     if (status != LARDER_OK)
         return status;
-    item_find(arena, key, true, &old);
-    return RUN_BIG_WRITE(&write, arena, key, old.footprint + more_length,
-                         append(&write, &priority, more, more_length, length));
+    return RUN_WRITE(&write, arena, key, append(&write, &priority, more, more_length, length));
 }

@@ -72,6 +72,8 @@ static void appends(uint32_t round)
 {
     for (uint32_t step = 0; step < 3; step++)
         MUST(larder_append(cache, KEY('a', round), text, length_in(round + step), NULL));
+    for (uint32_t step = 0; step < 12; step++)
+        MUST(larder_append(cache, KEY('a', round), text, 1500, NULL));
     MUST(larder_del(cache, KEY('a', round - 50)));
 }
 

@@ -5,6 +5,7 @@
 #include "near/link.h"
 #include "types/chain.h"
 #include "types/elements.h"
+#include "types/extents.h"
 #include "types/zset.h"
 
 /* Too big for the stack. */
@@ -41,23 +42,35 @@ static enum larder_status append_body(struct exporter *job, const struct snapsho
     return sound ? pace_step(job->visitor->pace, length) : LARDER_CORRUPT;
 }
 
+static enum larder_status append_extent(struct exporter *job, const struct extent *extent)
+{
+    enum larder_status status = LARDER_OK;
+    struct snapshot chunk;
+
+    for (uint64_t ordinal = 0; status == LARDER_OK && ordinal < extent->count; ordinal++)
+        status = chunk_find(job->arena, extent_id(extent, ordinal), &chunk)
+                     ? append_body(job, &chunk)
+                     : LARDER_CORRUPT;
+    return status;
+}
+
 static enum larder_status read_string(struct exporter *job, const struct snapshot *found)
 {
     if (!record_is_head(&found->record))
         return append_body(job, found);
 
     struct descriptor descriptor = record_descriptor(&found->record);
+    struct snapshot rest = *found;
     enum larder_status status = LARDER_OK;
-    struct snapshot chunk;
+    struct extents extents;
 
-    for (uint64_t i = 1; status == LARDER_OK && i <= descriptor.root[0]; i++)
-        status = chunk_find(job->arena, descriptor.id + i * ID_STEP, &chunk)
-                     ? append_body(job, &chunk)
-                     : LARDER_CORRUPT;
-    chunk = *found;
-    chunk.record = chain_rest(&found->record);
-    if (status == LARDER_OK && chunk.record.body_len > 0)
-        status = append_body(job, &chunk);
+    rest.record = chain_rest(&found->record);
+    if (!extents_read(job->arena, &descriptor, rest.record.body_len, &extents))
+        return LARDER_CORRUPT;
+    for (size_t i = 0; status == LARDER_OK && i < extents.count; i++)
+        status = append_extent(job, &extents.at[i]);
+    if (status == LARDER_OK && rest.record.body_len > 0)
+        status = append_body(job, &rest);
     return status == LARDER_OK && job->visitor->item->length != descriptor.length ? LARDER_CORRUPT
                                                                                   : status;
 }
