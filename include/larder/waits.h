@@ -6,7 +6,7 @@
  * served in no particular order.
  *
  * Neither a death nor the removal of the cache wakes anyone. So a waiter also wakes by itself:
- * every 50 ms if it waits for a holder, and otherwise every 200 ms.
+ * every 200 ms, and sooner at first if it waits for a holder.
  *
  * Each call that waits takes a timeout, which a signal does not cut short. Given a struct
  * larder_wait, it ignores the timeout and leaves the sleeping to the caller. Like any write, it may

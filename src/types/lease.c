@@ -292,7 +292,7 @@ enum larder_status lease_step(struct arena *arena, const struct key *key,
         wait_start(arena, &state->wait);
         wait_for(arena, &state->wait, key->hash);
         status = settle(arena, key, state, &caller, buffer);
-        wait_limit(&state->wait, MIN(caller.takeover, clock_now() + SLEEP_MAX_FOR_HOLDER));
+        wait_limit_for_holder(&state->wait, caller.takeover);
     }
     reader_pin_release(arena, &caller.reader.reader_pin);
     return status;

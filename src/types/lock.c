@@ -185,8 +185,7 @@ enum larder_status lock_take(struct arena *arena, const struct key *name, uint64
         wait_start(arena, wait);
         wait_for(arena, wait, name->hash);
         status = run(arena, name, &request);
-        wait_limit(wait, clock_now() + SLEEP_MAX_FOR_HOLDER);
-        wait_limit(wait, request.busy_until);
+        wait_limit_for_holder(wait, request.busy_until);
     }
     if (status == LARDER_OK && fence)
         *fence = request.fence;

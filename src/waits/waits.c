@@ -1,5 +1,6 @@
 #include "waits/waits.h"
 
+#define SLEEP_FIRST (25 * MILLISECOND)
 #define PAUSE_MIN 50
 #define PAUSE_MAX (20 * MILLISECOND)
 
@@ -47,6 +48,14 @@ void wait_limit(struct larder_wait *wait, uint64_t until)
 {
     if (until)
         wait->internal.until = MIN(wait->internal.until, until);
+}
+
+void wait_limit_for_holder(struct larder_wait *wait, uint64_t until)
+{
+    uint64_t now = clock_now();
+
+    wait_limit(wait, now + MAX(less(now, wait->internal.began), SLEEP_FIRST));
+    wait_limit(wait, until);
 }
 
 void wait_sleep(const struct arena *arena, const struct larder_wait *wait, uint64_t until)

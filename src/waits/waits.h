@@ -27,7 +27,6 @@ extern const struct region_spec waits_region;
 #define HASH_OF_EVENTS 0
 
 #define SLEEP_MAX (200 * MILLISECOND)
-#define SLEEP_MAX_FOR_HOLDER (50 * MILLISECOND) /* Nobody announces a holder's death. */
 
 struct waits {
     uint64_t awaited[STRIPES / 64];
@@ -50,6 +49,10 @@ void wait_for(const struct arena *arena, struct larder_wait *wait, uint64_t hash
 
 /* Ends the round's sleep by this time at the latest. 0 is no limit. */
 void wait_limit(struct larder_wait *wait, uint64_t until);
+
+/* The same, for a holder whose time is up then. Nobody announces a death, so early sleeps are
+ * short. */
+void wait_limit_for_holder(struct larder_wait *wait, uint64_t until);
 
 /* Sleeps once, at most until `until`. */
 void wait_sleep(const struct arena *arena, const struct larder_wait *wait, uint64_t until);

@@ -8,7 +8,7 @@
 #include "sections.h"
 
 #define NAME "report"
-enum { CALLS = 16, CLIENTS = 1000, LIMIT = 100, PERIOD_MS = 100, TARGET = 30 };
+enum { CALLS = 16, CLIENTS = 1000, LIMIT = 1000, PERIOD_MS = 100, TARGET = 30 };
 
 static const char release_script[] =
     "if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('del', KEYS[1]) end return 0";
@@ -73,7 +73,8 @@ static uint64_t limit_in_larder(void *state)
     struct larder_verdict verdict;
     for (size_t i = 0; i < CALLS; i++) {
         uint64_t client = user->requests++ % CLIENTS;
-        must(larder_rate_limit(user->client, &client, sizeof client, LIMIT, PERIOD_MS, 1, &verdict));
+        must(
+            larder_rate_limit(user->client, &client, sizeof client, LIMIT, PERIOD_MS, 1, &verdict));
     }
     return CALLS;
 }
@@ -101,8 +102,8 @@ void bench_locks(void)
         jobs[i].workers = 1;
         jobs[i].begin = begin;
     }
-    report_note("The limit is %d in %d ms, for each of %d clients in turn.", LIMIT, PERIOD_MS,
-                CLIENTS);
+    report_note("Each of %d clients in turn may make %d requests in %d ms, so none is refused.",
+                CLIENTS, LIMIT, PERIOD_MS);
     race(jobs, COUNT(jobs));
     for (size_t i = 0; i < COUNT(jobs); i += 2)
         report_ratio(&jobs[i], &jobs[i + 1], AT_LEAST(TARGET));
