@@ -106,6 +106,17 @@ static const struct race {
     {"incr incr", "read_token", .rival = "incr"},
     {"incr incr", "clean_key", .rival = "incr"},
     {"incr incr", "step_unless_even", .rival = "check incr"},
+    {"incr incr", "incr_float", .rival = "incr"},
+    {"incr incr", "swap", .rival = "incr"},
+
+    /* Reading parts of a value where they lie */
+    {"set_big", "get_range", .rival = "del pack pack"},
+    {"set", "get_range", .rival = "del pack pack"},
+    {"hset_few", "hget", .rival = "del pack pack"},
+    {"hset_many", "hget", .rival = "del pack pack"},
+    {"hset_many", "hget", .rival = REUSE},
+    {"hset_many", "hset", .rival = REUSE},
+    {"hset_many", "hset", .rival = "clean_key"},
 
     /* Transactions */
     {"incr incr", "txn_counter", .rival = "incr"},
@@ -121,6 +132,7 @@ static const struct race {
     {"lock unlock", "lock", .rival = "lock clear clean_lock"},
     {"lock unlock", "lock", .rival = "lock unlock"},
     {"lock clear", "clean_lock", .rival = "clear lock"},
+    {"lock_brief", "holder", .rival = "adopt extend tick"},
     {"rate", "rate", .rival = "rate rate"},
 
     /* Lost wakes */
@@ -130,7 +142,7 @@ static const struct race {
     {"lease", "step", .rival = "del"},
     {"lease", "step", .rival = "clear"},
     {"set_brief tick", "await_passively", .rival = "get", .events = true},
-    {"lock", "await_lock", .rival = "unlock_any"},
+    {"lock", "await_lock", .rival = "adopt unlock"},
     {"set_plain", "await_event", .rival = "set_fleeting", .events = true},
     {"", "put_fleeting", .rival = "await_event", .events = true},
 };

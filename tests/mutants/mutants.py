@@ -279,9 +279,9 @@ MUTANTS = [
     Mutant("tree: dropping the chunks that nothing reaches", "tree/reach.c",
            "reached || !txn_sound(&txn)", "true", TREES),
     Mutant("tree: marking retired chunks dead", "tree/txn.c",
-           "chunk_mark_dead(txn->write, txn->retired[i]);", "", TREES),
+           "chunk_mark_sighted_dead(...;", "", TREES),
     Mutant("tree: claiming writer priority", "types/priority.c",
-           "priority->losses >= LOSSES_BEFORE_PRIORITY", "false", TREES),
+           "priority->quickest > QUICK", "false", TREES),
     Mutant("tree: yielding to writer priority", "types/priority.c",
            "in_force(priority, write->arena, until)", "false", TREES),
     Mutant("tree: a starved reader's node cache", "types/collection.c",
@@ -363,6 +363,14 @@ MUTANTS = [
     Mutant("noticing a removal that was cut short", "admin/open.c",
            "ours.st_nlink == 0", "false", steps("set / remove")),
 
+    # Members that are read where they lie
+    Mutant("the generation check of a glance at a leaf", "tree/glance.h",
+           "sighting_intact(arena, &chunk) ? status : AGAIN", "status", race("* / hget / *")),
+    Mutant("the generation check of a glance at a small table", "api/member.c",
+           "!snapshot_intact(arena, &found) ||", "", race("* / hget / *")),
+    Mutant("the shape check before marking a sighted chunk", "store/plain_chunk.h",
+           "index_shape(arena) == chunk->shape &&", "", race("hset_many / hset / *")),
+
     # Transactions
     Mutant("a commit's comparison of the body", "types/transaction.c",
            "&& shared_equal(now.body, then->body, now.body_len)", "", race("* / txn_* / *")),
@@ -388,6 +396,8 @@ MUTANTS = [
            "write->space", "SPACE_KEYS", race("*lock*")),
     Mutant("raising a lock group's fence", "types/lock.c",
            "holds->last_fence + 1", "holds->last_fence", race("*lock*")),
+    Mutant("reading the clock before a lock group", "types/lock.c",
+           "read_holds(&holds, &group.record);", "holds.now = clock_now(); $&", race("*lock*")),
     Mutant("freeing a dead holder's place in a lock group", "types/lock.c",
            "rival && alive(arena, rival->holder)", "rival", steps(" / lock")),
 

@@ -51,6 +51,7 @@ static enum larder_status zadd(struct larder *cache, const void *key, size_t key
     }
 
 CHANGE(hset, HASHES, larder_hset, 1, NAME_BYTES)
+CHANGE(hset_few, 0, larder_hset, 4, NAME_BYTES)
 CHANGE(hset_many, HASHES, larder_hset, MANY, NAME_BYTES)
 CHANGE(hset_lots, 0, larder_hset, LOTS, NAME_BYTES)
 CHANGE(hset_blob, HASHES, larder_hset, 1, BLOB)
@@ -157,6 +158,7 @@ ON_MEMBER(linsert, LISTS, uint64_t, larder_linsert(SUBJECT, true, NAME, S("new")
 ON_MEMBER(ltrim, LISTS, int, larder_ltrim(SUBJECT, name[0] % NAMES, -2))
 ON_MEMBER(sismember, SETS, int, larder_sismember(SUBJECT, NAME))
 ON_MEMBER(zincrby, ZSETS, double, larder_zincrby(SUBJECT, NAME, 2.5, 0, &result))
+ON_MEMBER(zscore, ZSETS, double, larder_zscore(SUBJECT, NAME, &result))
 ON_MEMBER(zrank, ZSETS, uint64_t, larder_zrank(SUBJECT, NAME, &result))
 ON_MEMBER(zremrange, ZSETS, uint64_t, larder_zremrangebyrank(SUBJECT, 2, name[0] % MANY, &result))
 

@@ -39,13 +39,14 @@ OPERATION(unlock, LOCKING)
     return larder_unlock(SUBJECT, *act->token);
 }
 
-/* Releases it for another caller of this process. Two calls, so nothing may run meanwhile. */
-OPERATION(unlock_any, 0)
+/* Takes up the fence of another caller in this process. */
+OPERATION(adopt, 0)
 {
     struct larder_holder holder = {0};
+    enum larder_status status = larder_lock_holder(SUBJECT, &holder);
 
-    larder_lock_holder(SUBJECT, &holder);
-    return larder_unlock(SUBJECT, holder.fence);
+    *act->token = holder.fence;
+    return status;
 }
 
 OPERATION(extend, LOCKING)

@@ -132,6 +132,32 @@ OPERATION(get_batch, STRINGS | COUNTERS)
     return saw(act, entry.status, value, entry.value_len);
 }
 
+/* Long enough to cross from one chunk into the next. */
+OPERATION(get_range, STRINGS | COUNTERS)
+{
+    unsigned char part[1500];
+    size_t copied = 0;
+    enum larder_status status = larder_read_range(SUBJECT, (int64_t)(act->number % 4) * 900 - 900,
+                                                  part, sizeof part, &copied, NULL);
+
+    return saw(act, status, part, copied);
+}
+
+OPERATION(swap, STRINGS | COUNTERS | LEASES)
+{
+    unsigned char value[BIG], old[VALUE_MAX];
+    size_t length = act->number % 2 ? SMALL : BIG;
+    struct larder_item item;
+    bool found;
+
+    pattern_fill(value, length, act->number);
+
+    enum larder_status status =
+        larder_swap(SUBJECT, value, length, NULL, &(struct larder_buffer){old, .size = sizeof old},
+                    &item, &found);
+    return status == LARDER_OK && found ? saw_item(act, status, &item, old) : status;
+}
+
 OPERATION(read_token, STRINGS | COUNTERS)
 {
     unsigned char value[VALUE_MAX];
@@ -171,6 +197,14 @@ OPERATION(incr_far, COUNTERS)
     return saw(act, larder_incr(SUBJECT, delta, 0, &sum), &sum, sizeof sum);
 }
 
+/* The sum is whole, so a counter stays one. */
+OPERATION(incr_float, COUNTERS)
+{
+    double sum;
+
+    return saw(act, larder_incr_float(SUBJECT, (double)act->number, NULL, &sum), &sum, sizeof sum);
+}
+
 OPERATION(incr_brief, COUNTERS | READS_CLOCK)
 {
     return incr(act, BRIEF_MS);
@@ -194,6 +228,18 @@ OPERATION(touch, FAMILIES)
 OPERATION(touch_brief, FAMILIES | READS_CLOCK)
 {
     return larder_touch(SUBJECT, BRIEF_MS);
+}
+
+/* Gives a lifetime to a key that has none, or removes a key that has one. */
+OPERATION(expire, FAMILIES)
+{
+    return act->number % 2 ? larder_expire(SUBJECT, LONG_MS, LARDER_EXPIRE_NX)
+                           : larder_expire(SUBJECT, 0, LARDER_EXPIRE_XX);
+}
+
+OPERATION(del_if, STRINGS | COUNTERS)
+{
+    return larder_del_if(SUBJECT, *act->token);
 }
 
 OPERATION(del, FAMILIES)

@@ -149,8 +149,8 @@ static void report_kind(const struct wait_kind *kind, volatile uint64_t *woke_at
         larder_unsubscribe(subscription);
     }
     char *measure = format("%s, median wake", kind->name);
-    report(measure, percentile(times, count, 0.5), "us", AT_MOST(100), "the slowest of %zu took %.0f us",
-           count, percentile(times, count, 1));
+    report(measure, percentile(times, count, 0.5), "us", AT_MOST(100),
+           "the slowest of %zu took %.0f us", count, percentile(times, count, 1));
     free(measure);
     free(times);
 }
