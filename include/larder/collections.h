@@ -363,4 +363,53 @@ enum larder_status larder_zscan(struct larder *cache, const void *key, size_t ke
 enum larder_status larder_lscan(struct larder *cache, const void *key, size_t key_len,
                                 uint64_t *cursor, uint64_t count, struct larder_members *elements);
 
+/* ---- Whole keys ---------------------------------------------------------------------------- */
+
+/**
+ * Gives every member of a collection of any type, and describes it, all as of one instant. Like
+ * larder_peek(), it changes neither the counters nor the eviction order, and works through a
+ * read-only handle. It does not hold up writers.
+ *
+ * @param item  Receives the description. May be NULL.
+ *
+ * @retval LARDER_MISS        The key is absent.
+ * @retval LARDER_WRONG_TYPE  The key holds a string.
+ */
+enum larder_status larder_peek_members(struct larder *cache, const void *key, size_t key_len,
+                                       struct larder_members *members, struct larder_item *item);
+
+/** The options of larder_import(). */
+struct larder_import_options {
+    enum larder_when when; /**< LARDER_ALWAYS or LARDER_IF_ABSENT. */
+    uint16_t flags;
+
+    /**
+     * For putting back the items of a full cache. Before it evicts or gives LARDER_FULL, the write
+     * takes most of the space that the cache keeps free for its own use. It leaves some for
+     * removing members. Other writes must first win that space back, so they evict more, or are
+     * refused until more keys have been deleted.
+     */
+    bool overdraw;
+    uint64_t ttl_ms; /**< 0 for no expiry. */
+    uint64_t note;   /**< As in larder_put_options. */
+    uint64_t reserve[2];
+};
+
+/**
+ * Gives a key a whole new value and its TTL in one step, whatever type it holds now. Others see the
+ * old value or the new one, even if the caller is killed, so the cache needs space for both.
+ *
+ * A string is given as one member. If a hash or either kind of set is given a name twice, the last
+ * wins. A collection may pass the limit on a value by an eighth, so that one which was at the limit
+ * can be put back. NULL options are all zero.
+ *
+ * @retval LARDER_EXISTS   The condition is LARDER_IF_ABSENT, and the key has a value.
+ * @retval LARDER_TOO_BIG  The key or the value is over its limit.
+ * @retval LARDER_FULL     There is no room, and the policy may evict nothing.
+ * @retval LARDER_INVALID  There are no members, a score is NaN, or `cache` is a transaction's view.
+ */
+enum larder_status larder_import(struct larder *cache, const void *key, size_t key_len,
+                                 enum larder_type type, const struct larder_member *members,
+                                 size_t count, const struct larder_import_options *options);
+
 #endif

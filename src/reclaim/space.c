@@ -7,6 +7,22 @@
 #define RESERVE_MIN 1 /* Free segments that even a removal must leave. */
 
 /*
+ * Free segments that an overdraft leaves. A removal pins the segment that the last one wrote to, so
+ * a run of them must borrow a second before the first can be cleaned, and survivors may open one.
+ */
+#define OVERDRAFT_LEAVES (RESERVE_MIN + 3)
+
+/* Slices of migrating. They are enough to free a page of any size, unless a writer is stopped. */
+#define SQUEEZES_MAX 4096
+
+const struct filling space_overdraft = {.evicts = false};
+
+static bool overdraws(const struct write *write)
+{
+    return write->filling == &space_overdraft;
+}
+
+/*
  * If the policy must keep some items, the reserve has a segment per lane, as every lane could be
  * stopped while it holds one for survivors. Otherwise a cleaner that finds none can evict instead.
  */
@@ -46,6 +62,8 @@ static bool must_restore_reserve(struct write *write, bool cleaned)
     struct arena *arena = write->arena;
     uint64_t *overdrawn = &log_control(arena)->overdrawn;
 
+    if (overdraws(write))
+        return false;
     if (!shared_load(overdrawn))
         return cleaned && policy_of(arena)->scope == SCOPE_ALL && !space_reserve_is_complete(arena);
     if (!space_reserve_is_complete(arena))
@@ -100,11 +118,39 @@ static void seal_old_tails(struct write *write)
     }
 }
 
+/* Opens a segment, even one of the reserve, if that leaves `keep` free. */
+static bool open_in_reserve(struct write *write, unsigned keep)
+{
+    struct arena *arena = write->arena;
+
+    if (!log_open(arena, write->lane, write->queue, write->epoch, keep))
+        return false;
+    if (!space_reserve_is_complete(arena))
+        shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
+    return true;
+}
+
+static bool index_is_growing(struct arena *arena)
+{
+    struct migration now = migration_read(arena);
+
+    return now.new_pages > now.pages;
+}
+
+/* Opens a segment or works toward one, without evicting. Returns false if it can do neither. */
+static bool overdraw(struct write *write, unsigned *squeezes)
+{
+    return open_in_reserve(write, OVERDRAFT_LEAVES) ||
+           (!index_is_growing(write->arena) && ++*squeezes <= SQUEEZES_MAX &&
+            sizing_squeeze(write));
+}
+
 static enum larder_status find_tail(struct write *write, size_t size, struct tail *tail)
 {
     struct arena *arena = write->arena;
     struct effort effort = {.size = size};
     enum larder_status status = LARDER_OK;
+    unsigned squeezes = 0;
 
     while (status == LARDER_OK) {
         if (arena_epoch(arena) != write->epoch)
@@ -114,6 +160,8 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
                 return LARDER_OK;
         } else if (log_open(arena, write->lane, write->queue, write->epoch, space_reserve(arena))) {
             seal_old_tails(write);
+            continue;
+        } else if (overdraws(write) && overdraw(write, &squeezes)) {
             continue;
         }
         status = space_reclaim(write, &effort);
@@ -132,7 +180,7 @@ static void do_segment_chores(struct write *write, uint64_t sequence_before)
 
 static bool fills_without_evicting(const struct write *write)
 {
-    return write->filling && !write->filling->evicts;
+    return write->filling && !write->filling->evicts && !overdraws(write);
 }
 
 static enum larder_status refuse_filling(void)
@@ -146,21 +194,15 @@ static enum larder_status refuse_filling(void)
  */
 static enum larder_status fill_log(struct write *write, size_t size, struct tail *tail)
 {
-    struct arena *arena = write->arena;
-
-    while (!fits(write, write->queue, size, tail)) {
-        if (!log_open(arena, write->lane, write->queue, write->epoch, RESERVE_MIN + 1) &&
-            !sizing_squeeze(write))
+    while (!fits(write, write->queue, size, tail))
+        if (!open_in_reserve(write, RESERVE_MIN + 1) && !sizing_squeeze(write))
             return fits_any(write, size, tail) ? LARDER_OK : refuse_filling();
-        if (!space_reserve_is_complete(arena))
-            shared_store(space_overdraw, &log_control(arena)->overdrawn, 1);
-    }
     return LARDER_OK;
 }
 
 enum larder_status space_in_log_slowly(struct write *write, size_t size, struct tail *tail)
 {
-    if (write->filling && !fits(write, write->queue, size, tail)) {
+    if (write->filling && write->filling->step && !fits(write, write->queue, size, tail)) {
         enum larder_status status =
             write->filling->step(write->filling->arg, segment_bytes(write->arena));
 
@@ -177,6 +219,16 @@ enum larder_status space_in_log_slowly(struct write *write, size_t size, struct 
     return status;
 }
 
+/*
+ * A growing index would take even the segments that an overdraft leaves for removals. Once it
+ * cannot grow, the overdraft adds nothing to a crowded page, where the chunks of removals need
+ * slots too.
+ */
+static bool may_grow_index(struct write *write)
+{
+    return !overdraws(write) || pool_find(write->arena, OVERDRAFT_LEAVES) != NO_SEGMENT;
+}
+
 /* Upkeep has fallen behind, or the index cannot grow. Cleaning then frees slots by evicting. */
 enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, struct place *place)
 {
@@ -186,10 +238,11 @@ enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, str
     enum larder_status status = LARDER_OK;
 
     /* At any load, a few keys in a million meet a long run of full buckets. */
-    if (!sizing_overloaded(arena) && index_vacancy(arena, hash, PROBE_MAX, place))
+    if (may_grow_index(write) && !sizing_overloaded(arena) &&
+        index_vacancy(arena, hash, PROBE_MAX, place))
         return LARDER_OK;
     while (status == LARDER_OK && !index_vacancy(arena, hash, CROWDED_STEPS, place)) {
-        bool relieved = sizing_relieve(write);
+        bool relieved = may_grow_index(write) && sizing_relieve(write);
 
         if (relieved && index_vacancy(arena, hash, PROBE_MAX, place))
             break;
@@ -205,7 +258,7 @@ enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, str
         else
             status = space_reclaim(write, &effort);
     }
-    if (status == LARDER_FULL && (write->shrinks || write->filling) &&
+    if (status == LARDER_FULL && (write->shrinks || write->filling) && !overdraws(write) &&
         index_vacancy(arena, hash, PROBE_MAX, place))
         status = LARDER_OK;
     do_segment_chores(write, sequence);

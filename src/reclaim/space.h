@@ -24,6 +24,13 @@ static inline unsigned space_reserve(const struct arena *arena)
 
 bool space_reserve_is_complete(struct arena *arena);
 
+/*
+ * The `filling` of a restore, in a cache that may be in use. The same items never pack the same way
+ * twice, so those of a full cache may need a little more space than it had. Before such a write
+ * evicts or is refused, it takes most of the reserve, and the pages that the index can spare.
+ */
+extern const struct filling space_overdraft;
+
 enum larder_status space_in_log_slowly(struct write *write, size_t size, struct tail *tail);
 enum larder_status space_in_index_slowly(struct write *write, uint64_t hash, struct place *place);
 

@@ -1,10 +1,8 @@
 """Hashes, lists, sets and sorted sets in scan, bigkeys, report, dump and restore."""
-import contextlib
 import json
 import math
 import random
 import resource
-import signal
 import struct
 import subprocess
 import time
@@ -12,13 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from dumpfile import HASH, LIST, SET, VOID, ZSET, Item, contents, decode, encode, store
-from harness import AWKWARD_KEYS, eventually, larder, larder_json, run, shell
+from dumpfile import HASH, LIST, SET, VOID, ZSET, Item, contents, encode, store
+from harness import AWKWARD_KEYS, eventually, larder, larder_json, run, shell, stats
 
 TYPES = {"hash": HASH, "list": LIST, "set": SET, "zset": ZSET}
 each_type = pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
-# Those that are read and stored in the most different ways.
-two_types = pytest.mark.parametrize("kind", [LIST, ZSET], ids=["list", "zset"])
+WIDE = b"%0100d"
 HOUR = 3_600_000
 
 
@@ -72,8 +69,6 @@ def test_every_member_and_deadline_survives(roomy, kind):
     large = [random.Random(size).randbytes(size) for size in (200, 5000, 1_200_000, 1_100_000)]
     items = [collection(kind, AWKWARD_KEYS + large, b"odd"), collection(kind, [b""], b""),
              collection(kind, numbered(3), b"timed", deadline=due),
-             collection(kind, numbered(16_384), b"one step"),
-             collection(kind, numbered(16_385), b"two steps"),
              collection(kind, numbered(35_000), b"large and timed", deadline=due)]
     store(items)
     shell("larder dump pages - | larder restore copy - --create; larder check copy")
@@ -116,7 +111,7 @@ def test_a_collection_that_does_not_fit_leaves_no_part(kind):
     larder("create", "pages", "--size", "8M")
     larder("set", "pages", "taken", "kept")
     names = numbered(25_000, b"%0100d")
-    dump = encode([collection(kind, names), collection(kind, names, b"taken", footprint=3 << 20),
+    dump = encode([collection(kind, names), collection(kind, names, b"taken"),
                    Item(b"small")])
     message = run("larder", "restore", "pages", "-", "--overwrite", input=dump, status=2).stderr
     assert b"k: " in message and b"taken: " in message and b"2 items did not fit" in message
@@ -130,101 +125,72 @@ def test_a_restored_collection_without_expiry_is_not_volatile(start):
     assert ask("SCARD k\nTTL k") == ["30000", "-1"]
 
 
-@contextlib.contextmanager
-def restore_under_way():
-    """A restore of the set `k`, stopped with a part of it stored."""
-    Path("f").write_bytes(encode([collection(SET, numbered(200_000))]))
-    with subprocess.Popen(["larder", "shell", "pages"], text=True, bufsize=1, stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as watcher:
-        def stored():
-            print("SCARD k", file=watcher.stdin)
-            return int(watcher.stdout.readline())
-
-        for _ in range(20):
-            ask("DEL k")
-            with subprocess.Popen(["larder", "restore", "pages", "f"], stdout=subprocess.DEVNULL,
-                                  stderr=subprocess.PIPE) as restore:
-                try:
-                    while stored() <= 16_384 and restore.poll() is None:
-                        pass
-                    restore.send_signal(signal.SIGSTOP)
-                    if stored() < 190_000:
-                        yield restore
-                        return
-                finally:
-                    restore.kill()
-    pytest.fail("the restore was never caught half-way")
+def test_an_overwrite_that_finds_no_space_keeps_the_old_value(start):
+    larder("create", "pages", "--size", "4M", "--policy", "noeviction")
+    store([collection(SET, numbered(100))])
+    start().order("fill", "filler:", 4000, 1000, 0)
+    dump = encode([collection(SET, numbered(8000, WIDE))])
+    assert b"is full" in run("larder", "restore", "pages", "-", "--overwrite", input=dump,
+                             status=2).stderr
+    assert ask("SCARD k\nSREM k 0000000001") == ["100", "1"]
 
 
-def test_a_collection_that_is_lost_half_way_is_told(roomy):
-    with restore_under_way() as restore:
-        ask("DEL k")
-        restore.send_signal(signal.SIGCONT)
-        assert b"k: it was evicted" in restore.stderr.read() and restore.wait() == 2
-    assert ask("EXISTS k") == ["0"]
+def test_a_killed_restore_leaves_no_part_and_can_be_repeated(roomy):
+    due = int(time.time() * 1000) + HOUR
+    Path("f").write_bytes(encode([collection(ZSET, numbered(100_000), deadline=due)]))
+    with subprocess.Popen(["larder", "restore", "pages", "f"]) as restore:
+        while not stats()["payload_bytes"] and restore.poll() is None:
+            pass
+        restore.kill()
+    assert ask("ZCARD k") in (["0"], ["100000"])
+    larder("restore", "pages", "f")
+    count, ttl = map(int, ask("ZCARD k\nTTL k"))
+    assert count == 100_000 and 3000 < ttl <= 3600 and larder("check", "pages") == "ok\n"
 
 
-def test_the_part_that_a_killed_restore_leaves_expires(roomy):
-    with restore_under_way():
-        pass
-    [ttl] = map(int, ask("TTL k"))
-    assert ttl != -1 and ttl <= 10
+@pytest.mark.parametrize("kinds", [["SET"], ["HSET", "RPUSH"], ["SET", "SET", "ZADD", "SADD"]],
+                         ids=["strings", "collections", "mixed"])
+@pytest.mark.parametrize("policy, first_size", [
+    ("noeviction", "2M"), ("noeviction", "1M"), ("volatile-lru", "8M")])
+def test_a_full_cache_fits_one_of_its_size(kinds, policy, first_size):
+    def command(n, kind):
+        text = f"{n:0{chance.randrange(1, 300)}}"
+        return {"SET": f"SET {n} {text}", "HSET": f"HSET h{n % 9} {n} {text}",
+                "ZADD": f"ZADD z{n % 9} {n} {text}"}.get(kind, f"{kind} c{n % 9} {text}")
+
+    chance = random.Random(1)
+    larder("create", "pages", "--size", first_size, "--policy", policy)
+    larder("config", "pages", "maxmemory", "2M")
+    script = "\n".join(command(n, chance.choice(kinds)) for n in range(14_000))
+    filled = subprocess.run(["larder", "shell", "pages"], input=script, text=True,
+                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    assert "OOM" in filled.stdout
+    shell("larder dump pages - | larder restore copy - --create; larder check copy")
+    assert sorted(larder("scan", "copy", "--size").splitlines()) == \
+        sorted(larder("scan", "pages", "--size").splitlines())
 
 
-def dump_around(*changes, **how):
-    """Dumps `k`, which is held up for each change after another 4 MB, and the first after 0.5."""
-    with subprocess.Popen(["larder", "dump", "pages", "-"], stdout=subprocess.PIPE) as dump:
-        parts = [dump.stdout.read(500_000)]
-        for change in changes:
-            eventually(lambda: ") R " not in Path(f"/proc/{dump.pid}/stat").read_text())
-            change()
-            parts.append(dump.stdout.read(4_000_000))
-        parts.append(dump.stdout.read())
-    assert dump.returncode == 0
-    return decode(b"".join(parts), **how)[1].get(b"k")
-
-
-WIDE = b"%0100d"
-
-
-@two_types
-def test_a_collection_that_is_replaced_under_the_dump_is_not_mixed(roomy, kind):
-    store([collection(kind, numbered(40_000, WIDE))])
-    new = collection(kind, numbered(20_000, b"new%097d"))
-    Path("new").write_bytes(encode([new]))
-    dumped = dump_around(lambda: larder("restore", "pages", "new", "--overwrite"), passing=b"k")
-    assert members(dumped) == members(new)
-
-
-@pytest.mark.parametrize("change, expected", [("DEL k", None), ("SET k text", b"text")])
-def test_a_collection_that_goes_under_the_dump_leaves_no_part(roomy, change, expected):
-    store([collection(SET, numbered(50_000, WIDE))])
-    dumped = dump_around(lambda: ask(change))
-    assert (dumped and dumped.value) == expected
-
-
-def test_a_list_that_shifts_under_every_reading_loses_no_element(roomy):
-    names = numbered(80_000, WIDE)
-    store([collection(LIST, names)])
-    removals = [lambda name=name: ask(f"LREM k 1 {name.decode()}") for name in names[1:12]]
-    dumped = [name for name, _ in dump_around(*removals).value]
-    assert dumped[0] == names[0] and dumped[-len(names[12:]):] == names[12:]
-
-
-def test_a_queue_in_use_is_read_once(roomy):
-    names = numbered(50_000, WIDE)
-    store([collection(LIST, names)])
-    dumped = dump_around(lambda: ask("LPOP k 100\nRPUSH k last"))
-    assert [name for name, _ in dumped.value] == names + [b"last"]
+def test_a_busy_hash_is_dumped_as_of_one_instant(roomy):
+    names = numbered(40_000)
+    store([Item(b"k", [(name, b"0") for name in names], HASH)])
+    spread = [name.decode() for name in names[::2000]]
+    script = "\n".join("HSET k " + " ".join(f"{name} {n}" for name in spread) for n in range(1, 50))
+    with subprocess.Popen(["yes", script], stdout=subprocess.PIPE) as feed, subprocess.Popen(
+            ["larder", "shell", "pages"], stdin=feed.stdout, stdout=subprocess.DEVNULL) as writer:
+        try:
+            eventually(lambda: ask(f"HGET k {spread[0]}") != ["0"])
+            for _ in range(3):
+                fields = dict(contents()[b"k"].value)
+                assert len({fields[name.encode()] for name in spread}) == 1
+            assert writer.poll() is None
+        finally:
+            feed.kill()
+            writer.kill()
 
 
 @pytest.mark.unsanitized  # ASan needs more than the limit.
-@two_types
-def test_memory_is_constant(kind):
+def test_a_collection_that_is_far_too_big_does_not_fill_the_heap():
     small = dict(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (10 << 20, 10 << 20)))
-    larder("create", "pages", "--size", "256M")
-    Path("f").write_bytes(encode([collection(kind, numbered(150_000, WIDE))]))
-    larder("restore", "pages", "f", **small)
-    larder("dump", "pages", "g", **small)
-    assert larder("scan", "g", "--size") == "k\t150000\n"
-    assert abs(Path("g").stat().st_size - Path("f").stat().st_size) < 2000
+    larder("create", "pages", "--size", "1M")
+    Path("f").write_bytes(encode([collection(LIST, numbered(150_000, WIDE))]))
+    assert b"far over" in run("larder", "restore", "pages", "f", status=2, **small).stderr

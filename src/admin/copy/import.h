@@ -3,15 +3,8 @@
 #define ADMIN_COPY_IMPORT_H
 
 #include "admin/copy/transit.h"
-#include "tree/bulk.h"
 #include "types/body.h"
-
-/* A member of the collection that is being stored, as a tree orders it. */
-struct ranked {
-    uint64_t order;
-    const unsigned char *start; /* For transit_member(). */
-    uint64_t name_blob;         /* Its name's blob, once that has been stored, or 0. */
-};
+#include "types/build.h"
 
 /* The workspace for storing one item. It is too big for the stack. The owner frees `ranked`. */
 struct importer {
@@ -21,8 +14,7 @@ struct importer {
 
     struct ranked *ranked;
     size_t ranked_capacity;
-    struct txn txn;
-    struct node leaf, ends[2];
+    struct build build;
     unsigned char body[PACKED_MAX];
 };
 

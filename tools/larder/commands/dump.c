@@ -5,7 +5,7 @@
 #include "cli/outfile.h"
 #include "cli/progress.h"
 #include "cli/units.h"
-#include "dump/types.h"
+#include "dump/save.h"
 #include "dump/writer.h"
 #include "inspect/source.h"
 
@@ -14,7 +14,7 @@ static enum exit_status run(const struct args *args)
     struct source *source = source_of_cache(open_to_read(args), args->operands[0]);
     struct outfile file = outfile_open(args->operands[1]);
     struct blocks *out = allocated(calloc(1, sizeof *out));
-    struct buffer scratch = {0};
+    struct scratch scratch = {0};
     struct dump_bytes key;
     uint64_t saved = 0;
     bool stdout_is_free = file.path;
@@ -35,7 +35,8 @@ static enum exit_status run(const struct args *args)
 
     if (stdout_is_free)
         printf("dumped %" PRIu64 " items, %s\n", saved, size_label(out->offset).text);
-    free(scratch.bytes);
+    free(scratch.string.bytes);
+    larder_members_free(&scratch.members);
     free(out);
     source_close(source);
     return EXIT_DONE;
@@ -47,9 +48,9 @@ const struct command dump_command = {
     .least = 2,
     .most = 2,
     .summary = "Write every item to a file, while the cache is in use.",
-    .details = "Each item is consistent, and every key that exists throughout is included. Only\n"
-               "you can read the file, which appears once complete. A FILE of - is standard\n"
-               "output.",
+    .details = "Each item is as it was at one instant, however large, and every key that exists\n"
+               "throughout is included. Only you can read the file, which appears once complete.\n"
+               "A FILE of - is standard output.",
     .flags = {OWNER_FLAG},
     .examples = {"larder dump pages pages.dump", "larder dump pages - | gzip > pages.dump.gz"},
     .run = run,

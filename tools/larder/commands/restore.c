@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/open.h"
@@ -59,7 +58,6 @@ static enum exit_status run(const struct args *args)
     evictions = stats_of(cache).evictions - evictions;
     larder_close(cache);
     fclose(dump.file);
-    free(dump.voids);
 
     printf("restored %" PRIu64 " items; %" PRIu64 " had expired\n", outcome.stored,
            outcome.expired);
@@ -87,8 +85,8 @@ const struct command restore_command = {
                "Items keep their expiry times, and existing keys keep their values. A FILE of -\n"
                "is standard input, which is spooled in TMPDIR or /var/tmp. A cache that --create\n"
                "makes has the dumped cache's size and policy, unless options give others.\n"
-               "A collection over 16,384 members or 1M is stored in steps, so others may see\n"
-               "it partly restored.",
+               "Each key is stored whole or left as it was, so a restore that failed or was\n"
+               "interrupted can be run again.",
     .flags = {{"overwrite", NULL, "Replace the values that keys have now."},
               {"create", NULL, "Make the cache if there is none."},
               CREATION_FLAGS},

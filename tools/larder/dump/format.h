@@ -18,7 +18,7 @@ enum {
 enum dump_mark {
     DUMP_END = 0,
     DUMP_MORE = 1,
-    DUMP_VOID = 2, /* Ends a collection that changed or vanished mid-dump: ignore it. */
+    DUMP_VOID = 2, /* Ends a collection that is to be ignored. Only 0.1.0 writes it. */
 };
 
 /* The cache that a dump was taken of. */
@@ -41,7 +41,7 @@ struct dump_item {
     uint64_t note;
     uint64_t deadline_ms; /* Since 1970, or 0 for none. */
     uint64_t footprint;
-    uint64_t length;   /* A string's bytes, or a collection's members when its reading began. */
+    uint64_t length;   /* A string's bytes, or a collection's members. */
     const void *value; /* A string's. */
 };
 

@@ -8,42 +8,31 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "cli/clock.h"
 #include "cli/fail.h"
+#include "cli/open.h"
 #include "cli/outfile.h"
 #include "cli/progress.h"
 #include "cli/thread.h"
-#include "dump/types.h"
+#include "dump/load.h"
 #include "inspect/source.h"
 
 enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX = 1024 };
 
 /*
- * Use several threads only for this many items, and only if no string is longer than this, since
- * each thread needs a buffer for the longest.
+ * Use several threads only for this many items, and only if no value needs more memory than this,
+ * since each thread holds one at a time.
  */
-enum { SHARED_ITEMS_MIN = 10000, SHARED_STRING_MAX = 4 << 20 };
+enum { SHARED_ITEMS_MIN = 10000, SHARED_VALUE_MAX = 4 << 20 };
 
-/*
- * Notes which collections are void. The mark comes after the members, so the storing pass would see
- * it only after it had overwritten the key.
- */
-static void verify_item(struct verified *dump, struct dump_reader *reader,
-                        const struct dump_item *item)
+/* Reads an item's members, and gives the memory that storing it will need. */
+static uint64_t verify_item(struct dump_reader *reader, const struct dump_item *item)
 {
+    uint64_t bytes = item->type == LARDER_STRING ? item->length : 0;
     struct dump_member member;
-    enum dump_mark mark;
 
-    if (item->type == LARDER_STRING) {
-        dump->longest = MAX(dump->longest, item->length);
-        return;
-    }
-    while ((mark = dump_read_member(reader, &member)) == DUMP_MORE)
-        dump->longest = MAX(dump->longest, member.name.length + member.value.length);
-    if (mark == DUMP_VOID) {
-        dump->voids = allocated(reallocarray(dump->voids, dump->void_count + 1, sizeof(uint64_t)));
-        dump->voids[dump->void_count++] = dump->items;
-    }
+    while (dump_read_member(reader, &member) == DUMP_MORE)
+        bytes += sizeof(struct larder_member) + member.name.length + member.value.length;
+    return bytes;
 }
 
 struct verified restore_verify(const char *path)
@@ -60,7 +49,9 @@ struct verified restore_verify(const char *path)
     struct dump_reader *reader = dump_reader_new(file, seekable ? NULL : dump.file);
     progress_start("verifying", reader->origin.stats.items);
     for (; dump_read_item(reader, &item); dump.items++) {
-        verify_item(&dump, reader, &item);
+        uint64_t bytes = verify_item(reader, &item);
+
+        dump.longest = MAX(dump.longest, bytes);
         progress_step(item.footprint);
     }
     progress_end();
@@ -78,9 +69,8 @@ struct verified restore_verify(const char *path)
  * reads the whole dump, and stores its share of the keys. A key's items stay in their order.
  */
 struct share {
-    struct larder *cache;
     const struct verified *dump;
-    enum larder_when when;
+    struct loader loader;
     uint64_t number, shares;
     off_t offset;
     pthread_t thread;
@@ -101,27 +91,16 @@ static bool is_ours(const struct share *share, struct dump_bytes key)
     return (XXH3_64bits(key.bytes, key.length) >> 32) * share->shares >> 32 == share->number;
 }
 
-static void store_item(const struct share *share, struct loader *loader,
-                       const struct dump_item *item, struct outcome *outcome)
+static void store_item(struct loader *loader, const struct dump_item *item, struct outcome *outcome)
 {
-    struct larder_put_options options = {
-        .when = share->when, .flags = item->flags, .note = item->note};
+    enum larder_status status = dump_load(loader, item);
 
-    if (item->deadline_ms) {
-        uint64_t now = clock_ms(CLOCK_REALTIME);
-
-        if (item->deadline_ms <= now) {
-            outcome->expired++;
-            return;
-        }
-        options.ttl_ms = item->deadline_ms - now;
-    }
-
-    enum larder_status status = dump_load(loader, item, &options);
-    if (status == LARDER_EXISTS)
+    if (status == LARDER_OK)
+        outcome->stored++;
+    else if (status == LARDER_EXISTS)
         outcome->kept++;
-    else if (status == LARDER_OK || status == LARDER_MISS)
-        outcome->stored += status == LARDER_OK;
+    else if (status == LARDER_MISS)
+        outcome->expired += dump_item_expired(item);
     else if (status != LARDER_TOO_BIG && status != LARDER_FULL)
         fail("%s", loader->why);
     else if (outcome->refused++ < REFUSALS_NAMED)
@@ -135,11 +114,10 @@ struct batch {
     char bytes[BATCH_ITEMS][BATCHED_BYTES_MAX];
 };
 
-static void store_batch(const struct share *share, struct loader *loader, struct batch *batch,
-                        struct outcome *outcome)
+static void store_batch(struct loader *loader, struct batch *batch, struct outcome *outcome)
 {
     for (size_t i = 0; i < batch->count; i++)
-        store_item(share, loader, &batch->items[i], outcome);
+        store_item(loader, &batch->items[i], outcome);
     batch->count = 0;
 }
 
@@ -168,21 +146,20 @@ static void *store_share(void *arg)
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     struct dump_reader *reader = dump_reader_new(file, NULL);
     struct outcome outcome = {0};
-    struct loader loader = {share->cache, reader};
+    struct loader loader = share->loader;
     struct batch batch = {0};
     struct dump_item item;
 
-    for (uint64_t position = 0, voids = 0; dump_read_item(reader, &item); position++) {
-        if (voids < share->dump->void_count && share->dump->voids[voids] == position) {
-            voids++;
-        } else if (is_ours(share, item.key) && !add_to_batch(&batch, share->cache, &item)) {
-            store_batch(share, &loader, &batch, &outcome);
-            store_item(share, &loader, &item, &outcome);
+    loader.reader = reader;
+    while (dump_read_item(reader, &item)) {
+        if (is_ours(share, item.key) && !add_to_batch(&batch, loader.cache, &item)) {
+            store_batch(&loader, &batch, &outcome);
+            store_item(&loader, &item, &outcome);
         }
         if (share->number == 0)
             progress_step(item.footprint);
     }
-    store_batch(share, &loader, &batch, &outcome);
+    store_batch(&loader, &batch, &outcome);
     if (*reader->in.problem || !feof(file))
         fail("%s changed while it was being restored, and only a part was; try again",
              share->dump->name);
@@ -198,7 +175,7 @@ static size_t shares_for(const struct verified *dump)
 {
     cpu_set_t cpus;
 
-    if (dump->items < SHARED_ITEMS_MIN || dump->longest > SHARED_STRING_MAX)
+    if (dump->items < SHARED_ITEMS_MIN || dump->longest > SHARED_VALUE_MAX)
         return 1;
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), SHARES_MAX) : 1;
 }
@@ -209,10 +186,20 @@ struct outcome restore_store(struct larder *cache, const struct verified *dump,
     struct share shares[SHARES_MAX];
     size_t count = shares_for(dump);
     struct outcome sum = {0};
+    struct larder_info info = {0};
+
+    must(larder_info(cache, &info));
+
+    /* The dump of a larger cache may well not fit, and would then use up the reserve in vain. */
+    const struct loader loader = {.cache = cache,
+                                  .when = when,
+                                  .overdraw =
+                                      dump->origin.stats.size_bytes <= stats_of(cache).size_bytes,
+                                  .value_max = info.value_max};
 
     progress_start("restoring", dump->items);
     for (size_t i = 0; i < count; i++) {
-        shares[i] = (struct share){cache, dump, when, i, count, dump->start};
+        shares[i] = (struct share){dump, loader, i, count, dump->start};
         shares[i].thread = thread_start(store_share, &shares[i]);
     }
     for (size_t i = 0; i < count; i++) {

@@ -13,9 +13,7 @@ struct verified {
     off_t start;
     const char *name;
     struct dump_origin origin;
-    uint64_t items, longest; /* The bytes of its longest string or member. */
-    uint64_t *voids;         /* The positions of its void items, in order. The caller frees it. */
-    size_t void_count;
+    uint64_t items, longest; /* The bytes of memory that its largest value needs. */
 };
 
 struct outcome {
