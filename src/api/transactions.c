@@ -197,7 +197,7 @@ enum larder_status larder_transact(struct larder *cache, const void *key, size_t
     struct larder *view;
     volatile enum larder_status status = larder_begin(cache, key, key_len, &view);
 
-    if (status != LARDER_OK)
+    if (!view)
         return status;
     pthread_cleanup_push(close_view, view);
     status = run_steps(view, steps, arg);

@@ -8,11 +8,11 @@
 #include "counters/counters.h"
 #include "store/snapshot.h"
 
-/* How writes find space in a new arena that is being filled, and that nobody else can see yet. */
+/* How the writes of a rebuild, or of a restore, find space in the arena that they are filling. */
 struct filling {
     bool evicts; /* Evict as usual. Otherwise clean nothing, and use nearly all the space. */
 
-    /* Called for each segment that is filled. Any status but LARDER_OK ends the write. */
+    /* Called, unless NULL, for each full segment. Any status but LARDER_OK ends the write. */
     enum larder_status (*step)(void *arg, size_t bytes);
     void *arg;
 };
