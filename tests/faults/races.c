@@ -111,6 +111,8 @@ static const struct race {
 
     /* Reading parts of a value where they lie */
     {"set_big", "get_range", .rival = "del pack pack"},
+    {"set_big append append", "get_range", .rival = "append append pack pack"},
+    {"set_big append", "append", .rival = "append"},
     {"set", "get_range", .rival = "del pack pack"},
     {"hset_few", "hget", .rival = "del pack pack"},
     {"hset_many", "hget", .rival = "del pack pack"},

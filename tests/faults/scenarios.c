@@ -18,6 +18,8 @@ const struct scenario scenarios[] = {
     {"set_big", .when = "read_token cas"},
     {"set", .when = "append"},
     {"set_big", .when = "append"},
+    {"set_big append", .when = "append", .meanwhile = "clean_key"},
+    {"set_huge append append append", .when = "append"},
     {"crowd_bucket set", .when = "del"},
     {"set_big", .when = "take"},
     {"set_big", .when = "swap"},
