@@ -141,6 +141,7 @@ static const struct race {
     {"", "await_lpop", .rival = "lpush"},
     {"await_lpop", "lpush", .rival = "await_lpop await_lpop"},
     {"await_lpop set", "txn_new_list", .rival = "exists"},
+    {"", "import_list", .rival = "await_lpop set"},
     {"lease", "step", .rival = "del"},
     {"lease", "step", .rival = "clear"},
     {"set_brief tick", "await_passively", .rival = "get", .events = true},

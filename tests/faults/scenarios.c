@@ -83,6 +83,8 @@ const struct scenario scenarios[] = {
     {"rpush_lots", .when = "lpush"},
     {"rpush_many rpush_blob", .when = "rpop_many"},
     {"rpush_lots", .when = "ltrim"},
+    {"await_lpop set_big", .when = "import_list"},
+    {"zadd_many", .when = "import_zset", .meanwhile = "clear"},
     {"sadd_many", .when = "spop_all"},
     {"zadd_many", .when = "zincrby", .rival = {"zadd", .at = "index_claim"}},
     {"hset_lots pack", .when = "churn"},

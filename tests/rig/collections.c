@@ -69,6 +69,25 @@ CHANGE(zadd_many, ZSETS, zadd, MANY, NAME_BYTES)
 CHANGE(zadd_blob, ZSETS, zadd, 1, BLOB)
 CHANGE(zrem, ZSETS, larder_zrem, 3, NAME_BYTES)
 
+static enum larder_status import(struct act *act, enum larder_type type, size_t count,
+                                 size_t length)
+{
+    struct batch batch;
+
+    return larder_import(SUBJECT, type, batch_of(&batch, act, count, length), count,
+                         &(struct larder_import_options){.ttl_ms = act->number % 2 * LONG_MS});
+}
+
+OPERATION(import_list, LISTS)
+{
+    return import(act, LARDER_LIST, MANY, NAME_BYTES);
+}
+
+OPERATION(import_zset, ZSETS)
+{
+    return import(act, LARDER_ZSET, 3, BLOB);
+}
+
 /* Frees the members too. A hash or a set has an order that differs from cache to cache. */
 static enum larder_status saw_members(struct act *act, enum larder_status status,
                                       struct larder_members *members, bool ordered)
