@@ -42,14 +42,6 @@ def test_waits_locks_and_long_strings_are_judged():
         assert report.row(measure)[3] in ("met", "MISSED")
 
 
-def test_waits_locks_and_long_strings_are_judged():
-    report = Report("waits locks ranges")
-    for measure in ("A lease, median wake", "A lock, median wake", "A pop, median wake",
-                    "An event, median wake", "A lock, idle, of a core",
-                    "A lock and release / Redis", "A rate limit / Redis", "64 bytes / a whole get"):
-        assert report.row(measure)[3] in ("met", "MISSED")
-
-
 def test_misses_which_are_quicker_than_hits_are_pointed_out():
     assert "\nBeware: larder missed" in Report("--keys 200 --value-size 100K --zipf 0 gets").text
 

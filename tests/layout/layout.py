@@ -27,7 +27,8 @@ Layout = dict[str, list[str]]
 SHARED: dict[str, dict[str, list[str]]] = {
     "file": {"arena/header.h": ["header"], "arena/locks.h": ["lock_kind"],
              "tree/node.h": ["descriptor", "field", "form", "node_header", "style"],
-             "types/lock.c": ["hold"], "types/rate.c": ["body"]},
+             "types/extents.h": ["extent"], "types/lock.c": ["hold"],
+             "types/rate.c": ["body"]},
     "free_hints": {},
     "policy_control": {"policy/state.h": ["policy_control", "census", "spare"]},
     "index_control": {"index/pages.h": ["index_control", "bucket", "stage"]},

@@ -234,3 +234,55 @@ def test_greenlets_yield_while_they_wait(patch, capfd):
         print(key, sum(int(pop.get()[1]) for pop in pops), cache.get("n"), cache.blpop("l", 0.01))
     """
     assert (run_python(program), capfd.readouterr().err) == ("b'brief' 435 20 None", "")
+
+
+def test_greenlets_finish_transactions_that_yield_and_wake_after_a_fork(capfd):
+    program = """if True:
+        from gevent import monkey; monkey.patch_all()
+        import os, gevent, larder
+        cache = larder.Cache("green", size="4M")
+
+        def count(t):
+            seen = t.get("n", 0)
+            gevent.sleep(0.001)
+            runs.append(t.set("n", seen + 1))
+
+        runs = []
+        gevent.joinall([gevent.spawn(cache.transaction, "n", count) for _ in range(20)])
+        gevent.joinall([gevent.spawn(cache.blpop, str(n), 0.01) for n in range(5)])
+        pool = gevent.get_hub().larder_pool
+        if not (child := os.fork()):
+            cache.blpop("w", 0.01)
+            os._exit(gevent.get_hub().larder_pool is pool)
+        print(cache.get("n"), len(runs), os.waitpid(child, 0)[1])
+    """
+    assert (run_python(program), capfd.readouterr().err) == ("20 20 0", "")
+
+
+def test_a_task_that_outlasts_its_hold_cannot_release_the_next_tasks(cache):
+    lock = cache.lock("k", timeout=0.01)
+
+    async def both():
+        await lock.aacquire()
+        lock.timeout = None
+        taken, released = asyncio.Event(), asyncio.Event()
+
+        async def second():
+            async with lock:
+                taken.set()
+                await released.wait()
+                return lock.owned()
+
+        task = asyncio.create_task(second())
+        await taken.wait()
+        with pytest.raises(larder.errors.LockNotOwnedError):
+            lock.release()
+        released.set()
+        return await task
+
+    assert asyncio.run(both()) and not lock.locked()
+
+
+def test_steps_that_are_a_generator_are_refused(cache):
+    with pytest.raises(TypeError, match="generator"):
+        cache.transaction("k", lambda t: (t.set("k", n) for n in range(2)))

@@ -24,7 +24,6 @@
     X(hot,        "Gets of one hot key")                                                          \
     X(big,        "Gets of 1 MiB values")                                                         \
     X(ranges,     "Parts of a 1 MiB value")                                                       \
-    X(ranges,     "Parts of a 1 MiB value")                                                       \
     X(attach,     "Attaching to a large cache")                                                   \
     X(scaling,    "From a small cache to a large one")                                            \
     X(resized,    "A resized cache against one created at that size")                             \

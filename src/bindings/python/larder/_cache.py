@@ -3,10 +3,10 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from types import CoroutineType
+from types import CoroutineType, GeneratorType
 from typing import Any, NoReturn, TypeVar
 
-from . import _mappings, _native
+from . import _mappings, _native, _waits
 from ._collections import Collections
 from ._events import Subscribing
 from ._expiry import Expiring
@@ -109,6 +109,10 @@ class Cache(
         key is unchanged. If another writer changes the key meanwhile, steps() runs again, so it
         should have no other effects.
         """
+        with _waits.turn((self._mapping, key_bytes(key))):
+            return self._transact(key, steps)
+
+    def _transact(self, key: Key, steps: "Callable[[Cache], T]") -> T:
         view = _View(self, key)
         try:
             while True:
@@ -118,9 +122,12 @@ class Cache(
                     if view._rollback():
                         raise
                     continue
-                if isinstance(result, CoroutineType):
+                if isinstance(result, (CoroutineType, GeneratorType)):
                     result.close()
-                    raise TypeError("a transaction's steps cannot be async: use a plain function")
+                    raise TypeError(
+                        "a transaction's steps cannot be async or give a generator, which would "
+                        "run too late: use a plain function"
+                    )
                 if view._commit():
                     return result
         finally:

@@ -1,9 +1,13 @@
 """Locks, with the interface of redis-py's, and rate limits."""
 
 import functools
+import sys
 import threading
+from contextlib import suppress
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from . import _native, _waits
 from ._mappings import Mapping
@@ -34,10 +38,15 @@ class Lock:
         self.raise_on_release_error = raise_on_release_error
         self._cache = cache
         self._local: Any = threading.local() if thread_local else SimpleNamespace()
+        # A loop's tasks share _local, and one of them may outlast its hold.
+        self._task_fences: WeakKeyDictionary[object, int] | None = None
 
     @property
     def fence(self) -> int | None:
         """A number above that of every earlier holder, or None unless the lock is acquired."""
+        if self._task_fences:
+            with suppress(RuntimeError, TypeError, KeyError):  # This is no task that acquired it.
+                return self._task_fences[sys.modules["asyncio"].current_task()]
         return getattr(self._local, "fence", None)
 
     def acquire(
@@ -56,12 +65,16 @@ class Lock:
         blocking_timeout: Duration = None,
     ) -> bool:
         """As acquire(), for asyncio. If it is cancelled, it has not taken the lock."""
-        return self._keep(await _waits.arepeat(*self._attempt(blocking, blocking_timeout)))
+        fence = await _waits.arepeat(*self._attempt(blocking, blocking_timeout))
+        if fence is not None:
+            self._task_fences = self._task_fences or WeakKeyDictionary()
+            self._task_fences[import_module("asyncio").current_task()] = fence
+        return self._keep(fence)
 
     def release(self) -> None:
         """Release the lock. Raise LockNotOwnedError if it has been lost since it was acquired."""
         fence = self._acquired("release")
-        self._local.fence = None  # First, as the next holder may be a thread that shares _local.
+        self._forget(fence)  # First, as the next holder may be a thread that shares _local.
         try:
             self._cache._unlock(self.name, fence)
         except NotStoredError:
@@ -128,6 +141,13 @@ class Lock:
         if fence is not None:
             self._local.fence = fence
         return fence is not None
+
+    def _forget(self, fence: int) -> None:
+        if getattr(self._local, "fence", None) == fence:
+            self._local.fence = None
+        if fences := self._task_fences:
+            for task in [task for task, held in fences.items() if held == fence]:
+                del fences[task]
 
     def _acquired(self, verb: str) -> int:
         if (fence := self.fence) is None:

@@ -13,11 +13,12 @@ import os
 import sys
 import time
 from collections.abc import Callable, Hashable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import timedelta
 from importlib import import_module
 from types import BuiltinFunctionType
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 from . import _native
 from ._types import Duration
@@ -36,6 +37,7 @@ _OVERDUE = 1.0  # Seconds. A sleep is much shorter, unless a fork has left its t
 
 # The sleeps on helper threads, by event loop and subject.
 _sleeps: dict[tuple[object, Hashable], Any] = {}
+_turns: "WeakValueDictionary[tuple[object, Hashable], Any]" = WeakValueDictionary()
 _executor: "ThreadPoolExecutor | None" = None
 
 
@@ -67,6 +69,18 @@ def _gevent_hub() -> Any:
     return None if hub is None or hub is sys.modules["gevent"].getcurrent() else hub
 
 
+def turn(subject: Hashable) -> AbstractContextManager[object]:
+    """Return what makes a thread's greenlets take turns at a subject.
+
+    Otherwise one could block their thread waiting for another's writer priority.
+    """
+    if (hub := _gevent_hub()) is None:
+        return nullcontext()
+    lock: AbstractContextManager[object] = import_module("gevent.lock").RLock()
+    lock = _turns.setdefault((hub, subject), lock)
+    return lock
+
+
 def _is_patched() -> bool:
     """Tell whether a library of green threads, such as gevent or eventlet, has patched Python."""
     return not isinstance(time.sleep, BuiltinFunctionType)
@@ -86,7 +100,9 @@ def _sleep_in_greenlet(
         if len(_sleeps) >= _THREADS_MAX:
             sys.modules["gevent"].sleep(min(_native.pause(wait), seconds))
             return
-        if not hasattr(hub, "larder_pool"):  # The hub's own pool is small, and resolves names.
+        # The hub's own pool is small, and resolves names. A forked child has no threads.
+        if getattr(hub, "larder_pid", None) != os.getpid():
+            hub.larder_pid = os.getpid()
             hub.larder_pool = import_module("gevent.threadpool").ThreadPool(_THREADS_MAX, hub)
         done = _sleeps[shared] = import_module("gevent.event").Event()
         try:
