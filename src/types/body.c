@@ -48,7 +48,7 @@ bool body_unpack_range(const struct record *record, size_t offset, void *plain, 
         return decompress(record, offset, plain, length);
     if (record_is_cell(record))
         copy_part(plain, decimal_format(record->number, text) + offset, 0, length);
-    else
+    else if (length > 0)
         shared_read(plain, record->body + offset, length);
     return true;
 }

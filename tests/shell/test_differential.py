@@ -91,7 +91,7 @@ def test_random_quoting(both):
 @pytest.mark.parametrize("script", [
     "", "\n\n  \nPING", "SET a 1\r\nGET a\r\n", "PING\nquit\nPING\n", "EXIT now\nPING\n",
     '3 INCR n\n2 HSET h a b\n0 PING\n-1 PING\n"" PING\n7\n99999999999999999999 PING\n',
-    '# a comment\n""\nnothing "a\\r\\nb" "c\\x00d"\n"get\\x00" a\n',
+    '# a comment\n""\nnothing "a\\r\\nb" "c\\x00d"\n"nothing\\x00" a\n',
     f"{'v' * 200} {'a' * 100} {'b' * 100} c\n",
     "CONFIG\nCONFIG nothing\nCONFIG GET\nCONFIG GET nothing\nCONFIG SET a\nCONFIG SET a b\n",
     "CONFIG SET maxmemory lots\nCONFIG SET maxmemory 1gb maxmemory 2gb\nCONFIG SET maxmemory 1 b\n",
