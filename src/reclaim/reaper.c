@@ -191,6 +191,8 @@ static bool survey(struct reaper *reaper, struct arena *arena, uint64_t now)
     expiries_sort(&reaper->due);
     reaper->next_survey = left ? now : now + MAX(SURVEY_EVERY, end / 2);
     expect(reaper, left ? now : 0);
+    /* Setting the horizon may have hidden a writer's deadline from the other subscribers. */
+    horizon_lower(arena, reaper->soonest);
     return true;
 }
 

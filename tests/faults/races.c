@@ -147,6 +147,7 @@ static const struct race {
     {"set_brief tick", "await_passively", .rival = "get", .events = true},
     {"lock", "await_lock", .rival = "adopt unlock"},
     {"set_plain", "await_event", .rival = "set_fleeting", .events = true},
+    {"set_plain", "await_event", .rival = "set_fleeting listen", .events = true},
     {"", "put_fleeting", .rival = "await_event", .events = true},
 };
 
