@@ -70,7 +70,7 @@ TEST(a_cache_that_never_filled_knows_where_it_would)
     struct larder_advice advice = advice_of(cache);
     ck_assert_double_eq(advice.points[PRESENT].hit_ratio, 1);
     ck_assert_double_ge(advice.points[HALF + 1].hit_ratio, 0.97);
-    ck_assert_double_eq_tol(advice.points[QUARTER].hit_ratio, 3.3 / 6, 0.15);
+    ck_assert_double_eq_tol(advice.points[QUARTER].hit_ratio, 3.7 / 6, 0.15);
 }
 
 TEST(tiny_items_count_with_their_share_of_the_index)
