@@ -6,6 +6,11 @@
 enum larder_status larder_hset(struct larder *cache, const void *key, size_t key_len,
                                const struct larder_member *fields, size_t count, uint64_t *added)
 {
+    if (count == 1 && member_overwrite_quickly(cache, key, key_len, fields)) {
+        if (added)
+            *added = 0;
+        return LARDER_OK;
+    }
     return ON_COLLECTION(cache, key, key_len, added, hash_set(it), .type = LARDER_HASH,
                          .access = ACCESS_WRITE, .given = fields, .count = count);
 }

@@ -1,7 +1,7 @@
 #include "api/member.h"
 
 #include "store/read.h"
-#include "tree/glance.h"
+#include "tree/patch.h"
 #include "types/table.h"
 
 #define OPTIONS_READ                                                                               \
@@ -52,7 +52,7 @@ static ALWAYS_INLINE enum larder_status glance_at(struct arena *arena, const str
                      !plain_live(arena, found.version, found.record.field[FIELD_DEADLINE])))
         return AGAIN;
     if (descriptor.id)
-        status = glance_tree(arena, descriptor.id, descriptor.root[0], glance);
+        status = glance_tree(arena, descriptor.id, descriptor.root[0], glance, NULL);
     if (caa_unlikely(status == AGAIN || arena_retired(arena)))
         return AGAIN;
     store_warm(arena, &found);
@@ -74,8 +74,8 @@ FAST_PATH enum larder_status member_read_quickly(struct larder *cache, const voi
 
     if (caa_likely(arena)) {
         struct key subject = key_make(arena, key, key_len);
-        struct glance glance = {name, name_len, table_order(arena, name, name_len),
-                                buf,  buf_size, 0};
+        struct glance glance = {name, name_len, table_order(arena, name, name_len), buf, buf_size,
+                                0,    0};
 
         status = glance_at(arena, &subject, type, &glance);
         if (status == LARDER_OK && value_len)
@@ -83,4 +83,51 @@ FAST_PATH enum larder_status member_read_quickly(struct larder *cache, const voi
     }
     grace_leave(pass);
     return status;
+}
+
+/* The record is looked at without a lane first, so that a small hash pays little for the try. */
+static bool overwrite(struct arena *arena, const struct key *key, const struct larder_member *field)
+{
+    struct glance member = {field->bytes,
+                            field->length,
+                            table_order(arena, field->bytes, field->length),
+                            NULL,
+                            0,
+                            0,
+                            0};
+    struct write write;
+    const struct record *head = &write.found.record;
+
+    if (!find_collection(arena, key, LARDER_HASH, &write.found) || !record_is_head(head) ||
+        !store_try_begin(&write, arena, key))
+        return false;
+
+    bool done = store_look(&write) && head->kind == LARDER_HASH && record_is_head(head) &&
+                !head->field[FIELD_PRIORITY] &&
+                tree_patch(&write, &member, field->value, field->value_len);
+    write_end(&write);
+    if (!done || arena_retired(arena))
+        return false;
+    sample_write(arena, key);
+    return true;
+}
+
+bool member_overwrite_quickly(struct larder *cache, const void *key, size_t key_len,
+                              const struct larder_member *field)
+{
+    if (key_len > LARDER_KEY_MAX || field->length > SHORT_NAME || field->value_len > SHORT_VALUE ||
+        field->reserve[0])
+        return false;
+
+    struct grace_pass pass = grace_enter(&cache->grace);
+    struct arena *arena = handle_ready(cache, INTENT_WRITE);
+    bool done = false;
+
+    if (caa_likely(arena)) {
+        struct key subject = key_make(arena, key, key_len);
+
+        done = overwrite(arena, &subject, field);
+    }
+    grace_leave(pass);
+    return done;
 }

@@ -19,6 +19,17 @@ struct glance {
 
     void *buf; /* Receives the value, if it fits. NULL copies nothing. */
     size_t buf_size, value_len;
+    size_t value_offset; /* Within its leaf. */
+};
+
+/* The nodes that a search has passed, root first. */
+struct glance_path {
+    unsigned depth;
+    struct glance_step {
+        uint64_t id;
+        struct sighting stored;
+        size_t offset; /* Of the next node's id or, in the leaf, of the value. */
+    } step[HEIGHT_MAX];
 };
 
 static ALWAYS_INLINE uint32_t glance_u32(const unsigned char *at)
@@ -72,6 +83,7 @@ static ALWAYS_INLINE enum larder_status glance_entry(const unsigned char *node, 
                      !shared_equal(node + start + 1, glance->name, glance->name_len)))
         return AGAIN;
     glance->value_len = end - value;
+    glance->value_offset = value;
     if (glance->buf && glance->value_len > glance->buf_size)
         return AGAIN;
     if (glance->buf)
@@ -109,9 +121,10 @@ static ALWAYS_INLINE void prefetch_hinted(const struct arena *arena, uint32_t hi
 }
 
 /* The search takes the last row of an order, so if the order is there at all, it is in this leaf.
- */
+ * `path` may be NULL. */
 static ALWAYS_INLINE enum larder_status glance_tree(const struct arena *arena, uint64_t owner,
-                                                    uint64_t id, struct glance *glance)
+                                                    uint64_t id, struct glance *glance,
+                                                    struct glance_path *path)
 {
     struct sighting chunk;
 
@@ -130,12 +143,16 @@ static ALWAYS_INLINE enum larder_status glance_tree(const struct arena *arena, u
                     ? glance_entry(node, chunk.length, count, at, glance)
                     : LARDER_MISS;
 
+            if (path)
+                path->step[path->depth++] = (struct glance_step){id, chunk, glance->value_offset};
             return sighting_intact(arena, &chunk) ? status : AGAIN;
         }
         rows +=
             (size_t)glance_search(rows, count, HASHED_INNER_ROW, glance->order) * HASHED_INNER_ROW;
         if (level == 1)
             prefetch_hinted(arena, glance_u32(rows + 16));
+        if (path)
+            path->step[path->depth++] = (struct glance_step){id, chunk, (size_t)(rows + 4 - node)};
         shared_read(&id, rows + 4, sizeof id);
         if (caa_unlikely(!sighting_intact(arena, &chunk)))
             break;

@@ -284,3 +284,31 @@ TEST_EACH(a_list_takes_many_inserts_at_one_place, 2)
     for (unsigned n = 0; n < 800; n++)
         REQUIRE(member_number(&got.at[n]) == (_i ? 799 - n : n));
 }
+
+TEST(overwriting_fields_with_values_of_their_length_changes_only_those)
+{
+    enum { FIELDS = 5000 };
+    static uint64_t values[FIELDS];
+    struct larder *cache = cache_new(2 * MIB, "noeviction");
+    uint64_t seed = 1, added, value;
+
+    for (uint64_t i = 0; i < 8 * (uint64_t)FIELDS; i++) {
+        uint64_t n = i < FIELDS ? i : draw(&seed) % FIELDS;
+
+        values[n] = draw(&seed) % 4;
+        OK(larder_hset(cache, S("h"),
+                       &(struct larder_member){&n, sizeof n, &values[n], sizeof value, 0, {0}}, 1,
+                       &added));
+        REQUIRE(added == (i < FIELDS));
+        if (i == FIELDS)
+            OK(larder_touch(cache, S("h"), HOUR));
+    }
+    for (uint64_t n = 0; n < FIELDS; n++) {
+        OK(larder_hget(cache, S("h"), &n, sizeof n, &value, sizeof value, NULL));
+        REQUIRE(value == values[n]);
+    }
+    ck_assert_uint_gt(item_of(cache, "h").ttl_ms, 0);
+    assert_sound(cache);
+    OK(larder_del(cache, S("h")));
+    ck_assert_uint_eq(stats_of(cache).payload_bytes, 0);
+}
