@@ -10,13 +10,18 @@
 
 static __thread struct sleeper *falling_asleep;
 
+/* No other caller runs meanwhile, as all share `falling_asleep`, and a death voids the sleepers. */
 void sleeper_leave(const struct act *act, const struct larder_wait *wait, blocked_fn *blocked)
 {
+    typeof(world.before) before = world.before;
+
     if (!act->sleeper)
         return;
     *act->sleeper = (struct sleeper){.blocked = blocked, .key = act->key};
     falling_asleep = act->sleeper;
+    world.before = NULL;
     larder_sleep(act->cache, wait, UINT64_MAX);
+    world.before = before;
     falling_asleep = NULL;
 }
 
