@@ -1,10 +1,10 @@
 # The command line tool, with its manual pages, bash completion and benchmark.
 
 PACKAGES.all += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev libhiredis-dev \
-	liburiparser-dev
+	liburiparser-dev liblzf-dev liblua5.1-0-dev
 
 TOOL := $(BUILD)/bin/larder
-TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit hiredis liburiparser
+TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit hiredis liburiparser liblzf lua5.1
 # Everything without a main(), which the manual's generator links too.
 TOOL_OBJECTS := $(call objects,tools/larder/commands.c \
 	$(filter-out %/main.c,$(wildcard tools/larder/*/*.c)))
