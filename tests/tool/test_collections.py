@@ -193,4 +193,4 @@ def test_a_collection_that_is_far_too_big_does_not_fill_the_heap():
     small = dict(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (10 << 20, 10 << 20)))
     larder("create", "pages", "--size", "1M")
     Path("f").write_bytes(encode([collection(LIST, numbered(150_000, WIDE))]))
-    assert b"far over" in run("larder", "restore", "pages", "f", status=2, **small).stderr
+    assert b"a quarter of" in run("larder", "restore", "pages", "f", status=2, **small).stderr

@@ -132,7 +132,7 @@ def reordered(order):
 
 
 @pytest.mark.parametrize("dump, cause", [
-    (b"REDIS0010", "not a dump"), (b"hi", "not a dump"),
+    (b"hi", "not a dump"),
     (HEAD[:8] + b"\2\0\0\0", "version 2"),
     (reordered([0, 2, 1, 3]), "checksum"), (reordered([0, 1, 3]), "checksum"),
     (wrap(SOUND).replace(b"\n", b"\r\n"), "not a dump"),

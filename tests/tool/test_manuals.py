@@ -37,6 +37,7 @@ def test_the_examples_of_a_command_run(command):
     if command != "create":
         shell("""larder create pages --size 8M; larder set pages greeting hello
                  larder set pages user:1 Ada; larder dump pages pages.dump; gzip -k pages.dump""")
+        Path("dump.rdb").symlink_to(ROOT / "tests/rdb/fixtures/redis-8.8.0.rdb")
     for example in section("Examples", command):
         shell(example)
         if command == "create":

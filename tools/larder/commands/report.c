@@ -1,13 +1,15 @@
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "cli/outfile.h"
 #include "cli/units.h"
+#include "rdb/explain.h"
 #include "report/panels.h"
 
 enum { BIG_KEYS_LISTED = 50 };
 
 /* clang-format off */
-static report_panel *const panels[] = {
+static report_panel *const cache_panels[] = {
     report_headline,
     report_memory,
     report_losses,
@@ -17,26 +19,55 @@ static report_panel *const panels[] = {
     report_groups,
     report_keys,
     report_statistics,
+    NULL,
+};
+
+static report_panel *const snapshot_panels[] = {
+    report_snapshot_headline,
+    report_histograms,
+    report_groups,
+    report_keys,
+    report_snapshot_contents,
+    NULL,
 };
 /* clang-format on */
 
+static char *subtitle_of(const struct source *source)
+{
+    const struct rdb_contents *snapshot = source->snapshot;
+    struct label date = date_label(source->origin.taken_ms / 1000);
+
+    if (!snapshot)
+        return formatted("%s at %s, under the policy %s.",
+                         source->cache ? "The live cache" : "A dump taken", date.text,
+                         source->origin.policy);
+
+    const struct rdb_options *options = &source->archive.snapshot->options;
+    struct label part = label("Database %" PRIu64 " of a", options->database);
+    return formatted("%s snapshot of %s, %s at %s.%s", options->one_database ? part.text : "A",
+                     *snapshot->server ? snapshot->server : "Redis",
+                     snapshot->taken_ms ? "taken" : "read", date.text,
+                     snapshot->commands_offset || snapshot->is_aof_base
+                         ? " It begins an append-only file, whose later writes are not shown."
+                         : "");
+}
+
 static enum exit_status run(const struct args *args)
 {
-    struct source *source = source_open(args->operands[0]);
+    struct source *source = source_open(args);
     struct outfile file = outfile_open(args->count == 2 ? args->operands[1] : "-");
     struct survey survey = survey_take(source, args, BIG_KEYS_LISTED);
-    const struct dump_origin *origin = &source->origin;
-    struct report report = {file.file, source->cache, origin, &survey};
+    struct report report = {file.file, source->cache, &source->origin, source->snapshot, &survey};
 
-    char *title = formatted("larder: %s", origin->name);
-    char *subtitle = formatted("%s at %s, under the policy %s.",
-                               source->cache ? "The live cache" : "A dump taken",
-                               date_label(origin->taken_ms / 1000).text, origin->policy);
+    char *title = formatted("larder: %s", source->origin.name), *subtitle = subtitle_of(source);
     html_page_begin(file.file, title, subtitle);
-    for (size_t i = 0; i < COUNT_OF(panels); i++)
-        panels[i](&report);
+    for (report_panel *const *panel = source->snapshot ? snapshot_panels : cache_panels; *panel;
+         panel++)
+        (*panel)(&report);
     html_page_end(file.file);
     outfile_commit(&file);
+    if (source->snapshot)
+        rdb_notice_later_writes(source->snapshot, source->name);
 
     free(title);
     free(subtitle);
@@ -56,6 +87,7 @@ const struct command report_command = {
     "The page goes to standard output, or to a private FILE. It has no script and\n"
     "loads nothing. It shows keys, and never values.",
     .flags = {SURVEY_FLAGS},
-    .examples = {"larder report pages > pages.html", "larder report pages.dump pages.html"},
+    .examples = {"larder report pages > pages.html", "larder report pages.dump pages.html",
+                 "larder report dump.rdb redis.html"},
     .run = run,
 };

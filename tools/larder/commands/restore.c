@@ -3,6 +3,7 @@
 
 #include "cli/open.h"
 #include "dump/restore.h"
+#include "rdb/explain.h"
 
 /* A cache that exists is left with its own settings. */
 static struct larder *create_or_open(const struct args *args, const struct dump_origin *origin)
@@ -33,6 +34,7 @@ static void refuse_settings(const struct args *args)
 
 static enum exit_status run(const struct args *args)
 {
+    struct rdb_options options = archive_options(args);
     struct larder *cache = NULL;
 
     /* Report a wrong name before the slow verification, but create a cache only after it. */
@@ -43,7 +45,7 @@ static enum exit_status run(const struct args *args)
         larder_close(cache);
         cache = open_to_store(args);
     }
-    struct verified dump = restore_verify(args->operands[1]);
+    struct verified dump = restore_verify(args->operands[1], options);
     if (!cache)
         cache = create_or_open(args, &dump.origin);
 
@@ -62,6 +64,8 @@ static enum exit_status run(const struct args *args)
     printf("restored %" PRIu64 " items; %" PRIu64 " had expired\n", outcome.stored,
            outcome.expired);
     flush_output();
+    rdb_notice_omissions(&dump.snapshot);
+    rdb_notice_later_writes(&dump.snapshot, dump.name);
     if (outcome.kept)
         notice("%" PRIu64 " keys kept the values that they have now; --overwrite replaces them",
                outcome.kept);
@@ -72,7 +76,8 @@ static enum exit_status run(const struct args *args)
         fail("%" PRIu64 " item%s did not fit; enlarge the cache with 'larder config', and "
              "restore again",
              outcome.refused, outcome.refused == 1 ? "" : "s");
-    return EXIT_DONE;
+    /* The file holds newer values than the cache now does. */
+    return dump.snapshot.commands_offset ? EXIT_ERROR : EXIT_DONE;
 }
 
 const struct command restore_command = {
@@ -80,17 +85,22 @@ const struct command restore_command = {
     .operands = "NAME FILE",
     .least = 2,
     .most = 2,
-    .summary = "Store the items of a dump.",
-    .details = "The dump is verified first, so a truncated or damaged one changes nothing.\n"
+    .summary = "Store the items of a dump, or of a Redis snapshot.",
+    .details = "The file is verified first, so a truncated or damaged one changes nothing.\n"
                "Items keep their expiry times, and existing keys keep their values. A FILE of -\n"
                "is standard input, which is spooled in TMPDIR or /var/tmp. A cache that --create\n"
                "makes has the dumped cache's size and policy, unless options give others.\n"
                "Each key is stored whole or left as it was, so a restore that failed or was\n"
-               "interrupted can be run again.",
+               "interrupted can be run again.\n"
+               "A snapshot (.rdb) of Redis or Valkey needs --db if it has several databases, and\n"
+               "--create makes a cache that is large enough for it. What no cache can hold, such\n"
+               "as a stream, is counted and named.",
     .flags = {{"overwrite", NULL, "Replace the values that keys have now."},
               {"create", NULL, "Make the cache if there is none."},
+              DB_FLAG,
               CREATION_FLAGS},
     .examples = {"larder restore pages pages.dump", "larder restore copy pages.dump --create",
-                 "gzip -dc pages.dump.gz | larder restore pages - --overwrite"},
+                 "gzip -dc pages.dump.gz | larder restore pages - --overwrite",
+                 "larder restore sessions dump.rdb --db 0 --create"},
     .run = run,
 };

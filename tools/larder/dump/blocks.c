@@ -120,8 +120,8 @@ void blocks_read_start(struct blocks *blocks)
         char byte;
 
         if (get(blocks, &byte, 1) && byte != DUMP_MAGIC[i])
-            blocks_fail(blocks, "is not a dump; 'larder dump' writes one, and a compressed one "
-                                "must be unpacked first");
+            blocks_fail(blocks,
+                        "is not a dump; 'larder dump' writes one, which must be copied as bytes");
     }
     if (get(blocks, &version, sizeof version) && le32toh(version) != DUMP_VERSION)
         blocks_fail(blocks,

@@ -14,7 +14,7 @@
 #include "cli/progress.h"
 #include "cli/thread.h"
 #include "dump/load.h"
-#include "inspect/source.h"
+#include "rdb/explain.h"
 
 enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX = 1024 };
 
@@ -24,49 +24,79 @@ enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX =
  */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_VALUE_MAX = 4 << 20 };
 
-/* Reads an item's members, and gives the memory that storing it will need. */
-static uint64_t verify_item(struct dump_reader *reader, const struct dump_item *item)
-{
-    uint64_t bytes = item->type == LARDER_STRING ? item->length : 0;
-    struct dump_member member;
+/* What a cache must have room for. */
+struct demand {
+    uint64_t total, largest;
+};
 
-    while (dump_read_member(reader, &member) == DUMP_MORE)
-        bytes += sizeof(struct larder_member) + member.name.length + member.value.length;
-    return bytes;
+/* Half as much again covers the index and the cleaner. A value may take a quarter of the cache. */
+static uint64_t size_for(struct demand demand)
+{
+    uint64_t size = MAX(demand.total + demand.total / 2, 5 * demand.largest);
+
+    return MIN(roundup(MAX(size, LARDER_SIZE_DEFAULT), LARDER_SIZE_MIN), LARDER_SIZE_MAX);
 }
 
-struct verified restore_verify(const char *path)
+static struct demand verify_items(struct archive *archive, struct verified *dump)
 {
-    struct verified dump = {0};
-    FILE *file = dump_file_open(path, &dump.name);
+    struct gathering value = {0};
+    struct demand demand = {0};
     struct dump_item item;
+
+    for (; archive_next(archive, &item); dump->items++) {
+        if (archive_value(archive, &item, &value) == VALUE_STORABLE) {
+            uint64_t bytes = item.type == LARDER_STRING
+                                 ? item.length
+                                 : value.bytes + value.count * sizeof(struct larder_member);
+
+            dump->longest = MAX(dump->longest, bytes);
+            if (!item.deadline_ms || item.deadline_ms > dump->options.now_ms) {
+                demand.total += item.footprint;
+                demand.largest = MAX(demand.largest, item.footprint);
+            }
+        }
+        progress_step(item.footprint);
+    }
+    return demand;
+}
+
+struct verified restore_verify(const char *path, struct rdb_options options)
+{
+    struct verified dump = {.options = options};
+    FILE *file = archive_file_open(path, &dump.name);
     struct stat status;
 
     bool seekable = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
     dump.start = seekable ? ftello(file) : 0;
     dump.file = seekable ? file : spool_open();
+    dump.options.now_ms = options.now_ms = clock_ms(CLOCK_REALTIME);
+    options.thorough = true;
 
-    struct dump_reader *reader = dump_reader_new(file, seekable ? NULL : dump.file);
-    progress_start("verifying", reader->origin.stats.items);
-    for (; dump_read_item(reader, &item); dump.items++) {
-        uint64_t bytes = verify_item(reader, &item);
-
-        dump.longest = MAX(dump.longest, bytes);
-        progress_step(item.footprint);
-    }
+    struct archive archive = archive_open(file, seekable ? NULL : dump.file, &options);
+    dump.origin = archive_origin(&archive);
+    progress_start("verifying", dump.origin.stats.items);
+    struct demand demand = verify_items(&archive, &dump);
     progress_end();
-    if (*reader->in.problem)
-        fail("nothing was restored: %s %s", dump.name, reader->in.problem);
-    dump.origin = reader->origin;
-    dump_reader_free(reader);
+    if (archive_problem(&archive))
+        fail("nothing was restored: %s %s", dump.name, archive_problem(&archive));
+    if (archive.snapshot) {
+        dump.snapshot = archive.snapshot->contents;
+        dump.origin.stats.size_bytes = size_for(demand);
+    }
+    archive_close(&archive);
     if (!seekable)
         fclose(file);
+
+    if (dump.snapshot.database_count > 1 && !options.one_database)
+        fail("nothing was restored: %s has several databases, and a cache is one; choose with --db "
+             "among %s",
+             dump.name, rdb_databases_text(&dump.snapshot));
     return dump;
 }
 
 /*
  * Storing an item costs several times as much as reading one. So each of a few threads
- * reads the whole dump, and stores its share of the keys. A key's items stay in their order.
+ * reads the whole file, and stores its share of the keys. A key's items stay in their order.
  */
 struct share {
     const struct verified *dump;
@@ -100,7 +130,7 @@ static void store_item(struct loader *loader, const struct dump_item *item, stru
     else if (status == LARDER_EXISTS)
         outcome->kept++;
     else if (status == LARDER_MISS)
-        outcome->expired += dump_item_expired(item);
+        outcome->expired++;
     else if (status != LARDER_TOO_BIG && status != LARDER_FULL)
         fail("%s", loader->why);
     else if (outcome->refused++ < REFUSALS_NAMED)
@@ -137,6 +167,21 @@ static bool add_to_batch(struct batch *batch, struct larder *cache, const struct
     return true;
 }
 
+static void take_item(struct archive *archive, struct dump_item *item, struct loader *loader,
+                      struct batch *batch, struct outcome *outcome)
+{
+    if (item->type != LARDER_STRING) /* Its bucket loads while its members are read. */
+        larder_prefetch(loader->cache, item->key.bytes, item->key.length);
+
+    enum value_kind kind = archive_value(archive, item, &loader->value);
+    if (kind == VALUE_NONE) {
+        outcome->expired += dump_item_expired(item);
+    } else if (kind == VALUE_STORABLE && !add_to_batch(batch, loader->cache, item)) {
+        store_batch(loader, batch, outcome);
+        store_item(loader, item, outcome);
+    }
+}
+
 static void *store_share(void *arg)
 {
     struct share *share = arg;
@@ -144,28 +189,24 @@ static void *store_share(void *arg)
     char buffer[DUMP_BLOCK_MAX]; /* A fopencookie() stream reads only through its buffer. */
 
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
-    struct dump_reader *reader = dump_reader_new(file, NULL);
+    struct archive archive = archive_open(file, NULL, &share->dump->options);
     struct outcome outcome = {0};
     struct loader loader = share->loader;
     struct batch batch = {0};
     struct dump_item item;
 
-    loader.reader = reader;
-    while (dump_read_item(reader, &item)) {
-        if (is_ours(share, item.key) && !add_to_batch(&batch, loader.cache, &item)) {
-            store_batch(&loader, &batch, &outcome);
-            store_item(&loader, &item, &outcome);
-        }
+    while (archive_next(&archive, &item)) {
+        if (is_ours(share, item.key))
+            take_item(&archive, &item, &loader, &batch, &outcome);
         if (share->number == 0)
             progress_step(item.footprint);
     }
     store_batch(&loader, &batch, &outcome);
-    if (*reader->in.problem || !feof(file))
+    if (archive_problem(&archive))
         fail("%s changed while it was being restored, and only a part was; try again",
              share->dump->name);
-    free(loader.members.bytes);
-    free(loader.bytes.bytes);
-    dump_reader_free(reader);
+    gathering_free(&loader.value);
+    archive_close(&archive);
     fclose(file);
     share->outcome = outcome;
     return NULL;
@@ -195,7 +236,7 @@ struct outcome restore_store(struct larder *cache, const struct verified *dump,
                                   .when = when,
                                   .overdraw =
                                       dump->origin.stats.size_bytes <= stats_of(cache).size_bytes,
-                                  .value_max = info.value_max};
+                                  .value.limit = import_limit(info.value_max)};
 
     progress_start("restoring", dump->items);
     for (size_t i = 0; i < count; i++) {

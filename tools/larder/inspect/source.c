@@ -1,9 +1,7 @@
 #include "inspect/source.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/clock.h"
 #include "cli/open.h"
@@ -11,25 +9,12 @@
 
 const char *type_name(enum larder_type type)
 {
-    static const char *const names[] = {[LARDER_STRING] = "string",
-                                        [LARDER_HASH] = "hash",
-                                        [LARDER_LIST] = "list",
-                                        [LARDER_SET] = "set",
-                                        [LARDER_ZSET] = "zset"};
+    static const char *const names[] = {
+        [LARDER_STRING] = "string", [LARDER_HASH] = "hash", [LARDER_LIST] = "list",
+        [LARDER_SET] = "set",       [LARDER_ZSET] = "zset", [RDB_STREAM] = "stream",
+        [RDB_MODULE] = "module",    [RDB_ARRAY] = "array"};
 
-    return (size_t)type < COUNT_OF(names) ? names[type] : "unknown";
-}
-
-FILE *dump_file_open(const char *path, const char **name)
-{
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-
-    if (!file)
-        fail("%s cannot be read: %s", path, strerror(errno));
-    if (isatty(fileno(file)))
-        fail("a dump cannot be typed at a terminal; name a file, or pipe one in");
-    *name = file == stdin ? "standard input" : path;
-    return file;
+    return (size_t)type < COUNT_OF(names) && names[type] ? names[type] : "unknown";
 }
 
 void must_be_sound(const struct blocks *blocks, const char *name)
@@ -38,48 +23,72 @@ void must_be_sound(const struct blocks *blocks, const char *name)
         fail("%s %s", name, blocks->problem);
 }
 
-static bool starts_as_dump(const char *path)
+static bool ends_as_snapshot(const char *name)
 {
-    char start[DUMP_MAGIC_BYTES];
-    FILE *file = fopen(path, "re");
+    const char *suffix = strrchr(name, '.');
 
-    if (!file)
-        return false;
-    size_t length = fread(start, 1, sizeof start, file);
-    fclose(file);
-    return length > 0 && memcmp(start, DUMP_MAGIC, length) == 0;
+    return suffix && strcasecmp(suffix, ".rdb") == 0;
 }
 
-static bool names_a_dump(const char *name)
+/* In doubt, it chooses the kind whose failure will tell the user more. */
+static bool names_a_file(const char *name)
 {
+    bool is_path = strchr(name, '/');
     struct larder *cache = NULL;
     struct stat file;
 
     if (strcmp(name, "-") == 0)
         return true;
-    if ((!strchr(name, '/') && cache_file(name, &file)) || stat(name, &file) != 0)
+    if (!is_path && cache_file(name, &file))
         return false;
+    if (stat(name, &file) != 0)
+        return ends_as_snapshot(name);
     if (!S_ISREG(file.st_mode))
-        return S_ISFIFO(file.st_mode);
-    if (starts_as_dump(name))
+        return S_ISFIFO(file.st_mode) || (is_path && S_ISDIR(file.st_mode));
+    if (archive_recognizes(name))
         return true;
-    if (strchr(name, '/') && try_to_look(name, &cache) == LARDER_CORRUPT)
-        fail("%s is neither a valid cache nor a dump; unpack a compressed dump first, or run "
-             "'larder check' on a cache",
-             name);
+
+    enum larder_status status = is_path ? try_to_look(name, &cache) : LARDER_NO_CACHE;
     larder_close(cache);
+    if (status != LARDER_OK && ends_as_snapshot(name))
+        return true;
+    if (status == LARDER_CORRUPT)
+        fail("%s is not a valid cache, a dump or a Redis snapshot; if it is a cache, run 'larder "
+             "check' on it",
+             name);
     return false;
 }
 
-struct source *source_open(const char *name)
+static void must_be_readable(const struct source *source)
 {
-    if (!names_a_dump(name))
-        return source_of_cache(open_to_look(name), name);
+    if (archive_problem(&source->archive))
+        fail("%s %s", source->name, archive_problem(&source->archive));
+}
+
+struct source *source_open(const struct args *args)
+{
+    struct rdb_options options = archive_options(args);
+    const char *name = args->operands[0];
+
+    if (!names_a_file(name)) {
+        struct larder *cache = open_to_look(name);
+
+        if (options.one_database)
+            fail("'%s' is a cache, which has no databases; leave out --db", name);
+        return source_of_cache(cache, name);
+    }
 
     struct source *source = allocated(calloc(1, sizeof *source));
-    source->dump = dump_reader_new(dump_file_open(name, &source->name), NULL);
-    must_be_sound(&source->dump->in, source->name);
-    source->origin = source->dump->origin;
+    source->file = archive_file_open(name, &source->name);
+    source->archive = archive_open(source->file, NULL, &options);
+    must_be_readable(source);
+    source->origin = archive_origin(&source->archive);
+    if (source->archive.snapshot) {
+        source->snapshot = &source->archive.snapshot->contents;
+        snprintf(source->origin.name, sizeof source->origin.name, "%s", basename(source->name));
+        if (!source->origin.taken_ms)
+            source->origin.taken_ms = clock_ms(CLOCK_REALTIME);
+    }
     return source;
 }
 
@@ -102,9 +111,9 @@ struct source *source_of_cache(struct larder *cache, const char *name)
 
 void source_close(struct source *source)
 {
-    if (source->dump) {
-        fclose(source->dump->in.file);
-        dump_reader_free(source->dump);
+    if (source->file) {
+        archive_close(&source->archive);
+        fclose(source->file);
     }
     larder_close(source->cache);
     free(source);
@@ -120,14 +129,17 @@ static bool next_in_cache(struct source *source, struct dump_bytes *key, struct 
     return false;
 }
 
-static bool next_in_dump(struct source *source, struct dump_bytes *key, struct larder_item *item)
+static bool next_in_file(struct source *source, struct dump_bytes *key, struct larder_item *item)
 {
     uint64_t taken_ms = source->origin.taken_ms;
+    struct gathering measured = {0};
     struct dump_item stored;
 
-    while (dump_read_item(source->dump, &stored)) {
-        if (dump_skip_members(source->dump) == DUMP_VOID)
+    while (archive_next(&source->archive, &stored)) {
+        if (archive_value(&source->archive, &stored, &measured) == VALUE_NONE)
             continue;
+        if (source->snapshot)
+            source->database = source->archive.snapshot->database;
         *key = stored.key;
         *item = (struct larder_item){.type = stored.type,
                                      .flags = stored.flags,
@@ -138,11 +150,11 @@ static bool next_in_dump(struct source *source, struct dump_bytes *key, struct l
             item->ttl_ms = stored.deadline_ms > taken_ms ? stored.deadline_ms - taken_ms : 1;
         return true;
     }
-    must_be_sound(&source->dump->in, source->name);
+    must_be_readable(source);
     return false;
 }
 
 bool source_next(struct source *source, struct dump_bytes *key, struct larder_item *item)
 {
-    return source->cache ? next_in_cache(source, key, item) : next_in_dump(source, key, item);
+    return source->cache ? next_in_cache(source, key, item) : next_in_file(source, key, item);
 }

@@ -13,8 +13,8 @@ static void chart(const struct report *report, enum survey_table which, const ch
     html_section_end(report->out);
 }
 
-static void list(const struct report *report, enum survey_table which, enum html_width width,
-                 const char *bars)
+void report_table(const struct report *report, enum survey_table which, enum html_width width,
+                  const char *bars)
 {
     const struct table *table = &report->survey->tables[which];
 
@@ -35,14 +35,14 @@ void report_groups(const struct report *report)
 {
     bool mixed = report->survey->tables[SURVEY_TYPES].rows > 1;
 
-    list(report, SURVEY_PREFIXES, mixed ? HTML_HALF : HTML_FULL, "memory_bytes");
+    report_table(report, SURVEY_PREFIXES, mixed ? HTML_HALF : HTML_FULL, "memory_bytes");
     if (mixed)
-        list(report, SURVEY_TYPES, HTML_HALF, "memory_bytes");
+        report_table(report, SURVEY_TYPES, HTML_HALF, "memory_bytes");
 }
 
 void report_keys(const struct report *report)
 {
-    list(report, SURVEY_LARGEST, HTML_FULL, "size_bytes");
-    list(report, SURVEY_MOST_MEMBERS, HTML_FULL, "members");
-    list(report, SURVEY_BIG, HTML_FULL, "size_bytes");
+    report_table(report, SURVEY_LARGEST, HTML_FULL, "size_bytes");
+    report_table(report, SURVEY_MOST_MEMBERS, HTML_FULL, "members");
+    report_table(report, SURVEY_BIG, HTML_FULL, "size_bytes");
 }

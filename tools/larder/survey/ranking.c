@@ -33,7 +33,7 @@ void ranking_settle(struct ranking *ranking)
 }
 
 void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key,
-                 const struct larder_item *item)
+                 const struct larder_item *item, uint64_t database)
 {
     if (weight < ranking->min_weight)
         return;
@@ -43,7 +43,7 @@ void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key
             allocated(reallocarray(ranking->keys, ranking->capacity, sizeof *ranking->keys));
     }
     key.bytes = memcpy(allocated(malloc(key.length + 1)), key.bytes, key.length);
-    ranking->keys[ranking->count++] = (struct ranked){weight, key, *item};
+    ranking->keys[ranking->count++] = (struct ranked){weight, key, *item, database};
     if (ranking->count / 2 >= ranking->limit)
         ranking_settle(ranking);
 }

@@ -8,6 +8,7 @@ struct ranked {
     uint64_t weight;
     struct dump_bytes key;
     struct larder_item item;
+    uint64_t database;
 };
 
 /* Set the limit, and zero the rest. */
@@ -19,7 +20,7 @@ struct ranking {
 };
 
 void ranking_add(struct ranking *ranking, uint64_t weight, struct dump_bytes key,
-                 const struct larder_item *item);
+                 const struct larder_item *item, uint64_t database);
 
 /* Leaves at most `limit` keys, the heaviest first. */
 void ranking_settle(struct ranking *ranking);

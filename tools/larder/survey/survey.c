@@ -6,6 +6,7 @@
 
 #include "cli/progress.h"
 #include "cli/units.h"
+#include "rdb/explain.h"
 #include "survey/prefixes.h"
 #include "survey/ranking.h"
 
@@ -19,7 +20,8 @@ enum { NO_TTL = COUNT_OF(ttl_bounds) };
 
 struct counts {
     uint64_t threshold, members;
-    struct totals all, big, types[DUMP_TYPES], sizes[SIZE_CLASSES], ttls[NO_TTL + 1];
+    bool has_databases;
+    struct totals all, big, types[RDB_TYPES_END], sizes[SIZE_CLASSES], ttls[NO_TTL + 1];
     struct ranking largest, most_members, big_keys;
     struct prefixes *prefixes;
 };
@@ -28,6 +30,11 @@ struct counts {
 static uint64_t size_of(const struct larder_item *item)
 {
     return item->type == LARDER_STRING ? item->length : item->footprint;
+}
+
+static uint64_t members_of(const struct larder_item *item)
+{
+    return item->type == LARDER_STRING ? 0 : item->length;
 }
 
 /* Class n holds sizes up to 2 to the n. */
@@ -52,22 +59,23 @@ static void add(struct totals *totals, const struct larder_item *item)
     totals->memory += item->footprint;
 }
 
-static void count(struct counts *counts, struct dump_bytes key, const struct larder_item *item)
+static void count(struct counts *counts, struct dump_bytes key, const struct larder_item *item,
+                  uint64_t database)
 {
-    uint64_t size = size_of(item), members = item->type == LARDER_STRING ? 0 : item->length;
+    uint64_t size = size_of(item), members = members_of(item);
 
     add(&counts->all, item);
     add(&counts->sizes[size_class(size)], item);
     add(&counts->ttls[ttl_class(item->ttl_ms)], item);
-    if ((unsigned)item->type < DUMP_TYPES)
+    if ((unsigned)item->type < RDB_TYPES_END)
         add(&counts->types[item->type], item);
     prefixes_add(counts->prefixes, key, item->footprint);
-    ranking_add(&counts->largest, size, key, item);
+    ranking_add(&counts->largest, size, key, item, database);
     if (members)
-        ranking_add(&counts->most_members, members, key, item);
+        ranking_add(&counts->most_members, members, key, item, database);
     if (size > counts->threshold || members > counts->members) {
         add(&counts->big, item);
-        ranking_add(&counts->big_keys, size, key, item);
+        ranking_add(&counts->big_keys, size, key, item, database);
     }
 }
 
@@ -99,7 +107,7 @@ static struct table types_table(const struct counts *counts)
     static const struct column columns[] = {{"type", "TYPE"}, TOTALS_COLUMNS};
     struct table table = TABLE("types", "Memory by type", columns);
 
-    for (unsigned type = 0; type < DUMP_TYPES; type++)
+    for (unsigned type = 0; type < RDB_TYPES_END; type++)
         if (counts->types[type].items)
             add_totals(&table, text_cell(type_name(type)), counts->types[type], counts);
     return table;
@@ -165,24 +173,29 @@ static struct table prefixes_table(const struct counts *counts, size_t top)
     return table;
 }
 
-static struct table keys_table(const char *name, const char *title, struct ranking *ranking)
+static struct table keys_table(const struct counts *counts, const char *name, const char *title,
+                               struct ranking *ranking)
 {
-    static const struct column columns[] = {{"size_bytes", "SIZE"},     {"members", "MEMBERS"},
-                                            {"memory_bytes", "MEMORY"}, {"ttl_ms", "TTL"},
-                                            {"type", "TYPE"},           {"key", "KEY"}};
-    struct table table = TABLE(name, title, columns);
+    static const struct column columns[] = {{"db", "DB"},           {"size_bytes", "SIZE"},
+                                            {"members", "MEMBERS"}, {"memory_bytes", "MEMORY"},
+                                            {"ttl_ms", "TTL"},      {"type", "TYPE"},
+                                            {"key", "KEY"}};
+    size_t first = counts->has_databases ? 0 : 1;
+    struct table table = {name, title, columns + first, COUNT_OF(columns) - first};
 
     ranking_settle(ranking);
     for (size_t i = 0; i < ranking->count; i++) {
-        const struct larder_item *item = &ranking->keys[i].item;
-        struct dump_bytes key = ranking->keys[i].key;
+        const struct ranked *ranked = &ranking->keys[i];
+        const struct larder_item *item = &ranked->item;
+        const struct cell row[] = {COUNT_CELL(ranked->database),
+                                   SIZE_CELL(size_of(item)),
+                                   members_of(item) ? COUNT_CELL(members_of(item)) : NO_CELL,
+                                   SIZE_CELL(item->footprint),
+                                   item->ttl_ms ? MS_CELL(item->ttl_ms) : NO_CELL,
+                                   text_cell(type_name(item->type)),
+                                   BYTES_CELL(ranked->key.bytes, ranked->key.length)};
 
-        table_add(&table,
-                  (struct cell[]){
-                      SIZE_CELL(size_of(item)),
-                      item->type == LARDER_STRING ? NO_CELL : COUNT_CELL(item->length),
-                      SIZE_CELL(item->footprint), item->ttl_ms ? MS_CELL(item->ttl_ms) : NO_CELL,
-                      text_cell(type_name(item->type)), BYTES_CELL(key.bytes, key.length)});
+        table_add(&table, row + first);
     }
     ranking_free(ranking);
     return table;
@@ -204,6 +217,7 @@ struct survey survey_take(struct source *source, const struct args *args, uint64
     uint64_t depth = args_number(args, "depth", parse_count, 1);
     struct counts counts = {.threshold = args_number(args, "threshold", parse_size, 10 << 10),
                             .members = args_number(args, "members", parse_count, 10000),
+                            .has_databases = source->snapshot,
                             .largest.limit = top,
                             .most_members.limit = top,
                             .big_keys.limit = args_number(args, "limit", parse_count, limit)};
@@ -213,25 +227,31 @@ struct survey survey_take(struct source *source, const struct args *args, uint64
     counts.prefixes = prefixes_new(separators ? separators : ":", depth);
     progress_start("reading", source->origin.stats.items);
     while (source_next(source, &key, &item)) {
-        count(&counts, key, &item);
-        progress_step(source->dump ? item.footprint : 0);
+        count(&counts, key, &item, source->database);
+        progress_step(source->file ? item.footprint : 0);
     }
     progress_end();
 
     char *title = big_title(&counts);
-    return (struct survey){
+    struct survey survey = {
+        .count = source->snapshot ? SURVEY_TABLES : SURVEY_DATABASES,
         .big_title = title,
         .tables = {
             [SURVEY_SUMMARY] = summary_table(&counts),
             [SURVEY_TYPES] = types_table(&counts),
-            [SURVEY_LARGEST] = keys_table("largest", "Largest keys", &counts.largest),
-            [SURVEY_MOST_MEMBERS] =
-                keys_table("most_members", "Keys with the most members", &counts.most_members),
+            [SURVEY_LARGEST] = keys_table(&counts, "largest", "Largest keys", &counts.largest),
+            [SURVEY_MOST_MEMBERS] = keys_table(&counts, "most_members",
+                                               "Keys with the most members", &counts.most_members),
             [SURVEY_SIZES] = sizes_table(&counts),
             [SURVEY_TTLS] = ttls_table(&counts),
             [SURVEY_PREFIXES] = prefixes_table(&counts, top),
-            [SURVEY_BIG] = keys_table("big", title, &counts.big_keys),
+            [SURVEY_BIG] = keys_table(&counts, "big", title, &counts.big_keys),
         }};
+    if (source->snapshot) {
+        survey.tables[SURVEY_DATABASES] = rdb_databases_table(source->snapshot);
+        survey.tables[SURVEY_LEFT_OUT] = rdb_omissions_table(source->snapshot);
+    }
+    return survey;
 }
 
 void survey_free(struct survey *survey)

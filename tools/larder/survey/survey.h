@@ -12,7 +12,8 @@
     {"members", "COUNT", "So is one over this many members. The default is 10000."},    \
     {"limit", "COUNT", "How many big keys to list, the largest first."},                \
     {"separator", "CHARS", "What ends a part of a key. The default is a colon."},       \
-    {"depth", "COUNT", "How many parts make a prefix. The default is 1."}
+    {"depth", "COUNT", "How many parts make a prefix. The default is 1."},             \
+    DB_FLAG
 /* clang-format on */
 
 enum survey_table {
@@ -24,11 +25,14 @@ enum survey_table {
     SURVEY_TTLS,
     SURVEY_PREFIXES,
     SURVEY_BIG,
+    SURVEY_DATABASES, /* Only a snapshot has this table and the next. */
+    SURVEY_LEFT_OUT,
     SURVEY_TABLES
 };
 
 struct survey {
     struct table tables[SURVEY_TABLES];
+    size_t count; /* The tables that this kind of source has. The rest are empty. */
     char *big_title;
 };
 
