@@ -3,8 +3,11 @@ import csv
 import io
 import os
 import random
+import re
 from html.parser import HTMLParser
 from pathlib import Path
+
+import pytest
 
 from dumpfile import HASH, SET, VOID, Item, encode, store
 from harness import AWKWARD_KEYS, larder, larder_json, on_terminal, refusal
@@ -139,11 +142,30 @@ def test_a_report_shows_the_figures(worker):
     worker.fill("user:", 30)
     worker.read("user:", 40)
     larder("report", "pages", "pages.html", umask=0)
-    assert {"75.0%", "16M", "user:", "Keys by size", "Keys by time left"} <= \
+    assert {"75.0%", "16M", "user:", "Values by size", "Keys by time left"} <= \
         Page(Path("pages.html").read_text()).texts
     assert os.stat("pages.html").st_mode & 0o777 == 0o600
     shown, status = on_terminal("report", "pages")
     assert status == 2 and "name a file" in shown
+
+
+def test_unread_evictions_are_a_part_of_the_evictions_and_no_cause_beside_them():
+    html = larder("report", "-", input=encode([], evictions=200, evicted_unread=150, deletes=7))
+    losses = html.split("Why items left")[1].split("</section>")[0]
+    assert re.findall(r'<td class="text">(\w+)</td><td>(\d+)', losses) == \
+        [("expirations", "0"), ("evictions", "200"), ("deletes", "7"), ("cleared", "0")]
+    assert "75.0% were never read" in losses
+
+
+@pytest.mark.parametrize("length, halves", [(10, {"Hot keys", "Memory by prefix"}), (150, set())])
+def test_a_card_with_long_keys_takes_the_whole_width(worker, length, halves):
+    prefix = "k" * (length // 3) + ":" + "k" * (length - length // 3)
+    worker.fill(prefix, 2)
+    for _ in range(300):
+        worker.read(prefix, 2)
+    html = larder("report", "pages")
+    assert set(re.findall("<section><h2>(Hot keys|Memory by prefix)", html)) == halves
+    assert prefix + "0" in Page(html).texts
 
 
 def test_a_cut_dump_gives_no_partial_figures():

@@ -1,4 +1,8 @@
 /* The panels that come from the statistics. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/units.h"
 #include "inspect/statistics.h"
 #include "report/panels.h"
 
@@ -30,12 +34,21 @@ void report_memory(const struct report *report)
     html_section_end(report->out);
 }
 
+static void explain_evictions(FILE *out, const struct larder_stats *stats)
+{
+    /* The two counters are not read at one instant. */
+    double unread = fmin(1, (double)stats->evicted_unread / (double)stats->evictions);
+    char *text = formatted("Of the evicted items, %s were never read.", percent_label(unread).text);
+
+    html_paragraph(out, text);
+    free(text);
+}
+
 void report_losses(const struct report *report)
 {
     static const struct column columns[] = {{"cause", "CAUSE"}, {"items", "ITEMS"}};
     static const enum larder_stat causes[] = {LARDER_STAT_expirations, LARDER_STAT_evictions,
-                                              LARDER_STAT_evicted_unread, LARDER_STAT_deletes,
-                                              LARDER_STAT_cleared};
+                                              LARDER_STAT_deletes, LARDER_STAT_cleared};
     struct table table = TABLE("losses", NULL, columns);
 
     for (size_t i = 0; i < COUNT_OF(causes); i++)
@@ -43,6 +56,8 @@ void report_losses(const struct report *report)
                                           statistic_cell(&report->origin->stats, causes[i])});
     html_section_begin(report->out, "Why items left", HTML_HALF);
     html_table(report->out, &table, "items");
+    if (report->origin->stats.evictions)
+        explain_evictions(report->out, &report->origin->stats);
     html_section_end(report->out);
     table_free(&table);
 }

@@ -6,6 +6,9 @@
 #include "cli/units.h"
 #include "report/stylesheet.h"
 
+/* The characters that fit beside a half's figures, and the columns that fit on a phone. */
+enum { SHORT_TEXT_MAX = 28, PHONE_COLUMNS_MAX = 4 };
+
 static void put_cell(FILE *out, struct cell cell)
 {
     char *text = cell_text(cell, false);
@@ -132,35 +135,70 @@ void html_chart(FILE *out, const struct table *table, const char *column)
 
         fputs("<li>", out);
         put_column_figure(out, cell);
-        fprintf(out, "<i style=\"height:%.2fem\"></i>", percent(cell, most) / 10);
+        fprintf(out, "<i style=\"--size:%.1f\"></i>", percent(cell, most));
         put_element(out, "span", table_row(table, row)[0]);
         fputs("</li>\n", out);
     }
     fputs("</ol>\n", out);
 }
 
-/* Each column's attribute: text is left-aligned, and numbers are right-aligned. */
-static const char **column_classes(const struct table *table)
+/* Where a table's longest text is, and its characters once escaped. */
+struct longest {
+    size_t column, length;
+};
+
+static struct longest longest_text(const struct table *table)
+{
+    struct longest longest = {.column = table->width};
+
+    for (size_t i = 0; i < table->rows * table->width; i++) {
+        if (table->cells[i].kind != CELL_TEXT)
+            continue;
+
+        char *text = cell_text(table->cells[i], false);
+        if (strlen(text) >= longest.length)
+            longest = (struct longest){i % table->width, strlen(text)};
+        free(text);
+    }
+    return longest;
+}
+
+enum html_width html_width_for(const struct table *table)
+{
+    return longest_text(table).length > SHORT_TEXT_MAX ? HTML_FULL : HTML_HALF;
+}
+
+/*
+ * Each column's attribute. Text is left-aligned, and numbers are right-aligned. One column may
+ * wrap, and on a narrow screen has a line to itself.
+ */
+static const char **column_classes(const struct table *table, size_t wrapping)
 {
     const char **classes = allocated(calloc(table->width, sizeof *classes));
 
     for (size_t i = 0; i < table->width; i++)
-        classes[i] = table_column_is_text(table, i) ? " class=\"text\"" : "";
+        classes[i] = i == wrapping                    ? " class=\"text wraps\""
+                     : table_column_is_text(table, i) ? " class=\"text\""
+                                                      : "";
     return classes;
 }
 
 void html_table(FILE *out, const struct table *table, const char *bars)
 {
-    const char **classes = column_classes(table);
+    struct longest longest = longest_text(table);
+    bool is_long = longest.length > SHORT_TEXT_MAX;
+    bool is_wide = is_long || table->width > PHONE_COLUMNS_MAX;
+    size_t wrapping = is_long ? longest.column : table->width - 1;
+    const char **classes = column_classes(table, is_wide ? wrapping : table->width);
     double most = bars ? greatest(table, bars) : 0;
 
-    fputs("<table>\n<tr>", out);
+    fprintf(out, "<table class=\"%s\">\n<tr>", is_long ? "wide long" : is_wide ? "wide" : "");
     for (size_t i = 0; i < table->width; i++) {
         fprintf(out, "<th%s>", classes[i]);
         put_cell(out, text_cell(table->columns[i].heading));
         fputs("</th>", out);
     }
-    fputs(bars ? "<th></th></tr>\n" : "</tr>\n", out);
+    fputs(bars ? "<th class=\"bar\"></th></tr>\n" : "</tr>\n", out);
 
     for (size_t row = 0; row < table->rows; row++) {
         fputs("<tr>", out);

@@ -7,7 +7,11 @@
 void html_page_begin(FILE *out, const char *title, const char *subtitle);
 void html_page_end(FILE *out);
 
+/* A half that has no other beside it takes the whole width. */
 enum html_width { HTML_HALF, HTML_FULL };
+
+/* HTML_FULL if the table has a text, such as a long key, that would wrap in half of the page. */
+enum html_width html_width_for(const struct table *table);
 
 void html_section_begin(FILE *out, const char *title, enum html_width width);
 void html_section_end(FILE *out);

@@ -30,7 +30,7 @@ void report_hot_keys(const struct report *report)
 
     struct table table = hot_keys_table(report->cache, HOT_KEYS_LISTED);
     if (table.rows > 0) {
-        html_section_begin(report->out, "Hot keys", HTML_HALF);
+        html_section_begin(report->out, "Hot keys", html_width_for(&table));
         html_table(report->out, &table, "share");
         html_section_end(report->out);
     }

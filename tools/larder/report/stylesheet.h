@@ -15,9 +15,8 @@
     "h2 { font-size: 1.05em; margin-bottom: .8em }\n"                                              \
     "p, dt, th, li span { color: var(--faint) }\n"                                                 \
     "section p { margin-top: .7em; font-size: .9em }\n"                                            \
-    "main { display: grid; grid-template-columns: 1fr 1fr; gap: 1em; margin-top: 1.2em }\n"        \
-    "@media (max-width: 60em) { main { grid-template-columns: 1fr } }\n"                           \
-    ".full { grid-column: 1 / -1 }\n"                                                              \
+    "main { display: flex; flex-wrap: wrap; gap: 1em; margin-top: 1.2em }\n"                       \
+    "section { flex: 1 1 40% } .full { flex: 1 1 100% }\n"                                         \
     "section, dl div { background: var(--card); border: 1px solid var(--rule);\n"                  \
     "  border-radius: 8px; padding: 1em 1.2em; overflow-x: auto }\n"                               \
     "dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(10em, 1fr)); gap: 1em }\n" \
@@ -32,15 +31,30 @@
     ".legend b { margin-left: auto } .legend span { width: 4.5em; text-align: right }\n"           \
     ".chart { display: flex; align-items: end; gap: .35em; min-height: 13em; font-size: .85em }\n" \
     ".chart li { flex: 1; list-style: none; text-align: center; white-space: nowrap }\n"           \
-    ".chart b { font-weight: 400 } .chart i { min-height: 1px; border-radius: 3px 3px 0 0 }\n"     \
+    ".chart b { font-weight: 400 }\n"                                                              \
+    ".chart i { height: calc(var(--size) * .1em + 1px); border-radius: 3px 3px 0 0 }\n"            \
     "table { width: 100%; border-collapse: collapse }\n"                                           \
     "th { font-size: .78em; font-weight: 600; letter-spacing: .04em }\n"                           \
     "th, td { padding: .25em .6em; text-align: right; white-space: nowrap }\n"                     \
-    "td { border-top: 1px solid var(--rule) }\n"                                                   \
-    ".text { text-align: left }\n"                                                                 \
-    "td.text { min-width: 6em; white-space: pre-wrap; overflow-wrap: anywhere;\n"                  \
-    "  unicode-bidi: isolate }\n"                                                                  \
-    ".bar { width: 25% } .bar i { height: .8em; border-radius: 2px }\n"
+    "td { vertical-align: top } tr + tr { border-top: 1px solid var(--rule) }\n"                   \
+    ".text { text-align: left; white-space: pre; unicode-bidi: isolate }\n"                        \
+    ".wraps { white-space: pre-wrap; overflow-wrap: anywhere } .long .wraps { width: 100% }\n"     \
+    ".bar { width: 25% } .long .bar { min-width: 8em }\n"                                          \
+    ".bar i { height: .8em; margin-top: .33em; border-radius: 2px }\n"                             \
+    "@media (max-width: 70em) {\n"                                                                 \
+    "  section { flex-basis: 100% }\n"                                                             \
+    "  .wide, .wide tbody { display: block } .wide tr { display: flex; flex-wrap: wrap }\n"        \
+    "  .wide th, .wide td { flex: 1 1 0; min-width: 0; text-align: left; white-space: pre-wrap }\n"\
+    "  .wide .text:first-child { flex-grow: 3 }\n"                                                 \
+    "  .wide td.wraps { flex-basis: 100% } .wide th.wraps, .wide .bar { display: none } }\n"       \
+    "@media (max-width: 44em) {\n"                                                                 \
+    "  body { padding: .8em } section, dl div { padding: .8em } th, td { padding: .25em .3em }\n"  \
+    "  th { font-size: .65em; letter-spacing: 0 }\n"                                               \
+    "  td.text { white-space: pre-wrap; overflow-wrap: anywhere }\n"                               \
+    "  .chart { display: block; min-height: 0 }\n"                                                 \
+    "  .chart li { display: flex; align-items: center; gap: .6em }\n"                              \
+    "  .chart span { order: -1; width: 5.5em; text-align: right } .chart b { order: 1 }\n"         \
+    "  .chart i { width: calc(var(--size) * .55% + 1px); height: .9em; border-radius: 2px } }\n"
 /* clang-format on */
 
 #endif

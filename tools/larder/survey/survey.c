@@ -128,7 +128,7 @@ static bool is_within(const struct totals *classes, size_t count, size_t which)
 static struct table sizes_table(const struct counts *counts)
 {
     static const struct column columns[] = {{"up_to_bytes", "UP TO"}, TOTALS_COLUMNS};
-    struct table table = TABLE("sizes", "Keys by size", columns);
+    struct table table = TABLE("sizes", "Values by size", columns);
 
     for (unsigned i = 0; i < SIZE_CLASSES - 1; i++)
         if (is_within(counts->sizes, SIZE_CLASSES, i))
