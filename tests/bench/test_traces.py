@@ -38,6 +38,46 @@ def test_a_trace_that_fits_misses_each_key_once_in_every_cache(trace):
     assert Report("traces --traces keys").row("keys")[2:8] == ["62.50 %"] * 4 + ["3", "3"]
 
 
+def write_requests(line, head=""):
+    """Write 20 requests for 2 keys, so that 90% hit."""
+    Path("keys").write_text(head + "".join(line.format(time=i, key=i % 2) for i in range(20)))
+    return "traces --traces keys"
+
+
+@pytest.mark.parametrize("line, head, options", [
+    ("{time},item-{key},6,100,1,get,0\n", "", "2"),
+    ("{time}\ta, b {key}\r\n", "time\tkey\r\n", "2"),
+    ('{time}; "a;""{key}"" b" ;\n;;\n', "My trace\n\nTime;Key;\n", "key"),
+    ("  {time}   k{key}  get \n", "", "2"),
+    ("{time},5;k{key}\n", "", "2 --separator ;"),
+    ("GET /page?a={key},b\n", "", "all"),
+    ("k{key}\n", "key\n", "KEY"),
+], ids=["commas", "tabs and titles", "a spreadsheet's", "aligned", "in doubt", "whole", "one"])
+def test_the_key_is_read_from_its_column(line, head, options):
+    report = Report(f"{write_requests(line, head)} --key-column {options}")
+    assert report.row("keys")[2:8] == ["90.00 %"] * 4 + ["2", "2"]
+
+
+@pytest.mark.parametrize("line, head, options, cause", [
+    ("{time},k{key}\n", "", "", "keys has columns, with commas between them"),
+    ("{time} k{key}\n", "A-title\n", "", "with spaces between them"),
+    ("{time},5;k{key}\n", "", "--key-column 2", "both commas and semicolons"),
+    ("{time},k{key}\n", "", "--key-column 3", "keys:1: there is no key in column 3"),
+    ("{time},k{key}\n", "", "--key-column 0", "a number from 1"),
+    ("{time},k{key}\n", "", "--key-column url", "no column with the title 'url'"),
+    ("{time},k,{key}\n", "0,k\n", "--key-column 2", "keys:2: there are 3 columns"),
+    ('{time},"k{key}\n', "", "--key-column 2", "keys:1: a quote is not closed"),
+    ("{time}:k{key}\n", "", "--key-column 2 --separator :", "takes tab, comma"),
+])
+def test_columns_are_never_guessed_at(line, head, options, cause):
+    assert cause in refusal(f"{write_requests(line, head)} {options}")
+
+
+def test_a_few_keys_with_commas_make_no_columns():
+    report = Report(write_requests("k{key}\n", "a,b\na,c\n" + "k0\n" * 18))
+    assert report.row("keys")[2] == "90.00 %"
+
+
 def test_larder_is_sized_to_each_capacity_and_compared_with_that_row():
     report = Report(folder())
     assert 1800 <= report.figure("loop", 2) <= 2200

@@ -12,8 +12,8 @@
 
 struct options options;
 
-enum kind { FLAG, SIZE, INTEGER, REAL, POLICY, PATH };
-static const char *const placeholders[] = {"", "SIZE", "N", "X", "NAME", "PATH"};
+enum kind { FLAG, SIZE, INTEGER, REAL, POLICY, PATH, WORD };
+static const char *const placeholders[] = {"", "SIZE", "N", "X", "NAME", "PATH", "WORD"};
 
 static const struct row {
     const char *name;
@@ -38,6 +38,9 @@ static const struct row {
     {"giant", SIZE, &options.giant, "8G", 8 * MIB, LARDER_SIZE_MAX, "The cache for giant"},
     {"small-pages", FLAG, &options.small_pages, NULL, 0, 0, "Give the baseline no huge pages"},
     {"traces", PATH, &options.traces, NULL, 0, 0, "A trace, or a folder with a reference.tsv"},
+    {"key-column", WORD, &options.key_column, NULL, 0, 0,
+     "A trace's key column: a number, a title or all"},
+    {"separator", WORD, &options.separator, NULL, 0, 0, "Between a trace's columns, if in doubt"},
     {"seconds", REAL, &options.seconds, "0.15", 0.001, 60, "The length of a timed round"},
     {"rounds", INTEGER, &options.rounds, "9", 1, ROUNDS_MAX, "Rounds for each contender"},
     {"trials", INTEGER, &options.trials, "30", 1, 1e4, "Times to send each signal"},
@@ -93,6 +96,7 @@ static void assign(const struct row *row, const char *text)
         *(const char **)row->field = parse_policy(text);
         break;
     case PATH:
+    case WORD:
         *(const char **)row->field = text;
         break;
     }

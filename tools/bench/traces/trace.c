@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "columns.h"
 #include "harness/util.h"
 #include "lines.h"
 
@@ -69,6 +70,7 @@ struct trace *trace_read(const char *path)
     size_t lines;
     struct trace *trace = allocate(1, sizeof *trace);
     trace->keys = lines_read(path, &lines);
+    columns_keep_keys(path, trace->keys, lines);
     for (size_t i = 0; i < lines; i++) {
         if (strlen(trace->keys[i]) > LARDER_KEY_MAX)
             errx(FAILED, "%s:%zu: a key has at most %d bytes; put one on each line", path, i + 1,

@@ -11,7 +11,7 @@ struct trace {
     uint32_t *lru_hits; /* For each capacity from 0 to `distinct` items. */
 };
 
-/* Reads one key a line, from plain or compressed text. Blank lines are left out. */
+/* Reads one request a line, from plain or compressed text. See columns.h for its key. */
 struct trace *trace_read(const char *path);
 
 /* The miss ratio of an exact LRU cache that holds that many items, and starts empty. */
