@@ -24,12 +24,15 @@ enum { REFUSALS_NAMED = 5, SHARES_MAX = 4, BATCH_ITEMS = 32, BATCHED_BYTES_MAX =
  */
 enum { SHARED_ITEMS_MIN = 10000, SHARED_VALUE_MAX = 4 << 20 };
 
+/* A footprint counts the key's slot of the index, but not its share of the empty ones. */
+enum { SPARE_INDEX_BYTES = 5 };
+
 /* What a cache must have room for. */
 struct demand {
     uint64_t total, largest;
 };
 
-/* Half as much again covers the index and the cleaner. A value may take a quarter of the cache. */
+/* Half as much again leaves the cleaner room. A value may take a quarter of the cache. */
 static uint64_t size_for(struct demand demand)
 {
     uint64_t size = MAX(demand.total + demand.total / 2, 5 * demand.largest);
@@ -51,7 +54,7 @@ static struct demand verify_items(struct archive *archive, struct verified *dump
 
             dump->longest = MAX(dump->longest, bytes);
             if (!item.deadline_ms || item.deadline_ms > dump->options.now_ms) {
-                demand.total += item.footprint;
+                demand.total += item.footprint + SPARE_INDEX_BYTES;
                 demand.largest = MAX(demand.largest, item.footprint);
             }
         }
