@@ -113,6 +113,10 @@ enum larder_status larder_hgetall(struct larder *cache, const void *key, size_t 
 enum larder_status larder_hkeys(struct larder *cache, const void *key, size_t key_len,
                                 struct larder_members *fields);
 
+/** Gives fields with their values, chosen as larder_srandmember() chooses. */
+enum larder_status larder_hrandfield(struct larder *cache, const void *key, size_t key_len,
+                                     int64_t count, struct larder_members *fields);
+
 /* ---- Lists --------------------------------------------------------------------------------- */
 
 /**
@@ -328,6 +332,33 @@ enum larder_status larder_zremrangebyrank(struct larder *cache, const void *key,
                                           int64_t start, int64_t stop, uint64_t *removed);
 enum larder_status larder_zremrangebyscore(struct larder *cache, const void *key, size_t key_len,
                                            const struct larder_scores *scores, uint64_t *removed);
+
+/** The members from min to max, in the order of their bytes. A NULL end has no bound. */
+struct larder_names {
+    const void *min, *max;
+    size_t min_len, max_len;
+    bool min_open, max_open;
+    uint64_t reserve[1];
+};
+
+/**
+ * As the calls on a range of scores, for a sorted set whose members all have one score. If they do
+ * not, which members are in the range is unspecified.
+ */
+enum larder_status larder_zlexcount(struct larder *cache, const void *key, size_t key_len,
+                                    const struct larder_names *names, uint64_t *count);
+enum larder_status larder_zrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                      const struct larder_names *names, int64_t offset,
+                                      int64_t limit, struct larder_members *members);
+enum larder_status larder_zrevrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                         const struct larder_names *names, int64_t offset,
+                                         int64_t limit, struct larder_members *members);
+enum larder_status larder_zremrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                         const struct larder_names *names, uint64_t *removed);
+
+/** Gives members with their scores, chosen as larder_srandmember() chooses. */
+enum larder_status larder_zrandmember(struct larder *cache, const void *key, size_t key_len,
+                                      int64_t count, struct larder_members *members);
 
 /** Remove up to count members with the lowest or highest scores, and give them outermost first. */
 enum larder_status larder_zpopmin(struct larder *cache, const void *key, size_t key_len,

@@ -111,6 +111,10 @@ enum larder_status larder_exists(struct larder *cache, const void *key, size_t k
 enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_len,
                               uint64_t *ttl_ms);
 
+/** As larder_ttl(), but gives the date of the expiry, to the nearest millisecond since 1970. */
+enum larder_status larder_expiry(struct larder *cache, const void *key, size_t key_len,
+                                 uint64_t *date_ms);
+
 /* ---- Writing ------------------------------------------------------------------------------- */
 
 /**
@@ -336,6 +340,13 @@ enum larder_status larder_set_many(struct larder *cache, struct larder_entry *en
  * meanwhile. Worth calling a few keys ahead in a long run of other calls. Changes nothing.
  */
 void larder_prefetch(struct larder *cache, const void *key, size_t key_len);
+
+/**
+ * After nearly every key, a scan's cursor has all of these bits set. So a caller that has only 53
+ * bits for it can go on until they are, and keep the rest. Any number that has them set is a valid
+ * cursor, and a random one leads to a random key.
+ */
+#define LARDER_CURSOR_LOW_BITS UINT64_C(0xffff)
 
 /**
  * Gives the next key of a scan, changing neither the counters nor the eviction order.

@@ -42,4 +42,13 @@ enum larder_status larder_bpop(struct larder *cache, const struct larder_member 
                                const struct larder_pop_options *options, size_t *which,
                                struct larder_members *popped);
 
+/**
+ * For a server that has one thread sleep on behalf of all its waiting clients. It asks to be told
+ * when any of these keys becomes a list or a sorted set, and fills in `wait`. Look at the keys
+ * next, and then call larder_sleep(). That sleep also ends for a key that another call names
+ * meanwhile, so a client can join without waking the thread.
+ */
+enum larder_status larder_await_keys(struct larder *cache, const struct larder_member *keys,
+                                     size_t count, struct larder_wait *wait);
+
 #endif

@@ -80,4 +80,14 @@ enum larder_status larder_commit(struct larder *view);
  */
 enum larder_status larder_rollback(struct larder *view);
 
+/**
+ * Gives a key of any type a mark, as for Redis's WATCH. The mark changes whenever the key is
+ * written, even with the same value, or gets another lifetime. So a transaction can ask for it
+ * again, and give up if the key has changed since some earlier time. An absent key's mark is 0.
+ *
+ * The first call after a write stores 8 bytes with the item. It works in a full cache.
+ */
+enum larder_status larder_watch(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *mark);
+
 #endif

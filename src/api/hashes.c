@@ -1,6 +1,7 @@
 /* The calls on hashes. */
 #include "api/collection.h"
 #include "api/member.h"
+#include "types/draw.h"
 #include "types/hash.h"
 
 enum larder_status larder_hset(struct larder *cache, const void *key, size_t key_len,
@@ -103,6 +104,14 @@ enum larder_status larder_hkeys(struct larder *cache, const void *key, size_t ke
                                 struct larder_members *fields)
 {
     return ON_COLLECTION(cache, key, key_len, NULL, table_give_all(it, give_name),
+                         .type = LARDER_HASH, .access = ACCESS_READ, .members = fields);
+}
+
+enum larder_status larder_hrandfield(struct larder *cache, const void *key, size_t key_len,
+                                     int64_t count, struct larder_members *fields)
+{
+    return ON_COLLECTION(cache, key, key_len, NULL,
+                         draw_members(it, &it->hashed, give_name_and_value, count),
                          .type = LARDER_HASH, .access = ACCESS_READ, .members = fields);
 }
 

@@ -5,7 +5,8 @@
 #include "types/table.h"
 
 #define OPTIONS_READ                                                                               \
-    (1U << FIELD_DEADLINE | 1U << FIELD_NOTE | 1U << FIELD_PRIORITY | OPTION_HEAD | OPTION_COPY)
+    (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE | 1U << FIELD_PRIORITY |          \
+     OPTION_HEAD | OPTION_COPY)
 
 /* Takes a snapshot of the key's record if it is of this type. It sets only what is read below. */
 static ALWAYS_INLINE bool find_collection(const struct arena *arena, const struct key *key,

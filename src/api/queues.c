@@ -1,4 +1,4 @@
-/* The call of larder/queues.h. */
+/* The calls of larder/queues.h. */
 #include "api/collection.h"
 #include "api/wait.h"
 #include "waits/waits.h"
@@ -31,12 +31,12 @@ static enum larder_status pop_first(struct popper *job)
     return LARDER_MISS;
 }
 
-static enum larder_status wait_for_keys(const struct popper *job, const struct arena *arena,
-                                        struct larder_wait *wait)
+static enum larder_status wait_for_keys(const struct arena *arena, const struct larder_member *keys,
+                                        size_t count, struct larder_wait *wait)
 {
     wait_start(arena, wait);
-    for (size_t i = 0; i < job->count; i++)
-        wait_for(arena, wait, arena_hash(arena, job->keys[i].bytes, job->keys[i].length));
+    for (size_t i = 0; i < count; i++)
+        wait_for(arena, wait, arena_hash(arena, keys[i].bytes, keys[i].length));
     return LARDER_OK;
 }
 
@@ -46,7 +46,7 @@ static enum larder_status step(struct popper *job, struct larder_wait *wait)
 
     if (status != LARDER_MISS || !wait)
         return status;
-    status = WRITE_ARENA(job->cache, wait_for_keys(job, arena, wait));
+    status = WRITE_ARENA(job->cache, wait_for_keys(arena, job->keys, job->count, wait));
     return status == LARDER_OK ? pop_first(job) : status;
 }
 
@@ -71,5 +71,16 @@ enum larder_status larder_bpop(struct larder *cache, const struct larder_member 
         AWAIT(cache, job.options->timeout_ms, job.options->wait, LARDER_MISS, step(&job, wait));
     if (which && job.which < count)
         *which = job.which;
+    return status;
+}
+
+enum larder_status larder_await_keys(struct larder *cache, const struct larder_member *keys,
+                                     size_t count, struct larder_wait *wait)
+{
+    if (CHECK_RESERVE(wait, wait) != LARDER_OK || check_members_given(keys, count) != LARDER_OK)
+        return LARDER_INVALID;
+
+    enum larder_status status = WRITE_ARENA(cache, wait_for_keys(arena, keys, count, wait));
+    wait_for_any(wait);
     return status;
 }

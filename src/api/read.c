@@ -206,6 +206,12 @@ enum larder_status larder_ttl(struct larder *cache, const void *key, size_t key_
     return status;
 }
 
+enum larder_status larder_expiry(struct larder *cache, const void *key, size_t key_len,
+                                 uint64_t *date_ms)
+{
+    return ON_KEY(cache, key, key_len, item_expiry(arena, subject, date_ms));
+}
+
 /*
  * Prefetches every bucket, then every record, and only then reads, so that CPU cache misses
  * overlap.

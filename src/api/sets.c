@@ -1,5 +1,6 @@
 /* The calls on sets. */
 #include "api/collection.h"
+#include "types/draw.h"
 #include "types/set.h"
 
 enum larder_status larder_sadd(struct larder *cache, const void *key, size_t key_len,
@@ -47,8 +48,8 @@ enum larder_status larder_spop(struct larder *cache, const void *key, size_t key
 enum larder_status larder_srandmember(struct larder *cache, const void *key, size_t key_len,
                                       int64_t count, struct larder_members *members)
 {
-    return ON_COLLECTION(cache, key, key_len, NULL, set_sample(it, count), .type = LARDER_SET,
-                         .access = ACCESS_READ, .members = members);
+    return ON_COLLECTION(cache, key, key_len, NULL, draw_members(it, &it->hashed, give_name, count),
+                         .type = LARDER_SET, .access = ACCESS_READ, .members = members);
 }
 
 enum larder_status larder_sscan(struct larder *cache, const void *key, size_t key_len,

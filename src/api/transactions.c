@@ -204,3 +204,9 @@ enum larder_status larder_transact(struct larder *cache, const void *key, size_t
     pthread_cleanup_pop(true);
     return status;
 }
+
+enum larder_status larder_watch(struct larder *cache, const void *key, size_t key_len,
+                                uint64_t *mark)
+{
+    return CHANGE_KEY(cache, key, key_len, item_watch(arena, subject, mark));
+}

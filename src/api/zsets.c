@@ -187,6 +187,59 @@ enum larder_status larder_zremrangebyscore(struct larder *cache, const void *key
                                .access = ACCESS_SHRINK);
 }
 
+enum larder_status larder_zlexcount(struct larder *cache, const void *key, size_t key_len,
+                                    const struct larder_names *names, uint64_t *count)
+{
+    return CHECK_RESERVE(names, names) != LARDER_OK
+               ? LARDER_INVALID
+               : ON_COLLECTION(cache, key, key_len, count,
+                               collection_answer(it, zset_named(it, names).count),
+                               .type = LARDER_ZSET, .access = ACCESS_READ);
+}
+
+static enum larder_status range_by_name(struct larder *cache, const void *key, size_t key_len,
+                                        enum side side, const struct larder_names *names,
+                                        int64_t offset, int64_t limit,
+                                        struct larder_members *members)
+{
+    if (CHECK_RESERVE(names, names) != LARDER_OK)
+        return members_finish(members, LARDER_INVALID);
+    return ON_COLLECTION(cache, key, key_len, NULL,
+                         zset_give(it, run_limit(zset_named(it, names), offset, limit, side), side),
+                         .type = LARDER_ZSET, .access = ACCESS_READ, .members = members);
+}
+
+enum larder_status larder_zrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                      const struct larder_names *names, int64_t offset,
+                                      int64_t limit, struct larder_members *members)
+{
+    return range_by_name(cache, key, key_len, LEFT, names, offset, limit, members);
+}
+
+enum larder_status larder_zrevrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                         const struct larder_names *names, int64_t offset,
+                                         int64_t limit, struct larder_members *members)
+{
+    return range_by_name(cache, key, key_len, RIGHT, names, offset, limit, members);
+}
+
+enum larder_status larder_zremrangebylex(struct larder *cache, const void *key, size_t key_len,
+                                         const struct larder_names *names, uint64_t *removed)
+{
+    return CHECK_RESERVE(names, names) != LARDER_OK
+               ? LARDER_INVALID
+               : ON_COLLECTION(cache, key, key_len, removed,
+                               zset_remove_run(it, zset_named(it, names)), .type = LARDER_ZSET,
+                               .access = ACCESS_SHRINK);
+}
+
+enum larder_status larder_zrandmember(struct larder *cache, const void *key, size_t key_len,
+                                      int64_t count, struct larder_members *members)
+{
+    return ON_COLLECTION(cache, key, key_len, NULL, zset_draw(it, count), .type = LARDER_ZSET,
+                         .access = ACCESS_READ, .members = members);
+}
+
 static enum larder_status pop(struct larder *cache, const void *key, size_t key_len, enum side side,
                               uint64_t count, struct larder_members *popped)
 {

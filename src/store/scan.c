@@ -15,6 +15,8 @@
 #define SALT_MAX 62
 #define TIE (~HASH_PREFIX)
 
+_Static_assert(TIE == LARDER_CURSOR_LOW_BITS, "callers shorten cursors by these bits");
+
 /* One search of the keys whose hashes are from `first` to `last`. They have one home bucket. */
 struct search {
     struct arena *arena;

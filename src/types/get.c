@@ -133,23 +133,6 @@ static enum larder_status look_and_copy(struct write *write, const struct buffer
     return store_look(write) ? string_copy_found(write, buffer) : LARDER_MISS;
 }
 
-/* A step of a transaction has no lane, so it takes one just for this. */
-static enum larder_status mint_token(struct write *write, uint64_t *token)
-{
-    struct write brief;
-
-    if (write->lane) {
-        *token = store_mint(write);
-        return LARDER_OK;
-    }
-
-    enum larder_status status = write_begin(&brief, write->arena, NULL);
-    if (status == LARDER_OK)
-        *token = store_mint(&brief);
-    store_end(&brief);
-    return status;
-}
-
 /* Most values never need a token, so the first read that asks for one stores it. */
 static enum larder_status add_token(struct write *write, const struct buffer *buffer)
 {
@@ -165,7 +148,7 @@ static enum larder_status add_token(struct write *write, const struct buffer *bu
     store_warm(write->arena, &write->found);
     if (!draft.field[FIELD_TOKEN]) {
         write->uncounted = true;
-        status = mint_token(write, &draft.field[FIELD_TOKEN]);
+        status = item_mint_token(write, &draft.field[FIELD_TOKEN]);
         if (status == LARDER_OK)
             status = write_put(write, &draft);
     }

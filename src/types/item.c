@@ -49,20 +49,50 @@ enum larder_status item_touch(struct arena *arena, const struct key *key, uint64
 /* Deadlines this close are the same: converting one date twice gives slightly different ones. */
 #define SAME_DEADLINE (MILLISECOND / 2)
 
-static uint64_t deadline_at(uint64_t date_ms)
+/* Gives our clock's time, and the date at that same moment, both in microseconds. */
+static uint64_t read_clocks(uint64_t *date)
 {
-    uint64_t now, date;
+    uint64_t now;
     unsigned tries = 0;
 
     do {
         now = clock_now();
-        date = clock_date_ns() / 1000;
+        *date = clock_date_ns() / 1000;
     } while (clock_now() - now > CLOCK_GAP && ++tries < CLOCK_TRIES);
+    return now;
+}
+
+static uint64_t deadline_at(uint64_t date_ms)
+{
+    uint64_t date, now = read_clocks(&date);
+
     if (date_ms <= date / MILLISECOND)
         return LONG_PAST;
 
     uint64_t deadline = clock_after(now, date_ms - date / MILLISECOND) - date % MILLISECOND;
     return deadline - deadline % DEADLINE_GRAIN;
+}
+
+static uint64_t date_of(uint64_t deadline)
+{
+    uint64_t date, now = read_clocks(&date);
+
+    return (date + less(deadline, now) + MILLISECOND / 2) / MILLISECOND;
+}
+
+enum larder_status item_expiry(struct arena *arena, const struct key *key, uint64_t *date_ms)
+{
+    struct snapshot snapshot;
+
+    while (store_read(arena, key, false, &snapshot)) {
+        uint64_t deadline = snapshot.record.field[FIELD_DEADLINE];
+
+        if (snapshot_intact(arena, &snapshot)) {
+            *date_ms = deadline ? date_of(deadline) : 0;
+            return LARDER_OK;
+        }
+    }
+    return LARDER_MISS;
 }
 
 static bool conditions_hold(unsigned flags, uint64_t old, uint64_t deadline)
@@ -94,6 +124,55 @@ enum larder_status item_expire(struct arena *arena, const struct key *key, int64
     struct write write;
 
     return RUN_WRITE(&write, arena, key, expire(&write, deadline, flags));
+}
+
+/* A step of a transaction has no lane, so it takes one just for this. */
+enum larder_status item_mint_token(struct write *write, uint64_t *token)
+{
+    struct write brief;
+
+    if (write->lane) {
+        *token = store_mint(write);
+        return LARDER_OK;
+    }
+
+    enum larder_status status = write_begin(&brief, write->arena, NULL);
+    if (status == LARDER_OK)
+        *token = store_mint(&brief);
+    store_end(&brief);
+    return status;
+}
+
+/* Every write drops a record's token, apart from one that only changes its deadline. */
+static enum larder_status watch(struct write *write, uint64_t *mark)
+{
+    enum larder_status status = LARDER_OK;
+    char text[DIGITS_MAX];
+
+    *mark = 0;
+    if (!store_look(write))
+        return LARDER_OK;
+    store_freeze(write);
+
+    struct record draft = write->found.record;
+    if (!draft.field[FIELD_TOKEN]) {
+        body_as_text(&draft, text);
+        write->uncounted = write->shrinks = true;
+        status = item_mint_token(write, &draft.field[FIELD_TOKEN]);
+        if (status == LARDER_OK)
+            status = write_put(write, &draft);
+    }
+    *mark = XXH3_64bits_withSeed(&draft.field[FIELD_TOKEN], sizeof(uint64_t),
+                                 draft.field[FIELD_DEADLINE]) |
+            1;
+    return status;
+}
+
+enum larder_status item_watch(struct arena *arena, const struct key *key, uint64_t *mark)
+{
+    struct write write;
+
+    return RUN_WRITE(&write, arena, key, watch(&write, mark));
 }
 
 static enum larder_status del(struct write *write)

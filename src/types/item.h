@@ -39,10 +39,15 @@ enum larder_status item_find(struct arena *arena, const struct key *key, bool on
 enum larder_status item_touch(struct arena *arena, const struct key *key, uint64_t ttl_ms);
 enum larder_status item_expire(struct arena *arena, const struct key *key, int64_t ms,
                                unsigned flags);
+enum larder_status item_expiry(struct arena *arena, const struct key *key, uint64_t *date_ms);
+enum larder_status item_watch(struct arena *arena, const struct key *key, uint64_t *mark);
 enum larder_status item_del(struct arena *arena, const struct key *key);
 enum larder_status item_del_if(struct arena *arena, const struct key *key, uint64_t token);
 enum larder_status item_scan(struct arena *arena, uint64_t *cursor, void *key, size_t *key_len,
                              struct larder_item *item);
+
+/* Gives a token that the cache has never given before. */
+enum larder_status item_mint_token(struct write *write, uint64_t *token);
 
 /* Copies out the next key with a prefix, even one that is only leased or has expired. */
 bool item_scan_prefix(struct arena *arena, uint64_t *cursor, const void *prefix, size_t prefix_len,

@@ -6,7 +6,6 @@
 
 enum larder_status set_add(struct collection *it);
 enum larder_status set_pop(struct collection *it, uint64_t count);
-enum larder_status set_sample(struct collection *it, int64_t count);
 
 /* Marks each member, in its reserve[0], with whether the set has it. Follows members_finish(). */
 enum larder_status set_mark(struct collection *it, struct larder_members *members);

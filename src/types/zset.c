@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "types/draw.h"
+
 #define SIGN (UINT64_C(1) << 63)
 
 /* Adding 0 turns -0 into 0. */
@@ -225,6 +227,33 @@ struct run zset_scored(struct collection *it, const struct larder_scores *scores
     return (struct run){first, end > first ? end - first : 0};
 }
 
+/* How many members come before a name or, with `or_equal`, do not come after it. */
+static uint64_t count_before(struct collection *it, uint64_t order, const void *name, size_t length,
+                             bool or_equal)
+{
+    const struct entry key = {.order = order, .name = text_of(name, length)};
+    struct entry found;
+
+    tree_seek(&it->ordered, &key);
+    or_equal = or_equal && tree_entry(&it->ordered, &found) &&
+               text_equal(&it->txn, &found.name, &key.name);
+    return MIN(tree_rank(&it->ordered) + or_equal, it->ordered.count);
+}
+
+struct run zset_named(struct collection *it, const struct larder_names *names)
+{
+    uint64_t first = 0, end = it->ordered.count;
+    struct entry least;
+
+    if (end == 0 || !tree_get(&it->ordered, 0, &least))
+        return (struct run){0, 0};
+    if (names->min)
+        first = count_before(it, least.order, names->min, names->min_len, names->min_open);
+    if (names->max)
+        end = count_before(it, least.order, names->max, names->max_len, !names->max_open);
+    return (struct run){first, end > first ? end - first : 0};
+}
+
 struct run run_limit(struct run run, int64_t offset, int64_t limit, enum side from)
 {
     uint64_t skipped = MIN((uint64_t)offset, run.count);
@@ -254,6 +283,11 @@ enum larder_status zset_give(struct collection *it, struct run run, enum side fr
     if (from == RIGHT)
         members_reverse(it->job->members);
     return LARDER_OK;
+}
+
+enum larder_status zset_draw(struct collection *it, int64_t count)
+{
+    return draw_members(it, &it->ordered, give_key, count);
 }
 
 enum larder_status zset_scan(struct collection *it, uint64_t cursor, uint64_t count)

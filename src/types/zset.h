@@ -20,6 +20,7 @@ enum larder_status zset_score(struct collection *it, const struct text *member, 
 enum larder_status zset_rank(struct collection *it, const struct text *member, enum side from);
 enum larder_status zset_remove_given(struct collection *it);
 enum larder_status zset_scan(struct collection *it, uint64_t cursor, uint64_t count);
+enum larder_status zset_draw(struct collection *it, int64_t count);
 enum larder_status zset_pop(struct collection *it, enum side side, uint64_t count);
 
 /* The members between two indexes, counted from one side. */
@@ -27,6 +28,9 @@ struct run zset_run(const struct collection *it, int64_t start, int64_t stop, en
 
 /* The members that have these scores. */
 struct run zset_scored(struct collection *it, const struct larder_scores *scores);
+
+/* The members between two names, given that all have the lowest one's score. */
+struct run zset_named(struct collection *it, const struct larder_names *names);
 
 /* Applies an offset and a limit, counted from one side, to a run. */
 struct run run_limit(struct run run, int64_t offset, int64_t limit, enum side from);

@@ -47,6 +47,12 @@ void wait_start(const struct arena *arena, struct larder_wait *wait);
 /* A read-only handle cannot set the bit, and sleeps for pause_us. */
 void wait_for(const struct arena *arena, struct larder_wait *wait, uint64_t hash);
 
+/* The round's sleep also ends for any hash that others wait for. */
+static inline void wait_for_any(struct larder_wait *wait)
+{
+    wait->internal.classes = UINT32_MAX;
+}
+
 /* Ends the round's sleep by this time at the latest. 0 is no limit. */
 void wait_limit(struct larder_wait *wait, uint64_t until);
 

@@ -39,6 +39,42 @@ TEST_EACH(an_absent_key_is_empty, TYPES)
     EXPECT(LARDER_MISS, larder_exists(K));
 }
 
+TEST_EACH(a_range_of_names, 2)
+{
+    struct larder *cache = cache_new(4 * MIB, NULL);
+    struct larder_names names = {"b", "d", 1, 1, .max_open = true};
+    uint64_t count, fillers = _i ? 3000 : 0;
+    char name[16];
+
+    for (uint64_t n = 0; n < 5 + fillers; n++) {
+        snprintf(name, sizeof name, n < 5 ? "%c" : "z%d", (int)(n < 5 ? 'a' + n : n));
+        OK(larder_zadd(K, ONE(name), 0, NULL));
+    }
+    OK(larder_zrangebylex(K, &names, 0, -1, &got));
+    ck_assert_str_eq(joined(), "b c");
+    names = (struct larder_names){"a", "e", 1, 1, .min_open = true};
+    OK(larder_zrevrangebylex(K, &names, 1, 2, &got));
+    ck_assert_str_eq(joined(), "d c");
+    OK(larder_zremrangebylex(K, &names, &count));
+    ck_assert_uint_eq(count, 4);
+    OK(larder_zlexcount(K, &(struct larder_names){0}, &count));
+    ck_assert_uint_eq(count, 1 + fillers);
+}
+
+TEST_EACH(random_fields_and_scores_are_whole, 4)
+{
+    struct larder *cache = cache_new(4 * MIB, NULL);
+    enum larder_type type = _i % 2 ? LARDER_HASH : LARDER_ZSET;
+    int64_t count = _i < 2 ? 3 : 3000;
+
+    members_fill(cache, "key", type, (uint64_t)count, MEMBER_LEN);
+    OK((type == LARDER_HASH ? larder_hrandfield : larder_zrandmember)(K, count + 1, &got));
+    ck_assert_uint_eq(got.count, count);
+    ck_assert_uint_eq(assert_consecutive(&got, type == LARDER_HASH ? type : LARDER_SET), 0);
+    for (size_t i = 0; type == LARDER_ZSET && i < got.count; i++)
+        REQUIRE(got.at[i].score == (double)member_number(&got.at[i]));
+}
+
 TEST_EACH(another_type_is_refused_and_left_alone, TYPES)
 {
     struct larder *cache = cache_new(MIB, NULL);

@@ -104,6 +104,7 @@ static const struct race {
     {"incr incr", "append_digit", .rival = "incr"},
     {"incr incr", "take", .rival = "incr"},
     {"incr incr", "read_token", .rival = "incr"},
+    {"incr incr", "watch", .rival = "incr"},
     {"incr incr", "clean_key", .rival = "incr"},
     {"incr incr", "step_unless_even", .rival = "check incr"},
     {"incr incr", "incr_float", .rival = "incr"},

@@ -44,6 +44,22 @@ TEST(an_expired_key_is_absent_to_every_call)
     ck_assert_uint_eq(stats_of(cache).deletes, 0);
 }
 
+TEST(a_date_reads_back_as_it_was_given)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+    uint64_t date;
+
+    EXPECT(LARDER_MISS, larder_expiry(cache, KEY(1), &date));
+    OK(item_set(cache, 1, 10, 0));
+    OK(larder_expiry(cache, KEY(1), &date));
+    ck_assert_uint_eq(date, 0);
+    for (int64_t given = (time(NULL) + 3600) * 1000, end = given + 100; given < end; given++) {
+        OK(larder_expire(cache, KEY(1), given, LARDER_EXPIRE_AT));
+        OK(larder_expiry(cache, KEY(1), &date));
+        ck_assert_int_eq((int64_t)date, given);
+    }
+}
+
 TEST(a_ttl_too_large_for_the_clock_never_expires_early)
 {
     static const uint64_t ttls[] = {UINT64_MAX, INT64_MAX, UINT64_MAX / 1000 + 1,

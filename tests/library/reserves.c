@@ -32,6 +32,7 @@ TEST(a_reserve_that_is_not_zero_is_refused)
     REFUSED(larder_sadd(cache, S("k"), &member, 1, NULL));
     REFUSED(larder_sunion(cache, &member, 1, &members));
     REFUSED(larder_sinter(cache, &member, 1, &members));
+    REFUSED(larder_zlexcount(cache, S("k"), &(struct larder_names){.reserve = {1}}, NULL));
     REFUSED(larder_zcount(cache, S("k"), &(struct larder_scores){.reserve = {1}}, NULL));
     REFUSED(
         larder_subscribe(cache, &(struct larder_subscribe_options){.reserve = {1}}, &subscription));

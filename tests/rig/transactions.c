@@ -42,6 +42,15 @@ OPERATION(dawdle, 0)
     return LARDER_OK;
 }
 
+/* Its mark differs from run to run, so only whether there is one is compared. */
+OPERATION(watch, STRINGS | COUNTERS | HASHES | LISTS | ZSETS)
+{
+    uint64_t mark = 0;
+    enum larder_status status = larder_watch(SUBJECT, &mark);
+
+    return saw(act, status, &(bool){mark}, sizeof(bool));
+}
+
 TRANSACTION(txn_read, STRINGS, "get exists")
 TRANSACTION(txn_string, STRINGS | LEASES, "get append touch")
 TRANSACTION(txn_touch, STRINGS, "get touch")

@@ -62,6 +62,18 @@ TEST_EACH(a_new_queue_wakes_a_pop, 2)
     ck_assert(woken(cache, &wait));
 }
 
+TEST(one_sleep_serves_keys_that_are_awaited_later)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+    struct larder_wait wait = {0}, other = {0};
+
+    OK(larder_await_keys(cache, NULL, 0, &wait));
+    OK(larder_await_keys(cache, &job, 1, &other));
+    ck_assert(!woken(cache, &wait) && wait.internal.classes == UINT32_MAX);
+    OK(larder_rpush(cache, S("job"), &job, 1, NULL));
+    ck_assert(woken(cache, &wait));
+}
+
 TEST_EACH(whatever_ends_a_lease_wakes_its_waiter, 4)
 {
     struct larder *cache = cache_new(MIB, NULL);
