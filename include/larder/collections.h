@@ -342,8 +342,8 @@ struct larder_names {
 };
 
 /**
- * As the calls on a range of scores, for a sorted set whose members all have one score. If they do
- * not, which members are in the range is unspecified.
+ * As the calls on a range of scores, for a sorted set whose members are in the order of their
+ * bytes, as when all have one score. Otherwise, which members are in the range is unspecified.
  */
 enum larder_status larder_zlexcount(struct larder *cache, const void *key, size_t key_len,
                                     const struct larder_names *names, uint64_t *count);

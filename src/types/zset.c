@@ -228,29 +228,28 @@ struct run zset_scored(struct collection *it, const struct larder_scores *scores
 }
 
 /* How many members come before a name or, with `or_equal`, do not come after it. */
-static uint64_t count_before(struct collection *it, uint64_t order, const void *name, size_t length,
-                             bool or_equal)
+static uint64_t count_before(struct collection *it, struct text name, bool or_equal)
 {
-    const struct entry key = {.order = order, .name = text_of(name, length)};
-    struct entry found;
+    uint64_t low = 0, high = it->ordered.count;
+    struct entry entry;
 
-    tree_seek(&it->ordered, &key);
-    or_equal = or_equal && tree_entry(&it->ordered, &found) &&
-               text_equal(&it->txn, &found.name, &key.name);
-    return MIN(tree_rank(&it->ordered) + or_equal, it->ordered.count);
+    while (low < high && tree_get(&it->ordered, (low + high) / 2, &entry)) {
+        if (text_compare(&it->txn, &entry.name, &name) < or_equal)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    }
+    return low;
 }
 
 struct run zset_named(struct collection *it, const struct larder_names *names)
 {
     uint64_t first = 0, end = it->ordered.count;
-    struct entry least;
 
-    if (end == 0 || !tree_get(&it->ordered, 0, &least))
-        return (struct run){0, 0};
     if (names->min)
-        first = count_before(it, least.order, names->min, names->min_len, names->min_open);
+        first = count_before(it, text_of(names->min, names->min_len), names->min_open);
     if (names->max)
-        end = count_before(it, least.order, names->max, names->max_len, !names->max_open);
+        end = count_before(it, text_of(names->max, names->max_len), !names->max_open);
     return (struct run){first, end > first ? end - first : 0};
 }
 

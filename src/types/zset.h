@@ -29,7 +29,7 @@ struct run zset_run(const struct collection *it, int64_t start, int64_t stop, en
 /* The members that have these scores. */
 struct run zset_scored(struct collection *it, const struct larder_scores *scores);
 
-/* The members between two names, given that all have the lowest one's score. */
+/* The members between two names, given that their names are in order. */
 struct run zset_named(struct collection *it, const struct larder_names *names);
 
 /* Applies an offset and a limit, counted from one side, to a run. */

@@ -42,6 +42,14 @@ def test_waits_locks_and_long_strings_are_judged():
         assert report.row(measure)[3] in ("met", "MISSED")
 
 
+def test_the_server_is_judged_beside_redis():
+    report = Report("serve")
+    for measure in ("GET / Redis", "SET, pipelined by 32 / Redis",
+                    "Others' p99 while one reads it", "Others' p99 while one waits",
+                    "Others' p99 while one stops reading"):
+        assert report.row(measure)[3] in ("met", "MISSED")
+
+
 def test_misses_which_are_quicker_than_hits_are_pointed_out():
     assert "\nBeware: larder missed" in Report("--keys 200 --value-size 100K --zipf 0 gets").text
 

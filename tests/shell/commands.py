@@ -2,6 +2,7 @@
 import functools
 import random
 import sys
+import time
 from pathlib import Path
 
 # A form is a verb and its words. Those in lower case are drawn by the method of that name.
@@ -9,26 +10,40 @@ from pathlib import Path
 FORMS = {
     "string": """GET key; SET key member; SET key member set_option+; SETEX key seconds member;
         SETNX key member; GETDEL key; MGET key+; MSET key_value+; APPEND key member; STRLEN key;
-        INCR key; INCRBY key delta; DECR key; DECRBY key delta; SET key delta""",
+        INCR key; INCRBY key delta; DECR key; DECRBY key delta; SET key delta;
+        PSETEX key milliseconds member; GETSET key member; GETEX key getex_option?;
+        GETRANGE key index index; SUBSTR key index index; SETRANGE key count member;
+        INCRBYFLOAT key fraction""",
     "hash": """HSET key pair+; HSET key pair+; HSETNX key pair; HGET key member; HMGET key member+;
         HDEL key member+; HEXISTS key member; HLEN key; HINCRBY key member delta; HKEYS key;
-        HVALS key; HGETALL key; HSCAN key 0 whole_scan""",
+        HVALS key; HGETALL key; HSCAN key 0 whole_scan; HMSET key pair+; HSTRLEN key member;
+        HINCRBYFLOAT key member fraction; HRANDFIELD key all_or_none with_values?""",
     "list": """LPUSH key member+; RPUSH key member+; LPOP key count?; RPOP key count?; LLEN key;
         LINDEX key index; LSET key index member; LRANGE key index index; LTRIM key near far;
-        LREM key index member; LINSERT key side member member""",
+        LREM key index member; LINSERT key side member member; LPUSHX key member+;
+        RPUSHX key member+; LPOS key member lpos_option? lpos_option?;
+        LMPOP counted_keys end pop_count?""",
     "set": """SADD key member+; SADD key member+; SREM key member+; SISMEMBER key member; SCARD key;
         SMEMBERS key; SRANDMEMBER key all_or_none; SSCAN key 0 whole_scan; SINTER key+;
-        SUNION key+; SDIFF key+""",
+        SUNION key+; SDIFF key+; SMISMEMBER key member+""",
     "zset": """ZADD key scored+; ZADD key zadd_option zadd_option? scored+; ZADD key INCR scored;
         ZINCRBY key scored; ZSCORE key member; ZREM key member+; ZCARD key; ZCOUNT key bound bound;
         ZRANK key member; ZREVRANK key member; ZRANGE key index index range_option?;
         ZRANGE key bound bound BYSCORE range_option+; ZREVRANGE key index index range_option?;
         ZRANGEBYSCORE key bound bound range_option? range_option?; ZPOPMIN key count?;
         ZREVRANGEBYSCORE key bound bound range_option? range_option?; ZPOPMAX key count?;
-        ZREMRANGEBYRANK key index near; ZREMRANGEBYSCORE key score score; ZSCAN key 0 whole_scan""",
+        ZREMRANGEBYRANK key index near; ZREMRANGEBYSCORE key score score; ZSCAN key 0 whole_scan;
+        ZMSCORE key member+; ZRANDMEMBER key all_or_none with_scores?;
+        ZMPOP counted_keys extreme pop_count?""",
+    "names": """ZADD NAMES 0 member; ZADD NAMES 0 member; ZADD NAMES 0 member;
+        ZLEXCOUNT NAMES name name; ZRANGEBYLEX NAMES name name range_option?;
+        ZREVRANGEBYLEX NAMES name name range_option?; ZRANGE NAMES name name BYLEX range_option?;
+        ZREMRANGEBYLEX NAMES name name""",
     "any": """EXISTS key+; TYPE key; EXPIRE key seconds; PEXPIRE key milliseconds; TTL key;
         PTTL key; PERSIST key; KEYS pattern; DBSIZE; SCAN 0 whole_scan type?; MEMORY USAGE key;
-        PING member?; ECHO member""",
+        PING member?; ECHO member; TOUCH key+; EXPIRE key seconds condition;
+        EXPIREAT key date condition?; PEXPIREAT key date_ms condition?; EXPIRETIME key;
+        PEXPIRETIME key; OBJECT REFCOUNT key""",
     "ruin": """DEL key+; UNLINK key; SPOP key all_or_none; LTRIM key index index; FLUSHDB;
         ZREMRANGEBYRANK key index index; ZREMRANGEBYSCORE key bound bound""",
 }
@@ -36,6 +51,8 @@ FORMS = {group: [form.split() for form in text.split(";")] for group, text in FO
 TYPES = ["string", "hash", "list", "set", "zset"]
 ALL = 10**6
 HOUR = 3600
+FUTURE = int(time.time()) + 1000 * HOUR
+RANDOM = ("SPOP", "SRANDMEMBER", "HRANDFIELD", "ZRANDMEMBER")
 
 ODD_MEMBERS = ["", " ", "a b", "\0", "a\0b", "\xff", "\r\n", '"', "'", "\\", "\xc3\xa9", "007",
                "+1", "9223372036854775807", "-9223372036854775808", "1.5", "nx"]
@@ -147,7 +164,48 @@ class Commands:
 
     def set_option(self):
         return self.pick([["NX"], ["xx"], ["KEEPTTL"], ["EX"] + self.seconds(),
-                          ["px"] + self.milliseconds()])
+                          ["px"] + self.milliseconds(), ["GET"], ["EXAT"] + self.date(),
+                          ["PXAT"] + self.date_ms()])
+
+    def getex_option(self):
+        return self.pick([["PERSIST"], self.set_option()])
+
+    def date(self):
+        return self.number(FUTURE, FUTURE + HOUR, FUTURE + 5 * HOUR, self.pick([0, -1, 2**62]))
+
+    def date_ms(self):
+        return self.number(1000 * FUTURE + 1, 1000 * FUTURE + 2, self.pick([0, -1]))
+
+    def condition(self):
+        return self.pick([["NX"], ["xx"], ["NX", "XX"], ["GT", "LT"], ["soon"]])
+
+    def fraction(self):
+        return self.number(0.1, 0.2, -1.5, 3, "1e3", "inf")
+
+    def name(self):
+        return [self.pick(["-", "+", "x", *[self.pick("[(") + self.member()[0]] * 9])]
+
+    def lpos_option(self):
+        return [self.pick(["RANK", "count", "MAXLEN"])] + self.number(0, 1, 2, -1, -2, self.size)
+
+    def counted_keys(self):
+        keys = self.key() + self.pick([[], self.key()])
+        return self.number(*[len(keys)] * 9, 0, 9) + keys
+
+    def end(self):
+        return [self.pick(["LEFT", "right"] * 9 + ["MIN"])]
+
+    def extreme(self):
+        return [self.pick(["MIN", "max"] * 9 + ["LEFT"])]
+
+    def pop_count(self):
+        return ["COUNT"] + self.count()
+
+    def with_values(self):
+        return ["WITHVALUES"]
+
+    def with_scores(self):
+        return ["WITHSCORES"]
 
     def zadd_option(self):
         return [self.pick(["NX", "XX", "GT", "lt", "CH", "INCR"])]
@@ -164,10 +222,11 @@ class Commands:
         return [drawn for _ in range(times) for drawn in getattr(self, name)()]
 
     def command(self):
-        self.group = "ruin" if self.rarely(10 + self.size // 4) else self.pick(TYPES + ["any"])
+        self.group = "ruin" if self.rarely(10 + self.size // 4) else self.pick(
+            TYPES * 2 + ["any", "any", "names"])
         words = [drawn for word in self.pick(FORMS[self.group]) for drawn in self.expand(word)]
         # Too few words, or too many, except where that would leave the reply to chance.
-        if self.rarely(40) and words[0] not in ("SPOP", "SRANDMEMBER", "SCAN"):
+        if self.rarely(40) and words[0] not in (*RANDOM, "SCAN"):
             words = self.pick([words[:self.random.randint(1, 2)], words + ["extra"]])
         return [self.pick([words[0], words[0].lower()])] + words[1:]
 
@@ -216,4 +275,6 @@ if __name__ == "__main__":
         script = "\n".join(line(commands.command()) for _ in range(12))
         (corpus / str(number)).write_text(script)
     (corpus / "rest").write_text("""config get max*\nCONFIG SET maxmemory-policy clock maxmemory 1m
-        INFO stats\nHELP @set\nhelp\nset 'it\\'s' a"\\n\\q\\x4"\nconfig help\nspop s\nno a b""")
+        INFO stats\nHELP @set\nhelp\nset 'it\\'s' a"\\n\\q\\x4"\nconfig help\nspop s\nno a b
+        MULTI\nINCR n\nMSET a 1 n 2\nKEYS *\nEXEC\nWATCH a\nMULTI\nDEL a\nEXEC\ncommand docs get
+        EVAL "return {redis.call('set', KEYS[1], ARGV[1]), 1}" 1 k v\nBLPOP l 0\nobject freq k""")

@@ -8,7 +8,8 @@
 #include <string.h>
 
 #include "cli/fail.h"
-#include "shell/verbs.h"
+#include "shell/print.h"
+#include "verbs/session.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,7 +19,11 @@ static char *shown(const struct reply *reply)
     size_t size;
     FILE *out = allocated(open_memstream(&text, &size));
 
-    reply_print_decorated(reply, out);
+    for (const char *at = reply->buffer.bytes; at < reply->buffer.bytes + reply->length;) {
+        print_decorated(at, out);
+        for (size_t left = 1; left > 0; left--)
+            left += reply_read(&at).count;
+    }
     fclose(out);
     return allocated(text);
 }
@@ -40,13 +45,13 @@ static void check_round_trip(const struct words *words)
     }
     free(text);
     free(again.at);
-    reply_free(&reply);
+    free(reply.buffer.bytes);
 }
 
 /* Whether the command is slow by design, as its count is huge. */
 static bool is_slow(const struct request *r)
 {
-    return word_is(r, 0, "srandmember") && r->words.count == 3 &&
+    return strcasestr(word_text(r, 0), "rand") && r->words.count >= 3 &&
            strtoll(word_text(r, 2), NULL, 10) < -1000;
 }
 
@@ -55,9 +60,10 @@ static void try_line(struct request *r, char *line)
     if (!words_split(&r->words, line) || !r->words.count || is_slow(r))
         return;
     check_round_trip(&r->words);
-    verb_answer(r);
+    reply_cut(r->reply, 0);
+    session_answer(r, NULL);
 
-    char *text = shown(&r->reply);
+    char *text = shown(r->reply);
     for (const char *at = text; *at; at++)
         assert((unsigned char)*at >= ' ' || *at == '\n' || (*at == '\r' && at[1] == '\n'));
     free(text);
@@ -70,9 +76,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!cache) {
         setlocale(LC_CTYPE, "C.UTF-8");
         must(larder_open(NULL, &(struct larder_options){.size = LARDER_SIZE_MIN}, &cache));
+        verbs_start();
     }
 
-    struct request r = {.cache = cache};
+    struct host host = {.databases = &(struct database){.cache = cache}, .count = 1};
+    struct session session = {.host = &host};
+    struct reply reply = {.pages = true};
+    struct request r = {.session = &session, .reply = &reply};
     char *script = allocated(strndup((const char *)data, size));
     for (char *rest = script; rest;) {
         /* A separate allocation lets ASan catch a read past the line's end. */
@@ -82,6 +92,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         free(line);
     }
     free(script);
+    free(r.words.at);
+    free(reply.buffer.bytes);
+    multi_discard(&session.multi);
     request_free(&r);
     must(larder_check(cache, NULL, NULL));
     must(larder_clear(cache));

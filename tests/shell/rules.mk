@@ -12,9 +12,10 @@ FUZZ_SHELL_FLAGS ?= -seed=1 -runs=5000
 
 $(call built,tests/shell): LOCAL_FLAGS = -Itools/larder
 
-# The shell is instrumented, and the rest of the tool comes as it is built.
+# The shell and the verbs are instrumented, and the rest of the tool comes as it is built.
 $(SHELL_FUZZER): private PKGS = $(TOOL_PKGS)
-$(SHELL_FUZZER): tests/shell/fuzz_shell.c $(wildcard tools/larder/shell/*) $(BUILD)/bin/larder
+$(SHELL_FUZZER): tests/shell/fuzz_shell.c $(wildcard tools/larder/shell/* tools/larder/verbs/*) \
+		$(BUILD)/bin/larder
 	@mkdir -p $(@D)
 	clang -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/larder -O1 -g -fno-sanitize-recover=all \
 		-fsanitize=fuzzer,address,undefined -o $@ $(filter %.c,$^) \

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from commands import FORMS, HOUR, Commands, line
+from commands import FORMS, FUTURE, HOUR, TYPES, Commands, line
 from harness import eventually, larder, run
 
 SEEDS = int(os.environ.get("SHELL_SEEDS", 1))
@@ -15,7 +15,8 @@ FENCE = "end-of-reply"
 # The replies whose order is unspecified: how many lines lead, and how many make an entry.
 UNORDERED = {"HKEYS": (0, 1), "HVALS": (0, 1), "HGETALL": (0, 2), "HSCAN": (1, 2), "KEYS": (0, 1),
              "SMEMBERS": (0, 1), "SPOP": (0, 1), "SRANDMEMBER": (0, 1), "SINTER": (0, 1),
-             "SUNION": (0, 1), "SDIFF": (0, 1), "SSCAN": (1, 1), "ZSCAN": (1, 2), "SCAN": (1, 1)}
+             "SUNION": (0, 1), "SDIFF": (0, 1), "SSCAN": (1, 1), "ZSCAN": (1, 2), "SCAN": (1, 1),
+             "HRANDFIELD": (0, 1), "ZRANDMEMBER": (0, 1)}
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,10 @@ def comparable(words, reply):
         return lines[:lead], sorted(lines[at:at + width] for at in range(lead, len(lines), width))
     if verb in ("TTL", "PTTL") and int(reply) >= 0:
         return "hours", round(int(reply) / (HOUR if verb == "TTL" else 1000 * HOUR))
+    if verb in ("EXPIRETIME", "PEXPIRETIME") and int(reply) >= 0:
+        return "hours", round((int(reply) / (1 if verb == "EXPIRETIME" else 1000) - FUTURE) / HOUR)
+    if verb == "OBJECT" and reply.strip():
+        return int(reply) > 0
     if verb == "MEMORY" and reply.strip():
         return int(reply) > 0
     return reply
@@ -70,11 +75,10 @@ def test_random_commands(both, seed, size, count):
     larder("check", "pages")
 
 
-def test_the_random_commands_leave_out_no_verb(pages):
-    listing = larder("shell", "pages", input=b"HELP").split("\n\n")[0].replace(",", " ")
-    verbs = {word for word in listing.split() if word.isupper()}
-    assert verbs - {word for forms in FORMS.values() for form in forms for word in form} == \
-        {"CONFIG", "FLUSHALL", "HELP", "INFO"}
+def test_the_random_commands_leave_out_no_verb_on_a_type(pages):
+    groups = "\n".join(f"HELP @{group}" for group in ["key", *TYPES])
+    verbs = {row.split()[0] for row in larder("shell", "pages", input=groups.encode()).splitlines()}
+    assert verbs - {form[0] for forms in FORMS.values() for form in forms} == {"RANDOMKEY"}
 
 
 def test_random_quoting(both):
@@ -103,6 +107,13 @@ def test_random_quoting(both):
     "SADD s a\nSRANDMEMBER s\nSRANDMEMBER s -3\nSRANDMEMBER s x\nSRANDMEMBER s 1 2\nSPOP s -1\n"
     "SRANDMEMBER s -9223372036854775808\nSPOP s 1 2\nSPOP s\nSPOP s\nSRANDMEMBER s\nSPOP\n",
     "ZADD z inf a\nZINCRBY z -inf a\nZINCRBY z nx a\nZADD z 0.1 b 1e21 c\nZPOPMIN z 9\n",
+    "SELECT 0\nSELECT x\nSELECT -1\nRANDOMKEY\nSET a 1\nRANDOMKEY\nPEXPIREAT a 1\nRANDOMKEY\n",
+    "SET a 1 EX 100\nEXPIRE a 50 GT\nEXPIRE a 200 gt\nEXPIRE a 300 LT\nEXPIRE a 9 LT XX\nTTL a\n",
+    "RPUSH l a b\nBLPOP m l 0\nBLMPOP 0 1 l RIGHT COUNT 2\nBRPOP l 0.01\nBLPOP l -1\nBLPOP l x\n"
+    "ZADD z 1 a 2 b\nBZPOPMAX z 0\nBZMPOP 0 1 z MIN\nBZPOPMIN z 0.01\nSET s 1\nBLPOP s 0\n",
+    "EXEC\nMULTI\nMULTI\nINCR a\nLPOP a\nMGET a b\nEXEC\nMULTI\nGET\nINCR a\nEXEC\nDISCARD\n"
+    "WATCH a\nINCR a\nMULTI\nINCR a\nEXEC\nGET a\n",
+    "EVAL 'return {1, {2, ARGV[1]}, redis.call(\"incr\", KEYS[1])}' 1 n x\nEVALSHA a 0\n",
     "SET a 1 EX 100\nTTL a\nSET a 2 KEEPTTL\nAPPEND a 0\nINCR a\nPERSIST a\nPERSIST a\nTTL a\n",
 ])
 def test_a_script(both, script):

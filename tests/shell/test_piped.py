@@ -67,16 +67,16 @@ def test_an_expired_key_is_not_counted(pages):
 def test_info(pages):
     text = ask("SET a 1\nGET a\nGET b\nINFO")
     fields = dict(row.split(":") for row in text.split("\r\n") if ":" in row)
-    assert (fields["keyspace_hits"], fields["misses"], fields["db0"]) == ("1", "1", "keys=1")
+    assert (fields["keyspace_hits"], fields["misses"], fields["role"]) == ("1", "1", "master")
     assert (fields["maxmemory"], fields["maxmemory_policy"]) == (str(16 << 20), "adaptive")
-    assert ask("INFO clients KEYSPACE") == \
-        "# Clients\r\nconnected_clients:1\r\n\r\n# Keyspace\r\ndb0:keys=1\r\n"
+    assert ask("INFO clients KEYSPACE") == "# Clients\r\nconnected_clients:1\r\n\r\n" \
+        "# Keyspace\r\ndb0:keys=1,expires=0,avg_ttl=0\r\n"
 
 
 def test_a_refused_config_set_changes_nothing(pages):
     for settings in "maxmemory-policy clock maxmemory 0", "maxmemory 32mb maxmemory-policy best":
         assert ask(f"CONFIG SET {settings}").startswith("ERR CONFIG SET failed")
-        assert ask("CONFIG GET *").split() == \
+        assert ask("CONFIG GET max*").split() == \
             ["maxmemory", str(16 << 20), "maxmemory-policy", "adaptive"]
 
 

@@ -56,7 +56,7 @@ def test_replies_are_decorated_and_stay_text(terminal):
 
 
 def test_editing_and_completion(terminal):
-    terminal.press("zrevrangeb", "Tab")
+    terminal.press("zrevrangebys", "Tab")
     terminal.shows("pages> ZREVRANGEBYSCORE")
     terminal.press("C-c")
     terminal.shows("pages>")

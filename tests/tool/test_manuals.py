@@ -11,7 +11,7 @@ from dumpfile import decode
 from harness import BUILD, ROOT, larder, needs_root, refusal, run, shell, stats
 
 # These run until they are stopped, and have tests of their own.
-ENDLESS = {"top", "events", "follow"}
+ENDLESS = {"top", "events", "follow", "serve"}
 
 
 def section(title, *words):

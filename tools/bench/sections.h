@@ -38,6 +38,7 @@
     X(locks,      "Locks and rate limits")                                                        \
     X(collections, "Hashes, lists, sets and sorted sets")                                         \
     X(bigkey,     "A very large collection")                                                      \
+    X(serve,      "larder serve beside Redis")                                                    \
     X(signals,    "A worker is killed or stopped")                                                \
     X(losses,     "Where larder loses")
 /* clang-format on */

@@ -16,6 +16,7 @@
     X(del)                                                                                         \
     X(incr)                                                                                        \
     X(shell)                                                                                       \
+    X(serve)                                                                                       \
     X(scan)                                                                                        \
     X(bigkeys)                                                                                     \
     X(hotkeys)                                                                                     \

@@ -12,11 +12,11 @@ _larder_choices() {
     case $placeholder in
     COMMAND) "$larder" --help | _larder_section Commands | cut -d' ' -f1 ;;
     POLICY) "$larder" --help | _larder_section Policies | grep -o '[^ ]\+' ;;
-    NAME | SOURCE) "$larder" ls --noheadings --output name | sed 's/ *$//' ;;
+    NAME* | SOURCE) "$larder" ls --noheadings --output name | sed 's/ *$//' ;;
     SETTING) printf '%s\n' maxmemory maxmemory-policy sampling ;;
     USER*) compgen -u ;;
     esac 2>/dev/null
-    if [[ $placeholder == FILE || $placeholder == SOURCE ]]; then
+    if [[ $placeholder == FILE || $placeholder == PATH || $placeholder == SOURCE ]]; then
         compgen -f -- "$typed"
     fi
 }
@@ -79,7 +79,7 @@ _larder() {
         [[ $choice && $choice == "$cur"* ]] && COMPREPLY+=("$choice")
     done <<<"$choices"
     case $expected in
-    NAME | SOURCE | FILE) compopt -o filenames 2>/dev/null ;;
+    NAME* | SOURCE | FILE | PATH) compopt -o filenames 2>/dev/null ;;
     esac
     __ltrim_colon_completions "$cur"
     return 0

@@ -4,7 +4,7 @@ PACKAGES.all += libjansson-dev libsmartcols-dev libncurses-dev libedit-dev libhi
 	liburiparser-dev liblzf-dev liblua5.1-0-dev
 
 TOOL := $(BUILD)/bin/larder
-TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit hiredis liburiparser liblzf lua5.1
+TOOL_PKGS := libbsd jansson smartcols libxxhash ncursesw libedit hiredis liburiparser liblzf lua5.1 libmd
 # Everything without a main(), which the manual's generator links too.
 TOOL_OBJECTS := $(call objects,tools/larder/commands.c \
 	$(filter-out %/main.c,$(wildcard tools/larder/*/*.c)))
@@ -42,8 +42,10 @@ install-tool: $(TOOL) $(MAN_PAGES)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man3 $(filter %.3,$^)
 	install -Dm644 tools/larder/completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/larder
-	sed 's|@PREFIX@|$(PREFIX)|' tools/larder/follow/larder-follow@.service.in | \
-		install -Dm644 /dev/stdin $(DESTDIR)$(PREFIX)/lib/systemd/system/larder-follow@.service
+	for unit in follow serve; do \
+		sed 's|@PREFIX@|$(PREFIX)|' tools/larder/$$unit/larder-$$unit@.service.in | install -Dm644 \
+			/dev/stdin $(DESTDIR)$(PREFIX)/lib/systemd/system/larder-$$unit@.service || exit; \
+	done
 
 bench-tool: $(TOOL_BENCH) $(TOOL)
 	$(TOOL_BENCH) $(TOOL) $(BUILD)/bench.dump $(TOOL_BENCH_ITEMS)

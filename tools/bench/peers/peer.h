@@ -69,6 +69,9 @@ extern const struct peer larder_peer, baseline_peer, lfht_peer, lmdb_peer, redis
 /* Redis, sent 32 timed requests before the first reply is read. */
 extern const struct peer redis_pipelined_peer;
 
+/* `larder serve`, with the clients of redis_peer. */
+extern const struct peer larder_serve_peer;
+
 /* Boost's map, between processes and between threads. boost.c tells why they differ. */
 extern const struct peer boost_peer, boost_threads_peer;
 

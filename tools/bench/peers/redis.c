@@ -84,6 +84,17 @@ static void start(struct store *store)
     set_ceiling(store);
 }
 
+/* The cache's file is beside the socket. */
+static void start_larder(struct store *store)
+{
+    char *cache = format("%s.cache", store->path), *size = format("%" PRIu64, store->size);
+    store->server = server_start((const char *[]){LARDER_TOOL, "serve", cache, "--size", size,
+                                                  "--socket", store->path, NULL},
+                                 store->path);
+    free(cache);
+    free(size);
+}
+
 static void send_get(void *redis, const char *key, size_t key_len)
 {
     redisAppendCommandArgv(redis, 2, (const char *[]){"GET", key}, (size_t[]){3, key_len});
@@ -228,3 +239,11 @@ const struct peer redis_pipelined_peer = {.name = "Redis, pipelined by 32",
                                           .count = count_pipelined,
                                           .serve = serve,
                                           .held = held};
+
+const struct peer larder_serve_peer = {.name = "larder serve",
+                                       .start = start_larder,
+                                       .connect = connect_to,
+                                       .disconnect = disconnect,
+                                       .get = get,
+                                       .set = set,
+                                       .serve = serve};

@@ -18,6 +18,9 @@ static inline void buffer_reserve(struct buffer *buffer, size_t size)
         buffer_grow(buffer, size);
 }
 
+/* Lets the library fill the buffer, and grow it. */
+struct larder_buffer buffer_lend(struct buffer *buffer);
+
 /* Reads a string of any length into the buffer, as larder_read_into() does. */
 enum larder_status buffer_read(struct buffer *buffer, struct larder *cache, const void *key,
                                size_t key_len, enum larder_read_mode mode,

@@ -1,6 +1,5 @@
 #include "cli/open.h"
 
-#include <bsd/inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -38,24 +37,32 @@ enum larder_status try_to_look(const char *name, struct larder **cache)
     return larder_open(name, &options, cache);
 }
 
-static struct larder *open_existing(const char *name, const char *owner, bool read_only)
+struct larder *open_as(const char *name, const struct larder_options *options, const char *maker)
+{
+    struct larder *cache;
+    struct stat file;
+
+    enum larder_status status = larder_open(name, options, &cache);
+    if (status == LARDER_DENIED && !options->owner && cache_file(name, &file) &&
+        S_ISREG(file.st_mode) && file.st_uid != 0 && file.st_uid != geteuid())
+        fail(
+            "'%1$s' belongs to %2$s, who can read and change all of it; if you trust them and have "
+            "permission, add --owner %2$s",
+            name, user_label(file.st_uid).text);
+    if (status == LARDER_NO_CACHE)
+        fail_for_no_cache(name, maker);
+    must(status);
+    return cache;
+}
+
+struct larder *open_existing(const char *name, const char *owner, bool read_only)
 {
     struct larder_options options = {.creation = LARDER_CREATE_NEVER,
                                      .owner = owner,
                                      .read_only = read_only,
                                      .flags = read_only ? LARDER_OPEN_SNAPSHOT : 0};
-    struct larder *cache;
-    struct stat file;
 
-    enum larder_status status = larder_open(name, &options, &cache);
-    if (status == LARDER_DENIED && !owner && cache_file(name, &file) && S_ISREG(file.st_mode) &&
-        file.st_uid != 0 && file.st_uid != geteuid())
-        fail(
-            "'%1$s' belongs to %2$s, who can read and change all of it; if you trust them and have "
-            "permission, add --owner %2$s",
-            name, user_label(file.st_uid).text);
-    must_reach(name, status);
-    return cache;
+    return open_as(name, &options, "'larder create'");
 }
 
 struct larder *open_to_look(const char *name)
@@ -76,16 +83,6 @@ struct larder *open_to_read(const struct args *args)
 struct larder *open_to_store(const struct args *args)
 {
     return open_existing(args->operands[0], args_text(args, "owner"), false);
-}
-
-static uint64_t parse_mode(const char *text)
-{
-    int error;
-    uint64_t mode = strtou(text, NULL, 8, 1, 0777, &error);
-
-    if (error)
-        fail("'%s' is not a mode; write it in octal, such as 0660", text);
-    return mode;
 }
 
 struct larder_options creation_options(const struct args *args, struct larder_options options)

@@ -1,4 +1,4 @@
-/* Opening the cache that a command names. None of these calls creates one. */
+/* Opening the cache that a command names. */
 #ifndef CLI_OPEN_H
 #define CLI_OPEN_H
 
@@ -15,6 +15,12 @@
     {"owner", "USER[:GROUP]", "Who owns the cache. The default is you."},          \
     {"mode", "MODE", "Its permissions, in octal. The default is 0600."}
 /* clang-format on */
+
+/* As larder_open(), failing with the tool's own remedies. `maker` is as for fail_for_no_cache(). */
+struct larder *open_as(const char *name, const struct larder_options *options, const char *maker);
+
+/* `owner` is as in struct larder_options. */
+struct larder *open_existing(const char *name, const char *owner, bool read_only);
 
 /* Opens any user's cache read-only, even one of an older layout. */
 enum larder_status try_to_look(const char *name, struct larder **cache);

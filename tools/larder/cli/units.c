@@ -49,6 +49,16 @@ uint64_t parse_size_or_off(const char *text)
     return bytes ? bytes : UINT64_MAX;
 }
 
+uint64_t parse_mode(const char *text)
+{
+    int error;
+    uint64_t mode = strtou(text, NULL, 8, 1, 0777, &error);
+
+    if (error)
+        fail("'%s' is not a mode; write it in octal, such as 0660", text);
+    return mode;
+}
+
 uid_t parse_user(const char *text)
 {
     const struct passwd *user = getpwnam(text);

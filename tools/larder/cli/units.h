@@ -15,6 +15,9 @@ uint64_t parse_ceiling(const char *text);
 /* The size of something optional. "off" and 0 give UINT64_MAX, the library's value for "off". */
 uint64_t parse_size_or_off(const char *text);
 
+/* A file's permissions, in octal. */
+uint64_t parse_mode(const char *text);
+
 /* A user's name or number. */
 uid_t parse_user(const char *text);
 

@@ -10,7 +10,7 @@
 #include "cli/fail.h"
 #include "output/escape.h"
 #include "shell/input.h"
-#include "shell/verbs.h"
+#include "verbs/verbs.h"
 
 enum { HISTORY_LINES = 1000 };
 
@@ -67,21 +67,19 @@ static size_t find_verbs(const char *typed, size_t length, struct label *common,
 {
     size_t count = 0;
 
-    for (const struct verb_group *group = verb_groups; group->name; group++) {
-        for (const struct verb *verb = group->verbs; verb->name; verb++) {
-            struct label name = label("%s ", verb_label(verb).text);
-            size_t same = 0;
+    for (const struct verb_row *row = verb_rows; row->verb; row++) {
+        struct label name = label("%s ", verb_label(row->verb).text);
+        size_t same = 0;
 
-            if (strncasecmp(name.text, typed, length) != 0)
-                continue;
-            if (out)
-                fprintf(out, "%s%s\n", name.text, verb->usage);
-            if (!count++)
-                *common = name;
-            while (name.text[same] && name.text[same] == common->text[same])
-                same++;
-            common->text[same] = '\0';
-        }
+        if (strncasecmp(name.text, typed, length) != 0)
+            continue;
+        if (out)
+            fprintf(out, "%s%s\n", name.text, row->verb->usage);
+        if (!count++)
+            *common = name;
+        while (name.text[same] && name.text[same] == common->text[same])
+            same++;
+        common->text[same] = '\0';
     }
     return count;
 }
@@ -120,7 +118,7 @@ static void interrupt(int number)
 }
 
 /* Ctrl-C drops the line being typed. While a command runs, it ends the shell. */
-static char *read_line(struct input *input)
+static bool read_line(struct input *input, struct entry *entry)
 {
     struct editor *editor = (struct editor *)input;
     struct sigaction usual;
@@ -138,12 +136,13 @@ static char *read_line(struct input *input)
     }
     sigaction(SIGINT, &usual, NULL);
     if (!typed)
-        return NULL;
+        return false;
 
     free(editor->line);
     editor->line = allocated(strndup(typed, strcspn(typed, "\n")));
     remember(editor);
-    return editor->line;
+    *entry = (struct entry){editor->line};
+    return true;
 }
 
 static void close_editor(struct input *input)
