@@ -81,8 +81,9 @@ enum larder_status larder_commit(struct larder *view);
 enum larder_status larder_rollback(struct larder *view);
 
 /**
- * Gives a key of any type a mark, as for Redis's WATCH. The mark changes whenever the key is
- * written, even with the same value, or gets another lifetime. So a transaction can ask for it
+ * Gives a key of any type a mark, as for Redis's WATCH. The mark changes with each write of a
+ * string and each change of a collection's members, even if it is undone. It also differs while the
+ * key has another deadline. So a transaction can ask for it
  * again, and give up if the key has changed since some earlier time. An absent key's mark is 0.
  *
  * The first call after a write stores 8 bytes with the item. It works in a full cache.

@@ -44,6 +44,7 @@ static struct reply commands_in(const void *data, size_t size, size_t step)
             (parsed == PARSED_LINE && !words_split(&it.parser.words, it.parser.line)))
             break;
         feed(&it);
+        parser_trim(&it.parser, 0);
         reply_begin(&found, REPLY_ARRAY, words->count);
         for (size_t n = 0; n < words->count; n++) {
             assert(((const char *)words->at[n].bytes)[words->at[n].length] == '\0');

@@ -155,6 +155,8 @@ def test_a_killed_server_leaves_each_keys_part_whole(serve):
 
 
 def test_a_server_that_is_told_to_end_finishes_its_transaction(server):
-    start_slow_transaction(server.connect())
-    server.stop()
+    client = server.connect()
+    start_slow_transaction(client)
+    server.process.terminate()
+    assert client.read_to_end()[-1] == [b"OK", 1, 1, 1, 1, b"OK"]
     assert in_worker("GET last") == ["1"]

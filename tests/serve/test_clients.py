@@ -37,7 +37,7 @@ def test_redis_cli_loads_and_surveys(server, client):
     assert re.search(r"""string found '"key29\d"' has 3\d\d bytes""", cli("--memkeys"))
     assert 'counter: 255\tkeyname: "key7"' in cli("--hotkeys")
     assert cli("-3", "HELLO", "3").split()[:2] == ["server", "redis"]
-    assert "ZADD key [NX | XX]" in re.sub("\x1b.*?m", "", cli("HELP", "ZADD"))
+    assert "key [NX|XX] [GT|LT] [CH] [INCR] score member [score member ...]" in cli("HELP", "ZADD")
 
     with subprocess.Popen(["stdbuf", "-oL", "redis-cli", "-s", "socket", "--stat"],
                           stdout=subprocess.PIPE, text=True) as stat:

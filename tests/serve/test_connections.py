@@ -23,6 +23,7 @@ def test_the_socket_is_private_and_goes_with_the_server(serve):
 @pytest.mark.parametrize("words, remedy", [
     ("pages --size 1M", "--socket or --port"), ("pages --socket socket", "--size makes one"),
     ("pages --size 1M --port 0", "LARDER_PASSWORD"), ("pages --socket file", "not a socket"),
+    ("pages --size 1M --socket socket --notify KEA", "as in Ex"),
     ("pages --size 1M --socket none/socket", "a folder that you may write"),
     (f"pages --socket {'s' * 200}", "1 to 107 bytes"), ("pages --socket s --bind ::1", "--port"),
 ])
@@ -52,6 +53,8 @@ def test_a_cache_that_is_removed_is_an_error_until_it_is_made_again(serve, pages
 def test_an_unprivileged_server_for_a_cache_that_root_made(serve):
     larder("create", "pages", "--size", "1M", "--owner", "nobody")
     assert "--owner nobody" in refusal("serve", "pages", "--socket", "socket")
+    server = serve("pages", "--owner", "nobody", path="by-root")
+    assert server.connect()("PING") == b"PONG" and os.stat("by-root").st_uid == NOBODY
     options = as_nobody()
     os.chown(".", NOBODY, NOBODY)
     assert serve("pages", **options).connect()("INCR n") == 1
@@ -79,8 +82,8 @@ def test_tcp_is_on_loopback_and_needs_the_password(serve):
     (b"*1\r\nGET\r\n", "expected '$', got 'G'"), (b"*1\r\n$-1\r\n", "invalid bulk length"),
     (b"*1\r\n$600000000\r\n", "the limit is 536870912 bytes"), (b"*1\r\n$1\r\nab\r\n", "CRLF"),
     (b"*" + b"1" * 99, "invalid multibulk length"), (b'GET "a\r\n', "unbalanced quotes"),
-    (b"x" * 70000, "too big inline request"),
-], ids=range(9))
+    (b"x" * 70000, "too big inline request"), (b"POST / HTTP/1.1\r\n\r\nINCR n\r\n", "HTTP"),
+], ids=range(10))
 def test_a_malformed_request_closes_that_connection_alone(server, client, request_, cause):
     other = server.connect()
     other.socket.sendall(b"INCR n\r\n\r\n" + request_)
@@ -127,13 +130,22 @@ def test_a_client_that_does_not_read_holds_one_reply(server, client):
 
 
 def test_past_the_limit_on_all_buffers_the_largest_client_goes(serve):
-    server = serve("pages", "--size", "64M", "--max-buffers", "8M")
+    server = serve("pages", "--size", "64M", "--max-buffers", "10M")
     client, modest, greedy = (server.connect() for _ in range(3))
     client("SET", "big", "x" * 1000000)
     modest.send("MGET big big")
     greedy.send("MGET" + " big" * 7)
     eventually(lambda: "--max-buffers" in server.log.read_text())
     assert greedy.read_to_end() == [] and len(modest.read()) == 2
+    assert "buffers allow" in client("MGET" + " big" * 20)
+
+
+def test_a_waiting_client_gives_back_the_buffer_of_an_earlier_command(server, client):
+    other = server.connect()
+    other.socket.sendall(encode("SET", "big", "x" * 5000000) + encode("BLPOP", "jobs", 0))
+    eventually(lambda: client.info("blocked_clients") == "1")
+    assert int(client.info("mem_clients_normal")) < 500000
+    assert client("RPUSH jobs a") == 1 and [other.read(), other.read()] == [b"OK", [b"jobs", b"a"]]
 
 
 @pytest.mark.unsanitized

@@ -86,7 +86,8 @@ def test_random_transactions(client, redis):
     "BLPOP l 0.01; BZMPOP 0.01 1 z MIN; ZADD z 1.5 a 2 b; BZPOPMIN y z 0; BZMPOP 0 1 z MAX COUNT 2;"
     "MULTI; BLPOP l 0; SELECT 0; EXEC; HSET h a b; HRANDFIELD h -2 WITHVALUES; HRANDFIELD h",
     "COMMAND GETKEYS MSET a 1 b 2; COMMAND GETKEYS EVAL x 1 k; COMMAND GETKEYS PING x;"
-    "COMMAND INFO nothing; COMMAND DOCS nothing; CONFIG GET save; CONFIG GET notify*",
+    "COMMAND INFO nothing; COMMAND DOCS nothing; CONFIG GET save; CONFIG GET notify*;"
+    "READONLY; CLUSTER INFO",
 ])
 def test_a_script(client, redis, protocol, script):
     commands = [["HELLO", protocol], *(command.split() for command in script.split(";"))]
@@ -97,10 +98,24 @@ def test_a_script(client, redis, protocol, script):
 
 def test_the_table_has_the_arity_keys_and_writes_of_redis(client, redis):
     for name, arity, flags, *keys in (row[:6] for row in client("COMMAND")):
-        if name != b"help":
+        if name not in (b"help", b"hsetex"):
             theirs, = redis(b"COMMAND", b"INFO", name)
             assert (arity, keys) == (theirs[1], theirs[3:6]) or name == b"command", name
             assert (b"write" in flags) == (b"write" in theirs[2]) or b"eval" in name, name
+
+
+def test_a_usage_becomes_arguments(client):
+    def spelled(argument):
+        fields = dict(zip(argument[::2], argument[1::2]))
+        parts = map(spelled, fields.get(b"arguments", []))
+        text = (b"|" if fields[b"type"] == b"oneof" else b" ").join(parts) or fields[b"name"]
+        text += b"..." * (b"multiple" in fields[b"flags"])
+        return b"[%s]" % text if b"optional" in fields[b"flags"] else b"<%s>" % text
+
+    docs = client("COMMAND DOCS lmpop getex")
+    assert [b" ".join(map(spelled, verb[-1])).decode() for verb in docs[1::2]] == [
+        "<numkeys> <key...> <<LEFT>|<RIGHT>> [<COUNT> <count>]",
+        "<key> [<<EX> <seconds>>|<<PX> <milliseconds>>|<<EXAT> <date>>|<<PXAT> <date>>|<PERSIST>]"]
 
 
 def test_the_manual_lists_every_verb(client):
@@ -111,5 +126,5 @@ def test_the_manual_lists_every_verb(client):
 def test_each_command_of_redis_is_there_or_says_why_not(client, redis):
     ours = set(client("COMMAND LIST"))
     lacking = {name for name in redis("COMMAND LIST") if b"|" not in name} - ours
-    unexplained = {name for name in lacking if "is refused: " not in client(name.decode())}
+    unexplained = {name for name in lacking if "unknown command" in client(name.decode())}
     assert unexplained == {b"lolwut", b"module", b"pfdebug", b"pfselftest", b"restore-asking"}

@@ -59,11 +59,23 @@ def test_a_script_that_fails_changes_nothing(client):
     ("return string.rep('x', 1e9)", "over 64M"),
     ("local function f() return f() + 1 end f()", "stack overflow"),
     ("local t = {} t[1] = t return t", "nested over 100 deep"),
+    ("return {unpack({1, 2, 3}, 0, 2^31 - 1)}", "too many results"),
     ("return ('a'):rep(1e6):find(('a?'):rep(1e6))", "pattern is longer"),
 ])
 def test_a_script_is_confined(client, script, cause):
     assert cause in client("EVAL", script, 1, "k")
     assert client("EVAL", "return {('ab'):len(), string.match('a:b', ':(.*)')}", 0) == [2, b"b"]
+
+
+def test_the_time_limit_covers_compiling_results_and_error_handlers(client):
+    scripts = ["local a " + ("a=" + "a or " * 60000 + "a ") * 3,
+               "local t = {} for i = 1, 60 do t = {t, t} end return t",
+               "xpcall(function() while true do end end, "
+               "function() while true do math.random() end end)"]
+    for script in scripts:
+        assert "2 seconds" in client("EVAL", script, 0)
+    script = "return {math.random(7, 7), math.random(1), unpack({'a', 'b', 'c'}, 2)}"
+    assert client("EVAL", script, 0) == [7, 1, b"b", b"c"]
 
 
 def test_a_script_has_one_key(client):

@@ -129,6 +129,7 @@ def test_a_subscriber_that_does_not_read_is_disconnected(serve):
     listener = server.connect()
     listener.send("PSUBSCRIBE", *("*" * stars for stars in range(1, 41)))
     listener.read()
+    assert "at most 128 patterns" in server.connect()("PSUBSCRIBE", "*" * 129)
     in_worker("".join(f"SET {n:04000} v PX 1\n" for n in range(300)))
     eventually(lambda: "over 32M behind" in server.log.read_text())
     assert len(listener.read_to_end()) < 1000

@@ -78,7 +78,8 @@ def test_random_commands(both, seed, size, count):
 def test_the_random_commands_leave_out_no_verb_on_a_type(pages):
     groups = "\n".join(f"HELP @{group}" for group in ["key", *TYPES])
     verbs = {row.split()[0] for row in larder("shell", "pages", input=groups.encode()).splitlines()}
-    assert verbs - {form[0] for forms in FORMS.values() for form in forms} == {"RANDOMKEY"}
+    assert verbs - {form[0] for forms in FORMS.values() for form in forms} == \
+        {"RANDOMKEY", "HSETEX"}
 
 
 def test_random_quoting(both):

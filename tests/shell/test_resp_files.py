@@ -60,6 +60,12 @@ def test_dates_that_have_passed_are_applied_at_the_end(pages):
         ["2", str(soon), "0", "-1"]
 
 
+def test_the_form_in_which_redis_8_logs_hincrbyfloat(pages):
+    larder("shell", "pages", input=resp("HSET u a 1", "HSETEX u KEEPTTL FIELDS 1 b 1.5"))
+    assert ask("HGETALL u") == ["a", "1", "b", "1.5"]
+    assert "lifetimes" in ask("HSETEX u EX 5 FIELDS 1 b 2")
+
+
 def test_the_append_only_file_of_a_real_server(pages):
     larder("create", "second", "--size", "1M")
     script = b"SET a 1 EX 1000\nMULTI\nRPUSH l x y\nINCRBYFLOAT f 1.5\nEXEC\nBLPOP l 0\n" \

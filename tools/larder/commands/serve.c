@@ -1,4 +1,5 @@
 #include <bsd/inttypes.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -111,12 +112,22 @@ static void start_notifying(const struct args *args)
     server.notify = notify;
 }
 
+/* Root may serve another user's cache, whose owner must then be able to connect. */
+static void give_socket_to(struct larder *cache)
+{
+    struct larder_info info = info_of(cache);
+
+    if (geteuid() == 0 && lchown(server.socket_path, info.uid, info.gid) != 0)
+        fail("cannot give %s to the cache's owner: %s", server.socket_path, strerror(errno));
+}
+
 static enum exit_status run(const struct args *args)
 {
     static struct database databases[DATABASES_MAX];
     mode_t mode = (mode_t)args_number(args, "socket-mode", parse_mode, 0600);
 
     read_settings(args);
+    start_notifying(args); /* With no cache yet, this checks the letters before anything changes. */
     loop_start();
     if (server.socket_path)
         listen_on_path(server.socket_path, mode);
@@ -126,6 +137,8 @@ static enum exit_status run(const struct args *args)
          server.host.count++)
         databases[server.host.count] = open_database(args, args->operands[server.host.count]);
     start_notifying(args);
+    if (server.socket_path && args_text(args, "owner"))
+        give_socket_to(databases->cache);
     server_describe_host();
     verbs_start();
     verbs_add("connection", connection_verbs);

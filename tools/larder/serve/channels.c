@@ -7,8 +7,13 @@
 #include "inspect/glob.h"
 #include "serve/notifications.h"
 
-enum { SUBSCRIPTIONS_MAX = 16384, CHANNEL_BYTES_MAX = 2 * LARDER_KEY_MAX };
 enum kind { CHANNELS, PATTERNS, KINDS };
+
+/* Every pattern is tried for every event, so they must be few and short. */
+static const struct {
+    const char *name;
+    size_t count, bytes;
+} limits[KINDS] = {{"channels", 16384, 2 * LARDER_KEY_MAX}, {"patterns", 128, 128}};
 
 struct subscription {
     struct larder_member name;
@@ -21,7 +26,7 @@ struct subscriptions {
     struct client *client;
     void *tree[KINDS];
     TAILQ_HEAD(, subscription) list[KINDS];
-    size_t count, bytes;
+    size_t counts[KINDS], bytes;
 };
 
 static LIST_HEAD(, subscriptions) subscribers;
@@ -37,6 +42,13 @@ size_t channels_memory(const struct client *client)
 }
 
 /* ---- Subscribing ---- */
+
+static size_t count_of(const struct client *client)
+{
+    const struct subscriptions *all = client->subscriptions;
+
+    return all ? all->counts[CHANNELS] + all->counts[PATTERNS] : 0;
+}
 
 static struct subscription *find(const struct subscriptions *all, enum kind kind,
                                  const struct larder_member *name)
@@ -62,7 +74,7 @@ static void add(struct client *client, enum kind kind, const struct larder_membe
     one->name = (struct larder_member){memcpy(one->bytes, name->bytes, name->length), name->length};
     allocated(tsearch(one, &all->tree[kind], words_compare));
     TAILQ_INSERT_TAIL(&all->list[kind], one, link);
-    all->count++;
+    all->counts[kind]++;
     all->bytes += sizeof *one + name->length;
 }
 
@@ -74,7 +86,8 @@ static void drop(struct client *client, enum kind kind, struct subscription *one
     TAILQ_REMOVE(&all->list[kind], one, link);
     all->bytes -= sizeof *one + one->name.length;
     free(one);
-    if (--all->count)
+    all->counts[kind]--;
+    if (count_of(client))
         return;
     LIST_REMOVE(all, link);
     free(all);
@@ -94,11 +107,6 @@ void channels_leave(struct client *client)
             drop(client, kind, one);
 }
 
-static size_t count_of(const struct client *client)
-{
-    return client->subscriptions ? client->subscriptions->count : 0;
-}
-
 static void confirm(struct request *r, const void *name, size_t length, size_t count)
 {
     reply_begin(r->reply, REPLY_PUSH, 3);
@@ -112,11 +120,16 @@ static void subscribe(struct request *r)
     struct client *client = client_of(r);
     enum kind kind = (enum kind)r->verb->how;
 
-    if (count_of(client) + r->words.count - 1 > SUBSCRIPTIONS_MAX)
-        refuse(r, "ERR a client has at most %d subscriptions; use a pattern", SUBSCRIPTIONS_MAX);
-    for (size_t n = 1; n < r->words.count; n++)
-        if (r->words.at[n].length > CHANNEL_BYTES_MAX)
-            refuse(r, "ERR a channel's name has at most %d bytes", CHANNEL_BYTES_MAX);
+    bool fits =
+        r->words.count - 1 + (client->subscriptions ? client->subscriptions->counts[kind] : 0) <=
+        limits[kind].count;
+    for (size_t n = 1; fits && n < r->words.count; n++)
+        fits = r->words.at[n].length <= limits[kind].bytes;
+    if (!fits)
+        refuse(
+            r,
+            "ERR a client has at most %zu %s, each of up to %zu bytes; use fewer or shorter ones",
+            limits[kind].count, limits[kind].name, limits[kind].bytes);
 
     enum larder_status status = notifications_listen();
     if (status != LARDER_OK)

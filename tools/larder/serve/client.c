@@ -18,8 +18,8 @@
 
 enum {
     TRANSFER_BYTES =
-        32 << 10,           /* The most that one turn reads or writes, so that turns are short. */
-    IDLE_BYTES = 256 << 10, /* A larger buffer is freed once it is empty. */
+        32 << 10,          /* The most that one turn reads or writes, so that turns are short. */
+    IDLE_BYTES = 64 << 10, /* A larger buffer is given back once it is unused. */
 };
 
 static struct clients line = TAILQ_HEAD_INITIALIZER(line);
@@ -180,8 +180,7 @@ static void trim(struct client *client)
         free(client->output.buffer.bytes);
         client->output.buffer = (struct buffer){0};
     }
-    if (!parser_held(&client->parser) && parser_memory(&client->parser) > IDLE_BYTES)
-        parser_free(&client->parser);
+    parser_trim(&client->parser, IDLE_BYTES);
     multi_trim(&client->session.multi);
 }
 
@@ -191,6 +190,14 @@ void client_send(struct client *client)
     transmit(client);
     trim(client);
     baton_keep();
+}
+
+void client_send_last(struct client *client)
+{
+    for (size_t before = SIZE_MAX; client_backlog(client) < before;) {
+        before = client_backlog(client);
+        transmit(client);
+    }
 }
 
 /* ---- The limit on all buffers ---- */
@@ -217,9 +224,8 @@ static void doom_largest(void)
 
 void client_account(struct client *client)
 {
-    uint64_t bytes = parser_held(&client->parser) +
-                     client->parser.words.count * sizeof(struct larder_member) +
-                     client->output.length + client->session.multi.bytes + channels_memory(client);
+    uint64_t bytes = parser_memory(&client->parser) + client->output.buffer.size +
+                     client->session.multi.bytes + channels_memory(client);
 
     tally_add(&server.bytes_in, client->received);
     tally_add(&server.bytes_out, client->delivered);

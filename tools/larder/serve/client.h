@@ -89,6 +89,9 @@ void client_dismiss(struct client *client, const char *format, ...)
 void client_receive(struct client *client);
 void client_send(struct client *client);
 
+/* For a server that is ending: sends all that the socket takes now, and keeps the lead. */
+void client_send_last(struct client *client);
+
 /* Counts its traffic and its memory. If all clients together have too much, dooms the largest. */
 void client_account(struct client *client);
 

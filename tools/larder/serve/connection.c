@@ -259,7 +259,7 @@ const struct verb connection_verbs[] = {
     {"client|info", 1, 1, SERVER, NO_KEY, "", list, .how = false},
     {"client|list", 1, 1, SERVER, NO_KEY, "", list, .how = true},
     {"client|kill", 2, 9, SERVER, NO_KEY,
-     "address | [ID id] [ADDR address] [TYPE type] [SKIPME yes | no]", kill_clients},
+     "[address] [ID id] [ADDR address] [TYPE type] [SKIPME yes | no]", kill_clients},
     {"client|unblock", 2, 3, SERVER, NO_KEY, "id [TIMEOUT | ERROR]", unblock_client},
     {"client|help", 1, 1, 0, NO_KEY, "", run_help},
     {0},

@@ -17,7 +17,6 @@
 enum { EVENTS_MAX = 256, POLL_NS = 20 * 1000, LAST_COMMANDS_MS = 5000 };
 
 static struct source bell, signals;
-static size_t aside_count;
 
 /* Clients whose work aside is done. */
 static pthread_mutex_t returned_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,7 +28,6 @@ static void set_aside(struct client *client)
 {
     client_unschedule(client);
     client->aside = true;
-    aside_count++;
     source_poll(&client->source, 0);
     if (client->running)
         claims_make(client);
@@ -58,7 +56,6 @@ static struct client *next_returned(void)
 static void take_back(struct client *client)
 {
     client->aside = false;
-    aside_count--;
     if (client->running)
         turn_conclude(client);
     if (client->block)
@@ -81,14 +78,28 @@ static void on_bell(struct source *source, uint32_t events)
 
 /* ---- The loop ---- */
 
-/* Commands that are under way get some time to end, so that none is left half done. */
+/* Tells whether any client has a command under way, or replies left. */
+static bool send_last_replies(void)
+{
+    struct client *client;
+    bool left = false;
+
+    TAILQ_FOREACH (client, &server.clients, link) {
+        if (!client->aside)
+            client_send_last(client);
+        left |= client->aside || client_backlog(client);
+    }
+    return left;
+}
+
+/* Commands that are under way get some time, so that none is left half done or unanswered. */
 static void on_signal(struct source *source, uint32_t events)
 {
     uint64_t give_up = clock_ms(CLOCK_MONOTONIC) + LAST_COMMANDS_MS;
 
     (void)source;
-    while (aside_count && clock_ms(CLOCK_MONOTONIC) < give_up)
-        if (poll(&(struct pollfd){bell.fd, POLLIN}, 1, 100) > 0)
+    while (send_last_replies() && clock_ms(CLOCK_MONOTONIC) < give_up)
+        if (poll(&(struct pollfd){bell.fd, POLLIN}, 1, 1) > 0)
             on_bell(&bell, events);
     exit(EXIT_DONE);
 }

@@ -28,6 +28,13 @@ void turn_retire_thread(void)
 
 /* ---- Finding the next command ---- */
 
+/* The body of a request that a web page has forged must not run as commands. */
+static bool is_http(const struct words *words)
+{
+    return words->count && (strcasecmp(words->at[0].bytes, "post") == 0 ||
+                            strcasecmp(words->at[0].bytes, "host:") == 0);
+}
+
 static bool parse(struct client *client)
 {
     struct parser *parser = &client->parser;
@@ -43,6 +50,8 @@ static bool parse(struct client *client)
                            client->authenticated ? "" : " before AUTH");
         else if (parsed == PARSED_LINE && !words_split(&parser->words, parser->line))
             client_dismiss(client, "ERR Protocol error: unbalanced quotes in request");
+        else if (parsed == PARSED_LINE && is_http(&parser->words))
+            client_dismiss(client, "ERR Protocol error: this is HTTP, and the server speaks RESP");
         else if (parser->words.count)
             return true;
         else
@@ -82,6 +91,28 @@ static bool next_command(struct client *client)
 }
 
 /* ---- Running it ---- */
+
+/* The bytes of the large replies that are being built, on all threads and on this one. */
+static _Atomic uint64_t building;
+static __thread uint64_t own_building;
+
+static bool may_grow(size_t length)
+{
+    if (length > BACKLOG_BYTES * 2 && length > own_building) {
+        building += length - own_building;
+        own_building = length;
+    }
+    return !own_building || building <= server.buffers_max;
+}
+
+/* A write's reply is never refused, as it may have members that are nowhere else by then. */
+static bool only_reads(const struct client *client)
+{
+    const struct verb *verb = client->acting;
+
+    return verb &&
+           !((verb->flags & RUNS_QUEUE ? client->session.multi.flags : verb->flags) & WRITES);
+}
 
 static void refuse_stranger(struct request *r)
 {
@@ -126,6 +157,7 @@ static void run(struct client *client)
     r->waiting = WAIT_LATER;
     r->ready_word = client->ready_word;
     r->blocked = false;
+    r->reply->may_grow = only_reads(client) ? may_grow : NULL;
     client->running = true;
     if (!on_loop)
         baton_offer(client);
@@ -135,6 +167,10 @@ static void run(struct client *client)
         session_answer(r, verb);
     client->outcome = (struct outcome){r->blocked, r->awaited, r->timeout_ms,
                                        weight ? weight * (clock_ns(CLOCK_MONOTONIC) - began) : 0};
+    r->reply->may_grow = NULL;
+    if (own_building)
+        building -= own_building;
+    own_building = 0;
     request_trim(r);
     if (!on_loop)
         baton_keep();

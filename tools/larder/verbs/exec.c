@@ -258,7 +258,9 @@ void multi_execute(struct request *r)
 {
     struct multi *multi = &r->session->multi;
     const struct request outer = *r;
-    struct execution it = {.replies = {.resp3 = r->reply->resp3, .pages = r->reply->pages}};
+    struct execution it = {.replies = {.resp3 = r->reply->resp3,
+                                       .pages = r->reply->pages,
+                                       .may_grow = r->reply->may_grow}};
     unsigned selected = r->session->database;
 
     make_steps(&it, multi);

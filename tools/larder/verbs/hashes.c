@@ -5,30 +5,42 @@
 #include "verbs/members.h"
 #include "verbs/scans.h"
 
-static uint64_t set_fields(struct request *r)
+/* The fields and their values are the words from `first` on. */
+static uint64_t set_fields(struct request *r, size_t first)
 {
-    size_t count = r->words.count / 2 - 1;
+    size_t count = (r->words.count - first) / 2;
     uint64_t added = 0;
 
-    if (r->words.count % 2)
+    if ((r->words.count - first) % 2)
         refuse_arity(r);
 
     struct larder_member *fields = scratch_members(r, count);
     for (size_t i = 0; i < count; i++)
-        fields[i] = (struct larder_member){WORD(r, 2 + 2 * i), WORD(r, 3 + 2 * i)};
+        fields[i] = (struct larder_member){WORD(r, first + 2 * i), WORD(r, first + 2 * i + 1)};
     done(r, larder_hset(KEY(r), fields, count, &added));
     return added;
 }
 
 static void hset(struct request *r)
 {
-    reply_count(r->reply, set_fields(r));
+    reply_count(r->reply, set_fields(r, 2));
 }
 
 static void hmset(struct request *r)
 {
-    set_fields(r);
+    set_fields(r, 2);
     reply_ok(r->reply);
+}
+
+/* Redis 8 writes HINCRBYFLOAT to its append-only file in this form. */
+static void hsetex(struct request *r)
+{
+    if (!word_is(r, 2, "keepttl") || !word_is(r, 3, "fields"))
+        refuse(r, "ERR a hash's fields have no lifetimes of their own; use HSET and EXPIRE");
+    if ((uint64_t)word_integer(r, 4) != (r->words.count - 5) / 2)
+        refuse_arity(r);
+    set_fields(r, 5);
+    reply_count(r->reply, 1);
 }
 
 static void hsetnx(struct request *r)
@@ -119,6 +131,8 @@ static void hgetall(struct request *r)
 const struct verb hash_verbs[] = {
     {"hset", 3, MANY, WRITES, ONE_KEY, "key field value [field value ...]", hset},
     {"hmset", 3, MANY, WRITES, ONE_KEY, "key field value [field value ...]", hmset},
+    {"hsetex", 5, MANY, WRITES, ONE_KEY, "key KEEPTTL FIELDS count field value [field value ...]",
+     hsetex},
     {"hsetnx", 3, 3, WRITES, ONE_KEY, "key field value", hsetnx},
     {"hget", 2, 2, READS, ONE_KEY, "key field", hget},
     {"hmget", 2, MANY, READS, ONE_KEY, "key field [field ...]", hmget},

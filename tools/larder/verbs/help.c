@@ -1,5 +1,6 @@
 /* HELP for people and COMMAND for programs, both written from the table of verbs. */
 #include "cli/command.h"
+#include "verbs/usage.h"
 #include "verbs/verbs.h"
 
 enum { MARGIN = 8, WIDTH = 80 };
@@ -119,28 +120,35 @@ static void add_info(struct reply *reply, const struct verb *verb, size_t subcom
     reply_begin(reply, REPLY_ARRAY, subcommands);
 }
 
-/* redis-cli shows the usage as a hint, so it is given as the name of one argument. */
+/* redis-cli's HELP takes Redis's names for the groups. */
+static const char *group_in_redis(const char *group)
+{
+    static const char *const names[][2] = {{"key", "generic"},
+                                           {"zset", "sorted-set"},
+                                           {"queue", "list"},
+                                           {"multi", "transactions"},
+                                           {"script", "scripting"}};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(group, names[i][0]) == 0)
+            return names[i][1];
+    return group;
+}
+
 static void add_docs(struct reply *reply, const struct verb *verb, const char *group,
                      size_t subcommands)
 {
     reply_text(reply, verb->name);
-    reply_begin(reply, REPLY_MAP, 2 + (*verb->usage || subcommands));
+    reply_begin(reply, REPLY_MAP, 3);
     reply_text(reply, "summary");
-    reply_text(reply, "As in Redis.");
+    reply_text(reply, "As in Redis 7.0.");
     reply_text(reply, "group");
-    reply_text(reply, group);
-    if (subcommands) {
-        reply_text(reply, "subcommands");
+    reply_text(reply, group_in_redis(group));
+    reply_text(reply, subcommands ? "subcommands" : "arguments");
+    if (subcommands)
         reply_begin(reply, REPLY_MAP, subcommands);
-    } else if (*verb->usage) {
-        reply_text(reply, "arguments");
-        reply_begin(reply, REPLY_ARRAY, 1);
-        reply_begin(reply, REPLY_MAP, 2);
-        reply_text(reply, "name");
-        reply_text(reply, verb->usage);
-        reply_text(reply, "type");
-        reply_text(reply, "string");
-    }
+    else
+        usage_reply(reply, verb->usage);
 }
 
 enum { AS_INFO, AS_DOCS, AS_NAME };

@@ -46,6 +46,7 @@ static void memory(struct request *r, const struct totals *totals)
              overhead = totals->of[LARDER_STAT_overhead_bytes];
 
     info_size(r, "used_memory", payload + overhead);
+    info_size(r, "used_memory_rss", totals->of[LARDER_STAT_size_bytes]);
     info_number(r, "used_memory_dataset", payload);
     info_number(r, "used_memory_overhead", overhead);
     info_size(r, "maxmemory", totals->of[LARDER_STAT_size_bytes]);

@@ -97,6 +97,7 @@ static void pop_reply(lua_State *lua, struct reply *reply, unsigned depth)
     const char *text;
     size_t length;
 
+    sandbox_check_time(lua);
     luaL_checkstack(lua, 3, "for a result");
     if (lua_type(lua, -1) == LUA_TSTRING) {
         text = lua_tolstring(lua, -1, &length);
@@ -310,10 +311,11 @@ static int run_script(lua_State *lua)
         lua_setfield(lua, LUA_REGISTRYINDEX, run->digest->hex);
     }
 
-    int status = sandbox_call(lua, -2);
+    int status = lua_pcall(lua, 0, 1, -2);
     if (status != 0)
         return luaL_error(
             lua, "%s", status == LUA_ERRMEM ? SANDBOX_TOO_BIG : "the script's calls nest too deep");
+    sandbox_shield(lua, true);
     pop_reply(lua, r->reply, 0);
     return 0;
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "cli/fail.h"
+
 #define NOT_A_NUMBER INT64_MIN
 
 enum { HEADER_MAX = 32 };
@@ -19,24 +21,54 @@ void parser_free(struct parser *parser)
     *parser = (struct parser){0};
 }
 
-char *parser_space(struct parser *parser, size_t length)
+static void move_to_front(struct parser *parser)
 {
-    uintptr_t before = (uintptr_t)parser->input.bytes + parser->start;
-    size_t held = parser_held(parser);
+    memmove(parser->input.bytes, parser->input.bytes + parser->start, parser_held(parser));
+    parser->at -= parser->start;
+    parser->end -= parser->start;
+    parser->start = 0;
+}
 
-    /* Moving no more than has been used up keeps the cost in proportion to the input. */
-    if (parser->start && parser->start >= held) {
-        memmove(parser->input.bytes, parser->input.bytes + parser->start, held);
-        parser->at -= parser->start;
-        parser->start = 0;
-        parser->end = held;
-    }
-    buffer_reserve(&parser->input, parser->end + length);
+static uintptr_t place_of_command(const struct parser *parser)
+{
+    return (uintptr_t)parser->input.bytes + parser->start;
+}
 
+/* Points the words at where their command is now. */
+static void follow_command(struct parser *parser, uintptr_t before)
+{
     char *start = parser->input.bytes + parser->start;
+
     for (size_t n = 0; (uintptr_t)start != before && n < parser->words.count; n++)
         parser->words.at[n].bytes = start + ((uintptr_t)parser->words.at[n].bytes - before);
+}
+
+char *parser_space(struct parser *parser, size_t length)
+{
+    uintptr_t before = place_of_command(parser);
+
+    /* Moving no more than has been used up keeps the cost in proportion to the input. */
+    if (parser->start && parser->start >= parser_held(parser))
+        move_to_front(parser);
+    buffer_reserve(&parser->input, parser->end + length);
+    follow_command(parser, before);
     return parser->input.bytes + parser->end;
+}
+
+void parser_trim(struct parser *parser, size_t kept)
+{
+    uintptr_t before = place_of_command(parser);
+    struct words *words = &parser->words;
+
+    if (parser->input.size > kept && parser_held(parser) < parser->input.size / 4) {
+        move_to_front(parser);
+        buffer_grow(&parser->input, parser->end);
+        follow_command(parser, before);
+    }
+    if (words->capacity * sizeof *words->at > kept && words->count < words->capacity / 4) {
+        words->capacity = words->count + 1;
+        words->at = allocated(reallocarray(words->at, words->capacity, sizeof *words->at));
+    }
 }
 
 __attribute__((format(printf, 2, 3))) static enum parsed malformed(struct parser *parser,

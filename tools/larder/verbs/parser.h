@@ -61,6 +61,9 @@ static inline size_t parser_memory(const struct parser *parser)
     return parser->input.size + parser->words.capacity * sizeof *parser->words.at;
 }
 
+/* Shrinks a buffer that is mostly unused, and larger than `kept`. It may move the words. */
+void parser_trim(struct parser *parser, size_t kept);
+
 /* Leaves it as new. */
 void parser_free(struct parser *parser);
 

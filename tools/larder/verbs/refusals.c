@@ -31,27 +31,43 @@ static const struct {
     {"function fcall fcall_ro", "larder has no functions; use EVAL"},
     {"replicaof slaveof sync psync replconf failover role wait",
      "larder has no replicas; 'larder follow' keeps a cache coherent with a Redis"},
-    {"cluster asking readonly readwrite", "larder is no cluster; connect as to a single server"},
+    {"hexpire hpexpire hexpireat hpexpireat hpersist httl hpttl hexpiretime hpexpiretime hgetex",
+     "a hash's fields have no lifetimes of their own; use EXPIRE"},
+    {"client|tracking client|caching",
+     "larder tells no client of a write; read the cache each time"},
+    {"client|reply client|pause client|unpause client|no-evict config|resetstat config|rewrite",
+     "the server has no such mode or setting; leave it out"},
+    {"script|kill script|debug", "a script blocks no other client, and is ended at its limits"},
     {"acl", "larder has one user; give it a password in LARDER_PASSWORD"},
     {"monitor slowlog latency debug",
      "most calls on a cache never reach a server; watch it with 'larder top'"},
     {"shutdown", "only a signal ends the server; send it SIGTERM"},
 };
 
+/* `name` is in any letter case. */
+static void refuse_if_lacking(struct request *r, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(lacking); i++) {
+        for (const char *at = lacking[i].names; *at; at += strspn(at, " ")) {
+            size_t length = strcspn(at, " ");
+
+            if (length == strlen(name) && strncasecmp(at, name, length) == 0)
+                refuse(r, "ERR '%.*s' is refused: %s", (int)length, at, lacking[i].reason);
+            at += length;
+        }
+    }
+}
+
 void refuse_unknown(struct request *r)
 {
     char quoted[QUOTED_MAX + sizeof "'' "] = "";
     int used = 0;
 
-    for (size_t i = 0; i < COUNT_OF(lacking); i++) {
-        for (const char *name = lacking[i].names; *name; name += strspn(name, " ")) {
-            size_t length = strcspn(name, " ");
-
-            if (length == r->words.at[0].length && strncasecmp(name, word_text(r, 0), length) == 0)
-                refuse(r, "ERR '%.*s' is refused: %s", (int)length, name, lacking[i].reason);
-            name += length;
-        }
-    }
+    /* redis-cli goes on after these very words, and stops at any others. */
+    if (word_is(r, 0, "cluster") || word_is(r, 0, "asking") || word_is(r, 0, "readonly") ||
+        word_is(r, 0, "readwrite"))
+        refuse(r, "ERR This instance has cluster support disabled");
+    refuse_if_lacking(r, word_text(r, 0));
     for (size_t n = 1; n < r->words.count && used < QUOTED_MAX; n++)
         used += sprintf(quoted + used, "'%.*s' ", QUOTED_MAX - used, word_text(r, n));
     refuse(r, "ERR unknown command '%.*s', with args beginning with: %s", QUOTED_MAX,
@@ -64,6 +80,7 @@ void refuse_subcommand(struct request *r, const struct verb *sibling)
 
     if (r->words.count == 1)
         refuse(r, "ERR wrong number of arguments for '%.*s' command", length, sibling->name);
+    refuse_if_lacking(r, label("%.*s|%.24s", length, sibling->name, word_text(r, 1)).text);
     refuse(r, "ERR unknown subcommand '%.*s'. Try %.*s HELP.", QUOTED_MAX, word_text(r, 1), length,
            verb_label(sibling).text);
 }

@@ -13,11 +13,14 @@ enum { HEADER_MAX = sizeof "*-9223372036854775808\r\n" };
 /* Makes space at the end, or gives NULL if that would pass the limit. */
 static char *space_for(struct reply *reply, size_t length)
 {
-    if (reply->length + length > REPLY_MAX) {
+    size_t needed = reply->length + length;
+
+    if (needed > REPLY_MAX ||
+        (needed > reply->buffer.size && reply->may_grow && !reply->may_grow(needed))) {
         reply->overflowed = true;
         return NULL;
     }
-    buffer_reserve(&reply->buffer, reply->length + length);
+    buffer_reserve(&reply->buffer, needed);
     return reply->buffer.bytes + reply->length;
 }
 

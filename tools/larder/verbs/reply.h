@@ -29,8 +29,9 @@ struct reply {
     struct buffer buffer; /* The owner frees its bytes. */
     size_t length;
     bool resp3;
-    bool pages;      /* Use REPLY_PAGE even in RESP2. */
-    bool overflowed; /* Something was left out, as the length would have passed REPLY_MAX. */
+    bool pages;                      /* Use REPLY_PAGE even in RESP2. */
+    bool overflowed;                 /* Something was left out, for REPLY_MAX or may_grow(). */
+    bool (*may_grow)(size_t length); /* If set, it is asked before the buffer grows. */
 };
 
 /* Drops all from an offset on. */

@@ -99,7 +99,8 @@ bool done(struct request *r, enum larder_status status)
 {
     if (r->reply->overflowed)
         refuse_for(r, LARDER_TOO_BIG,
-                   "ERR the reply would be longer than 1G; ask for less at a time");
+                   "ERR the reply would be longer than 1G, or than the buffers allow now; ask for "
+                   "less at a time");
     if (status > LARDER_EXISTS)
         refuse_status(r, status);
     return status == LARDER_OK;

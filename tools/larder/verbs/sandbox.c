@@ -1,13 +1,15 @@
 #include "verbs/sandbox.h"
 
+#include <bsd/stdlib.h>
 #include <bsd/sys/queue.h>
 #include <lualib.h>
+#include <math.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdalign.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +39,7 @@ struct sandbox {
     LIST_HEAD(, block) blocks;
     size_t memory;
     long steps;
+    unsigned short random[3];
 
     /*
      * The hook stops a script between steps. One step can take for ever in Lua's pattern matcher,
@@ -134,17 +137,10 @@ void sandbox_shield(lua_State *lua, bool shielded)
     sandbox_of(lua)->shields += shielded ? 1 : -1;
 }
 
-int sandbox_call(lua_State *lua, int handler)
+void sandbox_check_time(lua_State *lua)
 {
-    struct sandbox *sandbox = sandbox_of(lua);
-
-    sandbox->steps = sandbox->ticks = 0;
-    lua_sethook(lua, count_steps, LUA_MASKCOUNT, STEPS_PER_HOOK);
-    running = sandbox;
-
-    int status = lua_pcall(lua, 0, 1, handler);
-    running = NULL;
-    return status;
+    if (sandbox_of(lua)->ticks > TICKS_MAX)
+        luaL_error(lua, TOO_LONG);
 }
 
 /* ---- What a script can reach ---- */
@@ -191,6 +187,45 @@ static int match_within_limit(lua_State *lua)
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
 }
 
+/* Lua's own would overflow an int as it counts, and write past its stack. */
+static int unpack_within_limit(lua_State *lua)
+{
+    int64_t first = luaL_optint(lua, 2, 1), last = luaL_optint(lua, 3, (int)lua_objlen(lua, 1));
+
+    luaL_checktype(lua, 1, LUA_TTABLE);
+    if (last - first >= LUAI_MAXCSTACK || !lua_checkstack(lua, (int)MAX(last - first + 1, 0)))
+        return luaL_error(lua, "too many results to unpack");
+    for (int64_t i = first; i <= last; i++)
+        lua_rawgeti(lua, 1, (int)i);
+    return (int)MAX(last - first + 1, 0);
+}
+
+/* Lua's own two use rand(), whose lock must not be held when the timer jumps out. */
+static int draw(lua_State *lua)
+{
+    lua_Number share = erand48(sandbox_of(lua)->random);
+
+    if (lua_gettop(lua) == 0) {
+        lua_pushnumber(lua, share);
+        return 1;
+    }
+
+    lua_Number least = lua_gettop(lua) > 1 ? luaL_checkint(lua, 1) : 1,
+               most = luaL_checkint(lua, -1);
+    luaL_argcheck(lua, least <= most, lua_gettop(lua), "interval is empty");
+    lua_pushnumber(lua, least + floor(share * (most - least + 1)));
+    return 1;
+}
+
+static int seed(lua_State *lua)
+{
+    lua_Integer number = luaL_checkinteger(lua, 1);
+
+    for (size_t i = 0; i < COUNT_OF(sandbox_of(lua)->random); i++)
+        sandbox_of(lua)->random[i] = (unsigned short)((uint64_t)number >> 16 * i);
+    return 0;
+}
+
 static void open_library(lua_State *lua, lua_CFunction open, const char *name)
 {
     lua_pushcfunction(lua, open);
@@ -222,9 +257,9 @@ static void open_strings(lua_State *lua)
 static int furnish(lua_State *lua)
 {
     static const char *const basics[] = {
-        "assert",   "error",    "getmetatable", "ipairs", "next",   "pairs",
-        "pcall",    "rawequal", "rawget",       "rawset", "select", "setmetatable",
-        "tonumber", "tostring", "type",         "unpack", "xpcall", "_VERSION"};
+        "assert",   "error",    "getmetatable", "ipairs", "next",    "pairs",
+        "pcall",    "rawequal", "rawget",       "rawset", "select",  "setmetatable",
+        "tonumber", "tostring", "type",         "xpcall", "_VERSION"};
     lua_CFunction library = *(lua_CFunction *)lua_touserdata(lua, 1);
 
     open_library(lua, luaopen_base, "");
@@ -235,11 +270,14 @@ static int furnish(lua_State *lua)
         lua_getglobal(lua, basics[i]);
         lua_setfield(lua, globals, basics[i]);
     }
+    lua_pushcfunction(lua, unpack_within_limit);
+    lua_setfield(lua, globals, "unpack");
     open_strings(lua);
     add_read_only(lua, globals, LUA_STRLIBNAME);
     open_library(lua, luaopen_table, LUA_TABLIBNAME);
     add_read_only(lua, globals, LUA_TABLIBNAME);
     open_library(lua, luaopen_math, LUA_MATHLIBNAME);
+    luaL_register(lua, NULL, (const luaL_Reg[]){{"random", draw}, {"randomseed", seed}, {0}});
     add_read_only(lua, globals, LUA_MATHLIBNAME);
     open_library(lua, library, "redis");
     add_read_only(lua, globals, "redis");
@@ -301,6 +339,7 @@ static struct sandbox *sandbox_new(lua_CFunction library)
         free(sandbox);
         return NULL;
     }
+    arc4random_buf(sandbox->random, sizeof sandbox->random);
     sandbox->lua = allocated(lua_newstate(allocate, sandbox));
     if (lua_cpcall(sandbox->lua, furnish, &library) != 0)
         fail("Lua cannot start: %s", lua_tostring(sandbox->lua, -1));
@@ -323,7 +362,12 @@ bool sandbox_enter(struct sandbox **sandbox, lua_CFunction library, lua_CFunctio
     }
 
     lua_State *lua = (*sandbox)->lua;
+    (*sandbox)->steps = (*sandbox)->ticks = (*sandbox)->shields = 0;
+    lua_sethook(lua, count_steps, LUA_MASKCOUNT, STEPS_PER_HOOK);
+    running = *sandbox;
+
     int status = lua_cpcall(lua, run, arg);
+    running = NULL;
     if (status != 0)
         snprintf(error, error_size, "%s",
                  status == LUA_ERRMEM ? SANDBOX_TOO_BIG : lua_tostring(lua, -1));

@@ -15,9 +15,9 @@
 struct sandbox;
 
 /*
- * Calls run() in protected mode, with `arg` as a light userdata. Gives false after any error, with
- * its text. It makes *sandbox when that is NULL, with `library` as the global `redis`, and may
- * free it.
+ * Calls run() in protected mode and under the limits, with `arg` as a light userdata. Gives false
+ * after any error, with its text. It makes *sandbox when that is NULL, with `library` as the global
+ * `redis`, and may free it.
  */
 bool sandbox_enter(struct sandbox **sandbox, lua_CFunction library, lua_CFunction run, void *arg,
                    char *error, size_t error_size);
@@ -33,8 +33,8 @@ void sandbox_compile(lua_State *lua, const char *source, size_t length);
 /* Pops a value, and makes it a global. */
 void sandbox_set_global(lua_State *lua, const char *name);
 
-/* As lua_pcall() with no arguments and one result, under the limits. */
-int sandbox_call(lua_State *lua, int handler);
+/* For long work under a shield. */
+void sandbox_check_time(lua_State *lua);
 
 /* Brackets the work of a library function that must not be cut short when the time is up. */
 void sandbox_shield(lua_State *lua, bool shielded);
