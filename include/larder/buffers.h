@@ -48,6 +48,7 @@ enum larder_read_mode {
     LARDER_AS_TAKE = 4,           /**< larder_take(). */
     LARDER_AS_FETCH_STEP = 5,     /**< larder_fetch_step(). */
     LARDER_AS_NEAR_GET = 6,       /**< larder_near_get(). It sets only the item's length. */
+    LARDER_AS_READ_STALE = 7,     /**< larder_read_stale(). */
 };
 
 /** A mode, and the further arguments of its call. Those of other modes are ignored. */
@@ -57,6 +58,7 @@ struct larder_read_options {
     struct larder_ticket *ticket;             /**< Required by LARDER_AS_NEAR_GET. */
     struct larder_fetch_state *fetch;         /**< Required by LARDER_AS_FETCH_STEP. */
     const struct larder_lease_options *lease; /**< For LARDER_AS_FETCH_STEP. May be NULL. */
+    uint64_t stale_ms;                        /**< For LARDER_AS_READ_STALE. */
     uint64_t reserve[2];
 };
 

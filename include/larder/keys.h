@@ -23,6 +23,8 @@ enum {
     LARDER_FLAGS_FLOAT = 4,   /**< Decimal text, from larder_incr_float(). */
     LARDER_FLAGS_PYTHON = 16, /**< 16 to 31 are the Python binding's. */
     LARDER_FLAGS_PHP = 32,    /**< 32 to 47 are the PHP binding's. */
+    LARDER_FLAGS_RUBY = 48,   /**< 48 to 59 are the Ruby binding's. */
+    LARDER_FLAGS_LUA = 60,    /**< 60 to 63 are the Lua binding's. */
     LARDER_FLAGS_USER = 256,
 };
 
@@ -30,7 +32,7 @@ enum {
 struct larder_item {
     enum larder_type type;
     uint16_t flags;
-    bool stale;         /**< The value has expired. See stale_ms in larder/leases.h. */
+    bool stale;         /**< The value has expired, and the caller's stale_ms accepts it. */
     uint64_t length;    /**< A string's bytes, or a collection's members. */
     uint64_t footprint; /**< The bytes of the cache that it takes, with key and overhead. */
     uint64_t ttl_ms;    /**< The time left, rounded up, or 0 for no expiry. */
@@ -80,6 +82,22 @@ enum larder_status larder_peek(struct larder *cache, const void *key, size_t key
  */
 enum larder_status larder_read_uncounted(struct larder *cache, const void *key, size_t key_len,
                                          void *buf, size_t buf_size, struct larder_item *item);
+
+/**
+ * As larder_read(), but also accepts a string that expired less than stale_ms ago, if the cache
+ * still holds it. It then sets item->stale, gives a ttl_ms of 0, and counts a miss. It takes no
+ * lease, and never waits.
+ *
+ * Unlike other reads, it leaves an expired value in place, even one that it does not accept. That
+ * lasts until another call finds the key or the cleaner needs the space. An expired collection is a
+ * miss.
+ *
+ * @param stale_ms  0 accepts no expired value, and UINT64_MAX any.
+ * @param item      Receives the item's description. Required.
+ */
+enum larder_status larder_read_stale(struct larder *cache, const void *key, size_t key_len,
+                                     void *buf, size_t buf_size, uint64_t stale_ms,
+                                     struct larder_item *item);
 
 /**
  * Copies up to buf_size bytes of a string, starting at offset. It reads only the chunks that hold
@@ -164,6 +182,22 @@ enum larder_when {
     LARDER_IF_LEASED = 4,
 };
 
+/** Whether a put may evict, and how much it did. It is not for a step of a transaction. */
+struct larder_eviction {
+    /**
+     * Evict nothing, whatever the policy. As under noeviction, the put gives LARDER_FULL unless
+     * enough space is free, dead or expired. A short value that is no longer than the one that it
+     * replaces may borrow from the cleaner's reserve.
+     */
+    bool forbidden;
+    /**
+     * Rises by the number of items that the put evicted, even if it then failed. Writers evict a
+     * few dozen items at a time, ahead of need, so most puts into a full cache evict none.
+     */
+    uint64_t count;
+    uint64_t reserve[1];
+};
+
 /** The options of larder_put(). */
 struct larder_put_options {
     enum larder_when when;
@@ -172,7 +206,8 @@ struct larder_put_options {
     uint64_t ttl_ms; /**< 0 for no expiry. */
     uint64_t token;  /**< For LARDER_IF_UNCHANGED and LARDER_IF_LEASED. */
     uint64_t note;   /**< Any number to keep with the item. Takes 8 bytes unless 0. */
-    uint64_t reserve[2];
+    struct larder_eviction *eviction; /**< May be NULL. */
+    uint64_t reserve[1];
 };
 
 /**

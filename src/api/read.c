@@ -22,25 +22,36 @@ read_slowly(struct larder *cache, const void *key, size_t key_len, void *buf, si
     return status;
 }
 
+/* Gives AGAIN if the general path is needed. */
+static ALWAYS_INLINE enum larder_status read_plain(struct larder *cache, const void *key,
+                                                   size_t key_len, void *buf, size_t buf_size,
+                                                   size_t *length, struct larder_item *item)
+{
+    if (caa_unlikely(key_len > LARDER_KEY_MAX))
+        return AGAIN;
+
+    struct grace_pass pass = grace_enter(&cache->grace);
+    struct arena *arena = handle_ready(cache, INTENT_READ);
+    enum larder_status status = AGAIN;
+
+    if (caa_likely(arena)) {
+        struct key subject = key_make(arena, key, key_len);
+
+        status = count_read(arena, &subject,
+                            string_get_plain(arena, &subject, buf, buf_size, length, item));
+    }
+    grace_leave(pass);
+    return status;
+}
+
 static ALWAYS_INLINE enum larder_status read_quickly(struct larder *cache, const void *key,
                                                      size_t key_len, void *buf, size_t buf_size,
                                                      size_t *length, struct larder_item *item)
 {
-    if (caa_likely(key_len <= LARDER_KEY_MAX)) {
-        struct grace_pass pass = grace_enter(&cache->grace);
-        struct arena *arena = handle_ready(cache, INTENT_READ);
-        enum larder_status status = AGAIN;
+    enum larder_status status = read_plain(cache, key, key_len, buf, buf_size, length, item);
 
-        if (caa_likely(arena)) {
-            struct key subject = key_make(arena, key, key_len);
-
-            status = count_read(arena, &subject,
-                                string_get_plain(arena, &subject, buf, buf_size, length, item));
-        }
-        grace_leave(pass);
-        if (caa_likely(status != AGAIN))
-            return status;
-    }
+    if (caa_likely(status != AGAIN))
+        return status;
     return read_slowly(cache, key, key_len, buf, buf_size, length, item);
 }
 
@@ -54,6 +65,33 @@ FAST_PATH enum larder_status larder_read(struct larder *cache, const void *key, 
                                          void *buf, size_t buf_size, struct larder_item *item)
 {
     return read_quickly(cache, key, key_len, buf, buf_size, NULL, item);
+}
+
+static enum larder_status read_stale(struct arena *arena, const struct key *key, uint64_t stale_ms,
+                                     const struct buffer *buffer)
+{
+    enum larder_status status = string_get_stale(arena, key, stale_ms, buffer);
+
+    count_read(arena, key, status == LARDER_OK && buffer->item->stale ? LARDER_MISS : status);
+    return status;
+}
+
+static __attribute__((noinline)) enum larder_status
+read_stale_slowly(struct larder *cache, const void *key, size_t key_len, uint64_t stale_ms,
+                  const struct buffer *buffer)
+{
+    return ON_KEY(cache, key, key_len, read_stale(arena, subject, stale_ms, buffer));
+}
+
+FAST_PATH enum larder_status larder_read_stale(struct larder *cache, const void *key,
+                                               size_t key_len, void *buf, size_t buf_size,
+                                               uint64_t stale_ms, struct larder_item *item)
+{
+    enum larder_status status = read_plain(cache, key, key_len, buf, buf_size, NULL, item);
+
+    if (caa_likely(status != AGAIN))
+        return status;
+    return read_stale_slowly(cache, key, key_len, stale_ms, &(struct buffer){buf, buf_size, item});
 }
 
 enum larder_status larder_read_token(struct larder *cache, const void *key, size_t key_len,
@@ -148,6 +186,8 @@ static ALWAYS_INLINE enum larder_status read_by_mode(struct larder *cache, const
         if (!options->ticket)
             return fail(LARDER_INVALID, "LARDER_AS_NEAR_GET needs a ticket; set options.ticket");
         return read_near(cache, key, key_len, buffer, options, item);
+    case LARDER_AS_READ_STALE:
+        return larder_read_stale(cache, key, key_len, buf, size, options->stale_ms, item);
     }
     return fail(LARDER_INVALID,
                 "read mode %d is unknown; give one of LARDER_AS_* or, if it is of a later release, "

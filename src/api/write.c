@@ -54,9 +54,20 @@ static ALWAYS_INLINE enum larder_status put(struct larder *cache, const void *ke
         put_quickly(cache, key, key_len,
                     &(struct plain_value){value, value_len, options->flags,
                                           options->ttl_ms ? clock_deadline(options->ttl_ms) : 0,
-                                          options->when == LARDER_IF_ABSENT}))
+                                          options->when == LARDER_IF_ABSENT, options->eviction}))
         return LARDER_OK;
     return put_slowly(cache, key, key_len, value, value_len, options, inserts);
+}
+
+static ALWAYS_INLINE enum larder_status check_put_options(const struct larder *cache,
+                                                          const struct larder_put_options *options)
+{
+    if (options->eviction && cache->is_view)
+        return fail(LARDER_INVALID, "a transaction's commit evicts as any write does; leave out "
+                                    "options.eviction, or make this put outside the transaction");
+    if (options->eviction && CHECK_RESERVE(eviction, options->eviction) != LARDER_OK)
+        return LARDER_INVALID;
+    return CHECK_RESERVE(put_options, options);
 }
 
 enum larder_status larder_put(struct larder *cache, const void *key, size_t key_len,
@@ -66,7 +77,7 @@ enum larder_status larder_put(struct larder *cache, const void *key, size_t key_
     static const struct larder_put_options plain;
 
     options = options ? options : &plain;
-    if (CHECK_RESERVE(put_options, options) != LARDER_OK)
+    if (check_put_options(cache, options) != LARDER_OK)
         return LARDER_INVALID;
     return put(cache, key, key_len, value, value_len, options);
 }
@@ -111,7 +122,7 @@ enum larder_status larder_swap(struct larder *cache, const void *key, size_t key
     options = options ? options : &plain;
     *item = (struct larder_item){0};
     *found = false;
-    if (CHECK_RESERVE(put_options, options) != LARDER_OK || CHECK_RESERVE(buffer, old) != LARDER_OK)
+    if (check_put_options(cache, options) != LARDER_OK || CHECK_RESERVE(buffer, old) != LARDER_OK)
         return LARDER_INVALID;
     for (bool grown = false;; grown = true) {
         const struct old_value wanted = {{old->bytes, old->size, item}, found};
@@ -175,8 +186,10 @@ static enum larder_status set_entry(struct arena *arena, const struct larder_ent
         return refuse_key(entry->key_len);
 
     const struct key key = {entry->key, entry->key_len, hash, NULL};
-    const struct plain_value value = {entry->value, entry->value_size, entry->flags,
-                                      entry->ttl_ms ? clock_deadline(entry->ttl_ms) : 0, false};
+    const struct plain_value value = {
+        entry->value, entry->value_size,
+        entry->flags, entry->ttl_ms ? clock_deadline(entry->ttl_ms) : 0,
+        false,        NULL};
     if (string_put_plain(arena, &key, &value))
         return note_write(arena, &key, LARDER_OK);
 

@@ -15,7 +15,7 @@ const struct policy policies[POLICY_COUNT] = {
     {"volatile-lfu", SCOPE_TIMED, ORDER_OLDEST, &meter_frequency},
     {"volatile-random", SCOPE_TIMED, ORDER_RANDOM, &meter_none},
     {"volatile-ttl", SCOPE_TIMED, ORDER_SOONEST, &meter_deadline},
-    {"noeviction", SCOPE_NONE, ORDER_OLDEST, &meter_none},
+    [POLICY_NOEVICTION] = {"noeviction", SCOPE_NONE, ORDER_OLDEST, &meter_none},
 };
 
 /* Letter case, blanks around the name, and '_' for '-' make no difference. */

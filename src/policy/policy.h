@@ -68,6 +68,7 @@ struct policy {
     const struct meter *meter;
 };
 
+#define POLICY_NOEVICTION 9
 #define POLICY_COUNT 10
 
 /* An arena stores the row's number, so append only. */

@@ -27,7 +27,10 @@ bool clean_begin(struct write *write, struct candidate victim, const struct verd
     return true;
 }
 
-/* A verdict's figures mean nothing to another policy, so after a switch nothing more is evicted. */
+/*
+ * A verdict's figures mean nothing to another policy, so after a switch nothing more is evicted.
+ * Nor is anything by a write that may not evict, and has found the victim in its lane.
+ */
 static void resume(struct cleaning *job, uint32_t victim)
 {
     struct arena *arena = job->arena;
@@ -36,7 +39,7 @@ static void resume(struct cleaning *job, uint32_t victim)
     shared_read(&job->verdict, &job->write->lane->upkeep.verdict, sizeof job->verdict);
 
     bool aside = job->verdict.aside;
-    if (job->verdict.policy != policy - policies)
+    if (job->verdict.policy != policy - policies || !write_may_evict(job->write))
         job->verdict = verdict_to_compact(arena);
     job->meter = policy->meter;
     job->state = segment_state(arena, victim);

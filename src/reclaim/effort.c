@@ -25,8 +25,12 @@
 /* The most pages that a shrinking index needs before it gives the first one back, plus one. */
 #define PAGES_BORROWED 3
 
-static enum larder_status refuse(const struct policy *policy)
+static enum larder_status refuse(const struct write *write, const struct policy *policy)
 {
+    if (!write_may_evict(write))
+        return fail(LARDER_FULL,
+                    "the cache is full, and this write may evict nothing; delete keys, "
+                    "or raise the size with `larder config NAME maxmemory SIZE`");
     return fail(LARDER_FULL,
                 "the cache is full, and its policy %s %s; delete keys, raise the size with `larder "
                 "config NAME maxmemory SIZE`, or choose a policy that evicts any key, such as "
@@ -151,7 +155,7 @@ static enum larder_status last_resort(struct write *write, const struct policy *
     /* Another writer may have freed a segment since we looked for one. */
     bool freed = effort->size && pool_find(arena, space_reserve(arena)) != NO_SEGMENT;
     if (!(survey->obstructed || freed) || effort->retries == RETRIES_BEFORE_FULL)
-        return refuse(policy);
+        return refuse(write, policy);
     clock_back_off(effort->retries++);
     effort->gathered = false;
     return LARDER_OK;
@@ -176,7 +180,8 @@ static enum larder_status check_worthwhile(struct write *write, struct effort *e
 
 enum larder_status space_reclaim(struct write *write, struct effort *effort)
 {
-    const struct policy *policy = policy_of(write->arena);
+    const struct policy *policy =
+        write_may_evict(write) ? policy_of(write->arena) : &policies[POLICY_NOEVICTION];
     enum larder_status status = check_worthwhile(write, effort);
     struct survey survey;
 

@@ -95,6 +95,10 @@ static void clean(struct turn *turn)
     struct write *write = turn->write;
     int64_t interval = turn->interval, budget = budget_at(turn, pace_at[turn->level]);
 
+    /* It would only copy what another write has chosen to evict, so leave that to the next. */
+    if (!write_may_evict(write) && write->lane->victim &&
+        write->lane->upkeep.verdict.severity != EVICT_NONE)
+        return;
     while (budget > 0) {
         if (!write->lane->victim) {
             enum pick pick = pick_victim(turn);
@@ -144,10 +148,11 @@ void upkeep_turn(struct write *write)
     shared_store(upkeep_schedule, &upkeep->ahead, turn.interval);
 }
 
-void upkeep_turn_in(struct arena *arena, struct lane *lane)
+void upkeep_turn_in(struct arena *arena, struct lane *lane, struct larder_eviction *eviction)
 {
     struct write write;
 
     store_enter(&write, arena, lane, NULL);
+    write.eviction = eviction;
     upkeep_turn(&write);
 }

@@ -21,8 +21,8 @@ static inline bool upkeep_due(const struct lane *lane)
 /* Uses every pin but PIN_KEY. */
 void upkeep_turn(struct write *write);
 
-/* The same in a lane that the caller has just taken. */
-void upkeep_turn_in(struct arena *arena, struct lane *lane);
+/* The same in a lane that the caller has just taken. `eviction` may be NULL. */
+void upkeep_turn_in(struct arena *arena, struct lane *lane, struct larder_eviction *eviction);
 
 static inline void upkeep_if_due(struct write *write)
 {

@@ -121,7 +121,7 @@ enum pick victim_take(struct write *write, const struct survey *survey, bool hur
     struct candidate in_turn = policy_victim(write->arena, policy_of(write->arena), survey);
     const struct upkeep *upkeep = &write->lane->upkeep;
 
-    if (in_turn.segment == NO_SEGMENT)
+    if (in_turn.segment == NO_SEGMENT || !write_may_evict(write))
         return PICK_NONE;
     if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX))
         return search(write, in_turn);
@@ -152,7 +152,7 @@ enum pick victim_take_rich(struct write *write, const struct survey *survey)
     struct candidate victim = survey->best[RANK_RICHEST];
     struct verdict verdict = verdict_to_compact(arena);
 
-    if (upkeep->spilled && survey->gain < segment_bytes(arena)) {
+    if (upkeep->spilled && survey->gain < segment_bytes(arena) && write_may_evict(write)) {
         shared_store(victim_spill, &upkeep->spilled, MIN(upkeep->spilled, SPILL_MAX) - 1);
         if (next_in_turn(arena, survey, victim.state))
             verdict = verdict_to_evict(write, victim.segment, EVICT_COLD);
@@ -163,7 +163,8 @@ enum pick victim_take_rich(struct write *write, const struct survey *survey)
 enum pick victim_force(struct write *write, struct candidate victim, enum severity severity,
                        bool spares_untimed)
 {
-    if (victim.segment == NO_SEGMENT || policy_of(write->arena)->scope == SCOPE_NONE)
+    if (victim.segment == NO_SEGMENT || policy_of(write->arena)->scope == SCOPE_NONE ||
+        !write_may_evict(write))
         return PICK_NONE;
 
     struct verdict verdict = verdict_to_evict(write, victim.segment, severity);

@@ -20,6 +20,7 @@ struct plain_value {
     unsigned flags;
     uint64_t deadline;
     bool only_if_absent;
+    struct larder_eviction *eviction; /* May be NULL. */
 };
 
 /*

@@ -5,19 +5,11 @@
 
 /*
  * Before a reader reports an item expired, it must change the slot. Otherwise a touch that saw the
- * item live, and was stopped, could bring it back. If no lane is free for removing the item,
- * marking its slot dead will do. That takes a guest lane or, failing that too, a hold on the page.
+ * item live, and was stopped, could bring it back. Marking the slot dead will do. That takes a
+ * guest lane or, failing that, a hold on the page.
  */
-static bool confirm_expired(struct arena *arena, const struct key *key, struct snapshot *snapshot)
+static bool mark_expired(struct arena *arena, struct snapshot *snapshot)
 {
-    struct write write;
-
-    if (store_try_begin(&write, arena, key)) {
-        bool live = store_look(&write);
-
-        store_end(&write);
-        return !live;
-    }
     if (snapshot->word & SLOT_DEAD)
         return snapshot_unchanged(arena, snapshot);
 
@@ -34,6 +26,19 @@ static bool confirm_expired(struct arena *arena, const struct key *key, struct s
     return marked;
 }
 
+/* Removes the item or, if no lane is free for that, marks it. */
+static bool confirm_expired(struct arena *arena, const struct key *key, struct snapshot *snapshot)
+{
+    struct write write;
+
+    if (!store_try_begin(&write, arena, key))
+        return mark_expired(arena, snapshot);
+
+    bool live = store_look(&write);
+    store_end(&write);
+    return !live;
+}
+
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
                 struct snapshot *snapshot)
 {
@@ -47,6 +52,25 @@ bool store_read(struct arena *arena, const struct key *key, bool only_look,
         if (only_look || arena->read_only ? snapshot_unchanged(arena, snapshot)
                                           : confirm_expired(arena, key, snapshot))
             return false;
+    }
+    return false;
+}
+
+bool store_read_stale(struct arena *arena, const struct key *key, struct snapshot *snapshot,
+                      uint64_t *expired)
+{
+    *expired = 0;
+    if (caa_unlikely(key->overlay))
+        return overlay_read(arena, key->overlay, snapshot);
+    while (snapshot_find(arena, key, SPACE_KEYS, snapshot)) {
+        enum standing standing = snapshot_standing(arena, snapshot);
+
+        if (standing == STANDING_LEASED)
+            return (*expired = snapshot->record.field[FIELD_STALE_SINCE]);
+        if (standing != STANDING_EXPIRED)
+            return standing == STANDING_LIVE;
+        if (arena->read_only ? snapshot_unchanged(arena, snapshot) : mark_expired(arena, snapshot))
+            return (*expired = snapshot->record.field[FIELD_DEADLINE]);
     }
     return false;
 }

@@ -9,6 +9,13 @@
 bool store_read(struct arena *arena, const struct key *key, bool only_look,
                 struct snapshot *snapshot);
 
+/*
+ * As store_read(), but leaves an expired item in place. It gives that too, or the stale value that
+ * a lease carries, with the time when it expired. That time is 0 for a live item.
+ */
+bool store_read_stale(struct arena *arena, const struct key *key, struct snapshot *snapshot,
+                      uint64_t *expired);
+
 /* Finds a key by its hash, whether it is live or not. `key` needs LARDER_KEY_MAX bytes. */
 bool store_key_of(struct arena *arena, uint64_t hash, void *key, size_t *key_len);
 

@@ -13,8 +13,12 @@ static void count_loss(const struct write *write, uint64_t word, enum cause caus
     };
 
     store_count(write, counters[cause], 1);
-    if (cause == CAUSE_EVICTED && !(slot_warmth(word) & WARMTH_READ))
+    if (cause != CAUSE_EVICTED)
+        return;
+    if (!(slot_warmth(word) & WARMTH_READ))
         store_count(write, LARDER_STAT_evicted_unread, 1);
+    if (write->eviction)
+        write->eviction->count++;
 }
 
 /* store_change() for an expiry or an eviction, in a cache that records them. */

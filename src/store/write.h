@@ -35,6 +35,7 @@ struct write {
     bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
     bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
     const struct filling *filling;
+    struct larder_eviction *eviction; /* The caller's, or NULL. */
     enum origin origin;
     enum space space;
 
@@ -53,6 +54,11 @@ struct write {
 
     struct snapshot found; /* Pinned, so it needs no validating. */
 };
+
+static inline bool write_may_evict(const struct write *write)
+{
+    return !write->eviction || !write->eviction->forbidden;
+}
 
 /* Starts loading what a write of a key will need. */
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash);

@@ -84,6 +84,41 @@ enum larder_status string_get(struct arena *arena, const struct key *key, bool o
     return status;
 }
 
+static enum larder_status copy_stale(struct arena *arena, struct snapshot *snapshot,
+                                     struct reader *reader, const struct buffer *buffer)
+{
+    if (snapshot->record.kind != LARDER_STRING)
+        return LARDER_MISS;
+    snapshot->record.field[FIELD_DEADLINE] = 0;
+
+    enum larder_status status = string_copy(arena, snapshot, reader, buffer);
+    buffer->item->stale = true;
+    return status;
+}
+
+enum larder_status string_get_stale(struct arena *arena, const struct key *key, uint64_t stale_ms,
+                                    const struct buffer *buffer)
+{
+    enum larder_status status = AGAIN;
+    struct reader reader = {0};
+    struct snapshot snapshot;
+    uint64_t expired = 0;
+
+    while (status == AGAIN) {
+        if (!store_read_stale(arena, key, &snapshot, &expired) ||
+            (expired && (clock_now() - expired) / MILLISECOND >= stale_ms))
+            status = LARDER_MISS;
+        else if (expired)
+            status = copy_stale(arena, &snapshot, &reader, buffer);
+        else
+            status = string_copy(arena, &snapshot, &reader, buffer);
+    }
+    reader_pin_release(arena, &reader.reader_pin);
+    if (status == LARDER_OK && !expired)
+        store_warm(arena, &snapshot);
+    return status;
+}
+
 static enum larder_status copy_from(struct arena *arena, const struct snapshot *snapshot,
                                     struct reader *reader, int64_t offset,
                                     const struct buffer *buffer, size_t *copied)

@@ -64,9 +64,20 @@ static enum larder_status copy_old(struct write *write, bool live, const struct 
     return status;
 }
 
+/* Is the draft no longer than the live record that it replaces? */
+static bool takes_no_more(const struct write *write, const struct put *put)
+{
+    struct record draft = *put->draft;
+
+    draft.key_len = write->key.length;
+    return !put->chain && record_measure(&draft) <= write->found.record.size;
+}
+
 /* The condition is checked before any chunk is made, so that a failed add evicts nothing. */
 static enum larder_status put(struct write *write, struct put *put)
 {
+    write->eviction = put->options->eviction;
+
     bool live = store_look(write);
     enum larder_status status = put->old ? copy_old(write, live, put->old) : LARDER_OK;
 
@@ -79,6 +90,7 @@ static enum larder_status put(struct write *write, struct put *put)
                                                              : ORIGIN_ORIGINAL;
     put->draft->field[FIELD_DEADLINE] =
         live && put->options->keep_ttl ? write->found.record.field[FIELD_DEADLINE] : put->deadline;
+    write->shrinks = !write_may_evict(write) && live && takes_no_more(write, put);
     if (put->chain && !chunks_pending(write)) {
         chain_begin(put->chain, write, put->draft->field[FIELD_DEADLINE], put->length);
         status = chain_end(put->chain, put->value, put->length, put->draft);

@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool string_put_plain(struct arena *arena, const struct key
     if (caa_unlikely(!lane))
         return false;
     if (upkeep_due(lane))
-        upkeep_turn_in(arena, lane);
+        upkeep_turn_in(arena, lane, value->eviction);
 
     bool done = store_put_plain(arena, lane, key, value, shape, home);
     lane_release(lane);
@@ -74,6 +74,8 @@ static ALWAYS_INLINE bool string_incr_plain(struct arena *arena, const struct ke
 
 enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,
                               const struct buffer *buffer);
+enum larder_status string_get_stale(struct arena *arena, const struct key *key, uint64_t stale_ms,
+                                    const struct buffer *buffer);
 enum larder_status string_get_range(struct arena *arena, const struct key *key, int64_t offset,
                                     const struct buffer *buffer, size_t *copied);
 enum larder_status string_read_token(struct arena *arena, const struct key *key,

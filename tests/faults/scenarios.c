@@ -54,6 +54,8 @@ const struct scenario scenarios[] = {
     {"set_big_brief tick", .when = "get"},
     {"set_brief tick", .when = "get_as_guest"},
     {"set_brief tick", .when = "get_without_lane"},
+    {"set_big_brief tick", .when = "get_stale", .meanwhile = "clean_key"},
+    {"set_big_brief tick lease", .when = "get_stale", .meanwhile = "set_big"},
     {"set_huge", .when = "get", .rival = {"set_huge lap linger", READING, 200, 3}},
     {"set_big", .when = "check"},
 
@@ -150,6 +152,7 @@ const struct scenario scenarios[] = {
     {"set_brief fill_up touch@log_append unload", .when = "churn"},
     {"crowd", .when = "set_big", "adaptive"},
     {"flood set_big", .when = "churn", "adaptive", .minor_points = true},
+    {"pack set_big", .when = "set_safely set_safely"},
     {"flood read_much", .when = "search_victim", "clock"},
     {"pack churn@pool_hint:2", .when = "churn", .rival = {"churn", .at = "summary_end"}},
     {"flood set_big", .when = "churn", "clock"},

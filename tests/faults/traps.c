@@ -373,9 +373,10 @@ TEST(a_location_that_a_stopped_writer_has_seen_does_not_recur)
     ck_assert_int_eq(count_by(cache, 0), count + 1);
 }
 
-TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 3)
+TEST_EACH(a_stopped_touch_cannot_revive_what_a_reader_has_seen_expire, 4)
 {
-    static const char *const readers[] = {"tick get", "tick get_as_guest", "tick get_without_lane"};
+    static const char *const readers[] = {"tick get", "tick get_as_guest", "tick get_without_lane",
+                                          "tick get_stale"};
     struct larder *cache = given("noeviction", "set_brief");
     pid_t stopped = victim_run(cache, VICTIM, "touch", (struct fault){"index_change", 1, SIGSTOP},
                                (struct rival){0});

@@ -4,7 +4,7 @@
 
 #include "support/cache.h"
 
-#define MODES (LARDER_AS_NEAR_GET + 1)
+#define MODES (LARDER_AS_READ_STALE + 1)
 #define LONG (100 * KIB) /* Stored in chunks. */
 
 /* A read of the key "k" in one mode, whose allocator first runs `meanwhile`. */

@@ -12,6 +12,7 @@ TEST(a_reserve_that_is_not_zero_is_refused)
     struct larder *cache = cache_open("test", &(struct larder_options){.events_size = 16 * KIB});
     const struct larder_member member = {"m", 1, .reserve = {1}};
     struct larder_entry entry = {S("k"), .reserve = {1}};
+    struct larder_eviction eviction = {.reserve = {1}};
     struct larder_members members = {0};
     struct larder_subscription *subscription;
     struct larder_item item;
@@ -19,7 +20,8 @@ TEST(a_reserve_that_is_not_zero_is_refused)
 
     REFUSED(larder_open("test", &(struct larder_options){.reserve[6] = 1}, &other));
     REFUSED(larder_open("test", &(struct larder_options){.flags = 1 << 20}, &other));
-    REFUSED(larder_put(cache, S("k"), S("1"), &(struct larder_put_options){.reserve[1] = 1}));
+    REFUSED(larder_put(cache, S("k"), S("1"), &(struct larder_put_options){.reserve = {1}}));
+    REFUSED(larder_put(cache, S("k"), S("1"), &(struct larder_put_options){.eviction = &eviction}));
     REFUSED(
         larder_incr_with(cache, S("k"), 1, &(struct larder_incr_options){.reserve = {1}}, NULL));
     REFUSED(larder_lease(cache, S("k"), NULL, 0, &(struct larder_lease_options){.reserve = {1}},

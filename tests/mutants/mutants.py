@@ -49,6 +49,8 @@ MUTANTS = [
            "&& !(snapshot->word & SLOT_TENTATIVE)", "", ORDERS),
     Mutant("removing an expired item before the miss", "store/read.c",
            "only_look || arena->read_only", "true", TRAPS),
+    Mutant("marking an expired item before a stale read", "store/read.c",
+           ": mark_expired(arena, snapshot)", ": true", TRAPS),
     Mutant("marking an expired item in a guest lane", "store/read.c",
            "snapshot->word | SLOT_DEAD", "snapshot->word", TRAPS),
     Mutant("marking an expired item with no guest lane", "index/index.c",

@@ -65,6 +65,21 @@ OPERATION(set_repetitive, STRINGS)
     return larder_set(SUBJECT, value, sizeof value, 0);
 }
 
+/* Sets as `set` or `set_big` does, and requires that it evicts nothing. */
+OPERATION(set_safely, 0)
+{
+    unsigned char value[BIG];
+    size_t length = act->number % 2 ? SMALL : BIG;
+    struct larder_eviction eviction = {.forbidden = true};
+
+    pattern_fill(value, length, act->number);
+
+    enum larder_status status =
+        larder_put(SUBJECT, value, length, &(struct larder_put_options){.eviction = &eviction});
+    REQUIRE(eviction.count == 0);
+    return status;
+}
+
 OPERATION(add, STRINGS | LEASES)
 {
     return put(act, SMALL, LARDER_IF_ABSENT, 0);
@@ -120,6 +135,16 @@ OPERATION(get, STRINGS | COUNTERS | LEASES)
     struct larder_item item;
 
     return saw_item(act, larder_read(SUBJECT, value, sizeof value, &item), &item, value);
+}
+
+/* The cleaner may drop an expired value at any time, so a stale one is reported as a miss. */
+OPERATION(get_stale, STRINGS | COUNTERS | LEASES)
+{
+    unsigned char value[VALUE_MAX];
+    struct larder_item item;
+    enum larder_status status = larder_read_stale(SUBJECT, value, sizeof value, UINT64_MAX, &item);
+
+    return status == LARDER_OK && item.stale ? LARDER_MISS : saw_item(act, status, &item, value);
 }
 
 OPERATION(get_batch, STRINGS | COUNTERS)
