@@ -36,10 +36,13 @@
  */
 enum larder_status write_begin(struct write *write, struct arena *arena, const struct key *key);
 
-/* Takes a turn of upkeep if one is due, and ends the write. */
+/*
+ * Takes a turn of upkeep if one is due, and ends the write. One that has stored nothing, such as a
+ * delete, leaves the turn to the next, and so evicts nothing.
+ */
 static inline void write_end(struct write *write)
 {
-    if (write->lane && upkeep_due(write->lane)) {
+    if (write->appended && write->lane && upkeep_due(write->lane)) {
         chunks_abandon(write);
         lane_unpin_all(write->lane);
         upkeep_turn(write);

@@ -166,6 +166,7 @@ enum larder_status store_publish(struct write *write, const struct record *draft
     uint64_t location = log_append(write->arena, tail, draft);
 
     store_charge(write->lane, draft->size);
+    write->appended = true;
     if (!change_slot(write, draft, location, vacancy)) {
         log_credit(write->arena, location, draft);
         return arena_truncated(write->arena) ? arena_refuse_truncated(write->arena) : AGAIN;

@@ -48,6 +48,7 @@ struct write {
     bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
 
+    bool appended;       /* It has written a record for its key, which may have lost a race. */
     bool cleaning;       /* It is removing others' keys, so it may not spend long on any one. */
     uint64_t last_chunk; /* The location of the last chunk that it has written. */
     unsigned marked;     /* How many chunks it has marked dead. */

@@ -102,6 +102,21 @@ TEST_EACH(puts_count_each_eviction, 2 * COUNT(policies))
     assert_sound(cache);
 }
 
+TEST(a_call_that_stores_nothing_evicts_nothing)
+{
+    struct larder *cache = cache_new(MIB, NULL);
+
+    for (uint64_t n = 0; n < 20000; n++) {
+        (void)put_safely(cache, n, 100);
+        EXPECT(LARDER_MISS,
+               larder_incr_with(cache, S("absent"), 1,
+                                &(struct larder_incr_options){.must_exist = true}, NULL));
+        if (n % 8 == 0)
+            (void)larder_del(cache, KEY(n / 8));
+    }
+    ck_assert(stats_of(cache).refused_full > 0 && stats_of(cache).evictions == 0);
+}
+
 static void put_both_ways(struct larder *cache, unsigned number)
 {
     for (uint64_t n = number; n < 40000; n += 4) {
