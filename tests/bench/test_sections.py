@@ -42,6 +42,13 @@ def test_waits_locks_and_long_strings_are_judged():
         assert report.row(measure)[3] in ("met", "MISSED")
 
 
+def test_both_dictionaries_are_timed_in_nginx():
+    report = Report("nginx")
+    assert "Beware" not in report.text
+    for measure in "get, one worker", "get, two workers", "incr, one worker", "incr, two workers":
+        assert report.row(measure)[3] in ("met", "MISSED")
+
+
 def test_misses_which_are_quicker_than_hits_are_pointed_out():
     assert "\nBeware: larder missed" in Report("--keys 200 --value-size 100K --zipf 0 gets").text
 

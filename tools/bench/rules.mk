@@ -16,7 +16,9 @@ LINTS += lint-bench
 
 $(BENCH) $(call built,tools/bench): private PKGS = \
 	lmdb hiredis libmemcached liburcu-qsbr liburcu-cds libbsd
-$(call built,tools/bench): LOCAL_FLAGS = -Itools/bench -DHOSTS_FOLDER='"$(abspath tools/bench/hosts)"'
+$(call built,tools/bench): LOCAL_FLAGS = -Itools/bench -DHOSTS_FOLDER='"$(abspath tools/bench/hosts)"' \
+	-DLUA_FOLDER='"$(abspath $(LUA_BUILD))"'
+$(BENCH): | lua
 $(BENCH): private LDLIBS += -lm
 $(BENCH): $(call objects,$(wildcard tools/bench/*.c tools/bench/*/*.c)) $(LIB_STATIC)
 	@mkdir -p $(@D)

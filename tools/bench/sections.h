@@ -36,6 +36,7 @@
     X(events,     "Expiry events")                                                                \
     X(waits,      "Waiting")                                                                      \
     X(locks,      "Locks and rate limits")                                                        \
+    X(nginx,      "In nginx, against lua_shared_dict")                                            \
     X(collections, "Hashes, lists, sets and sorted sets")                                         \
     X(bigkey,     "A very large collection")                                                      \
     X(signals,    "A worker is killed or stopped")                                                \

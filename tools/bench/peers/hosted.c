@@ -10,8 +10,8 @@
 
 #include "channel.h"
 #include "harness/process.h"
-#include "harness/sandbox.h"
 #include "harness/util.h"
+#include "nginx.h"
 
 enum { WORKERS = 2 };
 
@@ -137,30 +137,9 @@ static pid_t launch_fastmmap(const struct store *store, const char *sockets)
     return perl;
 }
 
-/* A real master and workers, as the master frees the lock of a worker that dies. */
 static pid_t launch_nginx(const struct store *store, const char *sockets)
 {
-    FILE *config = fopen(store->path, "we");
-    if (!config)
-        err(FAILED, "%s", store->path);
-    char *scratch = scratch_path("nginx");
-    fprintf(config,
-            "load_module /usr/lib/nginx/modules/ndk_http_module.so;\n"
-            "load_module /usr/lib/nginx/modules/ngx_http_lua_module.so;\n"
-            "daemon off; worker_processes %d; error_log stderr emerg; pid '%s.pid';\n"
-            "events {}\n"
-            "http {\n"
-            "    access_log off;\n"
-            "    lua_shared_dict bench %" PRIu64 ";\n"
-            "    init_by_lua_block { work = assert(loadfile([[%s/shared_dict.lua]])) }\n"
-            "    init_worker_by_lua_block { work(%s) }\n"
-            "}\n",
-            WORKERS, scratch, store->size, HOSTS_FOLDER, sockets);
-    if (fclose(config) != 0)
-        err(FAILED, "%s", store->path);
-    free(scratch);
-    return program_start((const char *[]){"/usr/sbin/nginx", "-c", store->path, NULL},
-                         STDERR_FILENO);
+    return nginx_start(&(struct nginx){WORKERS, store->size, "shared_dict.lua", "", sockets});
 }
 
 #define HOSTED_PEER(id, title)                                                                     \
