@@ -35,6 +35,7 @@ struct write {
     bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
     bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
     const struct filling *filling;
+    struct larder_eviction *eviction; /* The caller's, or NULL. */
     enum origin origin;
     enum space space;
 
@@ -47,12 +48,18 @@ struct write {
     bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
     unsigned queue, losses;
 
+    bool appended;       /* It has written a record for its key, which may have lost a race. */
     bool cleaning;       /* It is removing others' keys, so it may not spend long on any one. */
     uint64_t last_chunk; /* The location of the last chunk that it has written. */
     unsigned marked;     /* How many chunks it has marked dead. */
 
     struct snapshot found; /* Pinned, so it needs no validating. */
 };
+
+static inline bool write_may_evict(const struct write *write)
+{
+    return !write->eviction || !write->eviction->forbidden;
+}
 
 /* Starts loading what a write of a key will need. */
 void store_prefetch_for_write(const struct arena *arena, uint64_t hash);

@@ -17,8 +17,8 @@ LINTS += lint-bench
 $(BENCH) $(call built,tools/bench): private PKGS = \
 	lmdb hiredis libmemcached liburcu-qsbr liburcu-cds libbsd
 $(call built,tools/bench): LOCAL_FLAGS = -Itools/bench -DHOSTS_FOLDER='"$(abspath tools/bench/hosts)"' \
-	-DLARDER_TOOL='"$(abspath $(BUILD)/bin/larder)"'
-$(BENCH): | $(BUILD)/bin/larder
+	-DLARDER_TOOL='"$(abspath $(BUILD)/bin/larder)"' -DLUA_FOLDER='"$(abspath $(LUA_BUILD))"'
+$(BENCH): | $(BUILD)/bin/larder lua
 $(BENCH): private LDLIBS += -lm
 $(BENCH): $(call objects,$(wildcard tools/bench/*.c tools/bench/*/*.c)) $(LIB_STATIC)
 	@mkdir -p $(@D)
