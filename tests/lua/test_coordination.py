@@ -53,12 +53,23 @@ def test_a_killed_workers_lock_passes_on(nginx):
     assert waiter.finish() == [True]
 
 
-def test_a_failed_requests_lock_is_released_when_it_is_collected(nginx):
-    worker = nginx.connect()
+def test_a_lock_outlasts_its_object(nginx):
+    assert nginx.run("""
+        assert(dict:lock("once", {exptime = "600"}))
+        collectgarbage() collectgarbage()
+        return dict:lock("once", {timeout = 0})
+    """) == [None, "timeout"]
+
+
+def test_with_lock_releases_the_lock_however_the_work_ends(nginx):
     with pytest.raises(LuaError, match="failed"):
-        worker.run("local lock = assert(dict:lock('report', {exptime = 0})) error('failed')")
-    worker.run("collectgarbage()")
-    assert worker.run("return dict:lock('report', {timeout = 0}):unlock()") == [True]
+        nginx.run("dict:with_lock('report', {exptime = 0}, function() error('failed') end)")
+    assert nginx.run("""
+        return dict:with_lock("report", {timeout = 0}, function(_, more)
+            ngx.sleep(0.001)
+            return more, dict:with_lock("report", {timeout = 0}, error)
+        end, 7)
+    """) == [7, None, "timeout"]
 
 
 def test_a_lock_that_ran_out_leaves_its_successor_alone(nginx):
@@ -68,8 +79,6 @@ def test_a_lock_that_ran_out_leaves_its_successor_alone(nginx):
         local second = assert(dict:lock("report", {timeout = 100}))
         local _, unlocking = first:unlock()
         local _, extending = first:expire(1)
-        first = nil
-        collectgarbage()
         return unlocking, extending, select(2, dict:lock("report", {timeout = 0})), second:unlock()
     """) == ["unlocked", "unlocked", "timeout", True]
 

@@ -117,6 +117,15 @@ def test_the_scans_stop_at_their_counts(nginx):
         nginx.run("dict:get_keys('all')")
 
 
+def test_flush_expired_takes_a_large_dictionary_in_steps(nginx):
+    counts = nginx.run("""
+        for i = 1, 25000 do dict:set(i, 1, 0.001) end
+        ngx.update_time() ngx.sleep(0.01)
+        return dict:flush_expired(), dict:flush_expired(), dict:flush_expired(), #dict:get_keys()
+    """)
+    assert counts[:2] == [10000, 10000] and 0 < counts[2] <= 5000 and counts[3] == 0
+
+
 def test_free_space_follows_the_items(nginx):
     capacity, empty, filled, flushed = nginx.run("""
         local empty = dict:free_space()

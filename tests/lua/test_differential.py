@@ -45,4 +45,5 @@ def test_seeded_calls_give_the_same_results(unstarted, folder, seed):
 def test_it_has_every_method(unstarted):
     theirs = set(run_under(unstarted, "nginx", METHODS))
     assert len(theirs) > 20
-    assert set(run_under(unstarted, "larder", METHODS)) == theirs | {"lock", "rate_limit"}
+    assert set(run_under(unstarted, "larder", METHODS)) == \
+        theirs | {"lock", "with_lock", "rate_limit"}

@@ -93,3 +93,8 @@ def test_the_installed_module_needs_nothing_of_the_build(unstarted, tmp_path):
         http=f'{path} lua_package_cpath "/nowhere/?.so";').refusal()
     unstarted.edit(http=f'{path} lua_package_cpath "{tmp_path}/opt/lib/lua/5.1/?.so;;";').start()
     assert unstarted.run("return dict:set('k', 'v')") == [True, None, False]
+
+
+def test_a_setting_that_must_wait_is_logged(nginx):
+    nginx.edit('size = "1M"').reload()
+    assert nginx.logged("larder has not yet applied a setting of pages")

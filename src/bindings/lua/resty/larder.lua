@@ -50,6 +50,17 @@ local function open(name, given)
     return opened[identity]
 end
 
+local function warn_of_surprises(name, dict)
+    local info = ffi.new("struct larder_info")
+    if C.larder_info(dict.cache, info) == C.LARDER_OK and info.pending_reason ~= nil then
+        ngx.log(ngx.WARN, "larder has not yet applied a setting of ", name, ": ",
+            ffi.string(info.pending_reason))
+    end
+    if ngx.shared[name] and getmetatable(ngx.shared[name]) ~= Dictionary then
+        ngx.log(ngx.WARN, "larder takes the place of the lua_shared_dict ", name, "; remove that")
+    end
+end
+
 local larder = {_VERSION = library.VERSION}
 
 -- Opens or creates a cache, makes it ngx.shared[name], and returns it. A failure raises an error,
@@ -59,6 +70,7 @@ function larder.shared(name, options)
     if not dict then
         error(("larder cannot open the dictionary %q: %s"):format(tostring(name), fault), 2)
     end
+    warn_of_surprises(name, dict)
     ngx.shared[name] = dict
     return dict
 end

@@ -14,15 +14,18 @@ local CANNOT_YIELD = {
     header_filter = true, body_filter = true, log = true, ssl_session_store = true,
 }
 
-local function check_seconds(value, name)
-    if type(value) ~= "number" or value ~= value or value < 0 then
+-- Both take a number's text too, which is what nginx's variables hold.
+local function check_seconds(given, name)
+    local value = tonumber(given)
+    if not value or value ~= value or value < 0 then
         error(('bad "%s" argument: give 0 or more seconds'):format(name), 3)
     end
     return value
 end
 
-local function check_count(value, name)
-    if type(value) ~= "number" or value % 1 ~= 0 or value < 0 or value > 2 ^ 53 then
+local function check_count(given, name)
+    local value = tonumber(given)
+    if not value or value % 1 ~= 0 or value < 0 or value > 2 ^ 53 then
         error(('bad "%s" argument: give a whole number from 0 to 2^53'):format(name), 3)
     end
     return value
@@ -55,27 +58,12 @@ local function outcome(status)
 end
 
 function Lock:unlock()
-    local status = C.larder_unlock(cache_of(self.dict), self.name, #self.name, self.fence)
-    if status == OK or status == C.LARDER_NOT_HELD then
-        ffi.gc(self.guard, nil)
-    end
-    return outcome(status)
+    return outcome(C.larder_unlock(cache_of(self.dict), self.name, #self.name, self.fence))
 end
 
 function Lock:expire(exptime)
     local cache, ms = cache_of(self.dict), ttl_ms(check_seconds(exptime, "exptime"))
     return outcome(C.larder_extend_lock(cache, self.name, #self.name, self.fence, ms, false))
-end
-
--- A lock belongs to the worker, which outlives a request that fails or is aborted. nginx tells Lua
--- nothing of that, but the collector finds the lock.
-local function new_lock(dict, name, fence)
-    local guard = ffi.gc(ffi.new("char[1]"), function()
-        if dict.cache then
-            C.larder_unlock(dict.cache, name, #name, fence)
-        end
-    end)
-    return setmetatable({dict = dict, name = name, fence = fence, guard = guard}, Lock)
 end
 
 local methods = {}
@@ -107,7 +95,7 @@ function methods.lock(dict, given_name, options)
     repeat
         local status = C.larder_lock(cache, name, #name, request, fence)
         if status == OK then
-            return new_lock(dict, name, fence[0])
+            return setmetatable({dict = dict, name = name, fence = fence[0]}, Lock)
         elseif status ~= C.LARDER_EXISTS then
             return nil, library.last_error()
         end
@@ -118,13 +106,34 @@ function methods.lock(dict, given_name, options)
     return nil, fault
 end
 
+local function after_work(lock, succeeded, ...)
+    lock:unlock()
+    if not succeeded then
+        error((...), 0)
+    end
+    return ...
+end
+
+-- A lock belongs to the worker, which outlives a request that fails. This releases it even then.
+function methods.with_lock(dict, name, options, work, ...)
+    if type(work) ~= "function" then
+        error('bad "work" argument: give a function, after the name and the options', 2)
+    end
+
+    local lock, fault = methods.lock(dict, name, options)
+    if not lock then
+        return nil, fault
+    end
+    return after_work(lock, pcall(work, lock, ...))
+end
+
 ---- Rate limits ----
 
 local verdict = ffi.new("struct larder_verdict")
 
 function methods.rate_limit(dict, given_key, limit, period, cost, timeout)
     local cache = cache_of(dict)
-    check_count(limit, "limit")
+    limit = check_count(limit, "limit")
     cost, timeout = check_count(cost or 1, "cost"), check_seconds(timeout or 0, "timeout")
 
     local period_ms = ttl_ms(check_seconds(period, "period"))

@@ -8,6 +8,7 @@ local cache_of, key_of = arguments.cache, arguments.key
 
 local OK, MISS = C.LARDER_OK, C.LARDER_MISS
 local KEYS_DEFAULT = 1024
+local FLUSH_LOOKS_MAX = 10000
 
 local item, cursor = ffi.new("struct larder_item"), ffi.new("uint64_t[1]")
 local found, found_length = ffi.new("char[?]", library.KEY_MAX), ffi.new("size_t[1]")
@@ -78,18 +79,21 @@ function methods.get_keys(dict, max_count)
     return keys
 end
 
--- Looking an expired key up removes it.
+-- Looking an expired key up removes it. Timers call this, so it looks at only so many keys, and the
+-- next call goes on from there.
 function methods.flush_expired(dict, max_count)
     local cache, limit = cache_of(dict), limit_from(max_count or 0)
-    local flushed, status = 0, OK
-    cursor[0] = 0
-    while status == OK and flushed < limit do
+    local flushed, looked, status = 0, 0, OK
+    cursor[0] = dict.flush_cursor or 0
+    while status == OK and flushed < limit and looked < FLUSH_LOOKS_MAX do
         status = C.larder_scan_with_leases(cache, cursor, found, found_length, nil, not_live)
+        looked = looked + 1
         local expired = status == OK and not_live[0]
         if expired and C.larder_exists(cache, found, found_length[0]) == MISS then
             flushed = flushed + 1
         end
     end
+    dict.flush_cursor = status == OK and looked == FLUSH_LOOKS_MAX and cursor[0] or nil
     log_unless_ended(status)
     return flushed
 end

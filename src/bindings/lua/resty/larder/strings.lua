@@ -132,7 +132,8 @@ local function store(dict, when, safe, given_key, value, exptime, flags)
     end
     options.when, options.flags = when, encoding
     options.ttl_ms = exptime and ttl_ms(exptime) or 0
-    options.note = flags and values.note_from(flags) or 0
+    options.note = flags and values.note_from(tonumber(flags) or error('bad "flags" argument', 2))
+        or 0
     eviction.forbidden, eviction.count = safe, 0
 
     local status = C.larder_put(cache, key, #key, bytes, #bytes, options)
