@@ -34,8 +34,23 @@ struct handle *require_open(VALUE self)
     return handle;
 }
 
+/*
+ * Ruby raises SystemStackError from its handler of the fault, wherever that is. So touch each page
+ * of the 48 KiB that the library may use, and overflow here instead. alloca() keeps a frame
+ * pointer, by which that handler tells an overflow from a crash.
+ */
+static __attribute__((noinline)) void reach_stack(void)
+{
+    long size = 52 << 10;
+    volatile char *stack = alloca(size);
+
+    for (long at = size - 1; at >= 0; at -= 4000)
+        stack[at] = 0;
+}
+
 void call_begin(struct call *call, VALUE self, VALUE key)
 {
+    reach_stack();
     call->handle = require_open(self);
     if (key != Qundef) {
         key = key_string(key);

@@ -15,7 +15,7 @@ module Larder
         return false if now - @logged_at.fetch(error.class, -INTERVAL) < INTERVAL
 
         @logged_at[error.class] = now
-        write("larder: #{outcome}: #{error.class}: #{error.message[0, 1000].inspect} (logged once a minute)")
+        write("#{outcome}: #{error.class}: #{error.message[0, 1000].inspect} (logged once a minute)")
         true
       end
 
@@ -23,12 +23,17 @@ module Larder
         failure("a value no longer decodes, and counts as a miss", error)
       end
 
+      # Kernel#warn would say nothing under `ruby -W0`.
+      def to_stderr(message)
+        $stderr.write("larder: #{message}\n")
+      end
+
       private
 
-      def write(line)
+      def write(message)
         logger = ::ActiveSupport::Cache::Store.logger if defined?(::ActiveSupport::Cache::Store)
         logger ||= ::Rails.logger if defined?(::Rails.logger)
-        logger ? logger.error(line) : warn(line)
+        logger ? logger.error("larder: #{message}") : to_stderr(message)
       end
     end
   end

@@ -2,45 +2,37 @@
 
 module Larder
   module Store
-    # An entry that has been read. It decodes its value once, and only if its version matches. If
-    # that fails it matches no version, which every method of Rails takes for a miss.
+    # An entry that has been read. The fields are those of Rails' Entry, whose constructor would read
+    # the clock or compress.
+    #
+    # Rails 6.1's format leaves a compressed value to be decoded at each use. Here that is done once,
+    # and if it fails the entry matches no version, which every method of Rails takes for a miss.
     class ReadEntry < ActiveSupport::Cache::Entry
-      # Takes the value, or else the coder's entry that has it. These are Rails' own fields.
-      def initialize(value, coded, expires_at) # rubocop:disable Lint/MissingSuper
-        @value = value
-        @coded = coded
-        @version = coded&.version
-        @created_at = 0.0
-        @expires_in = expires_at
-        @readable = true
+      def self.from(coded)
+        return new(coded.value, coded.version, coded.expires_at) unless coded.send(:compressed?)
+
+        new(coded.instance_variable_get(:@value), coded.version, coded.expires_at, compressed: true)
       end
 
-      def value
-        decode if @coded
-        @value
+      def initialize(value, version, expires_at, compressed: false) # rubocop:disable Lint/MissingSuper
+        @value = value
+        @version = version
+        @created_at = 0.0
+        @expires_in = expires_at
+        @compressed = true if compressed
       end
 
       def readable?
-        decode if @coded
-        @readable
+        return true unless compressed?
+
+        @value = value
+        remove_instance_variable(:@compressed)
+      rescue StandardError, ScriptError => e
+        Log.unreadable(e)
+        false
       end
 
       def mismatched?(version) = super || !readable?
-
-      def dup_value!
-        super if readable?
-      end
-
-      private
-
-      def decode
-        @value = @coded.value
-        @coded = nil
-      rescue StandardError, ScriptError => e
-        Log.unreadable(e)
-        @coded = nil
-        @readable = false
-      end
     end
 
     # Rails' entries as items, and back. A string or a number is stored plainly, so that it can be
@@ -111,8 +103,8 @@ module Larder
         return ReadEntry.new(stored.to_s.dup, nil, date) if raw
 
         case flags
-        when Native::CODED_ENTRY then (coded = super(stored)) && ReadEntry.new(nil, coded, coded.expires_at)
-        when Native::MARSHALED_ENTRY then ReadEntry.new(nil, Marshal.load(stored), date)
+        when Native::CODED_ENTRY then (coded = super(stored)) && ReadEntry.from(coded)
+        when Native::MARSHALED_ENTRY then ReadEntry.from(Marshal.load(stored))
         else ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
         end
       rescue StandardError, ScriptError => e

@@ -20,7 +20,7 @@ module Larder
       rescue InvalidError
         raise
       rescue Error => e
-        warn "larder: #{e.message}"
+        Log.to_stderr(e.message)
       end
 
       def read(key)

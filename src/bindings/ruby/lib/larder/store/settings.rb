@@ -43,10 +43,10 @@ module Larder
         size = Options.parse(@for_cache).fetch(:size, Native::SIZE_DEFAULT)
         return if File.exist?(file) || (free = Native.free_space(File.dirname(file))) >= size
 
-        warn "larder: cannot create #{file}: it needs #{size >> 20}M, and #{free >> 20}M is free; lower size, " \
-             "or enlarge that file system (in Docker, with --shm-size)"
+        Log.to_stderr("cannot create #{file}: it needs #{size >> 20}M, and #{free >> 20}M is free; lower size, " \
+                      "or enlarge that file system (in Docker, with --shm-size)")
       rescue SystemCallError => e
-        warn "larder: cannot create #{file}: #{e.message}; make that folder, or choose another name"
+        Log.to_stderr("cannot create #{file}: #{e.message}; make that folder, or choose another name")
       end
 
       private

@@ -1,0 +1,1 @@
+src/bindings/ruby/sig
