@@ -8,6 +8,7 @@ Gem::Specification.new do |spec|
   spec.authors = ["The larder authors"]
   spec.license = "MIT"
   spec.required_ruby_version = ">= 3.1"
+  spec.metadata["rubygems_mfa_required"] = "true"
 
   # The library is compiled into the extension. RBS looks for signatures in sig, which is a link.
   spec.files = Dir.glob(%w[LICENSE docs/ruby.md sig/*.rbs include/**/*.h src/rules.mk src/*/*.[ch] src/admin/*/*.[ch]

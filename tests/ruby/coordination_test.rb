@@ -125,7 +125,7 @@ class FetchTest < LarderTest
     computing.first.kill.join
     catch(:out) { cache.fetch("k", timeout: 0) { throw :out } }
     assert_raises(TypeError) { cache.fetch("k", timeout: 0) { -> {} } }
-    assert_equal 1, in_child { cache.fetch("k", timeout: 0) { 1 } }
+    assert_equal(1, in_child { cache.fetch("k", timeout: 0) { 1 } })
   end
 
   def test_a_waiter_takes_over_from_a_killed_process

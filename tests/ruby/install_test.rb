@@ -15,7 +15,8 @@ class InstallTest < LarderTest
 
   def environment
     { "RUBYLIB" => nil, "MAKEFLAGS" => nil, "HOME" => folder, "GIT_CONFIG_GLOBAL" => File::NULL,
-      "PATH" => "/usr/lib/ccache:#{ENV.fetch('PATH')}", "CCACHE_DIR" => "#{BUILD}/tests/ruby-ccache" }
+      "PATH" => "/usr/lib/ccache:#{ENV.fetch('PATH')}", "CCACHE_DIR" => "#{BUILD}/tests/ruby-ccache",
+      "CCACHE_NOCPP2" => "1" }
   end
 
   def run_outside(*command, env: {}, chdir: folder, **options)
@@ -44,8 +45,8 @@ class InstallTest < LarderTest
   end
 
   def test_bundler_with_a_git_url
-    run_outside("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm Test",
-                chdir: checkout)
+    identity = "-c user.name=test -c user.email=test@localhost"
+    run_outside("sh", "-c", "git init -q && git add . && git #{identity} commit -qm Test", chdir: checkout)
     File.write("#{folder}/Gemfile", %(gem "activesupport"\ngem "larder", git: "file://#{checkout}"\n))
     bundle = { "GEM_HOME" => "#{folder}/gems", "BUNDLE_BUILD__LARDER" => FLAGS }
     run_outside("bundle", "install", env: bundle)

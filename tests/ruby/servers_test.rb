@@ -24,7 +24,7 @@ class ServersTest < LarderTest
     pid File.expand_path("pid")
     timeout #{PATIENCE}
     preload_app true
-    user #{NOBODY.uid.then { Etc.getpwuid(_1).name }.inspect}, #{Etc.getgrgid(NOBODY.gid).name.inspect}
+    user "nobody", #{Etc.getgrgid(NOBODY.gid).name.inspect}
   RUBY
 
   # Its workers load the application, and a phased restart replaces them one at a time.
@@ -168,7 +168,10 @@ class ServersTest < LarderTest
   end
 
   def get(path)
-    response = UNIXSocket.open("#{folder}/socket") { _1.write("GET #{path} HTTP/1.0\r\nHost: localhost\r\n\r\n") && _1.read }
+    response = UNIXSocket.open("#{folder}/socket") do |socket|
+      socket.write("GET #{path} HTTP/1.0\r\nHost: localhost\r\n\r\n")
+      socket.read
+    end
     [response[%r{\AHTTP/\S+ (\d+)}, 1]&.to_i, response.partition("\r\n\r\n").last]
   rescue Errno::ENOENT, Errno::ECONNREFUSED, Errno::ECONNRESET, Errno::EPIPE
     flunk "the server has not started" if @workers.nil? && File.read("/proc/#{@master}/stat").include?(") Z ")

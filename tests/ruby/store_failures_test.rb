@@ -54,8 +54,8 @@ class StoreFailuresTest < StoreTestCase
     File.write(file_of("pages"), "x" * 9000)
     store = nil
     assert_output(nil, /larder\.pages/) { store = recording }
-    assert_equal [2, nil, false, nil, nil],
-                 [store.fetch("k") { 2 }, store.increment("k"), store.delete("k"), store.delete_matched(/k/), store.clear]
+    assert_equal [2, nil, false], [store.fetch("k") { 2 }, store.increment("k"), store.delete("k")]
+    assert_equal [nil, nil], [store.delete_matched(/k/), store.clear]
     assert_equal %i[read_entry write_entry increment delete_entry delete_matched clear], handled.map(&:first)
     larder("rm", "pages")
     assert_equal 1, store.increment("k")

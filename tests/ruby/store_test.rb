@@ -3,11 +3,21 @@
 require "store_support"
 
 class StoreTest < StoreTestCase
+  class Counted
+    class << self
+      attr_accessor :dumps
+    end
+
+    def marshal_dump = (self.class.dumps = self.class.dumps.to_i + 1) && ("some text" * 1000)
+    def marshal_load(_text); end
+  end
+
   Model = Struct.new(:cache_key, :cache_version)
   NAMES = ["a", :a, "é", "é".b, ["a", 1], Model.new("m", 1), Model.new("m", 2), "k" * 5000, "#{'k' * 5000}!"].freeze
   VALUES = [nil, false, 7, 1.5, "text", "\xFF".b, "x" * 2000, "<b>".html_safe, { a: [1] }, ["y" * 2000]].freeze
   OPTIONS = [nil, nil, { expires_in: 1000 }, { expires_in: 0 }, { version: 3 }, { namespace: "other" },
-             { namespace: nil }, { compress: false }, { race_condition_ttl: 2000, expires_in: 1000 }].freeze
+             { namespace: nil }, { compress: false }].freeze
+  STORES = [{}, { namespace: "app" }, { namespace: -> { "app" }, expires_in: 1500 }, { coder: Marshal }].freeze
 
   # Each step is one call, at a time that only moves on.
   def random_steps(seed)
@@ -26,17 +36,17 @@ class StoreTest < StoreTestCase
         case method
         when :write then store.write(name, value, options)
         when :read_multi then store.read_multi(name, "a", **options.to_h)
-        when :delete then store.delete(name, options) && store.exist?(name, options) && nil
+        when :delete then [store.delete(name, options), store.exist?(name, options)].last
         else store.public_send(method, name, options) { value }
         end
       end
-      [method, result.class, result].tap { _1.pop(2) if method == :delete }
+      [method, result.class, result]
     end
   end
 
   def test_random_calls_agree_with_rails_memory_store_whether_or_not_they_are_observed
-    [{}, { namespace: "app" }, { namespace: -> { "app" }, expires_in: 1500 }, { coder: Marshal }].each_with_index do |options, seed|
-      steps = random_steps(seed).reject { |_, _, _, _, given| given&.key?(:race_condition_ttl) }
+    STORES.each_with_index do |options, seed|
+      steps = random_steps(seed)
       expected = results(ActiveSupport::Cache::MemoryStore.new(options), steps)
       assert_equal expected, results(lookup("quick#{seed}", **options), steps)
       observed { assert_equal expected, results(lookup("observed#{seed}", **options), steps) }
@@ -128,12 +138,8 @@ class StoreTest < StoreTestCase
   end
 
   def test_large_values_are_compressed_and_dumped_once
-    dumps = 0
-    array = Array.new(1000) { +"some text" }
-    Marshal.stub(:dump, Marshal.method(:dump).then { |dump| ->(value) { (dumps += 1) if value.equal?(array); dump.call(value) } }) do
-      store.write("k", array)
-    end
-    assert_equal [1, array], [dumps, store.read("k")]
+    store.write("k", Counted.new)
+    assert_equal [1, Counted], [Counted.dumps, store.read("k").class]
     assert_operator store.stats[:payload_bytes], :<, 1000
   end
 

@@ -32,9 +32,8 @@ def compare(stores, title, target, &operation)
   rounds = Array.new(ROUNDS) { stores.map { |store| one_round(store, &operation) } }
   ours, theirs = rounds.transpose.map { |times| times.sort[ROUNDS / 2] }
   ratio = theirs / ours
-  verdict = target ? format("%<target>4d x  %<word>s", target: target, word: ratio >= target ? "met" : "MISSED") : ""
-  puts format("%<title>-38s%<ours>10.0f%<theirs>10.0f%<ratio>8.1f x%<verdict>s",
-              title: title, ours: ours, theirs: theirs, ratio: ratio, verdict: verdict)
+  printf("%<title>-38s%<ours>10.0f%<theirs>10.0f%<ratio>8.1f x", title: title, ours: ours, theirs: theirs, ratio: ratio)
+  puts target && "#{target.to_s.rjust(4)} x  #{ratio >= target ? 'met' : 'MISSED'}"
 end
 
 # A store's failure is a quick nil, which must not pass for speed.
@@ -64,17 +63,11 @@ def compare_counters(stores)
 end
 
 def with_redis(socket)
-  server = spawn("redis-server", "--port", "0", "--unixsocket", socket, "--save", "", out: File::NULL)
-  until File.exist?(socket)
-    abort "redis-server did not start" if Process.wait(server, Process::WNOHANG)
-    sleep 0.01
-  end
-  begin
-    yield
-  ensure
-    Process.kill(:TERM, server)
-    Process.wait(server)
-  end
+  server = IO.popen(["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""])
+  server.each_line.find { |line| line.match?(/ready to accept/i) } or abort "redis-server did not start"
+  yield
+ensure
+  Process.kill(:TERM, server.pid) && server.close if server
 end
 
 Dir.mktmpdir(nil, "/dev/shm") do |folder|

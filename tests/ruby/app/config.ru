@@ -36,7 +36,10 @@ class SiteController < ActionController::API
   # Holds a lock, and writes until it is killed.
   def churn
     Rails.cache.larder.lock("churn") do
-      loop { Rails.cache.write("blob", rand(10).to_s * 20_000, compress: false) && Rails.cache.write("churner", Process.pid) }
+      loop do
+        Rails.cache.write("blob", rand(10).to_s * 20_000, compress: false)
+        Rails.cache.write("churner", Process.pid)
+      end
     end
   end
 

@@ -20,7 +20,7 @@ module Larder
     def fetch(key, ttl: nil, stale: nil, lease: nil, timeout: nil)
       raise ArgumentError, "fetch needs a block that computes the value; get only reads" unless block_given?
 
-      Fetch.new(@handle, key, ttl: ttl, stale: stale, lease: lease, timeout: timeout).run { yield key }
+      Fetch.new(@handle, key, ttl, stale, lease, timeout).run { yield key }
     end
 
     # Waits for a lock, for at most +timeout+ seconds, and holds it while the block runs. With no

@@ -7,9 +7,10 @@ module Larder
   class Fetch
     CURRENT = :larder_fetch
 
-    def initialize(handle, key, ttl:, stale:, lease:, timeout:)
+    # The durations are ttl, stale, lease and timeout.
+    def initialize(handle, key, *durations)
       @outer = current
-      @state = Native::Fetch.start(handle, key, @outer, ttl, stale, lease, timeout)
+      @state = Native::Fetch.start(handle, key, @outer, *durations)
     end
 
     # After an error the waiters compute side by side. After any other exit, one takes over.

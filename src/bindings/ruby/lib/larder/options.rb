@@ -47,7 +47,7 @@ module Larder
       def convert(option, value)
         case option
         when :size then size(value)
-        when :events_size, :compress_above then value.to_s.match?(/\A\s*(off|false|0)\s*\z/i) ? OFF : size(value)
+        when :events_size, :compress_above then size_or_off(value)
         when :policy then -value.to_s.strip.tr("_", "-")
         when :owner then -value.to_s.strip
         when :mode then permissions(value)
@@ -60,6 +60,10 @@ module Larder
       def size(value)
         value = value.round if value.is_a?(Float) && value.finite?
         Native.parse_size(value.to_s).nonzero? or raise InvalidError, "0 is too small; give a size such as \"64M\""
+      end
+
+      def size_or_off(value)
+        value.to_s.match?(/\A\s*(off|false|0)\s*\z/i) ? OFF : size(value)
       end
 
       # Refuses what looks like octal typed as decimal: 440 is 0o670, which lets the group write.

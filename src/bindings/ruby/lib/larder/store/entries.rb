@@ -8,7 +8,9 @@ module Larder
     # Rails 6.1's format leaves a compressed value to be decoded at each use. Here that is done once,
     # and if it fails the entry matches no version, which every method of Rails takes for a miss.
     class ReadEntry < ActiveSupport::Cache::Entry
+      # A coder gives nil for what it cannot read.
       def self.from(coded)
+        return unless coded
         return new(coded.value, coded.version, coded.expires_at) unless coded.send(:compressed?)
 
         new(coded.instance_variable_get(:@value), coded.version, coded.expires_at, compressed: true)
@@ -101,12 +103,10 @@ module Larder
 
         stored, flags, date = item
         return ReadEntry.new(stored.to_s.dup, nil, date) if raw
+        return ReadEntry.from(super(stored)) if flags == Native::CODED_ENTRY
+        return ReadEntry.from(Marshal.load(stored)) if flags == Native::MARSHALED_ENTRY
 
-        case flags
-        when Native::CODED_ENTRY then (coded = super(stored)) && ReadEntry.from(coded)
-        when Native::MARSHALED_ENTRY then ReadEntry.from(Marshal.load(stored))
-        else ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
-        end
+        ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
       rescue StandardError, ScriptError => e
         Log.unreadable(e)
         nil

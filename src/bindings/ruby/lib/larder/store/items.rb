@@ -10,6 +10,7 @@ module Larder
       # Rails tells a failure from a refusal since 7.2.
       NOT_WRITTEN = ActiveSupport.version >= Gem::Version.new("7.2.a") ? nil : false
       BRIEFEST = 0.001
+      PREFIX_GLOB = /\A[^*?\[\\]*\*\z/
 
       # Only a bad option raises. A cache that this process cannot open may be one that its workers
       # can, once they have their own user, so each call tries again.
@@ -65,7 +66,7 @@ module Larder
 
       # Matches what follows the prefix, and returns how many keys it removed.
       def delete_matched(prefix, matcher)
-        return handle.delete_prefix(prefix.b + matcher.chop.b) if matcher.is_a?(String) && matcher.match?(/\A[^*?\[\\]*\*\z/)
+        return handle.delete_prefix(prefix.b + matcher.chop.b) if matcher.is_a?(String) && matcher.match?(PREFIX_GLOB)
 
         delete_if(prefix.b, &matching(matcher))
       rescue Error => e

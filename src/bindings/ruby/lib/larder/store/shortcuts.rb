@@ -18,6 +18,8 @@ module Larder
     module Shortcuts
       EVENTS = Hash.new { |events, operation| events[operation] = -"cache_#{operation}.active_support" }
 
+      # These two are not split up, as they are short enough for each method call to show.
+      # rubocop:disable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
       def read(name, options = nil)
         return super if @has_local_cache || observed?(:read)
 
@@ -45,6 +47,7 @@ module Larder
         seconds = options[:expires_in]&.to_f
         store(normalize_key(name, options), [stored, flags, seconds && (Time.now.to_f + seconds)], seconds, options)
       end
+      # rubocop:enable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
 
       private
 
