@@ -2,6 +2,7 @@
 
 require "active_support/cache/larder_store"
 require "active_support/core_ext/numeric/time"
+require "active_support/core_ext/object/blank"
 require "active_support/core_ext/string/output_safety"
 require "minitest/mock"
 require "support"

@@ -47,7 +47,7 @@ class StoreTest < StoreTestCase
   def test_random_calls_agree_with_rails_memory_store_whether_or_not_they_are_observed
     STORES.each_with_index do |options, seed|
       steps = random_steps(seed)
-      expected = results(ActiveSupport::Cache::MemoryStore.new(options), steps)
+      expected = results(ActiveSupport::Cache::MemoryStore.new(options.dup), steps)
       assert_equal expected, results(lookup("quick#{seed}", **options), steps)
       observed { assert_equal expected, results(lookup("observed#{seed}", **options), steps) }
     end

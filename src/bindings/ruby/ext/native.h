@@ -10,11 +10,11 @@
 #include <larder.h>
 #include <ruby.h>
 
-/* Ruby's are 64 to 79. Never renumber them: a cache outlives the gem that wrote it. */
+/* Ruby's are 48 to 59. Never renumber them: a cache outlives the gem that wrote it. */
 enum {
-    FLAGS_MARSHAL = 64,
+    FLAGS_MARSHAL = 48,
     FLAGS_CODED_ENTRY,     /* A Rails entry, as the store's coder wrote it. */
-    FLAGS_MARSHALED_ENTRY, /* A Rails entry, from a store that has no coder. */
+    FLAGS_MARSHALED_ENTRY, /* A Rails entry, from a coder whose result is no String. */
 };
 
 /* ---- errors.c ---- */

@@ -36,6 +36,14 @@ static VALUE flags_for(VALUE self, VALUE value)
     return INT2FIX(FLAGS_MARSHAL);
 }
 
+/* Native.short_text?(name, most): is it an exact String in UTF-8, of 1 to `most` bytes? */
+static VALUE is_short_text(VALUE self, VALUE name, VALUE most)
+{
+    return boolean(RB_TYPE_P(name, T_STRING) && RBASIC_CLASS(name) == rb_cString &&
+                   RB_ENCODING_GET_INLINED(name) == rb_utf8_encindex() && RSTRING_LEN(name) > 0 &&
+                   RSTRING_LEN(name) <= NUM2LONG(most));
+}
+
 void bytes_of(VALUE value, struct bytes *bytes)
 {
     bytes->owner = Qnil;
@@ -123,4 +131,5 @@ void define_values(VALUE native)
     rb_define_const(native, "CODED_ENTRY", INT2FIX(FLAGS_CODED_ENTRY));
     rb_define_const(native, "MARSHALED_ENTRY", INT2FIX(FLAGS_MARSHALED_ENTRY));
     rb_define_singleton_method(native, "flags_for", flags_for, 1);
+    rb_define_singleton_method(native, "short_text?", is_short_text, 2);
 }

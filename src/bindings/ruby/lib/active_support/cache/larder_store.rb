@@ -81,12 +81,14 @@ module ActiveSupport
 
       private
 
-      def count(operation, name, amount, delta, options)
-        options = options ? merged_options(options) : @options
+      def count(operation, name, amount, delta, given)
+        seconds = given && lifetime_alone(given)
+        options = given && !seconds ? merged_options(given) : @options
+        seconds ||= options[:expires_in]&.to_f
         key = normalize_key(name, options)
-        return @items.count(operation, key, delta, options[:expires_in]) unless observed?(operation)
+        return @items.count(operation, key, delta, seconds) unless observed?(operation)
 
-        instrument(operation, key, amount: amount) { @items.count(operation, key, delta, options[:expires_in]) }
+        instrument(operation, key, amount: amount) { @items.count(operation, key, delta, seconds) }
       end
 
       def read_entry(key, **options)

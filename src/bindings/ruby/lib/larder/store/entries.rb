@@ -104,7 +104,7 @@ module Larder
         stored, flags, date = item
         return ReadEntry.new(stored.to_s.dup, nil, date) if raw
         return ReadEntry.from(super(stored)) if flags == Native::CODED_ENTRY
-        return ReadEntry.from(Marshal.load(stored)) if flags == Native::MARSHALED_ENTRY
+        return ReadEntry.from(super(Marshal.load(stored))) if flags == Native::MARSHALED_ENTRY
 
         ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
       rescue StandardError, ScriptError => e

@@ -52,8 +52,8 @@ module Larder
         failed(:write_entry, e, NOT_WRITTEN)
       end
 
-      def count(operation, key, delta, expires_in)
-        (@handle || handle).incr(key, delta, expires_in && ttl(expires_in.to_f))
+      def count(operation, key, delta, seconds)
+        (@handle || handle).incr(key, delta, seconds && ttl(seconds))
       rescue Error => e
         failed(operation, e, nil)
       end

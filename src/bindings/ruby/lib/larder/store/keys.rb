@@ -15,18 +15,14 @@ module Larder
       private
 
       def normalize_key(name, options = nil)
-        key = namespaced(name, options || @options) if name.instance_of?(String)
-        key && key.bytesize <= @longest_key ? key : fit(super)
-      end
+        namespace = options&.key?(:namespace) ? options[:namespace] : @options[:namespace]
+        if Native.short_text?(name, @longest_key)
+          return name unless namespace
 
-      # Returns nil for what Rails must see to.
-      def namespaced(name, options)
-        return if name.empty? || name.encoding != Encoding::UTF_8
-
-        namespace = options.equal?(@options) || options.key?(:namespace) ? options[:namespace] : @options[:namespace]
-        return name unless namespace
-
-        "#{namespace}:#{name}" if namespace.instance_of?(String)
+          key = "#{namespace}:#{name}" if namespace.instance_of?(String)
+          return key if Native.short_text?(key, @longest_key)
+        end
+        fit(super)
       end
 
       # Only shortened keys have the full length, so no other can be mistaken for one.

@@ -36,20 +36,29 @@ module Larder
       def write(name, value, options = nil)
         return super if @has_local_cache || @custom_coder || observed?(:write)
 
-        options = options ? merged_options(options) : @options
-        return super if options[:raw] || options[:expires_at] || normalize_version(name, options)
+        seconds = options && lifetime_alone(options)
+        merged = options && !seconds ? (options = merged_options(options)) : @options
+        return super if merged[:raw] || merged[:expires_at] || normalize_version(name, merged)
 
         flags = Native.flags_for(value)
         stored = Values.dump(value, flags)
         return super(name, flags == Native::MARSHAL ? Dumped.new(stored) : value, options) if
-          compresses?(stored, options)
+          compresses?(stored, merged)
 
-        seconds = options[:expires_in]&.to_f
-        store(normalize_key(name, options), [stored, flags, seconds && (Time.now.to_f + seconds)], seconds, options)
+        seconds ||= merged[:expires_in]&.to_f
+        store(normalize_key(name, merged), [stored, flags, seconds && (Time.now.to_f + seconds)], seconds, merged)
       end
       # rubocop:enable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
 
       private
+
+      # Returns the seconds, if a valid lifetime is all that a call gives. Rails need not then merge
+      # its options, which from 7.0 takes longer than the rest of the call.
+      def lifetime_alone(given)
+        lifetime = given[:expires_in] if given.size == 1
+        seconds = lifetime.to_f if lifetime.is_a?(Numeric)
+        seconds if seconds&.positive?
+      end
 
       def load_or_nil(stored)
         value = Values.load(stored, Native::MARSHAL)
