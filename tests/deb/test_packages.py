@@ -85,6 +85,15 @@ def test_the_php_package_takes_the_place_of_apcu():
     assert "enmod" in run("dpkg-deb", "--info", archive("php-larder"), "postinst")
 
 
+def test_the_php_package_needs_a_php_as_new_as_its_headers():
+    release = run("php-config", "--version").strip()
+    series = release.rpartition(".")[0]
+    [least] = re.findall(rf"php{series}-common \(>= (\S+)\)", field("php-larder", "Depends"))
+    run("dpkg", "--compare-versions", least, "ge", release)
+    run("dpkg", "--compare-versions", least, "le",
+        run("dpkg-query", "--show", "-f", "${Version}", f"php{series}-common"))
+
+
 def test_the_tool_python_and_php_share_one_cache():
     unpack("larder", "python3-larder", "php-larder")
     python('larder.Cache("pages").set("visits", 1)')
