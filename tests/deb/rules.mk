@@ -1,9 +1,10 @@
-# The Debian packages, each unpacked outside the checkout.
+# The Debian packages, built from the source package, and each unpacked outside the checkout.
 
 PACKAGES.test-deb = $(PACKAGES.deb)
 
 SUITES += test-deb
 
 .PHONY: test-deb
-test-deb: deb
+test-deb: all python php
+	$(MAKE) deb DEB_OBJECTS=$(BUILD)/obj
 	CC='$(CC)' $(PYTEST) tests/deb

@@ -1,2 +1,2 @@
-mod apcu.so
+mod build/apcu.so
 mod debian/apcu.ini
