@@ -45,6 +45,15 @@ def php(code):
                "apc.enable_cli=1", "-d", "larder.name=pages", "-r", code, PHP_INI_SCAN_DIR="")
 
 
+def ruby(code, *command):
+    def rooted(expression):
+        folders = run("/usr/bin/ruby", "-e", f"puts {expression}", RUBYLIB="").split()
+        return ":".join(f"{root()}{folder}:{folder}" for folder in folders)
+
+    return run(*command, "/usr/bin/ruby", "-e", code, RUBYLIB=rooted("$:"),
+               GEM_PATH=rooted("Gem.default_path")).strip()
+
+
 def test_a_c_program_builds_with_pkg_config_and_runs_with_the_librarys_package_alone():
     unpack("liblarder0", "liblarder-dev")
     libdir = root() / "usr/lib" / run("dpkg-architecture", "-qDEB_HOST_MULTIARCH").strip()
@@ -94,9 +103,28 @@ def test_the_php_package_needs_a_php_as_new_as_its_headers():
         run("dpkg-query", "--show", "-f", "${Version}", f"php{series}-common"))
 
 
-def test_the_tool_python_and_php_share_one_cache():
-    unpack("larder", "python3-larder", "php-larder")
+def test_the_ruby_package_works_and_bundler_finds_it():
+    unpack("ruby-larder")
+    use = """require "active_support"; require "active_support/cache"
+        print ActiveSupport::Cache.lookup_store(:larder_store, "pages").increment("k")
+        print $LOADED_FEATURES.grep(/larder.native/).first"""
+    assert ruby(use).startswith(f"1{root()}/usr/lib/")
+    Path("Gemfile").write_text('gem "activesupport"\ngem "larder"\n')
+    assert ruby(use, "bundle", "exec").startswith(f"2{root()}/usr/lib/")
+
+
+def test_the_ruby_package_needs_the_ruby_that_built_it():
+    bounds = re.findall(r"libruby \((\S+) (\S+)\)", field("ruby-larder", "Depends"))
+    installed = run("dpkg-query", "--show", "-f", "${Version}", "libruby")
+    assert sorted(relation for relation, _ in bounds) == ["<<", ">="]
+    for relation, bound in bounds:
+        run("dpkg", "--compare-versions", installed, relation, bound)
+
+
+def test_the_tool_and_the_bindings_share_one_cache():
+    unpack("larder", "python3-larder", "php-larder", "ruby-larder")
     python('larder.Cache("pages").set("visits", 1)')
     assert php('echo apcu_inc("visits");') == "2"
     assert larder("incr", "pages", "visits") == "3"
-    assert python('print(larder.Cache("pages").get("visits") + 1)') == "4"
+    assert ruby('require "larder"; print Larder::Cache.new("pages").incr("visits")') == "4"
+    assert python('print(larder.Cache("pages").get("visits") + 1)') == "5"

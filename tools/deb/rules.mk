@@ -2,14 +2,15 @@
 # make deb-source   only the source package, which `make deb` unpacks and builds with Debian's flags
 
 # What debian/rules builds and installs, beside `all`.
-DEB_BINDINGS := python php
+DEB_BINDINGS := python php ruby
 DEB_BUILD_DEPENDS = dh-php dh-python $(call packages,all $(DEB_BINDINGS))
 PACKAGES.deb-source = dpkg-dev xz-utils
 PACKAGES.deb = $(PACKAGES.deb-source) $(DEB_BUILD_DEPENDS) build-essential debhelper
 
 DEB := $(BUILD)/deb
 DEB_TREE := $(DEB)/larder-$(VERSION)
-DEB_CONTENTS := Makefile README.md LICENSE pyproject.toml include src tools tests docs
+DEB_CONTENTS := Makefile README.md LICENSE pyproject.toml larder.gemspec sig \
+	include src tools tests docs
 DEB_MAINTAINER = $(shell sed -n 's/^Maintainer: //p' tools/deb/debian/control)
 # Debian's own programs and flags, whatever this shell and this make have set.
 DEB_RUN = env -i PATH=/usr/bin:/usr/sbin:/bin DEB_BUILD_OPTIONS="$$DEB_BUILD_OPTIONS"
@@ -30,7 +31,7 @@ deb-source:
 		$(DEB_TREE)/debian/control $(DEB_TREE)/debian/rules
 	printf 'larder (%s) unstable; urgency=medium\n\n  * Built by make deb.\n\n -- %s  %s\n' \
 		'$(VERSION)' '$(DEB_MAINTAINER)' "$$(date -R)" >$(DEB_TREE)/debian/changelog
-	cd $(DEB) && $(DEB_RUN) dpkg-source -q --build $(notdir $(DEB_TREE))
+	cd $(DEB) && $(DEB_RUN) dpkg-source -q -z1 --build $(notdir $(DEB_TREE))
 	rm -rf $(DEB_TREE)
 
 deb: deb-source
