@@ -19,9 +19,10 @@ module Larder
     # A +name+ of nil makes an anonymous cache, which only forked children share.
     def initialize(name, **options)
       @name = name.nil? ? nil : Options.cache_name(name)
-      @handle = Handles.attach(@name, Options.parse(options))
+      options = Options.parse(options)
+      @handle = Handles.attach(@name, options)
       # The handle may be of a cache that has been removed since.
-      @handle.info if options[:read_only] || options[:create] == false
+      @handle.info if options[:read_only] || options[:create] == Native::CREATE_NEVER
     end
 
     # Stops using the cache, which stays. Closing the process's last Cache releases its locks.

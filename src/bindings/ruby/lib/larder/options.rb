@@ -29,17 +29,19 @@ module Larder
 
       # An option that is nil declares nothing.
       def parse(options)
-        check_names(options, [*SHARED, :create, :read_only])
-        options.compact.to_h do |option, value|
+        by_name(options, [*SHARED, :create, :read_only]).compact.to_h do |option, value|
           [option, convert(option, value)]
         rescue InvalidError => e
           raise InvalidError, "#{option}: #{e.message}", cause: nil
         end
       end
 
-      def check_names(options, known)
-        unknown = options.keys - known
-        raise InvalidError, "larder has no option #{unknown.first.inspect}; use #{known.join(', ')}" if unknown.any?
+      # Returns the options under their Symbols. From YAML, they may have Strings, in any letter case.
+      def by_name(options, known)
+        options.transform_keys do |option|
+          known.find { |name| name.to_s.casecmp?(option.to_s) } or
+            raise InvalidError, "larder has no option #{option.inspect}; use #{known.join(', ')}"
+        end
       end
 
       private

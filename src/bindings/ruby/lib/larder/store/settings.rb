@@ -20,8 +20,7 @@ module Larder
         raise InvalidError, 'the store needs a name: config.cache_store = :larder_store, "pages"' unless name
 
         @name = Options.cache_name(name)
-        options = options.transform_keys { |option| option.to_s.downcase.to_sym }
-        Options.check_names(options, [*Options::SHARED, :error_handler, *RAILS_OPTIONS])
+        options = Options.by_name(options, [*Options::SHARED, :error_handler, *RAILS_OPTIONS])
         @for_rails = options.slice(*RAILS_OPTIONS)
         # Created by the first write, so that a command that only boots Rails leaves nothing behind.
         @for_cache = options.slice(*Options::SHARED).merge(create: :on_write)
