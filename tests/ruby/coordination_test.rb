@@ -78,6 +78,7 @@ end
 class FetchTest < LarderTest
   # Returns a thread that is inside the key's block, and the queue that gives the block its ending.
   def computing(key = "k", **options)
+    cache # Opening gives up the GVL too.
     ending = Queue.new
     [waiting_thread { cache.fetch(key, lease: PATIENCE, **options) { ending.pop.call } }, ending]
   end
