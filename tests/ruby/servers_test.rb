@@ -100,10 +100,10 @@ class ServersTest < LarderTest
   def check_a_full_cache_through_a_reload
     visits = under_traffic do
       wait_for_evictions
-      edit_settings(size: "1M", policy: "allkeys-lru")
+      edit_settings(size: "1M", mode: "640")
       yield
       ask_every_worker("/read/page", other_than: @workers)
-      wait_until { watcher.info.values_at(:size, :policy) == [1 << 20, "allkeys-lru"] }
+      wait_until { watcher.info.values_at(:size, :mode) == [1 << 20, 0o640] }
       wait_for_evictions
     end
     assert_equal visits.map(&:first).uniq, visits.map(&:first).sort

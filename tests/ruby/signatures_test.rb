@@ -18,7 +18,9 @@ class SignaturesTest < LarderTest
     CLASSES.each do |type|
       members = signatures.fetch(type.name).decls.flat_map { _1.decl.members }
       declared = members.select { _1.respond_to?(:kind) && _1.kind == :instance }.map(&:name) - [:initialize]
-      assert_equal type.public_instance_methods(false).sort, declared.sort
+      defined = type.public_instance_methods(false)
+      defined += Larder::Store::Counters.public_instance_methods if type <= Larder::Store::Counters
+      assert_equal defined.sort, declared.sort
     end
   end
 

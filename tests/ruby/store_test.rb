@@ -95,6 +95,14 @@ class StoreTest < StoreTestCase
     end
   end
 
+  def test_a_counter_has_the_stores_namespace_and_lifetime
+    app = lookup(namespace: "app", expires_in: 1000)
+    assert_equal [1, 2, 1], [app.increment("n"), app.increment([:n]), app.increment("n", 1, namespace: nil)]
+    assert_equal({ "app:n" => 2, "n" => 1 }, app.larder.get_many(%w[app:n n]))
+    assert_in_delta 1000, app.larder.ttl("app:n"), PATIENCE
+    assert_equal([1, 2], Array.new(2) { store.increment("k" * 5000) })
+  end
+
   # This is what Rails' rate_limit does for each request.
   def test_each_increment_of_several_workers_gets_its_own_count
     store

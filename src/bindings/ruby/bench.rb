@@ -41,8 +41,7 @@ def verify(stores, &check)
   stores.each { |store| abort "#{store.class} lost a value" unless KEYS.all? { |key| check.call(store, key) } }
 end
 
-def compare_values(stores, kind, value, **options)
-  options = options.presence
+def compare_values(stores, kind, value, options = nil)
   compare(stores, "write, #{kind}", 7) { |store, key| store.write(key, value, options) }
   verify(stores) { |store, key| store.read(key) == value }
   compare(stores, "read, #{kind}", 10) { |store, key| store.read(key) }
@@ -77,7 +76,7 @@ Dir.mktmpdir(nil, "/dev/shm") do |folder|
     puts "Ruby #{RUBY_VERSION}: Rails #{ActiveSupport.version}, redis-rb #{Redis::VERSION}, #{KEYS.size} keys"
     puts "#{' ' * 38} larder ns  Redis ns     ratio target"
     compare_values(stores, "hash", HASH)
-    compare_values(stores, "100 B, expires_in", STRING, expires_in: HOUR)
+    compare_values(stores, "100 B, expires_in", STRING, { expires_in: HOUR })
     compare_values(stores, "100 B", STRING)
     compare_others(stores)
     compare_counters(stores)

@@ -16,7 +16,9 @@ class Site < Rails::Application
   config.log_level = :warn
   config.cache_store = :larder_store, "pages", JSON.parse(File.read("#{__dir__}/options.json"), symbolize_names: true)
 
-  routes.append { get "/:action(/:key)", controller: "site" }
+  routes.append do
+    %w[write read limited browse churn recovered].each { |action| get "/#{action}(/:key)", to: "site##{action}" }
+  end
 end
 
 class SiteController < ActionController::API

@@ -10,9 +10,9 @@
 #include <larder.h>
 #include <ruby.h>
 
-/* Ruby's are 48 to 59. Never renumber them: a cache outlives the gem that wrote it. */
+/* Never renumber these: a cache outlives the gem that wrote it. */
 enum {
-    FLAGS_MARSHAL = 48,
+    FLAGS_MARSHAL = LARDER_FLAGS_RUBY,
     FLAGS_CODED_ENTRY,     /* A Rails entry, as the store's coder wrote it. */
     FLAGS_MARSHALED_ENTRY, /* A Rails entry, from a coder whose result is no String. */
 };

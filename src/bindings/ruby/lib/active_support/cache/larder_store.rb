@@ -2,11 +2,13 @@
 
 require "active_support"
 require "active_support/cache"
+require "active_support/duration"
 require "active_support/notifications"
 # With it, Marshal finds classes through Rails 6's classic autoloader.
 require "active_support/core_ext/marshal" if ActiveSupport::VERSION::MAJOR < 7
 
 require "larder"
+require_relative "../../larder/store/counters"
 require_relative "../../larder/store/entries"
 require_relative "../../larder/store/items"
 require_relative "../../larder/store/keys"
@@ -19,6 +21,7 @@ module ActiveSupport
     #
     #   config.cache_store = :larder_store, "pages", { size: "32M" }
     class LarderStore < Store
+      include Larder::Store::Counters
       include Larder::Store::Entries
       include Larder::Store::Keys
       include Larder::Store::Shortcuts
@@ -36,20 +39,6 @@ module ActiveSupport
       # The same cache as a Larder::Cache, for its locks, rate limits and fetch.
       def larder
         @larder ||= @settings.open_cache
-      end
-
-      # Counts atomically across workers. A missing key counts as 0, and only then does +expires_in+
-      # apply. Returns nil on a failure.
-      def increment(name, amount = 1, options = nil)
-        return increment(name, 1, amount) if amount.is_a?(Hash)
-
-        count(:increment, name, amount, amount, options)
-      end
-
-      def decrement(name, amount = 1, options = nil)
-        return decrement(name, 1, amount) if amount.is_a?(Hash)
-
-        count(:decrement, name, amount, -amount, options)
       end
 
       # Takes a Regexp, or a glob as RedisCacheStore does. Scans the whole cache.
@@ -80,16 +69,6 @@ module ActiveSupport
       def inspect = "#<#{self.class} #{@settings.name.inspect} options=#{options.inspect}>"
 
       private
-
-      def count(operation, name, amount, delta, given)
-        seconds = given && lifetime_alone(given)
-        options = given && !seconds ? merged_options(given) : @options
-        seconds ||= options[:expires_in]&.to_f
-        key = normalize_key(name, options)
-        return @items.count(operation, key, delta, seconds) unless observed?(operation)
-
-        instrument(operation, key, amount: amount) { @items.count(operation, key, delta, seconds) }
-      end
 
       def read_entry(key, **options)
         deserialize_entry(read_serialized_entry(key, **options), **options)

@@ -18,7 +18,7 @@ module Larder
     module Shortcuts
       EVENTS = Hash.new { |events, operation| events[operation] = -"cache_#{operation}.active_support" }
 
-      # These two are not split up, as they are short enough for each method call to show.
+      # These two are not split up, as they are quick enough for each method call to show.
       # rubocop:disable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
       def read(name, options = nil)
         return super if @has_local_cache || observed?(:read)
@@ -41,7 +41,7 @@ module Larder
         return super if merged[:raw] || merged[:expires_at] || normalize_version(name, merged)
 
         flags = Native.flags_for(value)
-        stored = Values.dump(value, flags)
+        stored = flags == Native::MARSHAL ? Marshal.dump(value) : value
         return super(name, flags == Native::MARSHAL ? Dumped.new(stored) : value, options) if
           compresses?(stored, merged)
 
@@ -56,8 +56,8 @@ module Larder
       # its options, which from 7.0 takes longer than the rest of the call.
       def lifetime_alone(given)
         lifetime = given[:expires_in] if given.size == 1
-        seconds = lifetime.to_f if lifetime.is_a?(Numeric)
-        seconds if seconds&.positive?
+        lifetime = lifetime.value if lifetime.instance_of?(ActiveSupport::Duration)
+        lifetime if (lifetime.is_a?(Integer) || lifetime.is_a?(Float)) && lifetime.positive?
       end
 
       def load_or_nil(stored)
