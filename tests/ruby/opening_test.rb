@@ -65,13 +65,10 @@ class OpeningTest < LarderTest
   end
 
   def test_a_cache_for_each_request_takes_no_more_descriptors
-    cache
-    GC.disable
-    before = Dir.children("/proc/self/fd").size
-    100.times { Larder::Cache.new("pages", size: "1M").incr("n") }
-    assert_equal before, Dir.children("/proc/self/fd").size
-  ensure
-    GC.enable
+    descriptors = -> { Dir["/proc/self/fd/*"].count { File.identical?(_1, file_of("pages")) } }
+    before = cache && descriptors.call
+    caches = Array.new(100) { Larder::Cache.new("pages", size: "1M") }
+    assert_equal [1, 1, 100], [before, descriptors.call, caches.map { _1.incr("n") }.last]
   end
 
   def test_the_last_close_unmaps_the_cache

@@ -29,9 +29,12 @@ class ThreadsTest < LarderTest
     cache
     turns = 0
     other = Thread.new { loop { (turns += 1) && Thread.pass } }
-    1000.times { cache.set("k", [cache.get("k")&.size, cache.incr("n"), cache.try_lock("job") { 1 }]) }
+    seen = Array.new(1000) do
+      cache.set("k", [cache.get("k")&.size, cache.incr("n"), cache.try_lock("job") { 1 }])
+      turns
+    end
     other.kill.join
-    assert_operator turns, :<, 500
+    assert_operator seen.uniq.size, :<, 100
   end
 
   def test_a_call_that_is_held_up_lets_other_threads_run
