@@ -54,6 +54,25 @@ def ruby(code, *command):
                GEM_PATH=rooted("Gem.default_path")).strip()
 
 
+def lua(expression):
+    """Evaluate it as nginx starts, with nginx's own search paths moved into the root."""
+    Path("nginx.conf").write_text(f"""
+        load_module /usr/lib/nginx/modules/ndk_http_module.so;
+        load_module /usr/lib/nginx/modules/ngx_http_lua_module.so;
+        events {{}}
+        http {{
+            access_log off;
+            init_by_lua_block {{
+                package.path = (";" .. package.path):gsub(";/", ";{root()}/")
+                package.cpath = (";" .. package.cpath):gsub(";/", ";{root()}/")
+                local pages = require("resty.larder").shared("pages")
+                io.write(({expression}))
+                os.exit(0)
+            }}
+        }}""")
+    return run("/usr/sbin/nginx", "-p", Path.cwd(), "-c", "nginx.conf", "-e", "stderr")
+
+
 def test_a_c_program_builds_with_pkg_config_and_runs_with_the_librarys_package_alone():
     unpack("liblarder0", "liblarder-dev")
     libdir = root() / "usr/lib" / run("dpkg-architecture", "-qDEB_HOST_MULTIARCH").strip()
@@ -121,10 +140,16 @@ def test_the_ruby_package_needs_the_ruby_that_built_it():
         run("dpkg", "--compare-versions", installed, relation, bound)
 
 
+def test_the_lua_package_is_where_nginx_looks():
+    unpack("lua-resty-larder")
+    assert [lua('pages:incr("k", 1, 0)') for _ in range(2)] == ["1", "2"]
+
+
 def test_the_tool_and_the_bindings_share_one_cache():
-    unpack("larder", "python3-larder", "php-larder", "ruby-larder")
+    unpack("larder", "python3-larder", "php-larder", "ruby-larder", "lua-resty-larder")
     python('larder.Cache("pages").set("visits", 1)')
     assert php('echo apcu_inc("visits");') == "2"
     assert larder("incr", "pages", "visits") == "3"
     assert ruby('require "larder"; print Larder::Cache.new("pages").incr("visits")') == "4"
-    assert python('print(larder.Cache("pages").get("visits") + 1)') == "5"
+    assert lua('pages:incr("visits", 1)') == "5"
+    assert python('print(larder.Cache("pages").get("visits") + 1)') == "6"

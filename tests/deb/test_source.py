@@ -19,7 +19,7 @@ def build_depends(dsc):
 
 
 def test_it_depends_on_what_the_build_needs():
-    plan = run("make", "-C", ROOT, "--dry-run", "deps", "GOALS=python php ruby", MAKEFLAGS="")
+    plan = run("make", "-C", ROOT, "--dry-run", "deps", "GOALS=python php ruby lua", MAKEFLAGS="")
     needed = set(re.search("tools/deps.sh (.*)", plan)[1].split()) - {"gcc", "libc6-dev"}
     assert build_depends(description()) >= needed >= {"liblzf-dev", "liblua5.1-0-dev"}
 

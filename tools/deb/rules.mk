@@ -2,7 +2,7 @@
 # make deb-source   only the source package, which `make deb` unpacks and builds with Debian's flags
 
 # What debian/rules builds and installs, beside `all`.
-DEB_BINDINGS := python php ruby
+DEB_BINDINGS := python php ruby lua
 DEB_BUILD_DEPENDS = dh-php dh-python $(call packages,all $(DEB_BINDINGS))
 PACKAGES.deb-source = dpkg-dev xz-utils
 PACKAGES.deb = $(PACKAGES.deb-source) $(DEB_BUILD_DEPENDS) build-essential debhelper
