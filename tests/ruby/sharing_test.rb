@@ -48,6 +48,8 @@ class SharingTest < LarderTest
     store.write("rails", "text", expires_in: 1000)
     store.increment("count")
     php('apcu_store("php", "brief", 1000);')
+    store.write("timed", "text", expires_in: 1000)
+    assert_includes 500..1000, Integer(php('echo apcu_key_info("timed")["ttl"];'))
     assert_equal "text 2", python("print(c['rails'], c.incr('count'))")
     assert_equal({ "count" => 2, "php" => "brief" }, store.read_multi("count", "php"))
   end

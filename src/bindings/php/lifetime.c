@@ -34,8 +34,8 @@ uint64_t lifetime_note(zend_long ttl)
 
 struct lifetime lifetime_of(const struct larder_item *item)
 {
-    /* A note with a time in 1970 is another language's: nginx keeps its users' flags there. */
-    if (item->note >> 33)
+    /* A note with a time in 1970 has nginx's flags, and one past 2105 has a date of Rails'. */
+    if (item->note >> 33 && item->note >> 52 != 0xfff)
         return (struct lifetime){(zend_long)(item->note >> 32), (uint32_t)item->note};
 
     /*
