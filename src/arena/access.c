@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <linux/posix_acl.h>
 #include <linux/xattr.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -42,13 +43,25 @@ static void name_group_in_acl(struct acl *acl, const struct stat *file)
     acl->bytes = sizeof acl->value.header + sizeof entries;
 }
 
+static bool in_supplementary_group(gid_t group)
+{
+    int count = getgroups(0, NULL);
+    gid_t *groups = count > 0 ? calloc(count, sizeof *groups) : NULL;
+    bool found = false;
+
+    for (int left = groups ? getgroups(count, groups) : 0; left > 0 && !found; left--)
+        found = groups[left - 1] == group;
+    free(groups);
+    return found;
+}
+
 /* Returns false if the rights of the file's group cannot be kept. */
 static bool inherit_group(struct file_access *access, int fd, const struct stat *file)
 {
     bool acls_work = read_acl(&access->acl, fd);
     bool has_acl = access->acl.bytes || (!acls_work && errno == ERANGE);
 
-    if (geteuid() == 0 || file->st_gid == getegid() || group_member(file->st_gid)) {
+    if (geteuid() == 0 || file->st_gid == getegid() || in_supplementary_group(file->st_gid)) {
         access->owner.group = file->st_gid;
         return acls_work || !has_acl;
     }
@@ -74,7 +87,7 @@ bool access_inherit(struct file_access *access, int fd)
 
     if (user)
         access->owner.user = file.st_uid;
-    access->mode = file.st_mode & ACCESSPERMS;
+    access->mode = file.st_mode & 0777;
     /* What was allowed to one group must not pass to another. */
     if (!group) {
         access->mode &= ~(mode_t)S_IRWXG;

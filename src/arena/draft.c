@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/random.h"
+#include "base/rename.h"
 #include "base/shared.h"
 
 #define PREFIX ".larder-draft."
@@ -100,7 +101,7 @@ static enum larder_status explain_naming(const struct draft *draft, const struct
 static enum larder_status rename_to(struct draft *draft, const struct name *name, unsigned flags)
 {
     FAULT_POINT(draft_rename);
-    if (renameat2(draft->folder, entry_of(draft->id).text, AT_FDCWD, name->path, flags))
+    if (rename_at(draft->folder, entry_of(draft->id).text, AT_FDCWD, name->path, flags))
         return explain_naming(draft, name);
     draft->listed = false;
     return LARDER_OK;

@@ -4,6 +4,7 @@
 
 #include <larder.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 
 #define NO_ID ((id_t)-1)
 

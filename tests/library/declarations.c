@@ -1,6 +1,7 @@
 /* Options that are edited, and that disagree, while a cache is in use. */
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -250,6 +251,17 @@ TEST_EACH(an_owner_who_is_not_in_the_files_group_keeps_that_groups_rights, 2)
     ck_assert(!readable_by(WEB_USER));
     REQUIRE(chmod(cache_path("test"), 0600) == 0);
     ck_assert(!readable_by(OTHER_USER));
+}
+
+TEST(an_owner_with_the_files_group_among_others_gives_it_to_the_rebuilt_file)
+{
+    NEEDS(geteuid() == 0);
+    stock((struct larder_options){.size = MIB, .owner = "61001:61002", .mode = 0640}, 500);
+    REQUIRE(setgroups(3, (gid_t[]){61000, OTHER_USER, 61003}) == 0);
+    REQUIRE(setgid(WEB_USER) == 0 && setuid(WEB_USER) == 0);
+
+    larder_close(DECLARING(.events_size = 16 * KIB));
+    ck_assert(seen().events_size == 16 * KIB && seen().gid == OTHER_USER);
 }
 
 TEST_EACH(a_lower_size_alone_takes_the_ring_down_to_its_quarter, 2)
