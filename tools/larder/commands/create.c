@@ -28,7 +28,7 @@ static void keep_access(const char *name, struct larder_options *options, struct
 
     /* If the old file is not a cache, its access for others may be an accident of some umask. */
     if (!options->mode && (try_to_look(name, &old) == LARDER_OK || !(file.st_mode & S_IRWXO)))
-        options->mode = file.st_mode & ACCESSPERMS;
+        options->mode = file.st_mode & 0777;
     larder_close(old);
 }
 

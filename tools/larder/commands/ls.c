@@ -134,7 +134,7 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
     bool exists = status == LARDER_OK || cache_file(name, &file);
     if (exists) {
         struct label owner = user_label(file.st_uid), group = group_label(file.st_gid);
-        struct label mode = label("%04o", file.st_mode & ALLPERMS);
+        struct label mode = label("%04o", file.st_mode & 07777);
 
         row[OWNER] = text_cell(owner.text);
         row[GROUP] = text_cell(group.text);

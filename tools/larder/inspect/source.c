@@ -84,8 +84,11 @@ struct source *source_open(const struct args *args)
     must_be_readable(source);
     source->origin = archive_origin(&source->archive);
     if (source->archive.snapshot) {
+        const char *slash = strrchr(source->name, '/');
+
         source->snapshot = &source->archive.snapshot->contents;
-        snprintf(source->origin.name, sizeof source->origin.name, "%s", basename(source->name));
+        snprintf(source->origin.name, sizeof source->origin.name, "%s",
+                 slash ? slash + 1 : source->name);
         if (!source->origin.taken_ms)
             source->origin.taken_ms = clock_ms(CLOCK_REALTIME);
     }

@@ -105,7 +105,7 @@ void listen_on_path(const char *path, mode_t mode)
         fail("a socket's path has 1 to %zu bytes; choose another", sizeof address.sun_path - 1);
     remove_abandoned(&address);
 
-    mode_t usual = umask(~mode & ACCESSPERMS);
+    mode_t usual = umask(~mode & 0777);
     if (!start_listening(new_socket(AF_UNIX), &address, sizeof address))
         fail("cannot listen on %s: %s; choose a path in a folder that you may write", path,
              strerror(errno));
