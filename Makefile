@@ -1,7 +1,7 @@
 # make [all]   the libraries and the tool      make check   the tests that matter most, quickly
 # make demo    a preforked server under load   make test    every test suite
 # make bench   larder beside its peers         make lint    format and static checks
-# make install PREFIX=/usr/local [DESTDIR=...]
+# make install PREFIX=/usr/local [DESTDIR=...]   and make uninstall, with the same variables
 #
 # `deps` before any goals installs the Debian packages that they need, as in `make deps demo`.
 # `make deps GOALS='test lint'` only installs. V=1 shows the commands.
@@ -48,19 +48,32 @@ endif
 
 PACKAGES.all := gcc libc6-dev pkg-config
 
-.PHONY: all deps install check test suites test-sanitized
+.PHONY: all deps install uninstall check test suites test-sanitized
 .PHONY: coverage coverage-report compile_commands.json
 .PHONY: lint lint-format lint-tidy lint-shell format clean
 .DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 
-include src/rules.mk tests/rules.mk
+# An sdist has no tests.
+include src/rules.mk $(wildcard tests/rules.mk)
 include $(sort $(wildcard src/bindings/*/rules.mk tools/*/rules.mk tests/*/rules.mk docs/rules.mk))
 
 all: $(PROGRAMS)
 
 install: $(INSTALLS)
 	$(call say,Installed under $(DESTDIR)$(PREFIX))
+
+# Every target named install-PART can be undone, with no rule of its own.
+INSTALLED_PARTS = $(shell sed -n 's/^install-\([a-z0-9-]*\):.*/\1/p' $(filter %.mk,$(MAKEFILE_LIST)))
+UNINSTALL = VERSION=$(VERSION) PREFIX=$(PREFIX) DESTDIR=$(DESTDIR) tools/uninstall.sh
+
+uninstall:
+	$(UNINSTALL) $(sort $(INSTALLED_PARTS))
+	$(LDCONFIG)
+
+uninstall-%:
+	$(UNINSTALL) $*
+	$(LDCONFIG)
 
 # On every core, unless -j says otherwise.
 IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(shell nproc)) --output-sync=target

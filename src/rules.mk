@@ -9,6 +9,8 @@ LIB_STATIC := $(BUILD)/lib/liblarder.a
 LIB_SHARED := $(BUILD)/lib/liblarder.so
 SONAME := liblarder.so.0
 OBJCOPY ?= objcopy
+# musl has no cache of libraries, and Alpine's ldconfig fails when it is given no folder.
+LDCONFIG = $(if $(DESTDIR),,$(and $(filter 0,$(shell id -u)),$(wildcard /etc/ld.so.cache),ldconfig))
 
 PROGRAMS += $(LIB_STATIC) $(LIB_SHARED)
 INSTALLS += install-library
@@ -43,4 +45,4 @@ install-library: $(LIB_STATIC) $(LIB_SHARED)
 	install -d $(DESTDIR)$(LIBDIR)/pkgconfig
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBS@|$(LIB_LIBS)|' src/larder.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/larder.pc
-	$(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),ldconfig))
+	$(LDCONFIG)
