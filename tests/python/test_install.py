@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 from site import getsitepackages
 
@@ -40,9 +39,9 @@ def run(*command, cwd, **variables):
 def checkout(folder):
     """A copy of the sources, as pip builds in the tree that it is given."""
     copy = folder / "checkout"
-    for part in "include", "src", "docs":
+    for part in "include", "src", "tools", "docs":
         shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("*.egg-info"))
-    for part in "pyproject.toml", "LICENSE", ".gitignore":
+    for part in "Makefile", "pyproject.toml", "LICENSE", ".gitignore":
         shutil.copy(ROOT / part, copy)
     return copy
 
@@ -55,29 +54,76 @@ def commit(checkout):
     return f"git+file://{checkout}"
 
 
-@pytest.mark.parametrize("source", [str, commit], ids=["checkout", "git URL"])
-def test_pip_install(folder, checkout, source):
+def sdist(checkout):
+    build = "import build_backend; build_backend.build_sdist('dist')"
+    run(sys.executable, "-c", build, cwd=checkout, PYTHONPATH="src/bindings/python")
+    return next(checkout.glob("dist/*"))
+
+
+def pip_install(folder, checkout, source, **variables):
+    """Install in a new environment, check the package, and return the command."""
     run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", "env", cwd=folder)
     python = folder / "env/bin/python"
     offline = "--no-build-isolation", "--no-index", "--no-cache-dir"
-    run(python, "-m", "pip", "install", *offline, source(checkout), cwd=folder)
+    run(python, "-m", "pip", "install", *offline, source(checkout), cwd=folder, **variables)
     shutil.rmtree(checkout)
 
     assert Path(run(python, "-c", USE, cwd=folder)).is_relative_to(folder / "env")
     version = "import importlib.metadata as m; print(m.version('larder-cache'))"
     assert run(python, "-c", version, cwd=folder) == larder.__version__
+    return folder / "env/bin/larder"
 
 
-def test_an_sdist_holds_what_the_build_reads(checkout):
-    build = "import build_backend; build_backend.build_sdist('dist')"
-    run(sys.executable, "-c", build, cwd=checkout, PYTHONPATH="src/bindings/python")
-    with tarfile.open(*checkout.glob("dist/*")) as archive:
-        packed = {name.partition("/")[2] for name in archive.getnames()}
-    needed = {"include/larder.h", "src/rules.mk", "src/bindings/python/build_backend.py"}
-    needed.add("src/bindings/python/rules.mk")
-    needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/*/*.[ch]")}
-    needed |= {str(path.relative_to(checkout)) for path in checkout.glob("src/admin/*/*.[ch]")}
-    assert needed <= packed
+def call(command, *path):
+    """Run `larder stat` with these folders for PATH."""
+    variables = {"PATH": os.pathsep.join(map(str, path))}
+    return subprocess.run([command, "stat"], env=variables, capture_output=True, text=True)
+
+
+def script(path, line):
+    path.parent.mkdir()
+    path.write_text(f"#!/bin/sh\n{line}\n")
+    path.chmod(0o755)
+    return path.parent
+
+
+def stand_in(folder, **variables):
+    """Return the command that the backend writes in this environment."""
+    build = ("import build_tool, pathlib, sys; folder = pathlib.Path(sys.argv[1]);"
+             "build_tool.build(folder / 'bin/larder', folder / 'build', [])")
+    run(sys.executable, "-Bc", build, folder, cwd=ROOT, PYTHONPATH="src/bindings/python",
+        **variables)
+    return folder / "bin/larder"
+
+
+def test_an_sdist_gives_the_package_and_the_command(folder, checkout):
+    command = pip_install(folder, checkout, sdist)
+    assert command.read_bytes().startswith(b"\x7fELF")
+    assert run(command, "get", "installed", "k", cwd=folder).endswith("larder/__init__.py")
+
+
+def test_without_the_commands_libraries_a_git_url_gives_the_package(folder, checkout):
+    command = pip_install(folder, checkout, commit, PKG_CONFIG_LIBDIR=str(folder))
+    done = call(command, command.parent)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "jansson, smartcols" in done.stderr and "libjansson-dev" in done.stderr
+
+
+@pytest.mark.parametrize("variables, said", [
+    ({"PATH": "/nonexistent"}, "lacked: make, pkg-config."),
+    ({"CC": "no-such-compiler"}, "no-such-compiler"),
+])
+def test_the_command_says_why_it_was_not_built(folder, variables, said):
+    assert said in call(stand_in(folder, **variables), folder).stderr
+
+
+def test_a_command_that_was_not_built_hides_no_other_on_the_path(folder):
+    command = stand_in(folder, PATH="/nonexistent")
+    shims = script(folder / "shims/larder", f'exec {command} "$@"')
+    system = script(folder / "system bin/larder", 'echo "$@"; exit 7')
+    assert call(command, shims, command.parent).returncode == 2
+    done = call(command, shims, command.parent, system)
+    assert (done.returncode, done.stdout) == (7, "stat\n")
 
 
 @pytest.mark.parametrize("prefix", ["/usr", "/usr/local"])

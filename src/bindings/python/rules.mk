@@ -14,6 +14,8 @@ PYTHON ?= /usr/bin/python3
 PYTHON_ROOT := src/bindings/python
 PYTHON_BUILD := $(BUILD)/python
 PYTHON_FILES := $(wildcard $(addprefix $(PYTHON_ROOT)/larder/,*.py *.pyi py.typed))
+PYTHON_OBJECTS := $(call objects,$(wildcard $(PYTHON_ROOT)/native/*.c))
+PYTHON_EXPORTS := $(PYTHON_ROOT)/native/exports.map
 # A free-threaded Python has no stable ABI, and its own suffix.
 PYTHON_SUFFIX := $(shell $(PYTHON) -c 'from sysconfig import get_config_var as get; \
 	print(get("EXT_SUFFIX") if get("Py_GIL_DISABLED") else ".abi3.so")' 2>/dev/null)
@@ -39,10 +41,9 @@ python: $(PYTHON_NATIVE) $(PYTHON_FILES:$(PYTHON_ROOT)/%=$(PYTHON_BUILD)/%) $(PY
 $(call built,$(PYTHON_ROOT)): LOCAL_FLAGS = -fPIC -fvisibility=hidden -fno-plt \
 	-isystem $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
-$(PYTHON_NATIVE): $(call objects,$(wildcard $(PYTHON_ROOT)/native/*.c)) $(LIB_STATIC) \
-		$(PYTHON_ROOT)/native/exports.map
+$(PYTHON_NATIVE): $(PYTHON_OBJECTS) $(LIB_STATIC) $(PYTHON_EXPORTS)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,--version-script=$(filter %.map,$^)
+	$(LINK) -shared -Wl,--version-script=$(PYTHON_EXPORTS)
 
 $(PYTHON_BUILD)/%: $(PYTHON_ROOT)/%
 	install -Dm644 $< $@
