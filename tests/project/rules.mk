@@ -1,6 +1,6 @@
 # The project as a whole: its layers, what it installs, what it builds on, and the README.
 
-PACKAGES.test-project = $(PACKAGES.python) $(PACKAGES.php) g++ strace systemd
+PACKAGES.test-project = $(PACKAGES.python) $(PACKAGES.php) g++ git strace systemd
 SUITES += test-project
 LINTS += lint-layers
 

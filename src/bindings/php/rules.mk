@@ -1,6 +1,6 @@
 # make php                         the extension, as $(BUILD)/php/apcu.so
 # make install-php [DESTDIR=...]   installs it as larder.so, beside any apcu.so of APCu's
-# PHP_CONFIG chooses the PHP.
+# PHP_CONFIG chooses the PHP. phpize builds by config.m4 instead.
 
 PACKAGES.php = php-dev
 PACKAGES.install-php = $(PACKAGES.php)
