@@ -77,13 +77,14 @@ def lay_out(root: Path, arguments: argparse.Namespace) -> None:
     info = root / prepare_metadata_for_build_wheel(str(root))
     for leftover in root.glob("*.egg-info"):
         shutil.rmtree(leftover)
-    data = info.with_suffix(".data")
+    # The command is data, not a script, so that its libraries are always at the same path from it.
+    data = info.with_suffix(".data") / "data"
 
     package = [copy(file, root / "larder" / file.name) for file in arguments.package]
     programs = [file for file in package if file.suffix == ".so"]
-    programs.append(copy(arguments.command, data / "scripts/larder"))
+    programs.append(copy(arguments.command, data / "bin/larder"))
     programs += [
-        copy(file, data / "data" / arguments.libdir / dynamic_entries(file, "SONAME")[0])
+        copy(file, data / arguments.libdir / dynamic_entries(file, "SONAME")[0])
         for file in arguments.linked
         if file.suffix == ".so"
     ]
