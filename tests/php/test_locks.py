@@ -75,8 +75,9 @@ def test_a_request_takes_its_locks_with_it(serve, how):
     fpm = serve()
     request = fpm.begin("leave_locked", "l", how)
     pid, fence = until(lambda: fpm.call("apcu_fetch", "holder"))
-    if how == "time limit":
-        os.kill(pid, signal.SIGPROF)  # The timer's signal. It counts CPU time, and a wait has none.
+    # A thread-safe PHP's timer counts real time. Any other counts CPU time, and a wait has none.
+    if how == "time limit" and not php("return PHP_ZTS;"):
+        os.kill(pid, signal.SIGPROF)
     answer = body(request)
 
     assert ("Fatal error" in answer) == (how in ("exception", "fatal", "time limit"))

@@ -106,7 +106,8 @@ def test_a_script_reserves_its_cache_at_the_first_write_of_any_child():
     before, after, value = php("""
         $is_memfd = fn ($fd) => str_contains(@readlink($fd), 'memfd:');
         $memfds = array_filter(glob('/proc/self/fd/*'), $is_memfd);
-        $taken = fn () => [clearstatcache(), stat(current($memfds))['blocks'] * 512 >> 20][1];
+        $memfd = fopen('php://fd/' . basename(current($memfds)), 'r');
+        $taken = fn () => fstat($memfd)['blocks'] * 512 >> 20;
         apcu_fetch('k');
         $before = $taken();
         together(1, fn () => apcu_store('k', 'shared'));
