@@ -41,7 +41,7 @@ def make(command: Path, folder: Path, library_objects: list[str]) -> str | None:
         packages = " ".join(setting(RULES, r"^PACKAGES.all \+= (.*)").split())
         return (
             f"The machine lacked: {', '.join(missing)}.\n"
-            "Install the packages that docs/install.md lists. On Debian:\n"
+            "Install the packages that larder's docs/install.md lists. On Debian:\n"
             f"apt-get install make pkg-config {packages}"
         )
 

@@ -10,7 +10,7 @@ for folder in $PATH; do
     fi
 done
 
-while read -r line; do printf '%s\n' "$line"; done >&2 <<'END_OF_MESSAGE'
+while IFS= read -r line; do printf '%s\n' "$line"; done >&2 <<'END_OF_MESSAGE'
 larder: the Python package works, but pip could not build this command.
 @REASON@
 Then repeat the `pip install` with --force-reinstall --no-cache-dir.
