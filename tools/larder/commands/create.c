@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/open.h"
@@ -6,7 +7,14 @@
 
 static bool in_group(gid_t gid)
 {
-    return gid == getegid() || group_member(gid);
+    int count = getgroups(0, NULL);
+    gid_t *groups = allocated(calloc(count + 1, sizeof *groups));
+    bool found = gid == getegid();
+
+    for (int left = getgroups(count, groups); left > 0 && !found; left--)
+        found = groups[left - 1] == gid;
+    free(groups);
+    return found;
 }
 
 /*

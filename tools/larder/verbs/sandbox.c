@@ -15,6 +15,10 @@
 
 #include "cli/command.h"
 
+#ifndef sigev_notify_thread_id /* glibc has the field, but long lacked this name for it. */
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 #define TOO_LONG                                                                                   \
     "the script ran past its limit of 100 million steps or 2 seconds; do less in each call"
 
@@ -123,7 +127,7 @@ static bool start_timer(struct sandbox *sandbox)
     const struct timespec period = {.tv_nsec = TICK_MS * 1000000L};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
 
-    event._sigev_un._tid = gettid();
+    event.sigev_notify_thread_id = gettid();
     sigaction(SIGVTALRM,
               &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART | SA_NODEFER}, NULL);
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sandbox->timer) != 0)
