@@ -34,6 +34,7 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFL
 LINK = $(CC) $(CFLAGS) $(VARIANT) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
 	$(call pkg,--libs) $(LIB_LIBS) $(LDLIBS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+library_files = $(foreach name,$(1),$(shell $(CC) -print-file-name=lib$(name).$(2)))
 # A source is linted with the flags of its object: set them with $(call built,FOLDER).
 built = $(BUILD)/obj/$(1)/% $(BUILD)/tidy/$(1)/%
 files = $(sort $(shell find $(wildcard include src tools tests docs) $(1)))

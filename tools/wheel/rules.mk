@@ -13,7 +13,6 @@ WHEEL_SHARED := smartcols uriparser lzf
 # Where pip puts those, beside the bin folder. Not in lib, which `pip install --target` leaves out.
 WHEEL_LIBDIR := libexec/larder
 
-library_files = $(foreach name,$(1),$(shell $(CC) -print-file-name=lib$(name).$(2)))
 # The archives that stand for some -l flags, apart from glibc's own.
 archives = $(call library_files,$(filter-out $(WHEEL_SHARED) dl m pthread rt, \
 	$(sort $(patsubst -l%,%,$(filter -l%,$(1))))),a)
