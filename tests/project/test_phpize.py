@@ -16,8 +16,7 @@ NAME = METADATA["extension-name"]
 def folder(tmp_path_factory):
     """The build path in a clone, after phpize."""
     origin, clone = tmp_path_factory.mktemp("origin"), tmp_path_factory.mktemp("clone")
-    run("cp", "-R", *(ROOT / part for part in (".gitignore", "Makefile", "include", "src", "tools")),
-        origin)
+    run("env", "-C", ROOT, "cp", "-R", ".gitignore", "Makefile", "include", "src", "tools", origin)
     identity = "-c", "user.name=test", "-c", "user.email=test@localhost"
     for step in ["init"], ["add", "."], [*identity, "commit", "-m", "Test"]:
         run("git", "-C", origin, *step, GIT_CONFIG_GLOBAL=os.devnull)

@@ -80,7 +80,8 @@ class BuildCommand(setuptools.Command):  # type: ignore[misc]
     def run(self) -> None:
         objects = Path(self.get_finalized_command("build_ext").build_temp)
         library = [str(objects / Path(source).with_suffix(".o")) for source in LIBRARY]
-        if reason := build_tool.build(Path(str(self.build_dir), "larder"), objects / "tool", library):
+        command = Path(str(self.build_dir), "larder")
+        if reason := build_tool.build(command, objects / "tool", library):
             self.warn(f"the larder command was not built. {reason}")
 
 
