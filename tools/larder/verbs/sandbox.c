@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -127,7 +128,7 @@ static bool start_timer(struct sandbox *sandbox)
     const struct timespec period = {.tv_nsec = TICK_MS * 1000000L};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM};
 
-    event.sigev_notify_thread_id = gettid();
+    event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
     sigaction(SIGVTALRM,
               &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART | SA_NODEFER}, NULL);
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sandbox->timer) != 0)
