@@ -47,7 +47,7 @@ void harness_add(const TTest *test, int loops)
         suite = suite_create(program_invocation_short_name);
     if (!file || strcmp(file, test->file) != 0) {
         char *name = NULL;
-        const char *base = strrchr(file = test->file, '/') + 1;
+        const char *slash = strrchr(file = test->file, '/'), *base = slash ? slash + 1 : file;
 
         if (asprintf(&name, "%.*s", (int)strcspn(base, "."), base) < 0)
             err(2, "asprintf");

@@ -221,6 +221,16 @@ def test_a_replacement_locks_no_worker_out(folder, made, damaged, asked, access)
 
 
 @needs_root
+def test_an_owner_who_is_in_the_files_group_keeps_it_in_a_replacement(folder):
+    larder("create", "pages", "--size", "1M", "--owner", "nobody:61002", "--mode", "660")
+    member = as_nobody() | {"extra_groups": [61001, 61002, 61003]}
+    os.chown(folder, NOBODY, NOBODY)
+    larder("create", "pages", "--size", "1M", "--replace", **member)
+    file = (folder / "larder.pages").stat()
+    assert (file.st_gid, file.st_mode & 0o777) == (61002, 0o660)
+
+
+@needs_root
 def test_a_private_cache_is_listed_but_not_read(pages):
     assert larder("ls", "pages", "-no", "state", **as_nobody()).split() == ["denied"]
     assert "root" in refusal("scan", "pages", **as_nobody())
