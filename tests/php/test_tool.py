@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from fpm import WWW, as_root
-from interpreter import HERE, TIMEOUT, TOOL, command, output, tool
+from interpreter import HERE, TIMEOUT, TOOL, command, output, printed, tool
 
 USER = pwd.getpwnam("www-data") if WWW else pwd.getpwuid(os.geteuid())
 
@@ -44,6 +44,51 @@ def test_commands_take_a_user(name):
     assert attempt("incr", name, "count", "--user", USER.pw_name) == (0, "2\n", "")
     assert attempt("del", name, "greeting", "--user", USER.pw_name) == (0, "", "")
     assert attempt("scan", name)[1] == f"{USER.pw_uid}:count\n"
+
+
+ROWS = """[
+    [
+        "id" => -7,
+        5 => [],
+    ],
+    [
+        "id" => "a\\"\\x1b",
+        5 => 0.1,
+    ],
+]"""
+OBJECT = """Account [
+    "name" => "Ada",
+    "level" => Level:High,
+    "more" => [
+        0 => 2.0,
+        1 => null,
+        2 => true,
+        3 => *REFERENCE*,
+    ],
+]"""
+
+
+@pytest.mark.parametrize("value, shown", [
+    ("null", "null"), ("true", "true"), ("false", "false"), ("1.5", "1.5"), ("-INF", "-INF"),
+    ("""[['id' => -7, 5 => []], ['id' => "a\\"\\e", 5 => 0.1]]""", ROWS), ("new Account()", OBJECT)])
+def test_get_shows_a_value_as_php_writes_it(scratch, value, shown):
+    printed(f"""
+        enum Level {{ case High; }}
+        class Account {{
+            public $name = 'Ada';
+            protected $level = Level::High;
+            private $more;
+            function __construct() {{ $this->more = [2.0, null, true, $this]; }}
+        }}
+        apcu_store('k', {value});""", "larder.name=pages")
+    assert attempt("get", "pages", "k") == (0, f"{shown}\n", "")
+
+
+def test_get_gives_the_stored_bytes_on_request_or_if_they_are_damaged(scratch):
+    printed("apcu_store('k', [true]);", "larder.name=pages")
+    assert attempt("get", "pages", "k", "--raw")[1] == "\6\1\2"
+    subprocess.run([TOOL, "shell", "pages"], input=b"APPEND k !", check=True)
+    assert attempt("get", "pages", "k")[1] == "\6\1\2!"
 
 
 @pytest.mark.parametrize("verb, operand", [

@@ -2,37 +2,20 @@
  * Arrays of plain data, which are most of what applications cache, in a form that is quicker to
  * read than serialize()'s. An array comes back as unserialize() would give it.
  *
- *   value  = NULL | FALSE | TRUE | LONG number | DOUBLE 8 bytes | STRING string
- *          | LIST count value... | MAP count (key value)...
- *   key    = LONG number | STRING slot string | AGAIN slot
- *   string = length bytes
+ * <larder/php_values.h> has the format.
  *
- * Tags and slots are one byte. Counts and lengths are LEB128, and numbers zigzag LEB128.
  * The rows of a table repeat their keys, so each side keeps recent keys in numbered slots: a key
  * is then stored, allocated and hashed only once.
  */
 #include "extension.h"
 
-enum tag {
-    TAG_NULL,
-    TAG_FALSE,
-    TAG_TRUE,
-    TAG_LONG,
-    TAG_DOUBLE,
-    TAG_STRING,
-    TAG_LIST,
-    TAG_MAP,
-    TAG_AGAIN,
-};
-
-#define KEY_SLOTS 64
-#define DEPTH_MAX 64 /* Bounds the recursion. Deeper arrays go to the serializer. */
+#include <larder/php_values.h>
 
 /* ---- Packing ------------------------------------------------------------------------------- */
 
 struct packer {
     smart_str *out;
-    zend_string *keys[KEY_SLOTS];
+    zend_string *keys[LARDER_PACKED_SLOTS];
 };
 
 static void put_count(smart_str *out, zend_ulong count)
@@ -44,7 +27,7 @@ static void put_count(smart_str *out, zend_ulong count)
 
 static void put_long(smart_str *out, zend_long number)
 {
-    smart_str_appendc(out, TAG_LONG);
+    smart_str_appendc(out, LARDER_PACKED_LONG);
     put_count(out, number < 0 ? ~((zend_ulong)number << 1) : (zend_ulong)number << 1);
 }
 
@@ -56,10 +39,10 @@ static void put_string(smart_str *out, const zend_string *string)
 
 static void put_key(struct packer *packer, zend_string *key)
 {
-    size_t slot = zend_string_hash_val(key) % KEY_SLOTS;
+    size_t slot = zend_string_hash_val(key) % LARDER_PACKED_SLOTS;
     bool again = packer->keys[slot] && zend_string_equals(packer->keys[slot], key);
 
-    smart_str_appendc(packer->out, again ? TAG_AGAIN : TAG_STRING);
+    smart_str_appendc(packer->out, again ? LARDER_PACKED_AGAIN : LARDER_PACKED_STRING);
     smart_str_appendc(packer->out, (char)slot);
     if (!again)
         put_string(packer->out, key);
@@ -75,21 +58,22 @@ static bool put_value(struct packer *packer, zval *value, int depth)
 
     switch (Z_TYPE_P(value)) {
     case IS_NULL:
-        smart_str_appendc(packer->out, TAG_NULL);
+        smart_str_appendc(packer->out, LARDER_PACKED_NULL);
         return true;
     case IS_FALSE:
     case IS_TRUE:
-        smart_str_appendc(packer->out, Z_TYPE_P(value) == IS_TRUE ? TAG_TRUE : TAG_FALSE);
+        smart_str_appendc(packer->out,
+                          Z_TYPE_P(value) == IS_TRUE ? LARDER_PACKED_TRUE : LARDER_PACKED_FALSE);
         return true;
     case IS_LONG:
         put_long(packer->out, Z_LVAL_P(value));
         return true;
     case IS_DOUBLE:
-        smart_str_appendc(packer->out, TAG_DOUBLE);
+        smart_str_appendc(packer->out, LARDER_PACKED_DOUBLE);
         smart_str_appendl(packer->out, (const char *)&Z_DVAL_P(value), sizeof(double));
         return true;
     case IS_STRING:
-        smart_str_appendc(packer->out, TAG_STRING);
+        smart_str_appendc(packer->out, LARDER_PACKED_STRING);
         put_string(packer->out, Z_STR_P(value));
         return true;
     case IS_ARRAY:
@@ -106,9 +90,9 @@ static bool put_array(struct packer *packer, HashTable *array, int depth)
     zend_ulong index;
     zval *value;
 
-    if (depth > DEPTH_MAX)
+    if (depth > LARDER_PACKED_DEPTH_MAX)
         return false;
-    smart_str_appendc(packer->out, list ? TAG_LIST : TAG_MAP);
+    smart_str_appendc(packer->out, list ? LARDER_PACKED_LIST : LARDER_PACKED_MAP);
     put_count(packer->out, zend_hash_num_elements(array));
     ZEND_HASH_FOREACH_KEY_VAL(array, index, key, value)
     {
@@ -133,7 +117,7 @@ bool array_pack(smart_str *out, HashTable *array)
 /* Any program may store any bytes under these flags, so every step checks, and may fail. */
 struct unpacker {
     const unsigned char *at, *end;
-    zend_string *keys[KEY_SLOTS]; /* Borrowed from the arrays that are being built. */
+    zend_string *keys[LARDER_PACKED_SLOTS]; /* Borrowed from the arrays that are being built. */
 };
 
 static size_t left(const struct unpacker *in)
@@ -184,16 +168,16 @@ static zval *take_key(struct unpacker *in, HashTable *map)
     int tag = take_byte(in);
     zend_long index;
 
-    if (tag == TAG_LONG)
+    if (tag == LARDER_PACKED_LONG)
         return take_long(in, &index) ? zend_hash_index_add_empty_element(map, index) : NULL;
 
     int slot = take_byte(in);
-    if (slot < 0 || slot >= KEY_SLOTS)
+    if (slot < 0 || slot >= LARDER_PACKED_SLOTS)
         return NULL;
-    if (tag == TAG_AGAIN)
+    if (tag == LARDER_PACKED_AGAIN)
         return in->keys[slot] ? zend_hash_add_empty_element(map, in->keys[slot]) : NULL;
 
-    zend_string *key = tag == TAG_STRING ? take_string(in) : NULL;
+    zend_string *key = tag == LARDER_PACKED_STRING ? take_string(in) : NULL;
     if (!key)
         return NULL;
     zval *place = zend_hash_add_empty_element(map, key);
@@ -208,7 +192,7 @@ static bool take_array(struct unpacker *in, bool list, zval *array, int depth)
 {
     zend_ulong count;
 
-    if (depth > DEPTH_MAX || !take_count(in, &count) || count > left(in))
+    if (depth > LARDER_PACKED_DEPTH_MAX || !take_count(in, &count) || count > left(in))
         return false;
     if (count == 0) {
         ZVAL_EMPTY_ARRAY(array);
@@ -233,30 +217,30 @@ static bool take_value(struct unpacker *in, zval *value, int depth)
     zend_string *string;
 
     switch (tag) {
-    case TAG_NULL:
+    case LARDER_PACKED_NULL:
         return true;
-    case TAG_FALSE:
-    case TAG_TRUE:
-        ZVAL_BOOL(value, tag == TAG_TRUE);
+    case LARDER_PACKED_FALSE:
+    case LARDER_PACKED_TRUE:
+        ZVAL_BOOL(value, tag == LARDER_PACKED_TRUE);
         return true;
-    case TAG_LONG:
+    case LARDER_PACKED_LONG:
         ZVAL_LONG(value, 0);
         return take_long(in, &Z_LVAL_P(value));
-    case TAG_DOUBLE:
+    case LARDER_PACKED_DOUBLE:
         if (left(in) < sizeof(double))
             return false;
         ZVAL_DOUBLE(value, 0);
         memcpy(&Z_DVAL_P(value), in->at, sizeof(double));
         in->at += sizeof(double);
         return true;
-    case TAG_STRING:
+    case LARDER_PACKED_STRING:
         string = take_string(in);
         if (string)
             ZVAL_STR(value, string);
         return string != NULL;
-    case TAG_LIST:
-    case TAG_MAP:
-        return take_array(in, tag == TAG_LIST, value, depth);
+    case LARDER_PACKED_LIST:
+    case LARDER_PACKED_MAP:
+        return take_array(in, tag == LARDER_PACKED_LIST, value, depth);
     default:
         return false;
     }

@@ -1,22 +1,15 @@
 /* PHP values as bytes and flags. Strings and integers are plain, for other languages to read. */
 #include "extension.h"
 
-/* Never renumber these: a named cache outlives the extension that wrote it. */
-enum {
-    FLAGS_NULL = LARDER_FLAGS_PHP,
-    FLAGS_FALSE,
-    FLAGS_TRUE,
-    FLAGS_DOUBLE,
-    FLAGS_PACKED,
-    FLAGS_SERIALIZED,
-};
+#include <larder/php_values.h>
 
 /* Most values fit this much stack. A longer one takes a second lookup, and is copied only once. */
 #define SHORT_VALUE 4096
 
 static bool is_string(uint16_t flags)
 {
-    return flags != LARDER_FLAGS_INTEGER && (flags < FLAGS_NULL || flags > FLAGS_SERIALIZED);
+    return flags != LARDER_FLAGS_INTEGER &&
+           (flags < LARDER_PHP_NULL || flags > LARDER_PHP_SERIALIZED);
 }
 
 /* The bytes are followed by a NUL. */
@@ -25,22 +18,22 @@ static bool decode(char *bytes, size_t len, uint16_t flags, zval *value)
     zend_long integer;
 
     switch (flags) {
-    case FLAGS_NULL:
+    case LARDER_PHP_NULL:
         ZVAL_NULL(value);
         return true;
-    case FLAGS_FALSE:
-    case FLAGS_TRUE:
-        ZVAL_BOOL(value, flags == FLAGS_TRUE);
+    case LARDER_PHP_FALSE:
+    case LARDER_PHP_TRUE:
+        ZVAL_BOOL(value, flags == LARDER_PHP_TRUE);
         return true;
-    case FLAGS_DOUBLE:
+    case LARDER_PHP_DOUBLE:
         if (len != sizeof(double))
             return false;
         ZVAL_DOUBLE(value, 0);
         memcpy(&Z_DVAL_P(value), bytes, len);
         return true;
-    case FLAGS_PACKED:
+    case LARDER_PHP_PACKED:
         return array_unpack(bytes, len, value);
-    case FLAGS_SERIALIZED:
+    case LARDER_PHP_SERIALIZED:
         return serializer_decode(bytes, len, value);
     case LARDER_FLAGS_INTEGER:
         if (is_numeric_string(bytes, len, &integer, NULL, false) == IS_LONG) {
@@ -135,10 +128,10 @@ static bool encode_compound(zval *value, struct encoded *out)
 {
     const struct serializer *serializer = serializer_chosen();
 
-    out->flags = FLAGS_PACKED;
+    out->flags = LARDER_PHP_PACKED;
     if (serializer || Z_TYPE_P(value) != IS_ARRAY || !array_pack(&out->heap, Z_ARRVAL_P(value))) {
         smart_str_free(&out->heap);
-        out->flags = FLAGS_SERIALIZED;
+        out->flags = LARDER_PHP_SERIALIZED;
         if (!serializer_encode(serializer, &out->heap, value))
             return false;
     }
@@ -163,18 +156,18 @@ static bool encode(zval *value, struct encoded *out)
         out->len = end - out->bytes;
         return true;
     case IS_DOUBLE:
-        out->flags = FLAGS_DOUBLE;
+        out->flags = LARDER_PHP_DOUBLE;
         out->bytes = (const char *)&Z_DVAL_P(value);
         out->len = sizeof(double);
         return true;
     case IS_NULL:
-        out->flags = FLAGS_NULL;
+        out->flags = LARDER_PHP_NULL;
         return true;
     case IS_FALSE:
-        out->flags = FLAGS_FALSE;
+        out->flags = LARDER_PHP_FALSE;
         return true;
     case IS_TRUE:
-        out->flags = FLAGS_TRUE;
+        out->flags = LARDER_PHP_TRUE;
         return true;
     case IS_RESOURCE:
         php_error_docref(NULL, E_WARNING, "A resource belongs to one process, and is not cached");

@@ -5,6 +5,17 @@
 #include "cli/key.h"
 #include "cli/open.h"
 #include "output/escape.h"
+#include "output/php.h"
+
+static void print_bytes(const char *bytes, size_t length)
+{
+    if (isatty(STDOUT_FILENO)) {
+        escape_print(stdout, bytes, length);
+        putchar('\n');
+    } else {
+        fwrite(bytes, 1, length, stdout);
+    }
+}
 
 static enum exit_status run(const struct args *args)
 {
@@ -14,14 +25,10 @@ static enum exit_status run(const struct args *args)
     struct larder_item item = {0};
     bool hit = found(buffer_read(&value, cache, key.bytes, key.length, LARDER_AS_PEEK, &item));
 
-    if (hit && isatty(STDOUT_FILENO)) {
-        escape_print(stdout, value.bytes, item.length);
-        putchar('\n');
-    } else if (hit) {
-        fwrite(value.bytes, 1, item.length, stdout);
-    } else {
+    if (!hit)
         key_explain_miss(args, cache, key);
-    }
+    else if (args_text(args, "raw") || !php_print(stdout, item.flags, value.bytes, item.length))
+        print_bytes(value.bytes, item.length);
     free(value.bytes);
     larder_close(cache);
     return hit ? EXIT_DONE : EXIT_MISS;
@@ -34,8 +41,12 @@ const struct command get_command = {
     .most = 2,
     .summary = "Print a key's value.",
     .details = "A pipe or a file gets exactly its bytes, and a terminal gets them escaped.\n"
+               "PHP's arrays, objects, floats, booleans and null are shown as PHP writes them.\n"
                "It counts as neither a hit nor a miss. Exits with 1 if the key is absent.",
-    .flags = {ESCAPED_FLAG, USER_FLAG, OWNER_FLAG},
+    .flags = {{"raw", NULL, "Print PHP's values as they are stored."},
+              ESCAPED_FLAG,
+              USER_FLAG,
+              OWNER_FLAG},
     .examples = {"larder get pages greeting", "larder get pages greeting > greeting.txt"},
     .run = run,
 };

@@ -58,3 +58,17 @@ char *escaped(const void *bytes, size_t length)
     fclose(out);
     return allocated(text);
 }
+
+void escape_print_quoted(FILE *out, const char *bytes, size_t length)
+{
+    const char *end = bytes + length;
+
+    fputc('"', out);
+    for (const char *quote; (quote = memchr(bytes, '"', (size_t)(end - bytes)));) {
+        escape_print(out, bytes, (size_t)(quote - bytes));
+        fputs("\\\"", out);
+        bytes = quote + 1;
+    }
+    escape_print(out, bytes, (size_t)(end - bytes));
+    fputc('"', out);
+}

@@ -10,7 +10,10 @@
  */
 void escape_print(FILE *out, const void *bytes, size_t length);
 
-/* The same as a string, for the caller to free. */
+/* The same between double quotes, so that the shell can read it back. */
+void escape_print_quoted(FILE *out, const char *bytes, size_t length);
+
+/* What escape_print() writes, as a string, for the caller to free. */
 char *escaped(const void *bytes, size_t length);
 
 #endif

@@ -1,7 +1,5 @@
 #include "shell/print.h"
 
-#include <string.h>
-
 #include "output/escape.h"
 #include "verbs/reply.h"
 
@@ -15,21 +13,6 @@ void print_raw(const char *reply, FILE *out)
         if (part.kind != REPLY_PAGE && !part.count)
             fputs(part.kind == REPLY_ERROR ? "\n\n" : "\n", out);
     }
-}
-
-/* Quotes bytes so that they can be typed back into the shell. */
-static void print_quoted(const char *bytes, size_t length, FILE *out)
-{
-    const char *end = bytes + length;
-
-    fputc('"', out);
-    for (const char *quote; (quote = memchr(bytes, '"', (size_t)(end - bytes)));) {
-        escape_print(out, bytes, (size_t)(quote - bytes));
-        fputs("\\\"", out);
-        bytes = quote + 1;
-    }
-    escape_print(out, bytes, (size_t)(end - bytes));
-    fputc('"', out);
 }
 
 static const char *label_of(enum reply_kind kind)
@@ -61,7 +44,7 @@ static void print_nested(const char **at, int indent, FILE *out)
     if (part.kind == REPLY_PAGE) {
         fwrite(part.bytes, 1, part.length, out);
     } else if (part.kind == REPLY_BYTES) {
-        print_quoted(part.bytes, part.length, out);
+        escape_print_quoted(out, part.bytes, part.length);
         fputc('\n', out);
     } else if (!part.count) {
         fputs(label_of(part.kind), out);
