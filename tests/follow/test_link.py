@@ -154,7 +154,7 @@ def test_ls_stat_and_the_metrics_show_the_link(server):
         link = json.loads(tool("stat", "near", "--json"))["link"]
         return (tool("ls", "near", "-no", "link").strip(), link and link["state"],
                 [row[1:] for row in rows if row[0] == "link"],
-                metrics["larder_followed"], metrics["larder_link_up"])
+                metrics['larder_followed{cache="near"}'], metrics['larder_link_up{cache="near"}'])
 
     larder.Cache("near", size="4M")
     assert shown() == ("-", None, [], "0", "0")

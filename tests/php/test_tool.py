@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import re
 import subprocess
 
 import pytest
@@ -29,6 +30,29 @@ def name(serve):
 def test_ls_says_whose_the_default_cache_is(name):
     [shown] = [cache for cache in tool("ls")["caches"] if cache["name"] == name]
     assert shown["command"].startswith("php-fpm") and shown["items"] == 1
+
+
+def test_the_default_caches_label_outlasts_a_restart(serve):
+    def labels():
+        text = attempt("stat", f"pid:{fpm.master.pid}", "--prometheus")[1]
+        return set(re.findall(r'cache="(.*?)"', text))
+
+    fpm = serve()
+    [before] = labels()
+    assert re.fullmatch(r"anonymous:php-fpm[\d.]*:/.*", before)
+    assert f'larder_items{{cache="{before}"}}' in attempt("stat", "--prometheus")[1]
+    fpm.stop()
+    fpm.log.unlink()
+    fpm = serve()
+    assert labels() == {before}
+
+
+def test_two_caches_never_share_a_label():
+    runs_the_rest = [*command(), "-r", "system(join(' ', array_map('escapeshellarg', "
+                     "array_slice($argv, 1))));", "--"]
+    text = output(*runs_the_rest, *runs_the_rest, TOOL, "stat", "--prometheus")
+    labels = re.findall(r'^larder_items{cache="(anonymous:.*)"', text, re.M)
+    assert len(labels) == len(set(labels)) and "anonymous:php#2" in labels
 
 
 def test_commands_take_a_user(name):
@@ -70,7 +94,8 @@ OBJECT = """Account [
 
 @pytest.mark.parametrize("value, shown", [
     ("null", "null"), ("true", "true"), ("false", "false"), ("1.5", "1.5"), ("-INF", "-INF"),
-    ("""[['id' => -7, 5 => []], ['id' => "a\\"\\e", 5 => 0.1]]""", ROWS), ("new Account()", OBJECT)])
+    ("""[['id' => -7, 5 => []], ['id' => "a\\"\\e", 5 => 0.1]]""", ROWS),
+    ("new Account()", OBJECT)])
 def test_get_shows_a_value_as_php_writes_it(scratch, value, shown):
     printed(f"""
         enum Level {{ case High; }}

@@ -90,14 +90,6 @@ def test_the_commands_in_the_operations_guide_run():
     shell("".join(scripts))
 
 
-def test_the_alerts_in_the_operations_guide_are_valid(pages):
-    [rules] = fenced("operations.md", "yaml")
-    Path("rules.yml").write_text(rules)
-    run("promtool", "check", "rules", "rules.yml")
-    assert set(re.findall(r"larder_\w+", rules)) <= \
-        set(re.findall(r"larder_\w+", larder("stat", "pages", "--prometheus")))
-
-
 @needs_root
 def test_the_service_in_the_operations_guide_carries_a_cache_over_a_reboot():
     [unit] = fenced("operations.md", "ini")

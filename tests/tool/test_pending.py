@@ -14,7 +14,7 @@ def test_nothing_is_pending_in_a_new_cache(pages):
     assert stats().items() >= NOTHING.items()
     assert listed().items() >= dict(NOTHING, pending=None).items()
     assert "pending" not in larder("stat", "pages")
-    assert "larder_pending_settings 0\n" in larder("stat", "pages", "--prometheus")
+    assert 'larder_pending_settings{cache="pages"} 0\n' in larder("stat", "pages", "--prometheus")
     assert run("larder", "config", "pages").stderr == b""
 
 
@@ -31,7 +31,7 @@ def test_every_view_shows_what_an_older_worker_holds_up(start):
     assert [line.split()[:2] for line in larder("stat", "pages").splitlines()[-3:]] == [
         ["pending_size_bytes", "4M"], ["pending_policy", "allkeys-lru"],
         ["pending_events_bytes", "64K"]]
-    assert "larder_pending_settings 3\n" in larder("stat", "pages", "--prometheus")
+    assert 'larder_pending_settings{cache="pages"} 3\n' in larder("stat", "pages", "--prometheus")
 
 
 def test_a_replacement_keeps_what_it_is_not_given():

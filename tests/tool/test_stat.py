@@ -31,7 +31,7 @@ def test_one_definition_feeds_every_output(pages):
         metric = f"larder_{name}" + "_total" * (kind == "COUNTER")
         assert re.search(rf"^{name} +\S+ +{re.escape(meaning)}", text, re.M)
         assert f"# HELP {metric} {meaning}\n# TYPE {metric} {kind.lower()}\n" \
-               f"{metric} {values[name]}\n" in metrics
+               f'{metric}{{cache="pages"}} {values[name]}\n' in metrics
         assert f'.BR {name} " ({kind.lower()})"' in manual
 
 
@@ -45,6 +45,20 @@ def test_promtool_accepts_the_metrics(worker, folder):
     assert b"left out 'broken'" in everything.stderr
     for metrics in everything.stdout, larder("stat", "pages", "--prometheus").encode():
         run("promtool", "check", "metrics", input=metrics)
+
+
+def test_the_metrics_have_the_processes_and_the_creation_time(worker, pages):
+    metrics = dict(row.rsplit(" ", 1) for row in larder("stat", "--prometheus").splitlines())
+    assert metrics['larder_attached_processes{cache="pages"}'] == "1"
+    created = int(metrics['larder_created_timestamp_seconds{cache="pages"}'])
+    assert abs(created - pages.stat().st_ctime) < 1000
+
+
+def test_a_label_stays_text(pages):
+    path = pages.rename(pages.with_name('a"b\\\n'))
+    metrics = larder("stat", str(path), "--prometheus")
+    assert r'/a\"b\\\\\\n"} 0' in metrics
+    run("promtool", "check", "metrics", input=metrics.encode())
 
 
 def test_an_interval_prints_a_heading_and_lines_of_rates(worker):

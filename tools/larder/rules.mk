@@ -42,9 +42,12 @@ install-tool: $(TOOL) $(MAN_PAGES)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man3 $(filter %.3,$^)
 	install -Dm644 tools/larder/completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/larder
-	for unit in follow serve; do \
-		sed 's|@PREFIX@|$(PREFIX)|' tools/larder/$$unit/larder-$$unit@.service.in | install -Dm644 \
-			/dev/stdin $(DESTDIR)$(PREFIX)/lib/systemd/system/larder-$$unit@.service || exit; \
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/larder \
+		$(addprefix tools/larder/monitoring/,alerts.yml dashboard.json)
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system $(wildcard tools/larder/*/*.timer)
+	for unit in $(wildcard tools/larder/*/*.service.in); do \
+		sed 's|@PREFIX@|$(PREFIX)|' $$unit | install -m644 /dev/stdin \
+			$(DESTDIR)$(PREFIX)/lib/systemd/system/$$(basename $$unit .in) || exit; \
 	done
 
 bench-tool: $(TOOL_BENCH) $(TOOL)

@@ -5,11 +5,10 @@
 
 #include "cli/open.h"
 #include "cli/units.h"
-#include "inspect/caches.h"
 #include "inspect/link.h"
+#include "inspect/metrics.h"
 #include "inspect/pending.h"
 #include "inspect/statistics.h"
-#include "output/prometheus.h"
 
 #define USUAL_COLUMNS "items,payload_bytes,hits,misses,hit_ratio,writes,evictions,expirations"
 
@@ -124,37 +123,6 @@ static void watch(const struct args *args, struct larder *cache, struct style st
     }
 }
 
-static struct exposed_cache expose(struct larder *cache, const char *name)
-{
-    struct larder_info info = info_of(cache);
-    struct exposed_cache exposed = {
-        .name = name, .pending = pending_count(&info), .stats = stats_of(cache)};
-
-    snprintf(exposed.policy, sizeof exposed.policy, "%s", info.policy);
-    return exposed;
-}
-
-/* Skips a cache that cannot be read, so that the others' metrics are still printed. */
-static void expose_all(void)
-{
-    StringList *names = cache_names();
-    struct exposed_cache *exposed = allocated(calloc(names->sl_cur + 1, sizeof *exposed));
-    size_t count = 0;
-
-    for (size_t i = 0; i < names->sl_cur; i++) {
-        struct larder *cache;
-
-        if (try_to_look(names->sl_str[i], &cache) == LARDER_OK)
-            exposed[count++] = expose(cache, names->sl_str[i]);
-        else
-            notice("left out '%s': %s", names->sl_str[i], larder_last_error());
-        larder_close(cache);
-    }
-    prometheus_print(exposed, count);
-    free(exposed);
-    sl_free(names, true);
-}
-
 static enum exit_status run(const struct args *args)
 {
     struct style style = style_of(args);
@@ -164,19 +132,15 @@ static enum exit_status run(const struct args *args)
         args_refuse(args, "--prometheus takes neither an interval nor --json");
     if (args_text(args, "output") && (args->count < 2 || style.format == STYLE_JSON))
         args_refuse(args, "--output needs an interval, and does not go with --json");
-    if (args->count == 0) {
-        if (!prometheus)
-            args_refuse(args, "name a cache, as 'larder ls' lists them");
-        expose_all();
+    if (prometheus) {
+        metrics_print(args->operands[0]);
         return EXIT_DONE;
     }
+    if (args->count == 0)
+        args_refuse(args, "name a cache, as 'larder ls' lists them");
 
     struct larder *cache = open_to_look(args->operands[0]);
-    if (prometheus) {
-        struct exposed_cache exposed = expose(cache, NULL);
-
-        prometheus_print(&exposed, 1);
-    } else if (args->count > 1) {
+    if (args->count > 1) {
         watch(args, cache, style);
     } else {
         struct meter meter = {0};
@@ -194,7 +158,7 @@ const struct command stat_command = {
     .most = 3,
     .summary = "Print the statistics once, or their rates at intervals.",
     .details = "As in vmstat, the first line of rates covers the time since the cache was made.\n"
-               "With --prometheus and no NAME, it prints every cache, each under a label.",
+               "With --prometheus and no NAME, it prints every cache.",
     .flags = {JSON_FLAG,
               {"prometheus", NULL, "Print Prometheus's text format."},
               {"output", "LIST", "The statistics to print at intervals.", 'o'},

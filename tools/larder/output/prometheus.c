@@ -2,44 +2,52 @@
 
 #include <inttypes.h>
 
+#include "cli/units.h"
 #include "inspect/statistics.h"
 
-/* Names of caches and policies hold no character that a label would have to escape: the library
- * opens no other name, and a path is never a label. */
-
-static void print_sample(const char *metric, const struct exposed_cache *cache, uint64_t value)
+static void print_heading(const char *metric, const char *help, const char *type)
 {
-    fputs(metric, stdout);
-    if (cache->name)
-        printf("{cache=\"%s\"}", cache->name);
-    printf(" %" PRIu64 "\n", value);
+    printf("# HELP larder_%s %s\n# TYPE larder_%s %s\n", metric, help, metric, type);
+}
+
+/* Leaves the braces open. */
+static void begin_sample(const char *metric, const struct exposed_cache *cache)
+{
+    printf("larder_%s{cache=\"", metric);
+    for (const char *at = cache->label; *at; at++)
+        printf("%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    putchar('"');
+}
+
+/* Its value is the number at that offset of each cache. */
+static void print_metric(const char *metric, const char *help, const char *type,
+                         const struct exposed_cache *caches, size_t count, size_t offset)
+{
+    print_heading(metric, help, type);
+    for (size_t i = 0; i < count; i++) {
+        begin_sample(metric, &caches[i]);
+        printf("} %" PRIu64 "\n", *(const uint64_t *)((const char *)&caches[i] + offset));
+    }
 }
 
 void prometheus_print(const struct exposed_cache *caches, size_t count)
 {
-    const struct exposed_cache *cache, *end = caches + count;
-
-    puts("# HELP larder_info The eviction policy, as a label.\n# TYPE larder_info gauge");
-    for (cache = caches; cache < end; cache++) {
-        fputs("larder_info{", stdout);
-        if (cache->name)
-            printf("cache=\"%s\",", cache->name);
-        printf("policy=\"%s\"} 1\n", cache->policy);
+    print_heading("info", "The eviction policy, as a label.", "gauge");
+    for (size_t i = 0; i < count; i++) {
+        begin_sample("info", &caches[i]);
+        printf(",policy=\"%s\"} 1\n", caches[i].policy);
     }
-
-    puts("# HELP larder_pending_settings Settings that are declared and not yet applied.\n"
-         "# TYPE larder_pending_settings gauge");
-    for (cache = caches; cache < end; cache++)
-        print_sample("larder_pending_settings", cache, cache->pending);
-
+    print_metric("pending_settings", "Settings that are declared and not yet applied.", "gauge",
+                 caches, count, offsetof(struct exposed_cache, pending));
+    print_metric("attached_processes", "Processes that have the cache open.", "gauge", caches,
+                 count, offsetof(struct exposed_cache, attached));
+    print_metric("created_timestamp_seconds", "When the cache was created, since 1970.", "gauge",
+                 caches, count, offsetof(struct exposed_cache, created));
     for (enum larder_stat i = 0; i < LARDER_STAT_COUNT; i++) {
         bool counter = statistics[i].kind == STATISTIC_COUNTER;
-        char metric[80];
 
-        snprintf(metric, sizeof metric, "larder_%s%s", statistics[i].name, counter ? "_total" : "");
-        printf("# HELP %s %s\n# TYPE %s %s\n", metric, statistics[i].help, metric,
-               counter ? "counter" : "gauge");
-        for (cache = caches; cache < end; cache++)
-            print_sample(metric, cache, statistic_value(&cache->stats, i));
+        print_metric(label("%s%s", statistics[i].name, counter ? "_total" : "").text,
+                     statistics[i].help, counter ? "counter" : "gauge", caches, count,
+                     offsetof(struct exposed_cache, stats) + i * sizeof(uint64_t));
     }
 }

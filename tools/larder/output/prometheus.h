@@ -5,9 +5,9 @@
 #include <larder.h>
 
 struct exposed_cache {
-    const char *name; /* For the label "cache", or NULL for no label. */
+    char *label; /* Printable UTF-8. */
     char policy[32];
-    unsigned pending; /* How many of its settings are pending. */
+    uint64_t pending, attached, created;
     struct larder_stats stats;
 };
 
