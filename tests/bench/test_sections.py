@@ -13,7 +13,9 @@ pytestmark = pytest.mark.usefixtures("scratch")
 
 
 def test_the_timed_sections_report_ratios_nanoseconds_and_a_chart(scratch):
-    report = Report("--chart chart.svg gets mixed evicting batch hot big attach scaling losses")
+    report = Report("--chart chart.svg --times times.md gets mixed evicting batch hot big attach "
+                    "scaling losses")
+    assert re.search(r"^\| Redis \|( [\d.]+ [nµ]s \|){3}$", Path("times.md").read_text(), re.M)
     assert "Beware" not in report.text
     for peer in "baseline", "rculfhash", "LMDB", "Redis", "memcached":
         assert re.match(r"[\d.]+ ns against [\d.]+ ns", report.row(f"larder / {peer}")[4])

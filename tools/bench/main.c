@@ -1,4 +1,4 @@
-/* larder-bench: measures larder beside its peers. docs/performance.md gives the method. */
+/* larder-bench: measures larder beside its peers. README.md gives the method. */
 #include <err.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "harness/options.h"
 #include "harness/report.h"
 #include "harness/sandbox.h"
+#include "harness/times.h"
 #include "harness/util.h"
 #include "sections.h"
 
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
 
     report_begin();
     chart_begin();
+    times_begin();
     int status = 0;
     for (size_t i = 0; i < COUNT(sections); i++) {
         if (first_name < argc && !sections[i].chosen)
@@ -64,5 +66,7 @@ int main(int argc, char **argv)
     report_end();
     if (options.chart)
         chart_write(options.chart);
+    if (options.times)
+        times_write(options.times);
     return status;
 }

@@ -1,6 +1,6 @@
 # The benchmark. `make bench` runs larder-bench, then each target that a part adds to BENCHES.
 #   make bench [TRACES=folder] [BENCH_FLAGS='--markdown gets']
-#   make figures [TRACES=folder]   does the same, into docs/performance.md and its chart
+#   make figures   writes the chart and the table of times in docs/performance.md
 # BOOST_INCLUDE=folder tells any of the goals where boost/version.hpp is.
 
 BENCH_LIBRARIES := liblmdb-dev libmemcached-dev
@@ -80,15 +80,11 @@ bench: $(BENCH)
 	$(RUN_BENCH)
 	+$(RUN_BENCHES)
 
-# The page changes only if every benchmark has run.
 figures: $(BENCH)
-	sed '/^<!-- make figures/q' docs/performance.md >$(BUILD)/performance.md
-	printf '\n![larder beside its peers](performance.svg)\n\n' >>$(BUILD)/performance.md
-	$(RUN_BENCH) --markdown --chart $(BUILD)/performance.svg >>$(BUILD)/performance.md
-	printf '\n### Bindings and tools\n\n```\n' >>$(BUILD)/performance.md
-	$(RUN_BENCHES) >>$(BUILD)/performance.md
-	echo '```' >>$(BUILD)/performance.md
-	cp $(BUILD)/performance.md $(BUILD)/performance.svg docs
+	$(RUN_BENCH) --chart docs/performance.svg --times $(BUILD)/times.md \
+		gets misses sets incr mixed evicting rivals
+	sed -i -e '/^<!-- make figures/r $(BUILD)/times.md' \
+		-e '/^<!-- make figures/,/^$$/{/^|/d}' docs/performance.md
 
 test-bench: $(BENCH) $(BUILD)/bin/larder
 	BOOST_VERSION=$(BOOST_VERSION) $(PYTEST) tests/bench

@@ -4,6 +4,7 @@
 
 #include "chart.h"
 #include "report.h"
+#include "times.h"
 
 static const char *left_out(const struct peer *peer)
 {
@@ -32,6 +33,8 @@ void lineup_run(const struct lineup *lineup)
             report_ratio(ours, theirs++, AT_LEAST_IF_ANY(rival->target));
         }
     }
-    chart_rates(lineup->title, jobs, count);
+    times_add(lineup->title, jobs, count);
+    if (lineup->charted)
+        chart_rates(lineup->title, jobs, count);
     free(jobs);
 }

@@ -13,12 +13,13 @@ struct rival {
 struct script;
 
 struct lineup {
-    const char *title; /* Of its panel in the chart. */
+    const char *title; /* Of its column in the table of times. */
     const struct rival *rivals;
     size_t count;
     /* Starts a peer's store, and gives its job. */
     struct job (*prepare)(const struct peer *peer, const struct script *script);
     const struct script *script;
+    bool charted; /* It has a panel in the chart too. */
 };
 
 /* A peer that is left out gets a row that says why. */

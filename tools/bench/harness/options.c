@@ -45,6 +45,7 @@ static const struct row {
     {"rounds", INTEGER, &options.rounds, "9", 1, ROUNDS_MAX, "Rounds for each contender"},
     {"trials", INTEGER, &options.trials, "30", 1, 1e4, "Times to send each signal"},
     {"markdown", FLAG, &options.markdown, NULL, 0, 0, "Print Markdown tables"},
+    {"times", PATH, &options.times, NULL, 0, 0, "Write the peers' times as a Markdown table"},
     {"chart", PATH, &options.chart, NULL, 0, 0, "Draw the results in an SVG file"},
     {"help", FLAG, &options.help, NULL, 0, 0, "Print this"},
 };

@@ -12,7 +12,7 @@ extern struct options {
     uint64_t size, medium, large, giant, key_size, value_size;
     uint64_t keys, processes, crowd, rounds, trials;
     double zipf, seconds;
-    const char *policy, *traces, *key_column, *separator, *chart;
+    const char *policy, *traces, *key_column, *separator, *times, *chart;
     bool small_pages, markdown, help;
 } options;
 

@@ -1,6 +1,7 @@
 /* Sets that each make the cache evict. */
 #include "harness/chart.h"
 #include "harness/report.h"
+#include "harness/times.h"
 #include "harness/traffic.h"
 #include "sections.h"
 
@@ -25,5 +26,6 @@ void bench_evicting(void)
     report_ratio(&jobs[OF_LARDER], &jobs[OF_REDIS], AT_LEAST(100));
     report_ratio(&jobs[OF_LARDER], &jobs[OF_PIPELINED], NO_TARGET);
     report_ratio(&jobs[OF_LARDER], &jobs[OF_MEMCACHED], NO_TARGET);
+    times_add("Evicting sets", jobs, COUNT(jobs));
     chart_rates("Sets of new keys into a full cache", jobs, COUNT(jobs));
 }

@@ -11,5 +11,5 @@ void bench_gets(void)
         {&lmdb_peer, 3},       {&redis_peer, 0}, {&redis_pipelined_peer, 0}, {&memcached_peer, 0},
     };
     lineup_run(&(struct lineup){"Gets", rivals, COUNT(rivals), loaded_job,
-                                script_draw(options.keys, options.zipf, 0)});
+                                script_draw(options.keys, options.zipf, 0), true});
 }

@@ -27,9 +27,10 @@ void bench_incr(void)
     };
     options.seconds /= 2;
     report_note("One process, in rounds of %g s.", options.seconds);
-    lineup_run(&(struct lineup){"incr, alone", rivals, COUNT(rivals), alone, NULL});
+    lineup_run(&(struct lineup){"incr, alone", rivals, COUNT(rivals), .prepare = alone});
 
     report_note("%" PRIu64 " processes. The baseline is private, so they cannot share its counter.",
                 options.processes);
-    lineup_run(&(struct lineup){"incr, together", rivals + 1, COUNT(rivals) - 1, together, NULL});
+    lineup_run(
+        &(struct lineup){"incr, together", rivals + 1, COUNT(rivals) - 1, .prepare = together});
 }

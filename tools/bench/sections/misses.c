@@ -10,5 +10,6 @@ void bench_misses(void)
         {&baseline_peer, 0}, {&boost_peer, 0},           {&boost_threads_peer, 0},
         {&redis_peer, 0},    {&redis_pipelined_peer, 0}, {&memcached_peer, 0},
     };
-    lineup_run(&(struct lineup){"Misses", rivals, COUNT(rivals), loaded_job, script_of_misses()});
+    lineup_run(&(struct lineup){"Misses", rivals, COUNT(rivals), loaded_job,
+                                .script = script_of_misses()});
 }

@@ -11,5 +11,5 @@ void bench_sets(void)
         {&redis_peer, 0},    {&redis_pipelined_peer, 0}, {&memcached_peer, 0},
     };
     lineup_run(&(struct lineup){"Overwriting sets", rivals, COUNT(rivals), loaded_job,
-                                script_draw(options.keys, options.zipf, 1)});
+                                .script = script_draw(options.keys, options.zipf, 1)});
 }
