@@ -43,6 +43,8 @@ remove_file() {
     esac
     for file; do
         [ -e "$file" ] || [ -L "$file" ] || continue
+        # php-larder has its file where install-php puts it.
+        ! dpkg-query --search "$file" >/dev/null 2>&1 || continue
         rm -f "$file"
         echo "$file"
     done

@@ -52,6 +52,13 @@ def test_one_part_can_be_removed_alone():
     assert files() == php
 
 
+def test_a_file_of_a_debian_package_stays():
+    make("install-php")
+    Path("dpkg-query").symlink_to("/bin/true")
+    make("uninstall-php", PATH=f"{Path.cwd()}:{os.environ['PATH']}")
+    assert files()
+
+
 def test_a_binding_whose_interpreter_is_absent_is_skipped():
     os.mkdir("root")
     Path("root/larder.so").touch()

@@ -9,8 +9,8 @@ PACKAGES.deb = $(PACKAGES.deb-source) $(DEB_BUILD_DEPENDS) build-essential debhe
 
 DEB := $(BUILD)/deb
 DEB_TREE := $(DEB)/larder-$(VERSION)
-DEB_CONTENTS := Makefile README.md LICENSE pyproject.toml larder.gemspec sig \
-	include src tools tests docs
+DEB_CONTENTS := Makefile README.md LICENSE pyproject.toml composer.json larder.gemspec \
+	sig include src tools tests docs
 DEB_MAINTAINER = $(shell sed -n 's/^Maintainer: //p' tools/deb/debian/control)
 # Debian's own programs and flags, whatever this shell and this make have set.
 DEB_RUN = env -i PATH=/usr/bin:/usr/sbin:/bin DEB_BUILD_OPTIONS="$$DEB_BUILD_OPTIONS"
