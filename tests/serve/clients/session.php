@@ -1,4 +1,5 @@
 <?php
+
 // Counts a visit in a locked session, and tries what Laravel's cache does. Usage: session.php SOCKET
 
 ini_set('session.save_handler', 'redis');
