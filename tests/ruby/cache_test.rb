@@ -59,6 +59,7 @@ class CacheTest < LarderTest
     assert_operator cache.ttl("n"), :<=, 1000
     assert_in_delta 4.5, cache.incr("n", 0.5)
     assert_instance_of Float, cache.get("n")
+    cache.set("n", "many")
     assert_raises(Larder::NotIntegerError) { cache.incr("n") }
     cache.set("n", (2**63) - 1)
     assert_raises(Larder::OverflowError) { cache.incr("n") }
@@ -102,6 +103,27 @@ class CacheTest < LarderTest
       end.each(&:join).size
     end
     assert_equal [3000, 3000], [cache["n"], cache["cas"]]
+  end
+
+  # Its first decoding is interrupted, as by Timeout.
+  class Interrupted
+    class << self
+      attr_accessor :errors
+    end
+
+    def marshal_dump = 1
+    def marshal_load(_) = self.class.errors.pop&.then { raise _1 }
+  end
+
+  def test_an_interruption_of_decoding_is_raised_and_the_value_stays
+    cache.set("k", Interrupted.new)
+    Interrupted.errors = [IOError]
+    assert_raises(IOError) { cache.get("k") }
+    assert_kind_of Interrupted, cache.get("k")
+  end
+
+  def test_an_integer_may_be_added_to_a_float
+    assert_equal [0.5, 2.5, 1.5], [cache.incr("n", 0.5), cache.incr("n", 2), cache.decr("n")]
   end
 
   def test_a_value_that_no_longer_decodes_is_a_miss_and_is_logged_once

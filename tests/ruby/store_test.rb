@@ -95,6 +95,22 @@ class StoreTest < StoreTestCase
     end
   end
 
+  def test_a_number_with_a_version_is_counted_on
+    store.write("n", 5, version: "v1", expires_in: 1000)
+    assert_equal [6, 4], [store.increment("n"), store.decrement("n", 2)]
+    assert_equal [4, nil], [store.read("n", version: "v1"), store.read("n", version: "v2")]
+    assert_includes 500..1000, store.larder.ttl("n")
+    assert_equal 1, store.increment("n", 1, version: "v2")
+  end
+
+  def test_a_number_that_is_kept_past_its_expiry_is_not_counted_on
+    store.write("live", 100, expires_in: 1000, race_condition_ttl: 1000)
+    store.write("over", 100, expires_in: 0.01, race_condition_ttl: 1000)
+    sleep 0.02
+    assert_equal [101, 1], [store.increment("live"), store.increment("over", 1, expires_in: 60)]
+    assert_equal({ "live" => 101, "over" => 1 }, store.read_multi("live", "over"))
+  end
+
   def test_a_counter_has_the_stores_namespace_and_lifetime
     app = lookup(namespace: "app", expires_in: 1000)
     assert_equal [1, 2, 1], [app.increment("n"), app.increment([:n]), app.increment("n", 1, namespace: nil)]

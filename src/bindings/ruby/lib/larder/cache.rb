@@ -76,9 +76,15 @@ module Larder
     end
 
     # Adds an Integer or a Float atomically. A missing key counts as 0, and only then does +ttl+ apply.
-    def incr(key, amount = 1, ttl: nil) = @handle.incr(key, amount, ttl)
+    def incr(key, amount = 1, ttl: nil)
+      @handle.incr(key, amount, ttl)
+    rescue NotIntegerError
+      raise unless amount.is_a?(Integer) && @handle.peek(key)&.first.is_a?(Float)
 
-    def decr(key, amount = 1, ttl: nil) = @handle.incr(key, -amount, ttl)
+      @handle.incr(key, amount.to_f, ttl)
+    end
+
+    def decr(key, amount = 1, ttl: nil) = incr(key, -amount, ttl: ttl)
 
     def exist?(key) = @handle.exist?(key)
 

@@ -14,10 +14,21 @@ module Larder
 
       # Returns UNREADABLE for a value that no longer decodes, as after its class has moved.
       def load(stored, flags)
-        flags == Native::MARSHAL ? Marshal.load(stored) : stored
+        flags == Native::MARSHAL ? decoding(UNREADABLE) { Marshal.load(stored) } : stored
+      end
+
+      # Returns the block's result, or +unreadable+ if it raises. An error that does not recur came
+      # from outside, as Timeout's does, and is raised.
+      def decoding(unreadable)
+        yield
       rescue StandardError, ScriptError => e
-        Log.unreadable(e)
-        UNREADABLE
+        begin
+          yield
+        rescue StandardError, ScriptError
+          Log.unreadable(e)
+          return unreadable
+        end
+        raise e
       end
     end
   end

@@ -6,7 +6,7 @@ module Larder
     # +expires_in+ apply. A failure gives nil.
     module Counters
       # Every throttled request comes here, so the usual call is not split up.
-      # rubocop:disable Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
+      # rubocop:disable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
       def increment(name, amount = 1, options = nil)
         seconds = options ? lifetime_alone(options) : @options[:expires_in]&.to_f
         return count(:increment, name, amount, options) if
@@ -14,9 +14,9 @@ module Larder
           ActiveSupport::Notifications.notifier.listening?("cache_increment.active_support")
 
         name = normalize_key(name) if @options[:namespace] || !Native.short_text?(name, @longest_key)
-        @items.count(:increment, name, amount, seconds)
+        @items.count(:increment, name, amount, seconds) { |found| sum_with(found, amount, @options) }
       end
-      # rubocop:enable Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
+      # rubocop:enable Metrics/AbcSize, Metrics/CyclomaticComplexity, Metrics/PerceivedComplexity
 
       def decrement(name, amount = 1, options = nil)
         count(:decrement, name, amount, options)
@@ -31,7 +31,19 @@ module Larder
         options = merged_options(options)
         key = normalize_key(name, options)
         delta = operation == :decrement ? -amount : amount
-        instrument(operation, key, amount: amount) { @items.count(operation, key, delta, options[:expires_in]&.to_f) }
+        instrument(operation, key, amount: amount) do
+          @items.count(operation, key, delta, options[:expires_in]&.to_f) { |found| sum_with(found, delta, options) }
+        end
+      end
+
+      # For an item that is no plain integer: :absent, nil if it is no number, or the sum and its item.
+      def sum_with(found, delta, options)
+        entry = live_entry(found, options[:version]&.to_param, {}) or return :absent
+        return unless entry.value.is_a?(Numeric)
+
+        sum = ActiveSupport::Cache::Entry.new(entry.value + delta, version: entry.version)
+        sum.expires_at = entry.expires_at
+        [sum.value, item_for(sum, options.except(:raw))]
       end
     end
   end

@@ -27,11 +27,10 @@ module Larder
       def readable?
         return true unless compressed?
 
-        @value = value
-        remove_instance_variable(:@compressed)
-      rescue StandardError, ScriptError => e
-        Log.unreadable(e)
-        false
+        Values.decoding(false) do
+          @value = value
+          remove_instance_variable(:@compressed)
+        end
       end
 
       def mismatched?(version) = super || !readable?
@@ -74,7 +73,12 @@ module Larder
 
         value = entry.value
         flags = Native.flags_for(value)
-        [value.dup, flags, entry.expires_at] unless flags == Native::MARSHAL || compresses?(value, options)
+        [value.dup, flags, entry.expires_at] unless flags == Native::MARSHAL || needs_coder?(value, options)
+      end
+
+      # A plain number that outlasts its expiry could be incremented after it.
+      def needs_coder?(value, options)
+        value.is_a?(Numeric) ? options[:race_condition_ttl] : compresses?(value, options)
       end
 
       def compresses?(stored, options)
@@ -103,13 +107,13 @@ module Larder
 
         stored, flags, date = item
         return ReadEntry.new(stored.to_s.dup, nil, date) if raw
-        return ReadEntry.from(super(stored)) if flags == Native::CODED_ENTRY
-        return ReadEntry.from(super(Marshal.load(stored))) if flags == Native::MARSHALED_ENTRY
 
-        ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
-      rescue StandardError, ScriptError => e
-        Log.unreadable(e)
-        nil
+        Values.decoding(nil) do
+          next ReadEntry.from(super(stored)) if flags == Native::CODED_ENTRY
+          next ReadEntry.from(super(Marshal.load(stored))) if flags == Native::MARSHALED_ENTRY
+
+          ReadEntry.new(flags == Native::MARSHAL ? Marshal.load(stored) : stored.dup, nil, date)
+        end
       end
 
       def live_entry(item, version, options)

@@ -52,8 +52,13 @@ module Larder
         failed(:write_entry, e, NOT_WRITTEN)
       end
 
+      # The block adds to a number that the cache cannot, such as one with a version.
       def count(operation, key, delta, seconds)
-        (@handle || handle).incr(key, delta, seconds && ttl(seconds))
+        begin
+          (@handle || handle).incr(key, delta, seconds && ttl(seconds))
+        rescue NotIntegerError => e
+          update(key) { yield(_1) or raise e } or retry
+        end
       rescue Error => e
         failed(operation, e, nil)
       end
@@ -89,6 +94,21 @@ module Larder
       def put(key, (stored, flags, date), seconds, condition)
         (@handle || handle).put(key, stored, flags, seconds && ttl(seconds), date, condition)
       end
+
+      # The block gives a result and a new item, or :absent to have the old one removed. Returns the
+      # result if that item was stored.
+      def update(key)
+        *found, token = handle.read_token(key)
+        return unless token
+
+        result, item = yield found
+        return put(key, item, item.last ? item.last - Time.now.to_f : lifetime_of(key), token) && result if item
+
+        handle.delete_if(key, token)
+        nil
+      end
+
+      def lifetime_of(key) = handle.ttl(key)&.then { _1 if _1.finite? }
 
       # In Rails, a lifetime of 0 is over at once.
       def ttl(seconds)

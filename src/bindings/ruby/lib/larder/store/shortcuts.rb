@@ -43,7 +43,7 @@ module Larder
         flags = Native.flags_for(value)
         stored = flags == Native::MARSHAL ? Marshal.dump(value) : value
         return super(name, flags == Native::MARSHAL ? Dumped.new(stored) : value, options) if
-          compresses?(stored, merged)
+          needs_coder?(stored, merged)
 
         seconds ||= merged[:expires_in]&.to_f
         store(normalize_key(name, merged), [stored, flags, seconds && (Time.now.to_f + seconds)], seconds, merged)
