@@ -19,7 +19,7 @@ static void close_node(struct bulk *bulk, unsigned level)
 
     node_summarize(node, &row);
     row.child = txn_add(bulk->txn, node_body(node), node->header.size);
-    row.hint = txn_hint(bulk->txn);
+    row.hint = txn_hint(bulk->txn->write);
     add_at(bulk, level + 1, &row);
 }
 

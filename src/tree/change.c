@@ -243,7 +243,7 @@ static uint64_t save(struct txn *txn, struct node *node)
         unsigned at = (unsigned)__builtin_ctzll(node->drafts);
         uint64_t id = save(txn, draft_by_id(node_child(node, at)));
 
-        node_set_child(node, at, id, txn_hint(txn));
+        node_set_child(node, at, id, txn_hint(txn->write));
     }
     blobs_save(txn, node);
     return txn_add(txn, node_body(node), node->header.size);

@@ -6,19 +6,6 @@
 /* The id and the hint of an inner row lie this far apart. */
 #define HINT_OFFSET 12
 
-/* The first of the lane's next ids goes to chunks_begin(). */
-static void prefetch_buckets(const struct write *write, unsigned count)
-{
-    uint64_t id = lane_next_id(write->arena, write->lane);
-
-    while (count-- > 0) {
-        id += ID_STEP;
-
-        uint64_t hash = arena_hash(write->arena, &id, sizeof id);
-        index_prefetch_to_write(index_home(write->arena, hash), hash);
-    }
-}
-
 /* Adds the patched copies, leaf first, and gives the new root's id, or 0. */
 static uint64_t copy_path(struct write *write, uint64_t owner, const struct glance_path *path,
                           const void *value, size_t length)
@@ -28,7 +15,7 @@ static uint64_t copy_path(struct write *write, uint64_t owner, const struct glan
 
     for (const struct glance_step *step = path->step + path->depth; step-- > path->step;) {
         size_t size = step->stored.length;
-        uint32_t hint = (uint32_t)(write->last_chunk / CACHE_LINE);
+        uint32_t hint = txn_hint(write);
 
         if (size > NODE_MAX)
             return 0;
@@ -62,7 +49,8 @@ FAST_PATH bool tree_patch(struct write *write, struct glance *member, const void
     uint64_t retired_bytes = 0;
 
     path.depth = 0;
-    prefetch_buckets(write, 4);
+    for (unsigned ordinal = 1; ordinal <= 4; ordinal++)
+        txn_prefetch_draft(write, ordinal);
     if (glance_tree(write->arena, descriptor.id, descriptor.root[0], member, &path) != LARDER_OK ||
         member->value_len != length || !snapshot_unchanged(write->arena, &write->found))
         return false;

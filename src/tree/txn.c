@@ -159,14 +159,6 @@ struct node *txn_unpack(struct txn *txn, enum style style, const void *bytes, si
     return NULL;
 }
 
-/* Prefetches the bucket of a draft's future id. chunks_begin() takes the lane's next id first. */
-static void prefetch_draft_bucket(const struct txn *txn, uint64_t ordinal)
-{
-    uint64_t id = txn->write->lane->minted + (ordinal + 1) * ID_STEP;
-
-    store_prefetch_for_write(txn->arena, arena_hash(txn->arena, &id, sizeof id));
-}
-
 void txn_draft(struct txn *txn, struct node *node)
 {
     if (node_is_draft(node))
@@ -176,7 +168,7 @@ void txn_draft(struct txn *txn, struct node *node)
     if (txn->write && txn_sound(txn)) {
         txn->retired[txn->retired_count - 1].stored = node->stored;
         if (txn->retired_count <= RETIRED_FEW)
-            prefetch_draft_bucket(txn, txn->retired_count);
+            txn_prefetch_draft(txn->write, txn->retired_count);
     }
     node->id = DRAFT | (uintptr_t)node;
 }

@@ -126,6 +126,15 @@ static inline uint64_t chunk_bytes(size_t length)
     return CHUNK_OVERHEAD + record_padded(length);
 }
 
+/* Prefetches the bucket of a draft's future id. chunks_begin() takes the lane's next id first. */
+static inline void txn_prefetch_draft(const struct write *write, uint64_t ordinal)
+{
+    uint64_t id = lane_next_id(write->arena, write->lane) + ordinal * ID_STEP;
+    uint64_t hash = arena_hash(write->arena, &id, sizeof id);
+
+    index_prefetch_to_write(index_home(write->arena, hash), hash);
+}
+
 /* Makes a node a draft, which may be changed, and retires its chunk. */
 void txn_draft(struct txn *txn, struct node *node);
 
@@ -146,9 +155,9 @@ static inline bool txn_admit(struct txn *txn, uint64_t more)
 uint64_t txn_add(struct txn *txn, const void *body, size_t length);
 
 /* The cache line at which the last chunk was written, as a prefetch hint. */
-static inline uint32_t txn_hint(const struct txn *txn)
+static inline uint32_t txn_hint(const struct write *write)
 {
-    return (uint32_t)(txn->write->last_chunk / CACHE_LINE);
+    return (uint32_t)(write->last_chunk / CACHE_LINE);
 }
 
 /* Publishes the key's new record, as write_put() does, and then marks the retired chunks dead. */

@@ -136,8 +136,7 @@ enum larder_status transaction_yield(struct transaction *transaction, struct are
 {
     struct write write;
 
-    if (transaction->priority.until)
-        RUN_WRITE(&write, arena, key, give_up(&write, &transaction->priority));
+    RUN_WRITE(&write, arena, key, give_up(&write, &transaction->priority));
     transaction->priority.until = 0;
     return LARDER_OK;
 }
@@ -217,8 +216,6 @@ enum larder_status transaction_commit(struct transaction *transaction, struct ar
     struct commit commit;
     struct write write;
 
-    if (transaction->torn)
-        return LARDER_CONFLICT;
     if (!overlay->changed)
         return LARDER_OK;
     if (it && !txn_sound(&it->txn))

@@ -39,11 +39,11 @@ enum larder_status transaction_load(struct transaction *transaction, struct aren
 enum larder_status transaction_retry(struct transaction *transaction, struct arena *arena,
                                      const struct key *key);
 
-/* Publishes the changes, or gives LARDER_CONFLICT. They cannot be used afterwards. */
+/* Publishes the changes of one that is not torn, or gives LARDER_CONFLICT. Either spends them. */
 enum larder_status transaction_commit(struct transaction *transaction, struct arena *arena,
                                       const struct key *key);
 
-/* Gives up any priority that it has claimed. */
+/* Gives up the priority that it has claimed. */
 enum larder_status transaction_yield(struct transaction *transaction, struct arena *arena,
                                      const struct key *key);
 

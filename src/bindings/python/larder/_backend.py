@@ -40,6 +40,15 @@ def fit_key(key: str) -> Key:
     return encoded[: _native.KEY_MAX - len(digest)] + digest
 
 
+def _forget(cache: Cache, key: Key, error: Exception) -> bool:
+    """After a failed set, remove the older value. A refusal gives False, and the rest raise."""
+    cache.delete(key)
+    if not isinstance(error, NotStoredError):
+        raise error
+    _failures.log_not_stored(cache, error)
+    return False
+
+
 def store(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
     """Set a key. If that fails, remove it: the older value is out of date."""
     if timeout is not None and timeout <= 0:
@@ -47,13 +56,8 @@ def store(cache: Cache, key: Key, value: object, timeout: float | None) -> bool:
         return True
     try:
         cache.set(key, value, timeout)
-    except NotStoredError as error:
-        _failures.log_not_stored(cache, error)
-        cache.delete(key)
-        return False
-    except Exception:
-        cache.delete(key)
-        raise
+    except Exception as error:
+        return _forget(cache, key, error)
     return True
 
 
@@ -88,13 +92,8 @@ def replace(cache: Cache, key: Key, value: object, timeout: float | None) -> boo
         return cache.delete(key)
     try:
         return cache.replace(key, value, timeout)
-    except NotStoredError as error:
-        _failures.log_not_stored(cache, error)
-        cache.delete(key)
-        return False
-    except Exception:
-        cache.delete(key)
-        raise
+    except Exception as error:
+        return _forget(cache, key, error)
 
 
 def increase(cache: Cache, key: Key, delta: Any) -> Any:
