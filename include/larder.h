@@ -141,15 +141,20 @@ enum {
      * are read from a private copy, made when the first is asked for and never refreshed.
      */
     LARDER_OPEN_SNAPSHOT = 2,
+    /**
+     * Never write to the disk tier, except in larder_maintain() and in a shrink, nor pause for a
+     * maintainer. This suits an event loop. Cold values that nobody else spills are evicted.
+     */
+    LARDER_OPEN_NEVER_SPILL = 4,
 };
 
 /**
  * How to open a cache. A zero field means the default on creation, and no change on attaching.
  *
- * size, policy, events_size, compress_above and mode are declarations. The cache remembers the last
- * value declared for each, and applies a value only when it differs from that. So a new size in an
- * application's settings takes effect on reload, and an unchanged restart does not undo
- * larder_resize().
+ * size, policy, events_size, compress_above, mode, disk and disk_size are declarations. The cache
+ * remembers the last value declared for each, and applies a value only when it differs from that.
+ * So a new size in an application's settings takes effect on reload, and an unchanged restart does
+ * not undo larder_resize().
  *
  * A declaration never makes an open fail. One that cannot be applied yet is pending, as
  * larder_info() shows:
@@ -177,7 +182,13 @@ struct larder_options {
     /** Needs only read permission, and never creates, declares, counts or changes anything. */
     bool read_only;
     uint64_t flags; /**< Any of LARDER_OPEN_*. */
-    uint64_t reserve[7];
+    /**
+     * The file for a disk tier: see larder/disk.h. It is made with the cache's owner and mode. One
+     * that exists must be a tier file of that owner's, which no other cache uses.
+     */
+    const char *disk;
+    uint64_t disk_size; /**< That file's size. The default is 1 GiB. UINT64_MAX is no tier. */
+    uint64_t reserve[5];
 };
 
 /**
@@ -201,7 +212,8 @@ struct larder_options {
  *                 anonymous cache is created with the defaults.
  * @param cache    Receives the handle, or NULL on failure.
  *
- * @retval LARDER_INVALID       A bad name or option.
+ * @retval LARDER_INVALID       A bad name or option. On creation, also a file or a file system that
+ *                              will not do for the disk tier.
  * @retval LARDER_NO_CACHE      There is none, and the options do not create one.
  * @retval LARDER_EXISTS        There is one, and LARDER_CREATE_NEW was asked.
  * @retval LARDER_DENIED        No permission, a symbolic link, or an owner that the options do not
@@ -221,7 +233,8 @@ void larder_close(struct larder *cache);
 
 /**
  * Removes a cache, even a damaged one, and gives its memory back at once. Processes that have it
- * open go on with an empty one, if their options may create it.
+ * open go on with an empty one, if their options may create it. The file of its disk tier goes too,
+ * unless that has become another file.
  *
  * @retval LARDER_NO_CACHE  There is none.
  * @retval LARDER_DENIED    No permission.
@@ -234,6 +247,7 @@ enum larder_status larder_remove(const char *name);
 
 #include "larder/admin.h"
 #include "larder/collections.h"
+#include "larder/disk.h"
 #include "larder/events.h"
 #include "larder/leases.h"
 #include "larder/link.h"

@@ -9,8 +9,9 @@
 #define LARDER_ANONYMOUS_LINK "/memfd:larder (deleted)"
 
 /**
- * Sets a hook that runs before any call of this process sleeps, or NULL for none. It runs on that
- * call's thread, and must not call larder. A binding releases its interpreter's lock there.
+ * Sets a hook that runs before any call of this process sleeps, or reads or writes the disk tier,
+ * or NULL for none. It runs on that call's thread, perhaps several times, and must not call larder.
+ * A binding releases its interpreter's lock there.
  */
 void larder_before_sleeping(void (*hook)(void));
 
@@ -60,13 +61,14 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 /**
  * Changes the policy of a live cache. Every item stays.
  *
- * @retval LARDER_INVALID  There is no such policy.
+ * @retval LARDER_INVALID  There is no such policy, or it would protect a key that is on the disk.
+ * @retval LARDER_BUSY     A stopped process is spilling, or changing the disk tier.
  */
 enum larder_status larder_set_policy(struct larder *cache, const char *policy);
 
 /**
  * Changes the ceiling of a live cache, while others use it. Growing keeps every item. Shrinking
- * evicts by the policy, and gives the pages back to the kernel.
+ * spills or evicts by the policy, and gives the pages back to the kernel.
  *
  * @retval LARDER_INVALID    The size is outside size_min to size_max. Nothing changed.
  * @retval LARDER_FULL       The policy may not evict enough. Nothing changed.

@@ -40,7 +40,8 @@ struct larder_item {
     uint64_t token;     /**< Set by larder_read_token() and larder_lease(). */
     /** A large collection's unique id, which changes if the key is created again. 0 if small. */
     uint64_t lineage;
-    uint64_t reserve[1];
+    uint32_t disk_bytes; /**< The length, if the value is on the disk, or else 0. */
+    uint32_t reserve[1];
 };
 
 /* ---- Reading ------------------------------------------------------------------------------- */
@@ -101,7 +102,7 @@ enum larder_status larder_read_stale(struct larder *cache, const void *key, size
 
 /**
  * Copies up to buf_size bytes of a string, starting at offset. It reads only the chunks that hold
- * them, however long the string is. Counts a hit or a miss.
+ * them, however long the string is, unless it is on the disk. Counts a hit or a miss.
  *
  * @param offset  If negative, counts from the end: -1 is the last byte. An offset before the start
  *                means the start, and one past the end copies nothing.

@@ -33,7 +33,21 @@
     X(link_up,         GAUGE,   "1 while a follower keeps those copies current, or else 0.")       \
     X(link_starts,     COUNTER, "Times that the link came up, which empties the cache.")           \
     X(invalidations,   COUNTER, "Keys reported as changed on the server, cached here or not.")     \
-    X(item_bytes,      GAUGE,   "The payload, with each item's header, padding and slot.")
+    X(item_bytes,      GAUGE,   "The payload, with each item's header, padding and slot.")         \
+    X(disk_size_bytes, GAUGE,   "The size of the disk tier's file, or 0 if there is none.")        \
+    X(disk_used_bytes, GAUGE,   "The part of that file which has been written.")                   \
+    X(disk_items,      GAUGE,   "The items whose values are on the disk.")                         \
+    X(disk_hits,       COUNTER, "Values read back from the disk.")                                 \
+    X(disk_read_bytes, COUNTER, "The bytes of those values.")                                      \
+    X(disk_read_us,    COUNTER, "The microseconds that reading them took.")                        \
+    X(disk_over_1ms,   COUNTER, "Reads from the disk that took over a millisecond.")               \
+    X(disk_over_10ms,  COUNTER, "Reads from the disk that took over 10 milliseconds.")             \
+    X(disk_spills,     COUNTER, "Values moved from memory to the disk.")                           \
+    X(disk_sent_bytes, COUNTER, "Bytes written to the disk.")                                      \
+    X(disk_evictions,  COUNTER, "Evictions of items that were on the disk.")                       \
+    X(disk_overruns,   COUNTER, "Evictions of values that the disk did not take in time.")         \
+    X(disk_errors,     COUNTER, "Reads and writes of the disk that failed.")                       \
+    X(disk_damaged,    COUNTER, "Errors in which a value failed its checksum.")
 /* clang-format on */
 
 #define LARDER_STAT_FIELD(name, kind, help) uint64_t name;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "counters/counters.h"
+#include "disk/file.h"
 #include "index/migration.h"
 #include "near/link.h"
 #include "policy/state.h"
@@ -37,6 +38,7 @@ void blueprint_inherit(struct blueprint *blueprint, const struct arena *arena)
     blueprint->followed = link_state(arena) != LARDER_LINK_NONE;
     link_upstream(arena, &blueprint->upstream);
     blueprint->minted = lanes_minted(arena);
+    disk_file_settings(arena, &blueprint->tier.file);
 }
 
 void blueprint_amend(struct blueprint *blueprint, const struct request *request, bool declared)
@@ -67,6 +69,7 @@ void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
     header->policy = blueprint->settings[SETTING_POLICY] - 1;
     header->compress_above = setting_number(blueprint->settings[SETTING_COMPRESS]);
     *declarations_of(arena) = blueprint->declarations;
+    tier_of(arena)->file = blueprint->tier.file;
 
     index_format(arena);
     /* A random start keeps a token of one arena from being valid in an unrelated one. */

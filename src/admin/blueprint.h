@@ -3,12 +3,13 @@
 #define ADMIN_BLUEPRINT_H
 
 #include "admin/declare.h"
-#include "arena/access.h"
+#include "admin/tier.h"
 #include "counters/counters.h"
 
 struct blueprint {
-    uint64_t settings[SETTING_COUNT]; /* All are set, except the mode, which is in `access`. */
+    uint64_t settings[SETTING_COUNT]; /* All are set, except those that the next two have. */
     struct file_access access;
+    struct tier_plan tier;
     struct declarations declarations;
     bool sampling, followed;
     uint64_t minted; /* Lanes mint ids above this, or from a random start if it is 0. */
@@ -20,7 +21,7 @@ struct blueprint {
 /* The defaults, for the caller to free(). On failure, returns NULL and sets the last error. */
 struct blueprint *blueprint_new(void);
 
-/* Copies in an arena's settings, declarations, link and highest minted id. */
+/* Copies in an arena's settings, declarations, link, disk tier and highest minted id. */
 void blueprint_inherit(struct blueprint *blueprint, const struct arena *arena);
 
 /* Copies in the settings that a request has, as declarations or as an administrator's change. */

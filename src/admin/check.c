@@ -64,6 +64,17 @@ static void check_header(struct checker *checker)
         problem(checker, "log: it says that it ends outside the file");
 }
 
+/* The file is not read: damage there only costs misses, and a late write may do it at any time. */
+static void check_tier(struct checker *checker)
+{
+    const struct tier_file *file = &tier_of(checker->arena)->file;
+    uint64_t size = tier_size(checker->arena);
+
+    if (size && (size < LARDER_DISK_SIZE_MIN || size > LARDER_DISK_SIZE_MAX || size % DISK_BLOCK ||
+                 shared_load(&file->head) % DISK_BLOCK || shared_load(&file->path[0]) != '/'))
+        problem(checker, "disk tier: its size, its head or its path is impossible");
+}
+
 /* Checks the pages from `first` to before `end` of one table. */
 static void check_pages(struct checker *checker, uint64_t shape, uint32_t generation,
                         uint64_t first, uint64_t end)
@@ -185,6 +196,13 @@ static bool same_place(const struct place *one, const struct place *other)
     return ((uintptr_t)one->slot - (uintptr_t)other->slot) % HUGE_PAGE == 0;
 }
 
+static const char *judge_stub(struct stub stub)
+{
+    return stub.length > LARDER_DISK_VALUE_MAX || stub.position % LAP < DISK_BLOCK
+               ? "its place on the disk is impossible"
+               : NULL;
+}
+
 static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
 {
     const struct record *record = &snapshot->record;
@@ -215,6 +233,8 @@ static const char *judge_slot(struct arena *arena, struct snapshot *snapshot)
         return "its key has two slots";
     if (record_space(record) != SPACE_KEYS)
         return NULL;
+    if (record_is_stub(record))
+        return judge_stub(record_stub(record));
 
     const char *fault = arena->shapes[record->kind]->verify(arena, snapshot);
     return snapshot_cleared(arena, snapshot) ? NULL : fault;
@@ -248,6 +268,7 @@ enum larder_status cache_check(struct arena *arena, larder_problem_fn *report, v
     if (arena->outdated)
         return LARDER_OK;
     check_header(&checker);
+    check_tier(&checker);
     check_index(&checker);
     for (unsigned number = 0; number < arena->layout.lanes; number++)
         check_lane(&checker, number);

@@ -9,6 +9,7 @@
 #include "arena/file.h"
 #include "arena/memory.h"
 #include "base/clock.h"
+#include "disk/file.h"
 #include "types/shapes.h"
 
 static enum larder_status reserve_all(int fd, const char *path, uint64_t size)
@@ -52,6 +53,8 @@ static enum larder_status build(int fd, const char *path, const struct blueprint
     enum larder_status status = access_grant(&blueprint->access, fd, path);
 
     *arena = (struct arena){0};
+    if (status == LARDER_OK)
+        status = tier_plan_share(&blueprint->tier, fd);
     if (status == LARDER_OK)
         status = (reserve ? reserve_all : lengthen)(fd, path, blueprint->settings[SETTING_SIZE]);
     if (status != LARDER_OK)
@@ -97,6 +100,18 @@ enum larder_status cache_create(const struct name *name, const struct blueprint 
     return status;
 }
 
+static enum larder_status build_anonymous(const struct request *request,
+                                          const struct blueprint *blueprint, struct arena *arena)
+{
+    int fd = file_off_standard_streams(memfd_create("larder", MFD_CLOEXEC));
+    enum larder_status status = fd < 0 ? fail_errno("cannot create an anonymous cache: %m")
+                                       : build(fd, request->name.path, blueprint,
+                                               request->creation != LARDER_CREATE_ON_WRITE, arena);
+    if (fd >= 0)
+        close(fd);
+    return status == LARDER_OK ? liveness_join(&arena->liveness) : status;
+}
+
 enum larder_status cache_create_anonymous(const struct request *request, struct arena *arena)
 {
     struct blueprint *blueprint = blueprint_new();
@@ -105,14 +120,15 @@ enum larder_status cache_create_anonymous(const struct request *request, struct 
         return LARDER_NO_MEMORY;
     blueprint_amend(blueprint, request, true);
 
-    int fd = file_off_standard_streams(memfd_create("larder", MFD_CLOEXEC));
-    enum larder_status status = fd < 0 ? fail_errno("cannot create an anonymous cache: %m")
-                                       : build(fd, request->name.path, blueprint,
-                                               request->creation != LARDER_CREATE_ON_WRITE, arena);
-    if (fd >= 0)
-        close(fd);
+    enum larder_status status = tier_plan_begin(&blueprint->tier, request, &blueprint->access);
+    if (status == LARDER_OK)
+        status = build_anonymous(request, blueprint, arena);
+    /* Only an open descriptor shows that an anonymous cache is using the file. */
+    if (status == LARDER_OK)
+        disk_file_prepare(arena);
+    tier_plan_end(&blueprint->tier, status == LARDER_OK);
     free(blueprint);
-    return status == LARDER_OK ? liveness_join(&arena->liveness) : status;
+    return status;
 }
 
 enum larder_status cache_create_private(const struct blueprint *blueprint, int fd, const char *path,

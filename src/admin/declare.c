@@ -3,12 +3,16 @@
 #include "admin/create.h"
 #include "admin/resize/resize.h"
 #include "admin/set_policy.h"
+#include "admin/tier.h"
 #include "arena/locks.h"
 #include "base/clock.h"
 #include "policy/state.h"
 
 /* The settings before this one are ranked. For the others, the last declaration wins. */
-#define RANKED SETTING_COMPRESS
+#define RANKED SETTING_DISK
+
+/* The settings before this one may be pending, and are posted to show who still declares them. */
+#define POSTED SETTING_COMPRESS
 
 const struct region_spec declarations_region = {1, PLACE_KEPT,
                                                 .fixed = sizeof(struct declarations)};
@@ -32,7 +36,7 @@ void declarations_override(struct declarations *declarations, enum setting setti
 
 const char *declarations_explain(const struct declarations *declarations)
 {
-    for (enum setting setting = 0; setting < RANKED; setting++) {
+    for (enum setting setting = 0; setting < POSTED; setting++) {
         uint64_t obstacle = uatomic_read(&declarations->obstacle[setting]);
         uint64_t of_rebuild = uatomic_read(&declarations->attempts.obstacle);
 
@@ -61,6 +65,8 @@ uint64_t setting_in_force(const struct arena *arena, enum setting setting)
         return arena_size(arena);
     if (setting == SETTING_POLICY)
         return (uint64_t)(policy_of(arena) - policies) + 1;
+    if (setting == SETTING_DISK_SIZE)
+        return setting_from(tier_size(arena));
     return setting_from(arena_header(arena)->identity.events_size);
 }
 
@@ -96,7 +102,7 @@ bool declare_allowed(const struct arena *arena, const struct request *request, e
 
 void declare_post(const struct arena *arena, const struct request *request)
 {
-    for (enum setting setting = 0; request_declares(request) && setting < RANKED; setting++)
+    for (enum setting setting = 0; request_declares(request) && setting < POSTED; setting++)
         if (request->settings[setting])
             lock_post(arena->liveness.fd, LOCK_DECLARED + setting,
                       rank_of(setting, request->settings[setting]));
@@ -211,13 +217,44 @@ static enum larder_status apply_size(const struct change *change)
 static enum larder_status apply_policy(const struct change *change)
 {
     uint64_t before = setting_in_force(change->arena, SETTING_POLICY);
+    enum larder_status status = cache_set_policy(change->arena, (unsigned)change->value - 1,
+                                                 change->occasion == OCCASION_OPEN);
 
-    cache_set_policy(change->arena, (unsigned)change->value - 1, change->occasion == OCCASION_OPEN);
-    if (!outranked(change))
-        return LARDER_OK;
+    if (status != LARDER_OK || !outranked(change))
+        return status;
     if (!setting_lowers(change->arena, SETTING_POLICY, before))
         cache_set_policy(change->arena, (unsigned)before - 1, false);
     return LARDER_BUSY;
+}
+
+/* A size is for the file that the tier has, even if another is pending. */
+static enum larder_status apply_disk_size(const struct change *change)
+{
+    const struct request *request = change->request;
+    bool has_file = tier_size(change->arena) && !tier_needs_repair(change->arena);
+    enum larder_status status =
+        tier_configure(change->arena, &request->name,
+                       has_file || !request->disk[0] ? NULL : request->disk, change->value);
+
+    if (status == LARDER_OK && change->value == SETTING_OFF)
+        shared_store(declare_note, &change->declarations->applied[SETTING_DISK], 0);
+    return status;
+}
+
+static enum larder_status apply_disk(const struct change *change)
+{
+    const struct request *request = change->request;
+
+    return tier_configure(change->arena, &request->name, request->disk,
+                          tier_size(change->arena) ? 0 : request->settings[SETTING_DISK_SIZE]);
+}
+
+static enum larder_status apply_mode(const struct change *change)
+{
+    if (fchmod(change->fd, (mode_t)change->value))
+        return LARDER_DENIED;
+    tier_follow_access(change->arena);
+    return LARDER_OK;
 }
 
 static enum larder_status apply(const struct change *change)
@@ -232,12 +269,16 @@ static enum larder_status apply(const struct change *change)
     case SETTING_EVENTS:
         return change->value == setting_in_force(arena, SETTING_EVENTS) ? LARDER_OK
                                                                         : LARDER_INVALID;
+    case SETTING_DISK_SIZE:
+        return apply_disk_size(change);
+    case SETTING_DISK:
+        return apply_disk(change);
     case SETTING_COMPRESS:
         shared_store(declare_compress, &arena_header(arena)->compress_above,
                      setting_number(change->value));
         return LARDER_OK;
     default:
-        return fchmod(change->fd, (mode_t)change->value) ? LARDER_DENIED : LARDER_OK;
+        return apply_mode(change);
     }
 }
 
@@ -267,8 +308,8 @@ static enum urgency settle(const struct change *change, struct declarer *declare
     if (status == LARDER_OK) {
         declarations_note(change->declarations, change->setting, change->value);
         drop_abandoned(change);
-    } else if (change->setting < RANKED) {
-        note_pending(change, obstacle_of(status));
+    } else if (change->setting < POSTED) {
+        note_pending(change, obstacle_to(change->setting, status));
     }
     if (status == AGAIN)
         return URGENCY_NEXT_WRITE;
@@ -286,6 +327,10 @@ static enum urgency consider(struct change *change, struct declarer *declarer, e
 
     change->setting = setting;
     change->value = declare_unapplied(change->arena, change->request, setting);
+    /* A handle that names the tier's file makes it again, once, if it has gone. */
+    if (!change->value && setting == SETTING_DISK && declarer->waiting & bit &&
+        change->request->disk[0] && tier_needs_repair(change->arena))
+        change->value = change->request->settings[setting];
     if (!change->value) {
         if (declarer->waiting & bit && change->request->settings[setting])
             drop_abandoned(change);

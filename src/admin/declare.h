@@ -2,11 +2,11 @@
  * Options are declarations: each takes effect when it differs from the last declaration that was
  * applied. A declaration never makes an open fail. What cannot be applied yet is pending.
  *
- * Each handle posts the rank of its size, policy and event ring as a lock (arena/locks.h). A larger
- * size or ring, and a policy that evicts less, rank higher. A handle does not apply its value while
- * another posts a higher rank. Raising a setting loses nothing, so any handle does that at once.
- * Lowering one loses items, so a handle does that only once: in larder_open() or, if it creates on
- * writing, from its first write on. See enum occasion.
+ * Each handle posts the rank of its size, policy, event ring and disk size as a lock
+ * (arena/locks.h). A larger size, and a policy that evicts less, rank higher. A handle does not
+ * apply its value while another posts a higher rank. Raising a setting loses nothing, so any handle
+ * does that at once. Lowering one loses items, so a handle does that only once: in larder_open()
+ * or, if it creates on writing, from its first write on. See enum occasion.
  */
 #ifndef ADMIN_DECLARE_H
 #define ADMIN_DECLARE_H
@@ -56,7 +56,7 @@ const char *declarations_explain(const struct declarations *declarations);
 uint64_t declare_unapplied(const struct arena *arena, const struct request *request,
                            enum setting setting);
 
-/* The current value of the size, the policy or the event ring's size. */
+/* The current value of the size, the policy, the event ring's size or the disk's. */
 uint64_t setting_in_force(const struct arena *arena, enum setting setting);
 
 /* Posts a writer's declarations, for as long as it has the arena mapped. */

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "log/tier.h"
 #include "log/usage.h"
 #include "near/link.h"
 #include "store/orphans.h"
@@ -31,6 +32,10 @@ void gauges_read(struct arena *arena, struct larder_stats *stats)
     stats->dead_bytes = portion(&left, usage.dead + orphans);
     stats->free_bytes = portion(&left, usage.free);
     stats->overhead_bytes = left;
+
+    stats->disk_size_bytes = tier_size(arena);
+    stats->disk_used_bytes = MIN(shared_load(&tier_of(arena)->file.filled), stats->disk_size_bytes);
+    stats->disk_items = usage.stubs;
 
     enum larder_link_state link = link_state(arena);
     stats->followed = link != LARDER_LINK_NONE;

@@ -15,6 +15,12 @@ static const char *const texts[OBSTACLE_COUNT] = {
         "the same owner and group; stop every process, and run `larder apply` as root",
     [OBSTACLE_INTERRUPTED] = "a copy of the items into a new file has not finished, as when a "
                              "worker times out; stop every process, and run `larder apply`",
+    [OBSTACLE_SPILLED] = "the policy would protect keys whose values are on the disk; delete them, "
+                         "or evict them with `larder config NAME disk-size off`, and reload",
+    [OBSTACLE_DISK_SPACE] = "the disk tier's file system has too little space; make room, or "
+                            "choose a smaller disk size, and reload",
+    [OBSTACLE_DISK_FILE] = "the file declared for the disk tier cannot be used; `larder config "
+                           "NAME disk PATH` tries it again, and says why",
 };
 
 enum obstacle obstacle_of(enum larder_status status)
@@ -34,6 +40,15 @@ enum obstacle obstacle_of(enum larder_status status)
     default:
         return OBSTACLE_UNDER_WAY;
     }
+}
+
+enum obstacle obstacle_to(enum setting setting, enum larder_status status)
+{
+    if (status == LARDER_BUSY)
+        return OBSTACLE_UNDER_WAY;
+    if (setting == SETTING_DISK || setting == SETTING_DISK_SIZE)
+        return status == LARDER_NO_MEMORY ? OBSTACLE_DISK_SPACE : OBSTACLE_DISK_FILE;
+    return setting == SETTING_POLICY ? OBSTACLE_SPILLED : obstacle_of(status);
 }
 
 const char *obstacle_text(uint64_t obstacle)

@@ -12,6 +12,7 @@
 #include "arena/file.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "disk/file.h"
 #include "reclaim/recover.h"
 #include "types/shapes.h"
 
@@ -161,7 +162,8 @@ static enum larder_status check_ring(const struct request *request, struct openi
 }
 
 /*
- * Returns LARDER_EXISTS if another creator took the name first, even if that is why memory ran out.
+ * Returns LARDER_EXISTS if another creator took the name first, even if that is why this one
+ * failed.
  */
 static enum larder_status create(const struct request *request)
 {
@@ -175,10 +177,12 @@ static enum larder_status create(const struct request *request)
         return LARDER_NO_MEMORY;
     blueprint_amend(blueprint, request, true);
 
-    enum larder_status status = cache_create(&request->name, blueprint);
+    enum larder_status status = tier_plan_begin(&blueprint->tier, request, &blueprint->access);
+    if (status == LARDER_OK)
+        status = cache_create(&request->name, blueprint);
+    tier_plan_end(&blueprint->tier, status == LARDER_OK);
     free(blueprint);
-    return status == LARDER_NO_MEMORY && lstat(request->name.path, &file) == 0 ? LARDER_EXISTS
-                                                                               : status;
+    return status != LARDER_OK && lstat(request->name.path, &file) == 0 ? LARDER_EXISTS : status;
 }
 
 /* Checks again before it creates, since the lock's last holder may have done the work. */
@@ -259,6 +263,8 @@ enum larder_status cache_attach(const struct request *request, struct opening op
         if (master)
             uatomic_set(&arena_header(arena)->master, master);
         declare_post(arena, request);
+        arena->never_spills = request->flags & LARDER_OPEN_NEVER_SPILL;
+        disk_file_prepare(arena);
         /* A new worker often takes the place of a dead one. */
         recover_all(arena);
     }

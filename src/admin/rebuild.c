@@ -133,14 +133,15 @@ bool rebuild_wanted(struct arena *arena, const struct request *request, enum occ
  * A change of policy goes into the copy too: one that protects more items must protect them during
  * it, and one that protects fewer may let the rest fit.
  */
-static void choose_settings(struct blueprint *blueprint, const struct arena *arena,
+static void choose_settings(struct blueprint *blueprint, struct arena *arena,
                             const struct request *request, enum occasion occasion)
 {
     for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++) {
         uint64_t value = new_value(arena, request, setting, occasion);
 
         if (value &&
-            (setting != SETTING_POLICY || policies[value - 1].scope != policy_of(arena)->scope)) {
+            (setting != SETTING_POLICY || (policies[value - 1].scope != policy_of(arena)->scope &&
+                                           !tier_holds_protected(arena, &policies[value - 1])))) {
             blueprint->settings[setting] = value;
             declarations_note(&blueprint->declarations, setting, value);
         }

@@ -4,6 +4,7 @@
 #include "counters/counters.h"
 #include "events/ring.h"
 #include "index/pages.h"
+#include "log/tier.h"
 #include "near/link.h"
 #include "policy/state.h"
 #include "sampling/samples.h"
@@ -29,4 +30,5 @@ const region_specs regions = {
     [REGION_LINK] = &link_region,
     [REGION_DECLARATIONS] = &declarations_region,
     [REGION_WAITS] = &waits_region,
+    [REGION_TIER] = &tier_region,
 };

@@ -17,6 +17,7 @@
 #include "arena/file.h"
 #include "arena/memory.h"
 #include "base/clock.h"
+#include "disk/provide.h"
 
 void cache_retire(int fd)
 {
@@ -72,6 +73,19 @@ static enum larder_status unlink_name(const struct name *name)
     return LARDER_OK;
 }
 
+/* Before the arena is retired, so that its handles do not yet make a new one, and reuse the file.
+ */
+static enum larder_status remove_tier(int old)
+{
+    struct header header;
+    struct tier_file tier;
+    struct stat file;
+
+    if (old < 0 || fstat(old, &file) || !provide_read_settings(old, &header, &tier))
+        return LARDER_OK;
+    return provide_removal(&tier, file.st_uid);
+}
+
 enum larder_status cache_remove(const struct name *name)
 {
     int old;
@@ -83,6 +97,8 @@ enum larder_status cache_remove(const struct name *name)
     enum larder_status status = open_old(name, &old);
     if (status == LARDER_OK)
         status = unlink_name(name);
+    if (status == LARDER_OK)
+        status = remove_tier(old);
     close_old(old);
     return status;
 }
@@ -110,7 +126,7 @@ static enum larder_status inherit_settings(struct blueprint *blueprint, int old)
     return status;
 }
 
-/* An untrusted owner of the old file must not own the new one, unless the request names them. */
+/* An untrusted owner of the old file must not own the new one, nor name its disk tier's file. */
 static enum larder_status inherit(struct blueprint *blueprint, const struct request *request,
                                   int old)
 {
@@ -120,10 +136,14 @@ static enum larder_status inherit(struct blueprint *blueprint, const struct requ
     if (status == LARDER_NO_MEMORY)
         return status;
     if (status == LARDER_OK && fstat(old, &file) == 0 &&
-        owner_accept(&request->owner, old, &file, "") == LARDER_OK)
+        owner_accept(&request->owner, old, &file, "") == LARDER_OK) {
         access_inherit(&blueprint->access, old);
+        blueprint->tier.old_owner = file.st_uid;
+    } else {
+        blueprint->tier.file = (struct tier_file){0};
+    }
     blueprint_amend(blueprint, request, status != LARDER_OK);
-    return LARDER_OK;
+    return tier_plan_begin(&blueprint->tier, request, &blueprint->access);
 }
 
 static enum larder_status build_beside(const struct name *name, const struct blueprint *blueprint,
@@ -231,6 +251,8 @@ enum larder_status cache_replace(const struct request *request)
         status = build_in_its_place(name, blueprint, old, held);
     else
         close_old(old);
+    if (blueprint)
+        tier_plan_end(&blueprint->tier, status == LARDER_OK || held);
     free(blueprint);
     return status == LARDER_EXISTS ? AGAIN : status;
 }

@@ -7,12 +7,15 @@
 
 /*
  * What options can declare. 0 declares nothing, so a policy is its number plus one, and SETTING_OFF
- * stands for no ring and for no compression. The numbers are part of the file format.
+ * stands for no ring, no disk tier and no compression. The disk tier's file is a hash of its path.
+ * The numbers are part of the file format.
  */
 enum setting {
     SETTING_SIZE,
     SETTING_POLICY,
     SETTING_EVENTS,
+    SETTING_DISK_SIZE,
+    SETTING_DISK,
     SETTING_COMPRESS,
     SETTING_MODE,
     SETTING_COUNT
@@ -38,6 +41,7 @@ struct request {
     uint64_t settings[SETTING_COUNT];
     struct owner owner;
     struct name name;
+    char disk[LARDER_DISK_PATH_MAX + 1]; /* Absolute, or empty. */
 };
 
 /* A replacement's options are an administrator's change, as larder_resize() is. */

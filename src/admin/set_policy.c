@@ -1,5 +1,7 @@
 #include "admin/set_policy.h"
 
+#include "admin/tier.h"
+#include "disk/keeper.h"
 #include "policy/state.h"
 #include "store/read.h"
 
@@ -24,13 +26,45 @@ static void reset_all_heat(struct arena *arena, const struct meter *meter)
     }
 }
 
-void cache_set_policy(struct arena *arena, unsigned number, bool reset_heat)
+static void store_policy(struct arena *arena, unsigned number)
+{
+    shared_store(policy_switch, &arena_header(arena)->policy, number);
+}
+
+/* The disk may lose any value, so none that is there may become protected. */
+static enum larder_status switch_as_keeper(struct arena *arena, unsigned number)
+{
+    enum larder_status status = keeper_begin(arena);
+
+    if (status != LARDER_OK)
+        return status;
+    status = keeper_await_spillers(arena);
+    if (status == LARDER_OK && tier_holds_protected(arena, &policies[number]))
+        status = fail(LARDER_INVALID,
+                      "the policy %s would protect keys whose values are on the disk, which may "
+                      "lose them; delete those keys, or evict them with `larder config NAME "
+                      "disk-size off`",
+                      policies[number].name);
+    if (status == LARDER_OK)
+        store_policy(arena, number);
+    keeper_end(arena);
+    return status;
+}
+
+enum larder_status cache_set_policy(struct arena *arena, unsigned number, bool reset_heat)
 {
     const struct meter *before = policy_of(arena)->meter;
+    enum larder_status status = LARDER_OK;
 
-    shared_store(policy_switch, &arena_header(arena)->policy, number);
+    if (tier_size(arena) && policies[number].scope != SCOPE_ALL)
+        status = switch_as_keeper(arena, number);
+    else
+        store_policy(arena, number);
+    if (status != LARDER_OK)
+        return status;
     shared_store(policy_cut, &policy_control(arena)->cut, 0);
     policy_advance(arena);
     if (reset_heat && policies[number].meter != before)
         reset_all_heat(arena, policies[number].meter);
+    return LARDER_OK;
 }

@@ -5,6 +5,6 @@
 #include "arena/arena.h"
 
 /* reset_heat visits every item. Without it, the new policy misreads the old heat for a while. */
-void cache_set_policy(struct arena *arena, unsigned number, bool reset_heat);
+enum larder_status cache_set_policy(struct arena *arena, unsigned number, bool reset_heat);
 
 #endif

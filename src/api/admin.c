@@ -119,10 +119,12 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 
 static enum larder_status set_policy(struct arena *arena, unsigned number)
 {
-    declarations_override(declarations_of(arena), SETTING_POLICY);
-    cache_set_policy(arena, number, true);
+    enum larder_status status = cache_set_policy(arena, number, true);
+
+    if (status == LARDER_OK)
+        declarations_override(declarations_of(arena), SETTING_POLICY);
     samples_tend(arena);
-    return LARDER_OK;
+    return status;
 }
 
 enum larder_status larder_set_policy(struct larder *cache, const char *policy)

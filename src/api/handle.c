@@ -15,6 +15,7 @@
 #include "admin/succession.h"
 #include "arena/file.h"
 #include "base/cancel.h"
+#include "disk/file.h"
 #include "near/link.h"
 
 #define WRITES_BETWEEN_TRIES 256 /* For a declaration that other handles outrank. */
@@ -41,6 +42,7 @@ static void attachment_free(struct attachment *at)
         else
             link_resign(arena); /* A weak token would seem alive until the process ends. */
     }
+    disk_file_end(arena);
     arena_unmap(arena);
     legacy_close(&at->legacy);
     free(at);
@@ -234,6 +236,7 @@ static bool look_at_name(struct larder *cache, struct attachment *at)
         succession_tidy(&cache->request.name, arena);
         resize_tend(arena);
         samples_tend(arena);
+        disk_file_tend(arena);
     }
     return true;
 }

@@ -7,6 +7,8 @@
 #include "admin/upgrade.h"
 #include "base/grace.h"
 #include "counters/counters.h"
+#include "disk/load.h"
+#include "disk/spill.h"
 #include "policy/misses.h"
 #include "sampling/samples.h"
 #include "store/snapshot.h"
@@ -174,9 +176,20 @@ static inline bool all_zero(const uint64_t *words, size_t count)
 /* Counts a write's refusal by its cause, and passes the status on. */
 enum larder_status count_refusal(struct arena *arena, enum larder_status status);
 
+/* Ends any write, which by now holds no lane, and so may spill. */
 static inline enum larder_status count_write(struct arena *arena, enum larder_status status)
 {
-    return caa_likely(status < LARDER_FULL) ? status : count_refusal(arena, status);
+    if (caa_unlikely(status >= LARDER_FULL))
+        return count_refusal(arena, status);
+    spill_if_due(arena);
+    return status;
+}
+
+/* If a write needs a value that is on the disk, brings that back, for the write to start again. */
+static ALWAYS_INLINE enum larder_status with_value(struct arena *arena, const struct key *key,
+                                                   enum larder_status status)
+{
+    return caa_unlikely(status == ON_DISK) ? load_for_write(arena, key) : status;
 }
 
 /* Samples a write or a delete if it succeeded, and passes the status on. */
@@ -241,7 +254,8 @@ static ALWAYS_INLINE enum larder_status count_read(struct arena *arena, const st
     UPDATE_KEY(cache, INTENT_READ, key, key_len, expression)
 
 #define UPDATE_KEY(cache, intent, key, key_len, expression)                                        \
-    AS_STEP(cache, intent, key, key_len, count_write(arena, WITH_KEY(key, key_len, expression)))
+    AS_STEP(cache, intent, key, key_len,                                                           \
+            count_write(arena, WITH_KEY(key, key_len, with_value(arena, subject, expression))))
 
 #define WITH_KEY(bytes, length, expression)                                                        \
     ((length) > LARDER_KEY_MAX ? refuse_key(length) : __extension__({                              \

@@ -22,7 +22,9 @@ static enum larder_status step(struct larder *cache, const void *key, size_t key
         return view_refuse();
     return WRITE_KEY(
         cache, key, key_len,
-        count_read(arena, subject, lease_step(arena, subject, options, state, buffer)));
+        count_read(arena, subject,
+                   load_if_spilled(arena, subject, LOAD_FETCH, buffer,
+                                   lease_step(arena, subject, options, state, buffer))));
 }
 
 /* Sleeps between steps, so that a waiter holds nothing in the arena. */

@@ -5,6 +5,19 @@
 #include "near/link.h"
 #include "near/read_through.h"
 
+/* The link is checked again once a spilled value is back. If it cannot come, the server has it. */
+static ALWAYS_INLINE enum larder_status get(struct arena *arena, uint32_t database,
+                                            const struct key *key, const struct buffer *buffer,
+                                            struct larder_ticket *ticket)
+{
+    enum larder_status status = near_get(arena, database, key, buffer, ticket);
+
+    if (caa_likely(status != ON_DISK))
+        return status;
+    spill_if_due(arena);
+    return load_for_write(arena, key) == AGAIN ? AGAIN : LARDER_MISS;
+}
+
 enum larder_status larder_near_get(struct larder *cache, uint32_t database, const void *key,
                                    size_t key_len, void *buf, size_t buf_size, size_t *value_len,
                                    struct larder_ticket *ticket)
@@ -24,7 +37,7 @@ enum larder_status larder_near_get(struct larder *cache, uint32_t database, cons
     enum larder_status status = WITH_INTENT(
         cache, creates ? INTENT_WRITE : INTENT_READ,
         WITH_KEY(key, key_len,
-                 count_read(arena, subject, near_get(arena, database, subject, &buffer, ticket))));
+                 count_read(arena, subject, get(arena, database, subject, &buffer, ticket))));
     if (value_len && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *value_len = item.length;
     return status;

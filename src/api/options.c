@@ -1,6 +1,8 @@
 #include "api/options.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "api/handle.h"
 #include "policy/policy.h"
@@ -31,6 +33,65 @@ static enum larder_status check_size(uint64_t size)
                 size, SIZE_TEXT(LARDER_SIZE_MIN), size > 0 && size < 8192 ? size : 1);
 }
 
+static enum larder_status check_disk_size(uint64_t size)
+{
+    if (size > LARDER_DISK_SIZE_MAX)
+        return fail(LARDER_INVALID, "a disk size of %s is over the greatest, %s; choose less",
+                    SIZE_TEXT(size), SIZE_TEXT(LARDER_DISK_SIZE_MAX));
+    if (size >= LARDER_DISK_SIZE_MIN)
+        return LARDER_OK;
+    return fail(LARDER_INVALID,
+                "a disk size of %" PRIu64
+                " bytes is too small: the least is %s; give a unit, as in 1G",
+                size, SIZE_TEXT(LARDER_DISK_SIZE_MIN));
+}
+
+enum larder_status options_disk(const struct name *name, const char *given,
+                                char path[LARDER_DISK_PATH_MAX + 1], uint64_t *size)
+{
+    char here[LARDER_DISK_PATH_MAX + 1] = "";
+
+    path[0] = '\0';
+    if (*size == SETTING_OFF)
+        return LARDER_OK;
+    if (*size && check_disk_size(*size) != LARDER_OK)
+        return LARDER_INVALID;
+    *size -= *size % DISK_BLOCK;
+    if (!given)
+        return LARDER_OK;
+    if (!given[0] || given[strlen(given) - 1] == '/')
+        return fail(LARDER_INVALID,
+                    "\"%.200s\" cannot be a disk tier, which is one file; name a "
+                    "file in that folder",
+                    given);
+    if (given[0] != '/' && !getcwd(here, sizeof here))
+        return fail_errno("cannot find the current folder: %m; give an absolute path for the disk");
+    if (snprintf(path, LARDER_DISK_PATH_MAX + 1, "%s%s%s", here, here[0] ? "/" : "", given) >
+        LARDER_DISK_PATH_MAX)
+        return fail(LARDER_INVALID, "the disk tier's path is over %d bytes; shorten it",
+                    LARDER_DISK_PATH_MAX);
+    if (strcmp(path, name->path) == 0)
+        return fail(LARDER_INVALID, "%s is the cache's own file; give the disk tier another", path);
+    return LARDER_OK;
+}
+
+static enum larder_status check_disk(struct request *request, const struct larder_options *options)
+{
+    uint64_t size = options->disk_size;
+    enum larder_status status = options_disk(&request->name, options->disk, request->disk, &size);
+
+    if (status != LARDER_OK)
+        return status;
+    if (setting_number(size) && !options->disk && options->creation != LARDER_CREATE_REPLACE)
+        return fail(LARDER_INVALID, "a disk size needs a file; give the option disk too");
+    request->settings[SETTING_DISK_SIZE] = size;
+    /* The hash is posted as a lock, so it has no more bits than those do. */
+    if (request->disk[0])
+        request->settings[SETTING_DISK] =
+            XXH3_64bits(request->disk, strlen(request->disk)) >> 9 | 1;
+    return LARDER_OK;
+}
+
 static enum larder_status check_settings(struct request *request,
                                          const struct larder_options *options)
 {
@@ -41,9 +102,12 @@ static enum larder_status check_settings(struct request *request,
         status = check_size(options->size);
     if (status == LARDER_OK && options->policy)
         status = options_policy(options->policy, &policy);
+    if (status == LARDER_OK)
+        status = check_disk(request, options);
     if (status != LARDER_OK)
         return status;
-    if (options->flags & ~(uint64_t)(LARDER_OPEN_NEVER_SHRINK | LARDER_OPEN_SNAPSHOT))
+    if (options->flags &
+        ~(uint64_t)(LARDER_OPEN_NEVER_SHRINK | LARDER_OPEN_SNAPSHOT | LARDER_OPEN_NEVER_SPILL))
         return refuse_reserve("larder_options");
     if (options->mode > 0777)
         return fail(LARDER_INVALID, "%#o is not a file's permissions; give them in octal, as 0660",

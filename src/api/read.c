@@ -7,15 +7,21 @@
 
 #define BATCH 32 /* Keys whose memory accesses overlap. */
 
+static ALWAYS_INLINE enum larder_status get(struct arena *arena, const struct key *key,
+                                            enum load how, const struct buffer *buffer)
+{
+    return load_if_spilled(arena, key, how, buffer,
+                           string_get(arena, key, how == LOAD_LOOK, buffer));
+}
+
 static __attribute__((noinline)) enum larder_status
 read_slowly(struct larder *cache, const void *key, size_t key_len, void *buf, size_t buf_size,
             size_t *length, struct larder_item *item)
 {
     struct larder_item own = {0};
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
-    enum larder_status status =
-        ON_KEY(cache, key, key_len,
-               count_read(arena, subject, string_get(arena, subject, false, &buffer)));
+    enum larder_status status = ON_KEY(
+        cache, key, key_len, count_read(arena, subject, get(arena, subject, LOAD_READ, &buffer)));
 
     if (length && (status == LARDER_OK || status == LARDER_SHORT_BUFFER))
         *length = buffer.item->length;
@@ -70,7 +76,8 @@ FAST_PATH enum larder_status larder_read(struct larder *cache, const void *key, 
 static enum larder_status read_stale(struct arena *arena, const struct key *key, uint64_t stale_ms,
                                      const struct buffer *buffer)
 {
-    enum larder_status status = string_get_stale(arena, key, stale_ms, buffer);
+    enum larder_status status = load_if_spilled(arena, key, LOAD_READ, buffer,
+                                                string_get_stale(arena, key, stale_ms, buffer));
 
     count_read(arena, key, status == LARDER_OK && buffer->item->stale ? LARDER_MISS : status);
     return status;
@@ -110,7 +117,7 @@ enum larder_status larder_peek(struct larder *cache, const void *key, size_t key
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
 
     return ON_KEY(cache, key, key_len,
-                  buf ? string_get(arena, subject, true, &buffer)
+                  buf ? get(arena, subject, LOAD_LOOK, &buffer)
                       : item_find(arena, subject, true, buffer.item));
 }
 
@@ -120,7 +127,16 @@ enum larder_status larder_read_uncounted(struct larder *cache, const void *key, 
     struct larder_item own;
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
 
-    return ON_KEY(cache, key, key_len, string_get(arena, subject, false, &buffer));
+    return ON_KEY(cache, key, key_len, get(arena, subject, LOAD_READ, &buffer));
+}
+
+static enum larder_status get_range(struct arena *arena, const struct key *key, int64_t offset,
+                                    const struct buffer *buffer, size_t *copied)
+{
+    enum larder_status status = string_get_range(arena, key, offset, buffer, copied);
+
+    return caa_unlikely(status == ON_DISK) ? load_range(arena, key, offset, buffer, copied)
+                                           : status;
 }
 
 enum larder_status larder_read_range(struct larder *cache, const void *key, size_t key_len,
@@ -130,9 +146,9 @@ enum larder_status larder_read_range(struct larder *cache, const void *key, size
     struct larder_item own;
     const struct buffer buffer = {buf, buf_size, item ? item : &own};
     size_t length = 0;
-    enum larder_status status = ON_KEY(
-        cache, key, key_len,
-        count_read(arena, subject, string_get_range(arena, subject, offset, &buffer, &length)));
+    enum larder_status status =
+        ON_KEY(cache, key, key_len,
+               count_read(arena, subject, get_range(arena, subject, offset, &buffer, &length)));
 
     if (copied)
         *copied = status == LARDER_OK ? length : 0;

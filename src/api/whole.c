@@ -55,6 +55,14 @@ static enum larder_status check_whole(const struct whole *whole)
     return check_members_given(whole->members, whole->count);
 }
 
+static enum larder_status import(struct arena *arena, const struct key *key,
+                                 const struct whole *whole)
+{
+    if (whole->type == LARDER_STRING)
+        spill_before(arena, whole->members->length);
+    return note_write(arena, key, whole_put(arena, key, whole));
+}
+
 enum larder_status larder_import(struct larder *cache, const void *key, size_t key_len,
                                  enum larder_type type, const struct larder_member *members,
                                  size_t count, const struct larder_import_options *options)
@@ -65,8 +73,6 @@ enum larder_status larder_import(struct larder *cache, const void *key, size_t k
 
     if (status != LARDER_OK)
         return status;
-    return WRITE_ARENA(
-        cache, count_write(
-                   arena, WITH_KEY(key, key_len,
-                                   note_write(arena, subject, whole_put(arena, subject, &whole)))));
+    return WRITE_ARENA(cache,
+                       count_write(arena, WITH_KEY(key, key_len, import(arena, subject, &whole))));
 }

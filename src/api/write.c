@@ -30,13 +30,27 @@ static FAST_PATH bool put_quickly(struct larder *cache, const void *key, size_t 
     return done;
 }
 
+/* A put that may evict nothing does not spill either, since that laps the ring. */
+static void make_way(struct arena *arena, const struct key *key, size_t length,
+                     const struct larder_put_options *options)
+{
+    if (!key->overlay && !(options->eviction && options->eviction->forbidden))
+        spill_before(arena, length);
+}
+
+static enum larder_status put_in(struct arena *arena, const struct key *key, const void *value,
+                                 size_t length, const struct larder_put_options *options)
+{
+    make_way(arena, key, length, options);
+    return note_write(arena, key, string_put(arena, key, value, length, options));
+}
+
 static __attribute__((noinline)) enum larder_status
 put_slowly(struct larder *cache, const void *key, size_t key_len, const void *value,
            size_t value_len, const struct larder_put_options *options, bool inserts)
 {
-    return UPDATE_KEY(
-        cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
-        note_write(arena, subject, string_put(arena, subject, value, value_len, options)));
+    return UPDATE_KEY(cache, inserts ? INTENT_WRITE : INTENT_READ, key, key_len,
+                      put_in(arena, subject, value, value_len, options));
 }
 
 static ALWAYS_INLINE bool may_insert(const struct larder_put_options *options)
@@ -126,10 +140,11 @@ enum larder_status larder_swap(struct larder *cache, const void *key, size_t key
         return LARDER_INVALID;
     for (bool grown = false;; grown = true) {
         const struct old_value wanted = {{old->bytes, old->size, item}, found};
-        enum larder_status status =
-            UPDATE_KEY(cache, may_insert(options) ? INTENT_WRITE : INTENT_READ, key, key_len,
-                       note_write(arena, subject,
-                                  string_swap(arena, subject, value, value_len, options, &wanted)));
+        enum larder_status status = UPDATE_KEY(
+            cache, may_insert(options) ? INTENT_WRITE : INTENT_READ, key, key_len,
+            (make_way(arena, subject, value_len, options),
+             note_write(arena, subject,
+                        string_swap(arena, subject, value, value_len, options, &wanted))));
 
         if (status != LARDER_SHORT_BUFFER || !old->allocate ||
             (status = buffer_grow(old, item->length, grown)) != LARDER_OK)
@@ -194,8 +209,7 @@ static enum larder_status set_entry(struct arena *arena, const struct larder_ent
         return note_write(arena, &key, LARDER_OK);
 
     const struct larder_put_options options = {.flags = entry->flags, .ttl_ms = entry->ttl_ms};
-    return note_write(arena, &key,
-                      string_put(arena, &key, entry->value, entry->value_size, &options));
+    return put_in(arena, &key, entry->value, entry->value_size, &options);
 }
 
 enum larder_status larder_set_many(struct larder *cache, struct larder_entry *entries, size_t count)

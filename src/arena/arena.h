@@ -8,6 +8,17 @@
 #include "base/error.h"
 #include "base/hash.h"
 
+/* This process's descriptor of the disk tier's file, which disk/file.c keeps. Starts zeroed. */
+struct tier_handle {
+    uint64_t state;
+    uint64_t id;
+    int fd;
+    dev_t device;
+    ino_t inode;
+    uid_t owner; /* The arena's, if knows_owner is set. */
+    bool knows_owner;
+};
+
 /* Nothing here is shared, so damage to the file cannot change what is checked against. */
 struct arena {
     struct header *header;
@@ -27,6 +38,14 @@ struct arena {
     bool truncated;
 
     const struct shape *const *shapes; /* By type: callbacks from the store up to types/. */
+
+    /*
+     * Raised by a write that may have left too little spilled ahead of the cleaner, mostly by one
+     * for each segment that it fills. The public call then spills, once it holds no lane.
+     */
+    uint32_t spill_due;
+    bool never_spills;
+    struct tier_handle tier;
 };
 
 /*

@@ -130,7 +130,7 @@ static struct timespec timespec_of(uint64_t microseconds)
     return (struct timespec){(time_t)(microseconds / SECOND), (long)(microseconds % SECOND * 1000)};
 }
 
-static void announce_sleep(void)
+void clock_announce_sleep(void)
 {
     void (*hook)(void) = uatomic_read(&before_sleeping);
 
@@ -142,7 +142,7 @@ void clock_sleep(uint64_t microseconds)
 {
     struct timespec span = timespec_of(microseconds);
 
-    announce_sleep();
+    clock_announce_sleep();
     syscall(SYS_nanosleep, &span, NULL);
 }
 
@@ -150,7 +150,7 @@ void clock_sleep_on(const uint32_t *futex, uint32_t seen, uint32_t classes, uint
 {
     struct timespec until = timespec_of(read_clock(CLOCK_MONOTONIC) + microseconds);
 
-    announce_sleep();
+    clock_announce_sleep();
     syscall(SYS_futex, futex, FUTEX_WAIT_BITSET, seen, &until, NULL, classes);
 }
 

@@ -54,6 +54,9 @@ bool clock_is_shifted(void);
 /* See larder_before_sleeping(). */
 void clock_before_sleeping(void (*hook)(void));
 
+/* Runs that hook, before a system call that may block. */
+void clock_announce_sleep(void);
+
 /* Sleeps, without being a point where the thread can be cancelled. */
 void clock_sleep(uint64_t microseconds);
 

@@ -8,6 +8,9 @@
 /* Inside the library only: another process got in between, so look again. */
 #define AGAIN ((enum larder_status)31)
 
+/* Likewise: the call needs a value that is on the disk, and has changed nothing. */
+#define ON_DISK ((enum larder_status)28)
+
 void error_set(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 const char *error_message(void);
 

@@ -14,7 +14,7 @@
 enum { REGION_COUNTERS = 7, REGION_SHARDS = 8 };
 extern const struct region_spec counters_region, shards_region;
 
-#define COUNTERS_MAX 32
+#define COUNTERS_MAX 48
 
 /* There is one row per lane, and one more for callers that hold no lane. */
 struct counter_row {

@@ -16,8 +16,10 @@
 /*
  * A lane's open segments are its tails. Tail n is for queue n. Tail QUEUES + n is for that queue's
  * chunks, when upkeep copies them: small writes in between would leave a gap in every segment.
+ * The last is for stubs, which outlast many laps of the log, and would be copied in each.
  */
-#define TAILS (2 * QUEUES)
+#define TAIL_STUBS (2 * QUEUES)
+#define TAILS (TAIL_STUBS + 1)
 
 enum { REGION_LANES = 6 };
 extern const struct region_spec lanes_region;
@@ -32,19 +34,20 @@ enum pin {
 
 /* The lane's progress in reclaim/, which goes on from one write to the next. */
 struct upkeep {
-    int64_t ahead;     /* Units of work that the lane may write before its next turn of upkeep. */
-    uint64_t interval; /* What `ahead` started from. */
-    uint64_t cursor;   /* How far the victim has been cleaned. */
+    int64_t ahead;      /* Units of work that the lane may write before its next turn of upkeep. */
+    uint32_t interval;  /* What `ahead` started from. */
+    uint32_t aftermath; /* How many more rich victims may owe their dead bytes to eviction. */
+    uint64_t cursor;    /* How far the victim has been cleaned. */
     struct verdict {
         uint64_t cut, bar;
-        uint16_t policy, severity, spares, aside;
+        uint16_t policy, severity, spares;
+        uint8_t aside, keeps_spillable;
     } verdict;                 /* How to clean the victim: see reclaim/verdict.h. */
     uint32_t sampled, coldest; /* Samples in the search for a victim, and the best one's segment. */
-    uint64_t spilled;   /* How many more rich victims may owe their dead bytes to eviction. */
-    uint64_t taken_at;  /* The log's sequence when the victim was taken. */
-    uint64_t sized_at;  /* The same, when the lane last considered shrinking the index. */
-    uint32_t evictions; /* Victims since the last whole segment was gained, */
-    int32_t gained;     /* and the bytes gained from them. */
+    uint64_t taken_at;         /* The log's sequence when the victim was taken. */
+    uint64_t sized_at;         /* The same, when the lane last considered shrinking the index. */
+    uint32_t evictions;        /* Victims since the last whole segment was gained, */
+    int32_t gained;            /* and the bytes gained from them. */
 };
 
 struct lane {

@@ -15,6 +15,16 @@ static bool long_sound(const struct record *record)
            (!record_is_head(record) || record->body_len >= sizeof(struct descriptor));
 }
 
+static bool decode_stub(struct record *record)
+{
+    if (record->kind != KIND_STUB || record->key_len > LARDER_KEY_MAX || !record_is_plain(record) ||
+        record->body_len != STUB_BYTES)
+        return false;
+    record->kind = LARDER_STRING;
+    record->options |= OPTION_STUB;
+    return true;
+}
+
 bool record_decode_long(const struct arena *arena, uint64_t location, uint64_t header,
                         struct record *record)
 {
@@ -48,7 +58,8 @@ bool record_decode_long(const struct arena *arena, uint64_t location, uint64_t h
         .key = word + long_key_offset(options),
         .body = word + long_key_offset(options) + LONG_KEY_LEN(header),
     };
-    if (!within_segment(arena, location, record->size) || !long_sound(record))
+    if (!within_segment(arena, location, record->size) ||
+        !(long_sound(record) || decode_stub(record)))
         return false;
     for (unsigned bits = options & OPTION_FIELDS; bits; bits &= bits - 1)
         record->field[__builtin_ctz(bits)] = record_load(word += 8);
@@ -101,7 +112,7 @@ void record_encode(const struct record *draft, unsigned char *to)
         to += short_key_offset(form);
     } else {
         record_store(word, form | draft->key_len << 2 | (uint64_t)draft->body_len << 16 |
-                               (uint64_t)draft->kind << 32 |
+                               (uint64_t)(record_is_stub(draft) ? KIND_STUB : draft->kind) << 32 |
                                (uint64_t)((draft->options & ~OPTION_FIELDS) | bits) << 40 |
                                (uint64_t)draft->flags << 48);
         for (; bits; bits &= bits - 1)

@@ -13,6 +13,8 @@
  *
  *          63   48 47     40 39  32 31      16 15      2 1    0
  *          | flags | options | kind | body_len | key_len | form |
+ *
+ * A string whose value is on the disk has the long form, and a stub (tier.h) for its body.
  */
 #ifndef LOG_RECORD_H
 #define LOG_RECORD_H
@@ -28,6 +30,7 @@ enum form { FORM_SHORT, FORM_TIMED, FORM_LONG, FORM_CELL };
 
 /* An item's kind is its enum larder_type. */
 #define KIND_ITEMS (LARDER_ZSET + 1)
+#define KIND_STUB 0x7d  /* Only in the log. In struct record, it is a string with OPTION_STUB. */
 #define KIND_LOCKS 0x7e /* A group of locks: see types/lock.h. */
 #define KIND_CHUNK 0x7f
 
@@ -44,6 +47,7 @@ enum field {
     FIELD_COUNT,
 
     FIELD_PRIORITY = FIELD_STALE_SINCE, /* An item's: when its writer priority ends. */
+    FIELD_ON_DISK = FIELD_PRIORITY,     /* Or, with ON_DISK_MARK, where the disk has a copy. */
     FIELD_OWNER_ID = FIELD_TOKEN,       /* A chunk's: the id in its descriptor. */
     FIELD_OWNER_HASH = FIELD_HOLDER     /* A chunk's: the hash of its head's key. */
 };
@@ -53,6 +57,10 @@ enum field {
 #define OPTION_HEAD 0x40U /* The body starts with a struct descriptor. */
 #define OPTION_COPY 0x80U /* The value can be computed again. Only the policy heeds this. */
 #define OPTION_CELL 0x01U /* Only in struct record. In the log, the form says so. */
+#define OPTION_STUB 0x02U /* Likewise. In the log, the kind says so. */
+
+#define STUB_BYTES 20
+#define ON_DISK_MARK (UINT64_C(1) << 63) /* No time has this bit. */
 
 /* Describes a value that is kept in chunks. A chunk's key is its id: 8 bytes, never reused. */
 struct descriptor {
@@ -151,6 +159,11 @@ static inline bool record_is_cell(const struct record *record)
     return record->options & OPTION_CELL;
 }
 
+static inline bool record_is_stub(const struct record *record)
+{
+    return record->options & OPTION_STUB;
+}
+
 static inline bool record_is_chunk(const struct record *record)
 {
     return record->kind == KIND_CHUNK;
@@ -192,7 +205,7 @@ static inline bool record_is_head(const struct record *record)
 /* Is the body the value itself? */
 static inline bool record_is_plain(const struct record *record)
 {
-    return !(record->options & (OPTION_COMPRESSED | OPTION_HEAD | OPTION_CELL));
+    return !(record->options & (OPTION_COMPRESSED | OPTION_HEAD | OPTION_CELL | OPTION_STUB));
 }
 
 static inline bool record_is_copy(const struct record *record)

@@ -33,7 +33,8 @@ bool log_open(struct arena *arena, struct lane *lane, unsigned number, uint32_t 
 {
     uint32_t segment = pool_claim(
         arena, keep,
-        state_make(PHASE_OPEN, number % QUEUES, lane_number(arena, lane), log_sequence(arena)),
+        state_make(PHASE_OPEN, number % QUEUES, lane_number(arena, lane), log_sequence(arena)) |
+            (number == TAIL_STUBS ? STATE_STUBS : 0),
         &lane->opening);
 
     if (segment == NO_SEGMENT)

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "log/expiry_histogram.h"
 
-/* A district's summary is a cache line, and covers as many groups as that has bytes. */
+/* A district's summary is two cache lines, so each of its groups needs two bytes. */
 const struct region_spec districts_region = {2, PLACE_FIXED, .fixed = sizeof(struct summary),
                                              .per_group = sizeof(struct summary) / DISTRICT_GROUPS};
 
@@ -38,7 +38,9 @@ struct surveyor {
     struct pins pins;
 };
 
-static const struct summary empty = {NONE, {NONE, NONE, NONE, NONE, NONE}, 0, 0};
+_Static_assert(sizeof(struct summary) % DISTRICT_GROUPS == 0, "the groups share it evenly");
+
+static const struct summary empty = {NONE, .best = {[0 ... RANKS - 1] = NONE}};
 
 static bool pinned(struct surveyor *by, uint32_t segment)
 {
@@ -51,6 +53,11 @@ static bool pinned(struct surveyor *by, uint32_t segment)
 static void offer(struct summary *sum, enum rank rank, uint32_t segment, uint64_t score)
 {
     sum->best[rank] = MIN(sum->best[rank], score << SEGMENT_BITS | segment);
+}
+
+static enum rank tiered_rank(uint64_t state)
+{
+    return state & STATE_STUBS ? RANK_STUBS : state & STATE_SPILLED ? RANK_SPILLED : RANK_SPILLING;
 }
 
 static ALWAYS_INLINE void add_sealed(struct surveyor *by, struct summary *sum, uint32_t segment,
@@ -70,7 +77,17 @@ static ALWAYS_INLINE void add_sealed(struct surveyor *by, struct summary *sum, u
     sum->live += segment_bytes(by->arena) - MIN(gain, segment_bytes(by->arena));
     if (state & STATE_LOOSE)
         gain = MAX(gain, rich_from(bytes)) + less(segment_bytes(by->arena), bytes);
-    sum->counts += UINT64_C(1) << state_queue(state) * SEGMENT_BITS;
+
+    bool rich = gain >= rich_from(bytes);
+    sum->backlog.rich += rich && !is_pinned ? gain : 0;
+    if (caa_likely(!(state & STATE_TIERED)))
+        sum->counts += UINT64_C(1) << state_queue(state) * SEGMENT_BITS;
+    else if (state & STATE_STUBS)
+        sum->backlog.stubs++;
+    else if (state & STATE_SPILLED)
+        sum->backlog.poor += !rich;
+    else
+        sum->backlog.spilling++;
 
     if (is_pinned) {
         sum->fresh_until = HAS_PINNED;
@@ -78,7 +95,11 @@ static ALWAYS_INLINE void add_sealed(struct surveyor *by, struct summary *sum, u
         return;
     }
     if (gain)
-        offer(sum, RANK_RICHEST, segment, (gain >= rich_from(bytes) ? POOR : 2 * POOR) - gain);
+        offer(sum, RANK_RICHEST, segment, (rich ? POOR : 2 * POOR) - gain);
+    if (caa_unlikely(state & STATE_TIERED)) {
+        offer(sum, tiered_rank(state), segment, state_sequence(state));
+        return;
+    }
     offer(sum, RANK_OLDEST + state_queue(state), segment, state_sequence(state));
     if (state & STATE_TIMED) {
         offer(sum, RANK_OLDEST_TIMED, segment, state_sequence(state));
@@ -129,6 +150,10 @@ static void merge(struct summary *sum, const struct summary *part)
         sum->best[rank] = MIN(sum->best[rank], shared_load(&part->best[rank]));
     sum->counts = (sum->counts + (counts & (OBSTRUCTED - 1))) | (counts & OBSTRUCTED);
     sum->live += shared_load(&part->live);
+    sum->backlog.rich += shared_load(&part->backlog.rich);
+    sum->backlog.stubs += shared_load(&part->backlog.stubs);
+    sum->backlog.spilling += shared_load(&part->backlog.spilling);
+    sum->backlog.poor += shared_load(&part->backlog.poor);
 }
 
 static bool fresh(const struct surveyor *by, const struct summary *kept)
@@ -246,6 +271,7 @@ bool log_survey(struct arena *arena, const struct lane *lane, unsigned groups,
         survey->best[rank] = confirm(&by, all.best[rank]);
     for (unsigned queue = 0; queue < QUEUES; queue++)
         survey->sealed[queue] = all.counts >> queue * SEGMENT_BITS & SEGMENT_MASK;
+    survey->backlog = all.backlog;
     survey->live = all.live;
     survey->gain = survey->best[RANK_RICHEST].segment ? POOR - score % POOR : 0;
     survey->rich = survey->gain && score < POOR;
@@ -273,6 +299,15 @@ struct candidate survey_oldest(const struct survey *survey, bool timed_only)
                    state_sequence(oldest[1].state) < state_sequence(oldest[0].state))];
 }
 
+struct candidate survey_evictable(const struct survey *survey, bool timed_only)
+{
+    struct candidate oldest = survey_oldest(survey, timed_only);
+
+    for (enum rank rank = RANK_SPILLED; oldest.segment == NO_SEGMENT && rank >= RANK_STUBS; rank--)
+        oldest = survey->best[rank];
+    return oldest;
+}
+
 struct candidate survey_random(struct arena *arena, const struct survey *survey, bool timed_only)
 {
     uint32_t first = arena->layout.first_segment, span = (uint32_t)less(log_end(arena), first);
@@ -283,8 +318,8 @@ struct candidate survey_random(struct arena *arena, const struct survey *survey,
         uint32_t segment = first + random_below(span);
         uint64_t state = segment_state(arena, segment);
 
-        if (state_phase(state) == PHASE_SEALED && (!timed_only || state & STATE_TIMED) &&
-            !pins_have(&pins, segment))
+        if (state_phase(state) == PHASE_SEALED && !(state & STATE_TIERED) &&
+            (!timed_only || state & STATE_TIMED) && !pins_have(&pins, segment))
             return (struct candidate){segment, state};
     }
     return survey_oldest(survey, timed_only);

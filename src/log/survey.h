@@ -17,6 +17,7 @@ struct candidate {
 struct survey {
     struct candidate best[RANKS];
     uint32_t sealed[QUEUES];
+    struct backlog backlog;
     uint64_t live;   /* Bytes that are not known to be dead or expired. */
     uint64_t gain;   /* The dead or expired bytes of the richest segment. */
     bool rich;       /* That one is worth cleaning before evicting any live item. */
@@ -36,6 +37,9 @@ void survey_distrust(struct arena *arena);
 
 /* The oldest segment, or with timed_only, the oldest in which some value has a deadline. */
 struct candidate survey_oldest(const struct survey *survey, bool timed_only);
+
+/* The same, or else any other segment that may have something to evict. */
+struct candidate survey_evictable(const struct survey *survey, bool timed_only);
 
 /* A random one of the same. If a few tries find none, the oldest. */
 struct candidate survey_random(struct arena *arena, const struct survey *survey, bool timed_only);

@@ -7,13 +7,16 @@
  *
  * Open and cleaning segments belong to a lane. Each step is one compare-and-swap of the state:
  *
- *   63      19 18  12    11      10       9       8    7     0
- *   | sequence | lane | timed | chunks | loose | queue | phase |
+ *   63      19 18  12    11      10       9       8        5          4         3    2     0
+ *   | sequence | lane | timed | chunks | loose | queue | spilled | spilling | stubs | phase |
  *
  * The sequence is how many segments had been opened when this one was opened, or sealed. Loose says
  * that cleaning it may free more space than its dead count shows, so that it is cleaned early.
  * Chunks says that it holds some chunks. Timed, set on sealing, says that it has a value with a
  * deadline. A page of the index uses these fields as index/migration.c says.
+ *
+ * Stubs says that it holds only those. Spilling says that a spiller has claimed it, and then the
+ * lane's bits say when. Spilled says that its cold values have gone to the disk.
  */
 #ifndef LOG_TABLE_H
 #define LOG_TABLE_H
@@ -41,10 +44,14 @@ enum phase {
     PHASE_COUNT
 };
 
+#define STATE_STUBS (UINT64_C(1) << 3)
+#define STATE_SPILLING (UINT64_C(1) << 4)
+#define STATE_SPILLED (UINT64_C(1) << 5)
 #define STATE_LOOSE (UINT64_C(1) << 9)
 #define STATE_CHUNKS (UINT64_C(1) << 10)
 #define STATE_TIMED (UINT64_C(1) << 11)
-#define STATE_MARKS (STATE_LOOSE | STATE_CHUNKS | STATE_TIMED)
+#define STATE_TIERED (STATE_STUBS | STATE_SPILLING | STATE_SPILLED)
+#define STATE_MARKS (STATE_TIERED | STATE_LOOSE | STATE_CHUNKS | STATE_TIMED)
 
 /*
  * The expiry histogram: the first deadline, then when these sixteenths of the bytes have expired.
@@ -65,13 +72,24 @@ struct segment {
     uint64_t expired_by[EXPIRY_STEPS]; /* [0] is updated while open, and the rest on sealing. */
 };
 
-/* The ways to rank sealed segments. Among the last two, only timed segments count. */
+/* The ways to rank sealed segments. One with a mark of STATE_TIERED is in no queue. */
 enum rank {
     RANK_RICHEST,
     RANK_OLDEST,
-    RANK_OLDEST_TIMED = RANK_OLDEST + QUEUES,
+    RANK_OLDEST_TIMED = RANK_OLDEST + QUEUES, /* Among these two, only timed segments count. */
     RANK_SOONEST,
+    RANK_STUBS, /* The oldest with each of those marks. */
+    RANK_SPILLING,
+    RANK_SPILLED,
     RANKS
+};
+
+/* Sums over sealed segments, for the disk tier. */
+struct backlog {
+    uint64_t rich;     /* The bytes to be gained from rich segments, without evicting. */
+    uint64_t stubs;    /* Segments with that mark. */
+    uint64_t spilling; /* Likewise. */
+    uint64_t poor;     /* Spilled segments that are not rich. */
 };
 
 /* What survey.c remembers of a group, or of a district of groups. */
@@ -80,6 +98,8 @@ struct summary {
     uint64_t best[RANKS];
     uint64_t counts;
     uint64_t live; /* Bytes. */
+    struct backlog backlog;
+    uint64_t padding;
 };
 
 #define DISTRICT_GROUPS 64
@@ -126,7 +146,7 @@ static inline uint64_t state_make(enum phase phase, unsigned queue, unsigned lan
 
 static inline enum phase state_phase(uint64_t state)
 {
-    return (enum phase)(uint8_t)state;
+    return (enum phase)(state & 7);
 }
 
 static inline unsigned state_queue(uint64_t state)

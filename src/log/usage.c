@@ -20,7 +20,9 @@ void log_usage(struct arena *arena, struct usage *usage)
 
         uint64_t bytes = MIN(volume_bytes(written), segment_bytes(arena));
         uint64_t live = less(bytes, volume_bytes(dead));
-        usage->items += less(volume_items(written), volume_items(dead));
+        uint64_t items = less(volume_items(written), volume_items(dead));
+        usage->items += items;
+        usage->stubs += state & STATE_STUBS ? items : 0;
         usage->payload += MIN(less(volume_payload(written), volume_payload(dead)), live);
         usage->live += live;
         usage->dead += bytes - live;

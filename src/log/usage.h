@@ -7,6 +7,7 @@
 /* The part of `live` that is not `payload` is headers and padding. */
 struct usage {
     uint64_t items, payload, live, dead, free;
+    uint64_t stubs; /* The part of the items that is in segments of stubs. */
 };
 
 void log_usage(struct arena *arena, struct usage *usage);

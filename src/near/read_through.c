@@ -25,7 +25,8 @@ static enum larder_status get_or_lease(struct arena *arena, const struct key *ke
 
     if (status == LARDER_MISS)
         *ticket = (struct larder_ticket){.token = buffer->item->token, .taken = clock_now()};
-    if (status == LARDER_OK || status == LARDER_SHORT_BUFFER || status == LARDER_CORRUPT)
+    if (status == LARDER_OK || status == LARDER_SHORT_BUFFER || status == LARDER_CORRUPT ||
+        status == ON_DISK)
         return status;
     return LARDER_MISS;
 }

@@ -54,6 +54,10 @@ static void resume(struct cleaning *job, uint32_t victim)
     unsigned from = state_queue(job->state);
     job->tail = job->leaves_ghosts ? QUEUE_MAIN : policy_requeue(policy, from, from == QUEUE_TIMED);
     job->tail += aside ? QUEUES : 0;
+    if (caa_unlikely(job->state & STATE_STUBS)) {
+        job->leaves_ghosts = false;
+        job->tail = TAIL_STUBS;
+    }
 }
 
 /* A run of victims ends once it has gained a whole segment. */

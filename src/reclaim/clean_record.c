@@ -131,10 +131,17 @@ static bool loses(const struct cleaning *job, const struct snapshot *item, uint6
             record_descriptor(record).bytes < SMALL_SEGMENTS * segment_bytes(job->arena));
 }
 
+static bool awaits_spill(const struct cleaning *job, const struct snapshot *item)
+{
+    return job->verdict.keeps_spillable && record_is_spillable(job->arena, &item->record);
+}
+
 static bool evict(struct cleaning *job, struct snapshot *item)
 {
     if (!store_drop(job->write, item, CAUSE_EVICTED))
         return false;
+    if (caa_unlikely(tier_size(job->arena)) && record_is_spillable(job->arena, &item->record))
+        store_count(job->write, LARDER_STAT_disk_overruns, 1);
     /* Marking a value's chunks dead has moved the pin to other pages. */
     if (job->leaves_ghosts && place_pin(job->arena, job->write->lane, &item->place)) {
         ghost_leave(job->arena, &item->place, state_queue(job->state));
@@ -164,12 +171,14 @@ static enum larder_status clean_item(struct cleaning *job, struct snapshot *item
 
     if (due(item->record.field[FIELD_DEADLINE], job->now))
         return step(store_drop(job->write, item, CAUSE_EXPIRED));
+    if (record_is_lost(job->arena, &item->record))
+        return step(store_drop(job->write, item, CAUSE_LOST));
     if (record_is_lease(&item->record))
         return clean_lease(job, item);
     if (!evictable(job, item))
         return move(job, item, warmth);
     if (loses(job, item, merit(job, item, false)))
-        return step(evict(job, item));
+        return awaits_spill(job, item) ? move(job, item, warmth) : step(evict(job, item));
     return move(job, item, (warmth & WARMTH_READ) | aged(job, &item->record, warmth & WARMTH_HEAT));
 }
 
@@ -179,7 +188,7 @@ static enum cause judge_head(const struct cleaning *job, const struct snapshot *
     if (due(head->record.field[FIELD_DEADLINE], job->now))
         return CAUSE_EXPIRED;
     if (must_shed(job, head) ||
-        (evictable(job, head) &&
+        (evictable(job, head) && !awaits_spill(job, head) &&
          loses(job, head, merit(job, head, much_newer(job->arena, head, job->state)))))
         return CAUSE_EVICTED;
     return CAUSE_NONE;

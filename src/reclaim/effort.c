@@ -4,6 +4,7 @@
 #include "reclaim/recover.h"
 #include "reclaim/sizing.h"
 #include "reclaim/space.h"
+#include "reclaim/stubs.h"
 #include "reclaim/sweep.h"
 #include "reclaim/victim.h"
 
@@ -53,6 +54,8 @@ static enum larder_status stall(struct write *write, struct effort *effort)
 {
     struct arena *arena = write->arena;
 
+    if (write->optional)
+        return LARDER_BUSY;
     if (effort->patience.round % 8 == 0)
         recover_all(arena);
     if (patience_wait(&effort->patience, past_round_limit(arena, effort) ? 0 : log_sequence(arena)))
@@ -77,10 +80,11 @@ static enum pick pick_victim(struct write *write, const struct policy *policy,
 
     if (round < EVICTIONS_BEFORE_FORCE && !effort->gathered)
         return victim_take(write, survey, !effort->patient);
+
+    struct candidate victim = effort->starved ? survey_random(arena, survey, timed_only)
+                                              : survey_oldest(survey, timed_only);
     return victim_force(
-        write,
-        effort->starved ? survey_random(arena, survey, timed_only)
-                        : survey_oldest(survey, timed_only),
+        write, victim.segment == NO_SEGMENT ? survey_evictable(survey, timed_only) : victim,
         round >= EVICTIONS_BEFORE_FORCE + log_segments(arena) ? EVICT_ALL : EVICT_SMALL,
         round < (effort->starved ? EVICTIONS_BEFORE_FORCE : EVICTIONS_BEFORE_UNTIMED));
 }
@@ -154,7 +158,7 @@ static enum larder_status last_resort(struct write *write, const struct policy *
 
     /* Another writer may have freed a segment since we looked for one. */
     bool freed = effort->size && pool_find(arena, space_reserve(arena)) != NO_SEGMENT;
-    if (!(survey->obstructed || freed) || effort->retries == RETRIES_BEFORE_FULL)
+    if (!(survey->obstructed || freed) || effort->retries == RETRIES_BEFORE_FULL || write->optional)
         return refuse(write, policy);
     clock_back_off(effort->retries++);
     effort->gathered = false;
@@ -196,7 +200,9 @@ enum larder_status space_reclaim(struct write *write, struct effort *effort)
         return LARDER_OK;
 
     bool may_evict = policy->scope != SCOPE_NONE &&
-                     survey_oldest(&survey, policy->scope == SCOPE_TIMED).segment != NO_SEGMENT;
+                     survey_evictable(&survey, policy->scope == SCOPE_TIMED).segment != NO_SEGMENT;
+    if (!effort->starved && stubs_take_victim(write, &survey) == PICK_TAKEN)
+        return finish(write, effort);
     if (survey.rich && !(may_evict && evicts_first(policy, effort)))
         return compact(write, survey.best[RANK_RICHEST], effort);
     if ((!may_evict || effort->patient || effort->chores < CHORES_BEFORE_EVICTING) &&

@@ -30,7 +30,7 @@ static void add_worth(struct worths *worths, const struct snapshot *item)
 {
     uint64_t deadline = item->record.field[FIELD_DEADLINE];
 
-    if (!policy_may_evict(worths->policy, deadline))
+    if (!policy_may_evict(worths->policy, deadline) || record_is_stub(&item->record))
         return;
 
     uint64_t worth =
@@ -112,7 +112,8 @@ static void add_samples(struct arena *arena, struct census *census, unsigned cou
     samples_take(arena, samples, count, census->tried, CENSUS_SAMPLES, false);
     census->tried += count;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        census->sampled += state_phase(sample->state) == PHASE_SEALED;
+        census->sampled +=
+            state_phase(sample->state) == PHASE_SEALED && !(sample->state & STATE_STUBS);
         if (sample_item(arena, sample, &item))
             census_count(census, &item.record, slot_warmth(item.word), state_queue(sample->state),
                          census_spares(arena));

@@ -83,5 +83,5 @@ bool sample_item(struct arena *arena, const struct sample *sample, struct snapsh
         return false;
     item->record = record;
     return (!record_is_chunk(&record) || chunk_head(arena, &record, item, &descriptor)) &&
-           record_is_item(&item->record);
+           record_is_item(&item->record) && !record_is_stub(&item->record);
 }

@@ -19,7 +19,7 @@ struct sample {
 void samples_take(struct arena *arena, struct sample *samples, unsigned count, unsigned first,
                   unsigned stretches, bool roam);
 
-/* Finds a sample's item, which for a chunk is its head. Returns false if it is dead, or a lease. */
+/* Finds a sample's item, which for a chunk is its head. False if it is dead, a lease or a stub. */
 bool sample_item(struct arena *arena, const struct sample *sample, struct snapshot *item);
 
 #endif

@@ -1,8 +1,10 @@
 #include "reclaim/space.h"
 
+#include "reclaim/claims.h"
 #include "reclaim/effort.h"
 #include "reclaim/recover.h"
 #include "reclaim/sizing.h"
+#include "waits/waits.h"
 
 #define RESERVE_MIN 1 /* Free segments that even a removal must leave. */
 
@@ -43,9 +45,9 @@ static bool fits_any(struct write *write, size_t size, struct tail *tail)
 {
     unsigned number = 0;
 
-    while (number < TAILS && !fits(write, number, size, tail))
+    while (number < TAIL_STUBS && !fits(write, number, size, tail))
         number++;
-    return number < TAILS;
+    return number < TAIL_STUBS;
 }
 
 bool space_reserve_is_complete(struct arena *arena)
@@ -172,10 +174,16 @@ static enum larder_status find_tail(struct write *write, size_t size, struct tai
 /* The chores that are done about once per segment. */
 static void do_segment_chores(struct write *write, uint64_t sequence_before)
 {
-    if (log_sequence(write->arena) != sequence_before) {
-        policy_advance(write->arena);
-        recover_next_lane(write);
-    }
+    struct arena *arena = write->arena;
+
+    if (log_sequence(arena) == sequence_before)
+        return;
+    policy_advance(arena);
+    recover_next_lane(write);
+    if (tier_size(arena))
+        claims_remind(write, 1);
+    if (pool_free(arena) < shared_load(&tier_of(arena)->wake_below))
+        wake(arena, HASH_OF_UPKEEP);
 }
 
 static bool fills_without_evicting(const struct write *write)

@@ -1,7 +1,9 @@
 #include "reclaim/upkeep.h"
 
+#include "reclaim/claims.h"
 #include "reclaim/sizing.h"
 #include "reclaim/space.h"
+#include "reclaim/stubs.h"
 #include "reclaim/sweep.h"
 #include "reclaim/victim.h"
 
@@ -24,8 +26,10 @@ struct turn {
     int64_t own;      /* The units of the record that has made the turn due. */
     int64_t interval; /* The units until the next turn. */
     unsigned reserve;
+    unsigned wanted; /* Spare segments. */
     enum level level;
     bool gaining; /* Space is on its way from the sweep or the index. */
+    bool worked;
 };
 
 /* Gives the budget for a job at this pace, and has the next turn come when that is used up. */
@@ -47,6 +51,7 @@ static void migrate(struct turn *turn, int64_t written)
     if (store_migrate(turn->write, buckets, turn->reserve) == MIGRATED_SOME) {
         turn->interval = MIGRATING_UNITS;
         turn->gaining = now.new_pages < now.pages;
+        turn->worked = true;
     }
 }
 
@@ -57,7 +62,8 @@ static void sweep(struct turn *turn)
 
     if (pool_free(turn->write->arena) > log_segments(turn->write->arena) / 8 + turn->reserve)
         pace = pace_at[LEVEL_FULL];
-    turn->gaining |= sweep_slice(turn->write, budget_at(turn, pace), false);
+    if (sweep_slice(turn->write, budget_at(turn, pace), false))
+        turn->gaining = turn->worked = true;
 }
 
 static enum pick compact(struct write *write, const struct survey *survey)
@@ -74,13 +80,24 @@ static enum pick pick_victim(struct turn *turn)
 
     if (!log_survey(write->arena, write->lane, SURVEY_GROUPS, &survey))
         return PICK_AGAIN;
+
+    enum pick pick = stubs_take_victim(write, &survey);
+    if (pick != PICK_NONE)
+        return pick;
     if (survey.rich)
         return victim_take_rich(write, &survey);
     if ((turn->gaining && turn->level > LEVEL_LAST) || (write->filling && !write->filling->evicts))
         return PICK_NONE;
     sizing_shrink(write, true);
 
-    enum pick pick = victim_take(write, &survey, turn->level <= LEVEL_LOW);
+    bool spills = tier_takes_writes(write->arena) && !write->filling &&
+                  policy_of(write->arena)->scope != SCOPE_NONE;
+    if (spills) {
+        claims_remind(write, 0);
+        if (survey.best[RANK_SPILLED].segment == NO_SEGMENT && turn->level > LEVEL_NONE)
+            return PICK_NONE;
+    }
+    pick = victim_take(write, &survey, turn->level <= (spills ? LEVEL_LAST : LEVEL_LOW));
     if (pick == PICK_NONE && survey.gain >= segment_bytes(write->arena) / GAIN_MIN)
         return compact(write, &survey);
     return pick;
@@ -110,32 +127,32 @@ static void clean(struct turn *turn)
             if (pick == PICK_TAKEN)
                 clean_aside(write);
             budget -= SLICE;
-        } else if (clean_slice(write, &budget, turn->reserve) == CLEANED_NO_SPACE) {
+            continue;
+        }
+        turn->worked = true;
+        if (clean_slice(write, &budget, turn->reserve) == CLEANED_NO_SPACE) {
             clean_finish(write);
             return;
-        } else if (pool_free(write->arena) >=
-                       turn->reserve + upkeep_spares(log_segments(write->arena)) &&
-                   !write->lane->victim) {
-            return;
         }
+        if (pool_free(write->arena) >= turn->reserve + turn->wanted && !write->lane->victim)
+            return;
     }
 }
 
-void upkeep_turn(struct write *write)
+static ALWAYS_INLINE bool take_turn(struct write *write, int64_t own, unsigned more)
 {
     struct arena *arena = write->arena;
     struct upkeep *upkeep = &write->lane->upkeep;
-    struct turn turn = {write,      1 - MAX(MIN(upkeep->ahead, 0), -OVERSHOOT_MAX),
-                        IDLE_UNITS, space_reserve(arena),
-                        LEVEL_FULL, false};
+    struct turn turn = {write, own, IDLE_UNITS, space_reserve(arena), .level = LEVEL_FULL};
 
     if (!arena_retired(arena) && !arena_truncated(arena)) {
         unsigned wanted = upkeep_spares(log_segments(arena));
         uint64_t spares = MIN(less(pool_free(arena), turn.reserve), wanted);
 
         turn.level = (enum level)(spares * LEVEL_FULL / wanted);
+        turn.wanted = wanted + more;
         /* Tiny items can fill the greatest index before the log. Evicting frees slots too. */
-        if (!sizing_grow(write))
+        if (!sizing_grow(write) || (more && pool_free(arena) < turn.reserve + turn.wanted))
             turn.level = MIN(turn.level, LEVEL_FULL - 1);
         sizing_shrink(write, false);
         migrate(&turn, turn.own - 1 + (int64_t)MAX(MIN(upkeep->interval, MIGRATING_UNITS), 1));
@@ -144,8 +161,19 @@ void upkeep_turn(struct write *write)
         if (turn.level < LEVEL_FULL || write->lane->victim)
             clean(&turn);
     }
-    shared_store(upkeep_interval, &upkeep->interval, (uint64_t)turn.interval);
+    shared_store(upkeep_interval, &upkeep->interval, (uint32_t)turn.interval);
     shared_store(upkeep_schedule, &upkeep->ahead, turn.interval);
+    return turn.worked;
+}
+
+void upkeep_turn(struct write *write)
+{
+    take_turn(write, 1 - MAX(MIN(write->lane->upkeep.ahead, 0), -OVERSHOOT_MAX), 0);
+}
+
+bool upkeep_ahead(struct write *write, unsigned more, int64_t units)
+{
+    return take_turn(write, MAX(units / pace_at[LEVEL_FULL], 1), more);
 }
 
 void upkeep_turn_in(struct arena *arena, struct lane *lane, struct larder_eviction *eviction)

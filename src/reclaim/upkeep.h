@@ -21,7 +21,13 @@ static inline bool upkeep_due(const struct lane *lane)
 /* Uses every pin but PIN_KEY. */
 void upkeep_turn(struct write *write);
 
-/* The same in a lane that the caller has just taken. `eviction` may be NULL. */
+/*
+ * A turn for a maintainer, of about this many units, which keeps `more` segments spare than writers
+ * do. Returns false if it has found nothing to do.
+ */
+bool upkeep_ahead(struct write *write, unsigned more, int64_t units);
+
+/* A turn in a lane that the caller has just taken. `eviction` may be NULL. */
 void upkeep_turn_in(struct arena *arena, struct lane *lane, struct larder_eviction *eviction);
 
 static inline void upkeep_if_due(struct write *write)

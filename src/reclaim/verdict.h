@@ -6,7 +6,10 @@
  * cut       Items that are worth no more than this are cold.
  * spares    The bits of enum spare.
  * aside     The survivors go to a tail of their own.
- * bar       Items of no more merit than this are evicted.
+ * bar       Items of no more merit than this are evicted. The older a stub, the less its merit.
+ *
+ * With keeps_spillable, a spiller has been through the victim, so a value that it could have taken
+ * has turned cold only since. That one is copied on, to be spilled in its next turn.
  */
 #ifndef RECLAIM_VERDICT_H
 #define RECLAIM_VERDICT_H
@@ -42,6 +45,8 @@ static inline uint64_t merit_of(const struct verdict *verdict, unsigned tick,
 {
     unsigned heat = warmth & WARMTH_HEAT;
 
+    if (caa_unlikely(record_is_stub(item)))
+        return MERIT_WARM + (record_stub(item).position & ~ON_DISK_MARK);
     if (spares_untimed(verdict->spares, item, heat))
         return MERIT_EXEMPT;
 

@@ -13,7 +13,7 @@
 #define LANDMARK_SAMPLES 32
 
 /* The rich victims after an eviction that may owe their dead bytes to it. */
-#define SPILL_MAX 32
+#define AFTERMATH_MAX 32
 
 #define RUN_MAX 32
 #define RUN_MAX_HURRIED 16
@@ -29,7 +29,7 @@ static unsigned samples_wanted(unsigned run, uint64_t coldest)
     return coldest == MERIT_COLD ? 0 : coldest == MERIT_SPARED ? MIN(wanted, 32U) : wanted;
 }
 
-static struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity)
+struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity)
 {
     struct arena *arena = write->arena;
     struct verdict verdict = verdict_to_compact(arena);
@@ -53,7 +53,7 @@ static enum pick take(struct write *write, struct candidate victim, const struct
     shared_store(victim_end_search, &upkeep->sampled, 0);
     if (!clean_begin(write, victim, verdict))
         return PICK_AGAIN;
-    shared_store(victim_spill, &upkeep->spilled, SPILL_MAX);
+    shared_store(victim_aftermath, &upkeep->aftermath, AFTERMATH_MAX);
     shared_store(victim_count, &upkeep->evictions, MIN(upkeep->evictions + 1, UINT16_MAX));
     return PICK_TAKEN;
 }
@@ -116,17 +116,45 @@ static enum pick search(struct write *write, struct candidate in_turn)
     return take(write, in_turn, &verdict);
 }
 
+static struct verdict verdict_in_turn(struct write *write, struct candidate victim)
+{
+    struct verdict verdict = verdict_to_evict(write, victim.segment, EVICT_COLD);
+
+    verdict.keeps_spillable = (victim.state & STATE_SPILLED) != 0;
+    /* Stubs come in turn only when nothing else is left. */
+    if (victim.state & STATE_STUBS)
+        verdict.severity = EVICT_SMALL;
+    return verdict;
+}
+
+/* Segments that spillers have claimed were the policy's choices before. */
+static struct candidate next_victim(struct arena *arena, const struct survey *survey)
+{
+    const struct policy *policy = policy_of(arena);
+    struct candidate next = survey->best[RANK_SPILLED];
+
+    if (policy->scope == SCOPE_NONE)
+        return (struct candidate){NO_SEGMENT, 0};
+    if (next.segment == NO_SEGMENT)
+        next = survey->best[RANK_SPILLING];
+    if (next.segment == NO_SEGMENT)
+        next = policy_victim(arena, policy, survey);
+    return next.segment == NO_SEGMENT ? survey->best[RANK_STUBS] : next;
+}
+
+/* A search would evict values that could be spilled, so a spilled segment puts it off. */
 enum pick victim_take(struct write *write, const struct survey *survey, bool hurried)
 {
-    struct candidate in_turn = policy_victim(write->arena, policy_of(write->arena), survey);
+    struct candidate in_turn = next_victim(write->arena, survey);
     const struct upkeep *upkeep = &write->lane->upkeep;
 
     if (in_turn.segment == NO_SEGMENT || !write_may_evict(write))
         return PICK_NONE;
-    if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX))
+    if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX) &&
+        !(in_turn.state & (hurried ? STATE_STUBS : STATE_STUBS | STATE_SPILLED)))
         return search(write, in_turn);
 
-    struct verdict verdict = verdict_to_evict(write, in_turn.segment, EVICT_COLD);
+    struct verdict verdict = verdict_in_turn(write, in_turn);
     return take(write, in_turn, &verdict);
 }
 
@@ -143,7 +171,8 @@ static bool next_in_turn(const struct arena *arena, const struct survey *survey,
 
 /*
  * Evicting a value leaves dead chunks in the segments that are next in turn. If those were only
- * compacted, their items would skip their turn in every lap. So they take it.
+ * compacted, their items would skip their turn in every lap. So they take it, unless a spiller has
+ * yet to go through them. A segment that is rich from spilling takes its turn too.
  */
 enum pick victim_take_rich(struct write *write, const struct survey *survey)
 {
@@ -152,8 +181,13 @@ enum pick victim_take_rich(struct write *write, const struct survey *survey)
     struct candidate victim = survey->best[RANK_RICHEST];
     struct verdict verdict = verdict_to_compact(arena);
 
-    if (upkeep->spilled && survey->gain < segment_bytes(arena) && write_may_evict(write)) {
-        shared_store(victim_spill, &upkeep->spilled, MIN(upkeep->spilled, SPILL_MAX) - 1);
+    if (survey->gain >= segment_bytes(arena) || !write_may_evict(write))
+        return clean_begin(write, victim, &verdict) ? PICK_TAKEN : PICK_AGAIN;
+    if (victim.state & STATE_SPILLED) {
+        verdict = verdict_in_turn(write, victim);
+    } else if (upkeep->aftermath && !tier_takes_writes(arena)) {
+        shared_store(victim_aftermath, &upkeep->aftermath,
+                     MIN(upkeep->aftermath, AFTERMATH_MAX) - 1);
         if (next_in_turn(arena, survey, victim.state))
             verdict = verdict_to_evict(write, victim.segment, EVICT_COLD);
     }

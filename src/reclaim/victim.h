@@ -10,9 +10,13 @@ enum pick {
     PICK_TAKEN, /* The lane has a victim. */
 };
 
+/* How to evict from a segment whose turn has come. */
+struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity);
+
 /*
- * Takes the policy's choice. After a run of those that has freed too little, which is shorter if
- * `hurried`, it searches the log for the coldest items instead.
+ * Takes the policy's choice, or a segment that it has chosen for a spiller. After a run of those
+ * that has freed too little, which is shorter if `hurried`, it searches the log for the coldest
+ * items instead.
  */
 enum pick victim_take(struct write *write, const struct survey *survey, bool hurried);
 

@@ -84,6 +84,22 @@ enum larder_status write_declare(struct write *write, uint64_t bytes)
     return LARDER_OK;
 }
 
+bool write_try_declare(struct write *write, uint64_t bytes)
+{
+    return bytes < 2 * segment_bytes(write->arena) || admitted(write->arena, write->lane, bytes);
+}
+
+static enum larder_status space_for_stub(struct write *write, size_t size, struct tail *tail)
+{
+    unsigned queue = write->queue;
+
+    write->queue = TAIL_STUBS;
+
+    enum larder_status status = space_in_log(write, size, tail);
+    write->queue = queue;
+    return status;
+}
+
 enum larder_status write_put(struct write *write, struct record *draft)
 {
     enum larder_status status = LARDER_OK;
@@ -103,7 +119,8 @@ enum larder_status write_put(struct write *write, struct record *draft)
     if (!write->occupied)
         status = space_in_index(write, write->key.hash, &vacancy);
     if (status == LARDER_OK)
-        status = space_in_log(write, draft->size, &tail);
+        status = caa_unlikely(record_is_stub(draft)) ? space_for_stub(write, draft->size, &tail)
+                                                     : space_in_log(write, draft->size, &tail);
     return status == LARDER_OK ? store_publish(write, draft, &tail, &vacancy) : status;
 }
 

@@ -56,6 +56,9 @@ static inline void write_end(struct write *write)
  */
 enum larder_status write_declare(struct write *write, uint64_t bytes);
 
+/* The same, but it returns false rather than wait. */
+bool write_try_declare(struct write *write, uint64_t bytes);
+
 /* Gives a draft the write's key, finds space for it, and calls store_publish(). */
 enum larder_status write_put(struct write *write, struct record *draft);
 

@@ -105,7 +105,8 @@ void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, ui
     }
 }
 
-/* Gives the bytes that a key's item takes in the log, and its deadline. Both are 0 if it has none.
+/* Gives the bytes that a key's item would take in the log, and its deadline. Both are 0 if it has
+ * none.
  */
 static uint64_t measure_item(struct arena *arena, const struct key *key, uint64_t *deadline)
 {
@@ -113,11 +114,12 @@ static uint64_t measure_item(struct arena *arena, const struct key *key, uint64_
     const struct record *record = &snapshot.record;
 
     while (store_read(arena, key, true, &snapshot)) {
-        uint64_t chunk_bytes = record_is_head(record) ? record_descriptor(record).bytes : 0;
+        uint64_t bytes =
+            record_footprint(record) + (record_is_stub(record) ? record_stub(record).length : 0);
 
         *deadline = record->field[FIELD_DEADLINE];
         if (snapshot_intact(arena, &snapshot))
-            return record->size + chunk_bytes;
+            return bytes;
     }
     *deadline = 0;
     return 0;

@@ -9,7 +9,8 @@
 
 #include "store/snapshot.h"
 
-#define PLAIN_OPTIONS (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN | 1U << FIELD_NOTE)
+#define BEFORE_NOTE (1U << FIELD_DEADLINE | 1U << FIELD_TOKEN)
+#define PLAIN_OPTIONS (BEFORE_NOTE | 1U << FIELD_NOTE | 1U << FIELD_ON_DISK)
 
 _Static_assert(LARDER_STRING == 0, "a string's kind adds nothing to its header");
 
@@ -96,7 +97,7 @@ static ALWAYS_INLINE size_t plain_decode(const unsigned char *start, uint64_t re
     if (options & 1U << FIELD_DEADLINE)
         record->field[FIELD_DEADLINE] = record_load(start + 8);
     if (options & 1U << FIELD_NOTE)
-        record->field[FIELD_NOTE] = record_load(start + key_offset - 8);
+        record->field[FIELD_NOTE] = record_load(start + long_key_offset(options & BEFORE_NOTE));
     return key_offset;
 }
 

@@ -70,7 +70,8 @@ bool store_read_stale(struct arena *arena, const struct key *key, struct snapsho
         if (standing != STANDING_EXPIRED)
             return standing == STANDING_LIVE;
         if (arena->read_only ? snapshot_unchanged(arena, snapshot) : mark_expired(arena, snapshot))
-            return (*expired = snapshot->record.field[FIELD_DEADLINE]);
+            return !record_is_stub(&snapshot->record) &&
+                   (*expired = snapshot->record.field[FIELD_DEADLINE]);
     }
     return false;
 }

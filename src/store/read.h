@@ -11,7 +11,8 @@ bool store_read(struct arena *arena, const struct key *key, bool only_look,
 
 /*
  * As store_read(), but leaves an expired item in place. It gives that too, or the stale value that
- * a lease carries, with the time when it expired. That time is 0 for a live item.
+ * a lease carries, with the time when it expired. That time is 0 for a live item. An expired
+ * stub is a miss.
  */
 bool store_read_stale(struct arena *arena, const struct key *key, struct snapshot *snapshot,
                       uint64_t *expired);

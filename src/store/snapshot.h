@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "index/index.h"
 #include "log/segment.h"
+#include "log/tier.h"
 
 struct key {
     const void *bytes;
@@ -32,7 +33,7 @@ struct snapshot {
 /* What a record means for its key at this moment. */
 enum standing {
     STANDING_LIVE,
-    STANDING_EXPIRED,
+    STANDING_EXPIRED, /* Or it is a stub, and its value has left the disk. */
     STANDING_LEASED,  /* Whether or not the lease has run out. */
     STANDING_CLEARED, /* Or the gate has lapsed (arena/gate.h), which ends in a clear. */
 };
@@ -169,7 +170,9 @@ static inline enum standing snapshot_standing(const struct arena *arena,
         return record_is_locks(&snapshot->record) ? STANDING_LIVE : STANDING_CLEARED;
     if (record_is_lease(&snapshot->record))
         return STANDING_LEASED;
-    return deadline && clock_passed(deadline) ? STANDING_EXPIRED : STANDING_LIVE;
+    return (deadline && clock_passed(deadline)) || record_is_lost(arena, &snapshot->record)
+               ? STANDING_EXPIRED
+               : STANDING_LIVE;
 }
 
 /*

@@ -10,14 +10,15 @@ static void count_loss(const struct write *write, uint64_t word, enum cause caus
         [CAUSE_DELETED] = LARDER_STAT_deletes,
         [CAUSE_EXPIRED] = LARDER_STAT_expirations,
         [CAUSE_EVICTED] = LARDER_STAT_evictions,
+        [CAUSE_LOST] = LARDER_STAT_evictions,
     };
 
     store_count(write, counters[cause], 1);
-    if (cause != CAUSE_EVICTED)
+    if (cause < CAUSE_EVICTED)
         return;
     if (!(slot_warmth(word) & WARMTH_READ))
         store_count(write, LARDER_STAT_evicted_unread, 1);
-    if (write->eviction)
+    if (write->eviction && cause == CAUSE_EVICTED)
         write->eviction->count++;
 }
 
@@ -52,8 +53,10 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
 {
     struct arena *arena = write->arena;
     struct descriptor descriptor;
-    bool marks_dead = false;
+    bool marks_dead = false, is_stub = record_is_stub(&old->record);
 
+    if (is_stub && cause == CAUSE_EXPIRED && !due(old->record.field[FIELD_DEADLINE], clock_now()))
+        cause = CAUSE_LOST;
     if (record_is_head(&old->record) && !snapshot_cleared(arena, old)) {
         descriptor = record_descriptor(&old->record);
         marks_dead = descriptor.id != kept;
@@ -68,6 +71,8 @@ bool store_supersede(struct write *write, struct snapshot *old, uint64_t word, u
         log_credit(arena, slot_location(old->word), &old->record);
         if (cause != CAUSE_NONE && record_is_item(&old->record))
             count_loss(write, old->word, cause);
+        if (is_stub && cause >= CAUSE_EVICTED)
+            store_count(write, LARDER_STAT_disk_evictions, 1);
         if (record_is_lease(&old->record))
             wake(arena, old->place.hash);
     }

@@ -106,7 +106,7 @@ unsigned store_rewarm(const struct arena *arena, uint64_t word)
            policy_use(arena, slot_warmth(word) & WARMTH_HEAT, state);
 }
 
-/* Writing an item again is a use of it. */
+/* Writing an item again is a use of it. One that was on the disk starts afresh. */
 static unsigned next_warmth(const struct write *write)
 {
     const struct arena *arena = write->arena;
@@ -115,6 +115,8 @@ static unsigned next_warmth(const struct write *write)
         return policy_of(arena)->meter->fresh(policy_tick(arena));
 
     unsigned warmth = slot_warmth(write->found.word);
+    if (caa_unlikely(record_is_stub(&write->found.record)))
+        return (warmth & WARMTH_READ) | policy_of(arena)->meter->fresh(policy_tick(arena));
     if (write->standing != STANDING_LIVE || policy_settled(arena, warmth | WARMTH_READ))
         return warmth;
     return store_rewarm(arena, write->found.word);

@@ -34,6 +34,7 @@ struct write {
     bool shrinks;       /* The write does not grow the data, so it may use the reserve. */
     bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
     bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
+    bool optional;      /* It gives LARDER_BUSY rather than wait for another writer. */
     const struct filling *filling;
     struct larder_eviction *eviction; /* The caller's, or NULL. */
     enum origin origin;
@@ -113,7 +114,8 @@ static inline uint64_t store_mint(struct write *write)
 
 /* ---- For the rest of the store ---- */
 
-enum cause { CAUSE_NONE, CAUSE_DELETED, CAUSE_EXPIRED, CAUSE_EVICTED };
+/* CAUSE_LOST is an eviction that the disk has made already. */
+enum cause { CAUSE_NONE, CAUSE_DELETED, CAUSE_EXPIRED, CAUSE_EVICTED, CAUSE_LOST };
 
 /* Prepares a write in a lane that the caller holds. The key may be NULL. */
 void store_enter(struct write *write, struct arena *arena, struct lane *lane,

@@ -59,6 +59,8 @@ enum larder_status string_copy(struct arena *arena, const struct snapshot *snaps
         return status;
     if (buffer->item->length > buffer->size)
         return LARDER_SHORT_BUFFER;
+    if (record_is_stub(record))
+        return ON_DISK;
     if (record_is_head(record))
         return copy_chain(arena, snapshot, reader, (struct slice){0, buffer->item->length},
                           buffer->bytes);
@@ -127,10 +129,11 @@ static enum larder_status copy_from(struct arena *arena, const struct snapshot *
 
     if (status != LARDER_OK)
         return status;
+    if (record_is_stub(&snapshot->record))
+        return ON_DISK;
 
-    int64_t length = (int64_t)buffer->item->length;
-    uint64_t start = (uint64_t)(offset < 0 ? MAX(length + offset, 0) : MIN(offset, length));
-    *copied = MIN(buffer->size, (uint64_t)length - start);
+    uint64_t start = string_range_start(offset, buffer->item->length);
+    *copied = MIN(buffer->size, buffer->item->length - start);
     if (record_is_head(&snapshot->record))
         return copy_chain(arena, snapshot, reader, (struct slice){start, start + *copied},
                           buffer->bytes);

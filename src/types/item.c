@@ -21,6 +21,9 @@ static enum larder_status put_deadline(struct write *write, uint64_t deadline)
 {
     if (write->found.record.field[FIELD_DEADLINE] == deadline)
         return LARDER_OK;
+    /* A volatile policy protects a key with no deadline, and the disk may lose any value. */
+    if (!deadline && record_is_stub(&write->found.record))
+        return ON_DISK;
     store_freeze(write);
 
     struct record draft = write->found.record;

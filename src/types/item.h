@@ -26,6 +26,8 @@ static ALWAYS_INLINE void item_describe(const struct record *record, struct lard
         item->length = descriptor.length;
         item->lineage = descriptor.id;
         item->footprint += descriptor.bytes;
+    } else if (record_is_stub(record)) {
+        item->length = item->disk_bytes = record_stub(record).length;
     } else {
         item->length = record->kind == LARDER_STRING ? body_length(record) : node_count_in(record);
     }

@@ -218,7 +218,7 @@ static enum larder_status claim(struct write *write, const struct caller *caller
         if (waits_for(caller, old->field[FIELD_TOKEN]) && in_force(write->arena, old))
             return LARDER_EXISTS;
         draft = *old;
-    } else if (write->occupied && old->kind == LARDER_STRING) {
+    } else if (write->occupied && old->kind == LARDER_STRING && !record_is_stub(old)) {
         store_freeze(write);
         draft = *old;
         body_as_text(&draft, text);
@@ -362,7 +362,8 @@ enum larder_status lease_scan(struct arena *arena, uint64_t *cursor, void *key, 
          *cursor = start) {
         *key_len = snapshot.record.key_len;
         *leased = record_is_lease(&snapshot.record) ||
-                  clock_passed(snapshot.record.field[FIELD_DEADLINE]);
+                  clock_passed(snapshot.record.field[FIELD_DEADLINE]) ||
+                  record_is_lost(arena, &snapshot.record);
         if (*leased)
             *item = (struct larder_item){0};
         else

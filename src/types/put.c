@@ -263,6 +263,8 @@ static enum larder_status append(struct write *write, struct priority *priority,
     }
     if (draft.kind != LARDER_STRING)
         return fail_wrong_type("a string");
+    if (record_is_stub(&draft))
+        return ON_DISK;
 
     bool in_log = draft.size && !record_is_cell(&draft);
     body_as_text(&draft, text);

@@ -29,6 +29,8 @@ static enum larder_status read_window(struct window *window, const struct record
     size_t length = body_length(record), start = offsetof(struct body, at);
     struct body *body = &window->body;
 
+    if (record->flags == LARDER_FLAGS_RATE && record_is_stub(record))
+        return ON_DISK;
     if (record->kind != LARDER_STRING || record->flags != LARDER_FLAGS_RATE ||
         record_is_head(record) || length < start || length > sizeof *body ||
         !body_unpack(record, body, length))

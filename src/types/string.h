@@ -1,4 +1,7 @@
-/* Strings. Each function works as the matching public call does, but accepts no NULL. */
+/*
+ * Strings. Each function works as the matching public call does, but accepts no NULL. One that
+ * needs a value that has been spilled gives ON_DISK, for its caller to pass to disk/load.h.
+ */
 #ifndef TYPES_STRING_H
 #define TYPES_STRING_H
 
@@ -50,8 +53,14 @@ static ALWAYS_INLINE bool string_put_plain(struct arena *arena, const struct key
     struct lane *lane = lane_try(arena);
     if (caa_unlikely(!lane))
         return false;
-    if (upkeep_due(lane))
+    if (upkeep_due(lane)) {
         upkeep_turn_in(arena, lane, value->eviction);
+        /* Only the general path spills. */
+        if (uatomic_read(&arena->spill_due)) {
+            lane_release(lane);
+            return false;
+        }
+    }
 
     bool done = store_put_plain(arena, lane, key, value, shape, home);
     lane_release(lane);
@@ -70,6 +79,12 @@ static ALWAYS_INLINE bool string_incr_plain(struct arena *arena, const struct ke
     bool done = store_add_plain(arena, lane, key, !must_be_int, delta, result);
     lane_release(lane);
     return done;
+}
+
+/* Where a range starts, given as to larder_read_range(). */
+static inline uint64_t string_range_start(int64_t offset, uint64_t length)
+{
+    return (uint64_t)(offset < 0 ? MAX((int64_t)length + offset, 0) : MIN(offset, (int64_t)length));
 }
 
 enum larder_status string_get(struct arena *arena, const struct key *key, bool only_look,

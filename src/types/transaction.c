@@ -60,7 +60,8 @@ static enum larder_status read_base(struct transaction *transaction, struct aren
             return status;
         if (snapshot_intact(arena, &found)) {
             store_warm(arena, &found);
-            return LARDER_OK;
+            /* Steps that only read can go to the disk themselves. Others need the value. */
+            return record_is_stub(&record) && !arena->read_only ? ON_DISK : LARDER_OK;
         }
     }
     transaction->base.live = false;

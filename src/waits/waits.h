@@ -25,6 +25,7 @@ extern const struct region_spec waits_region;
 
 #define STRIPES 1024
 #define HASH_OF_EVENTS 0
+#define HASH_OF_UPKEEP 1
 
 #define SLEEP_MAX (200 * MILLISECOND)
 

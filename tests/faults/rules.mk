@@ -13,3 +13,4 @@ test-traps: $(BUILD)/tests/faults
 	CK_RUN_CASE=traps $<
 	CK_RUN_CASE=trees $<
 	CK_RUN_CASE=upkeep $<
+	CK_RUN_CASE=spills $<

@@ -233,6 +233,48 @@ const struct scenario scenarios[] = {
     {"grow set_big", .when = "lower_by_slices", "adaptive", .finally = "shrink"},
     {"", .when = "override_pending", .finally = "shrink"},
 
+    /* Spilling: the key changes, or the ring comes round, while its value is on its way */
+    {"set_medium", .when = "spill_key", "clock", .disk = true, .meanwhile = "set_medium"},
+    {"set_big", .when = "spill_key", "clock", .disk = true, .meanwhile = "del"},
+    {"set_big", .when = "spill_key", "clock", .disk = true, .meanwhile = "clear"},
+    {"set_huge", .when = "spill_key", "clock", .disk = true, .meanwhile = "lap_disk"},
+    {"set_big", .when = "spill_key", "clock", .disk = true, .meanwhile = "protect"},
+    {"set_big", .when = "spill_key_in_vain", "clock", .disk = true},
+    {"set_big spill_key get", .when = "spill_key", "clock", .disk = true, .meanwhile = "append"},
+    {"set_big overflow", .when = "churn", "adaptive", .disk = true},
+    {"hoard_stubs", .when = "add_stubs", "clock", .disk = true},
+    {"overflow", .when = "maintain_all", "allkeys-lru", .disk = true, .meanwhile = "churn churn"},
+    {"overflow maintain", .when = "outrun", "clock", .disk = true, .meanwhile = "outrun"},
+
+    /* Calls on a spilled key */
+    {"set_big spill_key", .when = "get", "clock", .disk = true, .meanwhile = "del"},
+    {"set_medium spill_key", .when = "get", "clock", .disk = true,
+     .meanwhile = "set_medium spill_key"},
+    {"set_big_brief spill_key", .when = "get_range", "clock", .disk = true, .meanwhile = "tick"},
+    {"set_big spill_key", .when = "get", "clock", .disk = true, .meanwhile = "lap_disk"},
+    {"set_big spill_key", .when = "touch_brief", "clock", .disk = true, .meanwhile = "get"},
+    {"set_big spill_key", .when = "append", "clock", .disk = true, .meanwhile = "clear"},
+    {"set_big spill_key", .when = "txn_take", "clock", .disk = true},
+    {"set_big spill_key damage_disk", .when = "get", "clock", .disk = true,
+     .meanwhile = "get set_big"},
+    {"set_big spill_key", .when = "lease_in_vain", "clock", .disk = true},
+
+    /* The tier's settings */
+    {"set_big", .when = "protect", "clock", .disk = true, .meanwhile = "spill_key"},
+    {"set_big spill_key", .when = "grow_disk", "clock", .disk = true},
+    {"grow_disk pass_middle set_big spill_key", .when = "shrink_disk", "clock", .disk = true,
+     .finally = "restore_disk"},
+    {"set_big spill_key", .when = "move_disk", "clock", .disk = true, .meanwhile = "del",
+     .finally = "restore_disk"},
+    {"set_big spill_key", .when = "drop_disk", "clock", .disk = true, .meanwhile = "del",
+     .finally = "restore_disk"},
+    {"set_big spill_key unlink_disk", .when = "restore_disk", "clock", .disk = true,
+     .meanwhile = "del", .finally = "restore_disk"},
+    {"set_big spill_key remove", .when = "create_with_disk", "clock", .disk = true,
+     .meanwhile = "create_with_disk", .finally = "restore_disk"},
+    {"set_big spill_key", .when = "recreate_with_other_disk", "clock", .disk = true,
+     .meanwhile = "del", .finally = "drop_disk restore_disk"},
+
     /* A victim that has closed its descriptors and cannot open the file again */
     {"set", .when = "daemonize set"},
     {"pack set_big", .when = "daemonize set_huge"},

@@ -13,6 +13,7 @@ struct scenario {
     const char *meanwhile; /* A story for when the victim is stopped or dead. It may wait. */
     const char *finally;   /* A story for when the victim has ended. */
     bool no_events;
+    bool disk;         /* It has a disk tier, and loses no key unless an operation is LOSSY. */
     bool minor_points; /* Interrupt those too: see steps.c. */
 };
 

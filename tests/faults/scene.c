@@ -1,5 +1,7 @@
 #include "faults/scene.h"
 
+#include "rig/platter.h"
+
 #undef fail /* Check and the library each have one. */
 
 #include "api/handle.h"
@@ -9,6 +11,7 @@ static struct {
     struct larder handle;
     struct attachment attachment;
     unsigned char file[MIB];
+    unsigned char platter[MIB];
     unsigned char misses[sizeof recent_misses];
     struct trial trial;
     struct world world;
@@ -23,6 +26,7 @@ void scene_save(struct larder *cache)
     scene.handle = *cache;
     scene.attachment = *attachment_of(cache->arena);
     memcpy(scene.file, arena_at(cache->arena, 0), sizeof scene.file);
+    memcpy(scene.platter, platter(), sizeof scene.platter);
     memcpy(scene.misses, recent_misses, sizeof scene.misses);
     scene.trial = *trial;
     scene.world = world;
@@ -38,6 +42,7 @@ struct larder *scene_restore(void)
     *cache = scene.handle;
     *attachment_of(cache->arena) = scene.attachment;
     memcpy(arena_at(cache->arena, 0), scene.file, sizeof scene.file);
+    memcpy(platter(), scene.platter, tier_size(cache->arena) ? sizeof scene.platter : 0);
     memcpy(recent_misses, scene.misses, sizeof scene.misses);
     *trial = scene.trial;
     world = scene.world;

@@ -4,7 +4,7 @@
 
 #include "faults/victim.h"
 
-/* Copies the cache, its handle, the trial and the world. The cache has not been resized. */
+/* Copies the cache, its disk, its handle, the trial and the world. Nothing has been resized. */
 void scene_save(struct larder *cache);
 
 /* Puts them back, and returns the handle. It must still be open, on a file that is as long. */

@@ -14,6 +14,7 @@
 #include "rig/fillers.h"
 #include "rig/indexing.h"
 #include "rig/residents.h"
+#include "rig/spills.h"
 #include "rig/stage.h"
 
 #define DEPTH 2           /* Occurrences of each point. */
@@ -55,12 +56,14 @@ static bool scene_is_saved;
 
 static struct larder *set_scene(const struct scenario *scenario)
 {
-    struct larder *cache = (scenario->no_events ? stage_begin_without_events : stage_begin)(
+    struct larder *cache = (scenario->disk        ? stage_begin_with_disk
+                            : scenario->no_events ? stage_begin_without_events
+                                                  : stage_begin)(
         1, scenario->policy ? scenario->policy : "noeviction");
 
     OK(larder_set_sampling(cache, false)); /* Or sampling's points would be in every scenario. */
     trial_begin();
-    trial->history.lossy = scenario->policy;
+    trial->history.lossy = scenario->policy && !scenario->disk;
     fillers_start(cache, 20 * KIB);
     story_run(cache, SURVIVOR, scenario->given);
     return cache;
@@ -113,11 +116,13 @@ static struct capacity measure_capacity(struct larder *cache)
 static struct capacity conclude(struct larder *cache, const struct scenario *scenario)
 {
     story_run(cache, SURVIVOR, scenario->finally);
+    if (scenario->disk)
+        spills_verify(cache);
     story_run(cache, SURVIVOR, "unload pause pause observe lease");
     history_check(&trial->history);
 
     bool kept = !history_has(&trial->history, LOSSY | WIPES | FOLLOWER) &&
-                (!scenario->policy || strstr(scenario->policy, "volatile"));
+                (!scenario->policy || scenario->disk || strstr(scenario->policy, "volatile"));
     fillers_verify(cache, kept);
     residents_verify(cache, kept);
     assert_one_cache_within_ceiling(cache);

@@ -10,7 +10,9 @@
 #include "rig/fillers.h"
 #include "rig/history.h"
 #include "rig/indexing.h"
+#include "rig/platter.h"
 #include "rig/residents.h"
+#include "rig/spills.h"
 #include "rig/stage.h"
 #include "support/workers.h"
 
@@ -30,6 +32,8 @@ static const struct setup {
     bool migrates;         /* Most rounds start with the keys about to move in the index. */
     bool expires;          /* Most rounds start with a key that has expired, or soon will. */
     bool no_events;
+    bool disk;       /* Most rounds start with a long value, which is often on the disk. */
+    bool roomy;      /* Only a LOSSY operation loses a key, whatever the policy. */
     unsigned family; /* Of most rounds, or 0. */
     unsigned residents;
 } setups[] = {
@@ -69,6 +73,20 @@ static const struct setup {
      .family = LISTS},
     {"noeviction", 24, 10 * KIB, .extras = {"txn_slow", "txn_slow", "txn_slow", "incr"},
      .family = COUNTERS},
+
+    /* The disk tier */
+    {"clock", 0, 10 * KIB,
+     .extras = {"spill_key", "spill_key", "spill_key", "set_medium", "clear", "clean_key"},
+     .disk = true, .roomy = true, .family = STRINGS},
+    {"clock", 0, 10 * KIB,
+     .extras = {"spill_key", "spill_key", "protect", "protect", "unprotect", "spill_key_in_vain"},
+     .disk = true, .roomy = true, .family = STRINGS},
+    {"clock", 0, 10 * KIB,
+     .extras = {"spill_key", "damage_disk", "lap_disk", "get_in_vain", "append_in_vain",
+                "lease_in_vain"},
+     .disk = true, .roomy = true, .family = STRINGS},
+    {"adaptive", 24, 300 * KIB, .extras = {"churn", "spill_key", "spill_ahead", "maintain", "tick"},
+     .disk = true, .family = STRINGS},
 };
 
 static struct larder *handles[CALLERS];
@@ -96,6 +114,7 @@ static void act(unsigned actor)
 /* Closing a handle drops its liveness lock, as a death does. */
 static void die(unsigned actor)
 {
+    platter_error = 0;
     larder_close(handles[actor]);
     handles[actor] = NULL;
     history_death(&history, actor);
@@ -185,6 +204,9 @@ static void set_scene(const struct setup *setup, unsigned family)
     }
     if (setup->family == COUNTERS)
         observer_runs("incr", "incr");
+    if (setup->disk && world_below(4))
+        observer_runs(world_below(2) ? "set_big" : "set_medium",
+                      world_below(2) ? "spill_key" : "exists");
     if (setup->expires && world_below(4))
         observer_runs("set_brief", world_below(2) ? "tick" : "exists");
     if (setup->migrates && world_below(4))
@@ -200,7 +222,7 @@ static void play_round(const struct setup *setup, unsigned round)
     for (unsigned caller = 0; caller < CALLERS; caller++)
         if (!handles[caller])
             OK(larder_open("test", NULL, &handles[caller]));
-    history = (struct history){.lossy = strcmp(setup->policy, "noeviction") != 0,
+    history = (struct history){.lossy = strcmp(setup->policy, "noeviction") != 0 && !setup->roomy,
                                .first_number = round * CALLS_MAX};
     set_scene(setup, family);
     write_scripts(setup, family);
@@ -212,7 +234,12 @@ static void play_round(const struct setup *setup, unsigned round)
         play.interlude = betray;
     scheduler_run(&play);
     decoys_collect(handles[OBSERVER]);
+    if (setup->disk)
+        spills_verify(handles[OBSERVER]);
 
+    /* A damaged value is described until it is read, and `observe` does both. */
+    for (unsigned key = 0; setup->disk && key < KEYS; key++)
+        history_call(&history, handles[OBSERVER], OBSERVER, operation_named("get"), key);
     for (unsigned key = 0; key < KEYS; key++)
         history_call(&history, handles[OBSERVER], OBSERVER, operation_named("observe"), key);
     history_check(&history);
@@ -223,7 +250,9 @@ static void play_round(const struct setup *setup, unsigned round)
 static void play_seed(const struct setup *setup, uint64_t seed)
 {
     struct larder *cache = handles[OBSERVER] =
-        (setup->no_events ? stage_begin_without_events : stage_begin)(seed, setup->policy);
+        (setup->disk        ? stage_begin_with_disk
+         : setup->no_events ? stage_begin_without_events
+                            : stage_begin)(seed, setup->policy);
 
     while (setup->segments && log_segments(cache->arena) > setup->segments + 1)
         pool_withdraw(cache->arena, 0, 0, UINT32_MAX);

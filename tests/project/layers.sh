@@ -5,7 +5,8 @@ cd "${1:-.}"
 
 # Modules of one rank know nothing of each other. Tools and bindings may include no module at all.
 declare -A rank=([base]=1 [arena]=2 [log]=3 [counters]=3 [events]=3 [waits]=3 [index]=4 [policy]=5
-    [store]=6 [reclaim]=7 [tree]=8 [types]=9 [near]=10 [sampling]=10 [admin]=11 [api]=12)
+    [store]=6 [reclaim]=7 [tree]=8 [types]=9 [near]=10 [sampling]=10 [disk]=10
+    [admin]=11 [api]=12)
 
 status=0
 while IFS=: read -r file line text; do

@@ -1,6 +1,6 @@
 #include "rig/operation.h"
 
-static struct operation operations[200];
+static struct operation operations[256];
 static size_t count;
 
 void operation_add(struct operation operation)

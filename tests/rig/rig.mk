@@ -8,8 +8,8 @@ RIG_FLAGS := -Isrc -Itests -DLARDER_FAULTS -include rig/collisions.h
 RIG_LIBRARY := $(call objects,$(addprefix rigged/,$(LIB_SOURCES)))
 RIG_OBJECTS := $(call objects,$(wildcard tests/rig/*.c))
 
-# The library's calls of these go to world.c.
-RIG_REPLACES := clock_gettime time sched_getcpu sched_yield syscall
+# The library's calls of these go to world.c and platter.c.
+RIG_REPLACES := clock_gettime time sched_getcpu sched_yield syscall pread pwrite fdatasync
 
 $(BUILD)/obj/rigged/%.o: private LOCAL_FLAGS = $(RIG_FLAGS)
 $(BUILD)/obj/rigged/%.o: %.c

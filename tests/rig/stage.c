@@ -34,6 +34,13 @@ struct larder *stage_begin_without_events(uint64_t seed, const char *policy)
     return begin(seed, &options);
 }
 
+struct larder *stage_begin_with_disk(uint64_t seed, const char *policy)
+{
+    unlink(disk_path("moved"));
+    return begin(seed, &(struct larder_options){STAGE_OPTIONS, .policy = policy,
+                                                .disk = disk_path("tier"), .disk_size = MIB});
+}
+
 void stage_crowd_bucket(struct larder *cache)
 {
     for (char key[] = COLLIDING "0"; key[2] < '7'; key[2]++)

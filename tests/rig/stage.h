@@ -12,6 +12,9 @@ struct larder *stage_begin(uint64_t seed, const char *policy);
 /* The same with no event ring, so that the cleaner evicts small items in batches. */
 struct larder *stage_begin_without_events(uint64_t seed, const char *policy);
 
+/* The same with a disk tier, which is as large as the cache. */
+struct larder *stage_begin_with_disk(uint64_t seed, const char *policy);
+
 /* Fills the first bucket of the keys under test, so that they overflow it. */
 void stage_crowd_bucket(struct larder *cache);
 

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,6 +16,7 @@ static Suite *suite;
 static SRunner *runner;
 static int *skipped; /* Shared with the tests' processes, which run one at a time. */
 static char root[] = "/dev/shm/larder-test.XXXXXX";
+static char disk_root[] = "/var/tmp/larder-test.XXXXXX"; /* Made when it is first needed. */
 
 static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *at)
 {
@@ -25,6 +27,18 @@ static int remove_entry(const char *path, const struct stat *file, int type, str
 static void empty_root(void)
 {
     nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    nftw(disk_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove(disk_root);
+}
+
+const char *disk_path(const char *name)
+{
+    static char path[PATH_MAX];
+
+    if (mkdir(disk_root, 0) == 0)
+        REQUIRE(chmod(disk_root, 01777) == 0);
+    snprintf(path, sizeof path, "%s/%s", disk_root, name);
+    return path;
 }
 
 /* Like /dev/shm, it is open to all users. Removes what a failed test left first. */
@@ -105,6 +119,7 @@ int main(void)
         err(2, "mmap");
     if (!mkdtemp(root) || chmod(root, 0755))
         err(2, "%s", root);
+    memcpy(strrchr(disk_root, '.'), strrchr(root, '.'), sizeof ".XXXXXX");
 
     runner = srunner_create(suite);
     srunner_run_all(runner, CK_SILENT);

@@ -46,6 +46,9 @@ void harness_expect(enum larder_status wanted, enum larder_status got, const cha
     ck_assert_msg(strstr(larder_last_error(), words), "no \"%s\" in: %s", words,                   \
                   larder_last_error())
 
+/* A path in a second folder of the test's, which is on a disk. It lasts until the next call. */
+const char *disk_path(const char *name);
+
 /* Ends a test that has lost its /proc or its PID namespace, which the leak checker needs. */
 _Noreturn void harness_pass_now(void);
 

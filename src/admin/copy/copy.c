@@ -82,6 +82,7 @@ static void drop(struct copier *job, enum larder_event_kind why)
 
     count_in_lane(to, lane, expired ? LARDER_STAT_expirations : LARDER_STAT_evictions, 1);
     count_in_lane(to, lane, LARDER_STAT_evicted_unread, !expired && !item->read);
+    count_in_lane(to, lane, LARDER_STAT_disk_evictions, !expired && item->spilled);
     if (ring_exists(to))
         ring_write(to, ring_reserve(to),
                    &(struct event){.kind = why,
@@ -123,25 +124,25 @@ static enum larder_status store(struct visitor *visitor)
 
 /* ---- The walks. Protected items are copied first, and the rest share the space left. ---- */
 
-static bool expired(const struct copier *job)
+static bool gone(const struct copier *job)
 {
-    return due(job->item.deadline, job->now);
+    return due(job->item.deadline, job->now) || job->item.lost;
 }
 
 static bool must_stay(struct visitor *visitor)
 {
     struct copier *job = copier_of(visitor);
 
-    if (expired(job))
-        drop(job, LARDER_EVENT_EXPIRED);
-    return !expired(job) && !evictable(job);
+    if (gone(job))
+        drop(job, due(job->item.deadline, job->now) ? LARDER_EVENT_EXPIRED : LARDER_EVENT_EVICTED);
+    return !gone(job) && !evictable(job);
 }
 
 static bool only_count(struct visitor *visitor)
 {
     struct copier *job = copier_of(visitor);
 
-    if (!expired(job) && evictable(job))
+    if (!gone(job) && evictable(job))
         cull_count(&job->cull, &job->item);
     return false;
 }
@@ -150,7 +151,7 @@ static bool survives_cull(struct visitor *visitor)
 {
     struct copier *job = copier_of(visitor);
 
-    if (expired(job) || !evictable(job))
+    if (gone(job) || !evictable(job))
         return false;
     if (!cull_evicts(&job->cull, &job->item))
         return true;

@@ -3,6 +3,7 @@
 #include "index/migration.h"
 #include "log/usage.h"
 #include "reclaim/space.h"
+#include "reclaim/stubs.h"
 #include "reclaim/upkeep.h"
 #include "tree/node.h"
 
@@ -66,6 +67,10 @@ void cull_count(struct cull *cull, const struct transit *item)
 
     if (cull_too_big(cull, item->footprint))
         return;
+    if (item->spilled) {
+        cull->stubs += item_load(cull, item);
+        return;
+    }
     cull->by_rank[rank] += item_load(cull, item);
     if (untimed_original(item))
         cull->untimed[rank] += item_load(cull, item);
@@ -98,8 +103,9 @@ static uint64_t allow(uint64_t *rank, uint64_t allowance)
 /* Keeps ranks from the highest down. Probation gets its usual quarter before main's cold items. */
 void cull_fit(struct cull *cull)
 {
-    uint64_t left = spare_untimed(cull);
+    cull->capacity -= allow(&cull->stubs, stubs_share(cull->capacity));
 
+    uint64_t left = spare_untimed(cull);
     for (unsigned rank = CULL_RANKS; rank-- > 0;) {
         if (rank == RANK_PROBATION + 1)
             left = less(left, allow(&cull->by_rank[RANK_PROBATION], left / 4));
@@ -109,11 +115,11 @@ void cull_fit(struct cull *cull)
 
 bool cull_evicts(struct cull *cull, const struct transit *item)
 {
-    uint64_t *excess = &cull->by_rank[rank_of(cull, item)];
+    uint64_t *excess = item->spilled ? &cull->stubs : &cull->by_rank[rank_of(cull, item)];
 
     if (cull_too_big(cull, item->footprint))
         return true;
-    if (!*excess || (cull->spares_untimed && untimed_original(item)))
+    if (!*excess || (cull->spares_untimed && untimed_original(item) && !item->spilled))
         return false;
     *excess = less(*excess, item_load(cull, item));
     return true;

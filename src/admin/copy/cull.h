@@ -23,6 +23,7 @@ struct cull {
     uint64_t capacity;
     uint64_t by_rank[CULL_RANKS]; /* The load by rank; after cull_fit(), the load to evict. */
     uint64_t untimed[CULL_RANKS]; /* The part of that in originals with no TTL. */
+    uint64_t stubs;               /* As by_rank, for stubs, which have a share of their own. */
     bool spares_untimed;
 };
 

@@ -149,6 +149,8 @@ static void describe(struct arena *arena, const struct snapshot *found, struct t
     item->heat = warmth & WARMTH_HEAT;
     item->read = warmth & WARMTH_READ;
     item->copy = record_is_copy(record);
+    item->spilled = record_is_stub(record);
+    item->lost = record_is_lost(arena, record);
     item->key_len = record->key_len;
     shared_read(item->key, record->key, record->key_len);
 }

@@ -15,7 +15,7 @@ enum larder_status import_string(struct importer *job, struct record *draft)
     struct chain chain;
 
     if (fits_packed || item->length <= most) {
-        draft->options = fits_packed ? OPTION_COMPRESSED : 0;
+        draft->options = fits_packed ? OPTION_COMPRESSED : item->spilled ? OPTION_STUB : 0;
         draft->body = fits_packed ? job->body : item->contents;
         draft->body_len = (uint32_t)(fits_packed ? packed : item->length);
         return write_put(&job->write, draft);

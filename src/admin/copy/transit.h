@@ -3,6 +3,7 @@
  * walks its arena and offers each item to a visitor.
  *
  *   a string's contents      | its plain bytes |
+ *   a spilled string's       | its stub |
  *   a collection's contents  | name length: 4 | value length: 4 | name | value |  for each member
  *
  * A hash's members have both texts, a set's only a name, and a list's only a value. In a sorted
@@ -22,6 +23,8 @@ struct transit {
     bool read;                      /* It has had a hit. */
     bool copy;                      /* It can be computed again. */
     bool compressed;                /* Some of the string was stored compressed. */
+    bool spilled;                   /* The string's value stays on the disk. */
+    bool lost;                      /* Or it has left the disk, and the item is to be evicted. */
     size_t key_len;
     unsigned char key[LARDER_KEY_MAX];
 

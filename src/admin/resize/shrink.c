@@ -7,6 +7,7 @@
 #include "admin/resize/shrink.h"
 
 #include "admin/resize/blocks.h"
+#include "disk/spill.h"
 #include "log/usage.h"
 #include "reclaim/clean.h"
 #include "reclaim/effort.h"
@@ -292,6 +293,8 @@ enum larder_status shrink(struct arena *arena, const char *path, uint64_t size)
     while (status == LARDER_OK && !done(&job)) {
         bool packing = log_segments(arena) <= job.goal.segments;
 
+        if (!packing)
+            spill_batch(arena, 0);
         status = step(&job);
         if (status == LARDER_BUSY && packing)
             status = outwait(&job, &patience, size);
@@ -315,6 +318,7 @@ enum larder_status shrink_slice(struct arena *arena, const char *path, uint64_t 
     struct shrinker job = shrinker_for(arena, path, size);
     enum larder_status status = may_fit(arena, job.goal.segments) ? LARDER_OK : LARDER_FULL;
 
+    spill_share(arena, SLICE_STEPS, 0);
     for (unsigned steps = 0; status == LARDER_OK && steps < SLICE_STEPS && !done(&job); steps++)
         status = step(&job);
     return status == LARDER_OK && !done(&job) ? AGAIN : status;
