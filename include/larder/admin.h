@@ -42,7 +42,9 @@ struct larder_info {
     int64_t creator; /**< The id that the creating process had in its own container. */
     int64_t master;  /**< The pid of the last preforked worker's master, or 0 if none runs. */
     const char *pending_reason; /**< Why a setting is pending, and the remedy, or NULL. */
-    uint64_t reserve[2];
+    uint64_t pending_disk_size; /**< As pending_size. It is UINT64_MAX for no disk tier. */
+    bool pending_disk; /**< A file has been declared for the tier, and is not yet in use. */
+    uint32_t reserve[1];
 };
 
 /** Describes a cache. Only inspects. */

@@ -25,11 +25,9 @@
 
 /** A cache's disk tier. */
 struct larder_disk {
-    uint64_t size;         /**< The file's size, or 0 if there is no tier. */
-    uint64_t pending_size; /**< Declared and not yet applied, or 0. UINT64_MAX is for no tier. */
-    bool pending_path;     /**< Another file has been declared, and is not yet in use. */
-    bool maintained;       /**< A maintainer is running. This is set without a tier too. */
-    const char *problem;   /**< Why this process could not use the file, or NULL. A constant. */
+    uint64_t size;       /**< The file's size, or 0 if there is no tier. */
+    bool maintained;     /**< A maintainer is running. This is set without a tier too. */
+    const char *problem; /**< Why this process could not use the file, or NULL. A constant. */
     char path[LARDER_DISK_PATH_MAX + 1];
     uint64_t reserve[4];
 };

@@ -51,14 +51,30 @@ struct larder_advice {
  * Estimates the hit ratio that the same reads would have had at other sizes, under the present
  * policy. At the present size it is the measured ratio. Only inspects.
  *
- * It covers the reads since the size or the policy last changed, weighted with a half-life of an
+ * It covers the reads since a size or the policy last changed, weighted with a half-life of an
  * hour. Misses of keys that were never stored, or expired or were deleted, are misses at every
- * size.
+ * size. Any disk tier stays as it is.
  *
  * @retval LARDER_MISS     There is no estimate, as there have been no reads yet.
  * @retval LARDER_INVALID  Sampling is off.
  */
 enum larder_status larder_advise(struct larder *cache, struct larder_advice *advice);
+
+/** The result of larder_advise_disk(). */
+struct larder_disk_advice {
+    double hit_ratio; /**< From 0 to 1. */
+    uint64_t usable;  /**< How much of the disk is used before its keys take half of the memory. */
+    bool at_least;    /**< The disk reaches further than the sample, so it may gain more. */
+    uint64_t reserve[5];
+};
+
+/**
+ * As larder_advise(), for the present memory with a disk tier of this size, or with none if it is
+ * 0. The sample reaches to 16 times the memory or, if that is more, 4 times the memory and the
+ * present disk.
+ */
+enum larder_status larder_advise_disk(struct larder *cache, uint64_t disk_size,
+                                      struct larder_disk_advice *advice);
 
 /**
  * Turns sampling off or on, for every process. A new cache has it on. Turning it on again forgets

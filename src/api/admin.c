@@ -88,6 +88,8 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         .pending_events_size = shared_load(&pending[SETTING_EVENTS]),
         .pending_policy = policy ? larder_policy_name(policy - 1) : NULL,
         .pending_reason = declarations_explain(declarations_of(arena)),
+        .pending_disk_size = shared_load(&pending[SETTING_DISK_SIZE]),
+        .pending_disk = shared_load(&pending[SETTING_DISK]),
         .creator = (int64_t)header->identity.creator,
         .master = liveness_master_runs(master) ? liveness_pid(master) : 0,
     };

@@ -11,14 +11,9 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
                                    struct larder_disk *disk)
 {
     const struct request *request = &cache->request;
-    const uint64_t *pending = declarations_of(arena)->pending;
     struct tier_file settings;
 
-    *disk = (struct larder_disk){
-        .pending_size = shared_load(&pending[SETTING_DISK_SIZE]),
-        .pending_path = shared_load(&pending[SETTING_DISK]),
-        .maintained = maintainer_runs(arena),
-    };
+    *disk = (struct larder_disk){.maintained = maintainer_runs(arena)};
     disk_file_settings(arena, &settings);
     if (settings.size) {
         disk->size = settings.size;

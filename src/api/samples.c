@@ -58,6 +58,20 @@ enum larder_status larder_advise(struct larder *cache, struct larder_advice *adv
     return IN_ARENA(cache, advise(arena, advice));
 }
 
+static enum larder_status advise_disk(const struct arena *arena, uint64_t disk_size,
+                                      struct larder_disk_advice *advice)
+{
+    if (!samples_on(arena))
+        return refuse_unsampled();
+    return curve_advise_disk(arena, disk_size, advice) ? LARDER_OK : LARDER_MISS;
+}
+
+enum larder_status larder_advise_disk(struct larder *cache, uint64_t disk_size,
+                                      struct larder_disk_advice *advice)
+{
+    return IN_ARENA(cache, advise_disk(arena, disk_size, advice));
+}
+
 enum larder_status larder_set_sampling(struct larder *cache, bool on)
 {
     enum larder_status status = handle_writable(cache);

@@ -4,32 +4,47 @@
 
 #include "arena/file.h"
 #include "arena/locks.h"
+#include "disk/scratch.h"
 
 static const char magic[16] = "larder disk 1\n";
 
-_Static_assert(sizeof(struct label) == DISK_BLOCK, "a label is one block");
+_Static_assert(sizeof(struct label) <= DISK_BLOCK, "a label fits its block");
 
 bool label_read(int fd, struct label *label)
 {
+    struct scratch block;
+
     clock_announce_sleep();
-    if (pread(fd, label, sizeof *label, 0) != sizeof *label)
-        return false;
+
+    bool read =
+        scratch_take(&block, DISK_BLOCK) && pread(fd, block.bytes, DISK_BLOCK, 0) == DISK_BLOCK;
+    if (read)
+        memcpy(label, block.bytes, sizeof *label);
+    scratch_give(&block);
     label->cache[sizeof label->cache - 1] = '\0';
-    return memcmp(label->magic, magic, sizeof magic) == 0;
+    return read && memcmp(label->magic, magic, sizeof magic) == 0;
 }
 
 bool label_write(int fd, uint64_t id, const struct name *cache)
 {
-    struct label label = {.id = id};
+    struct scratch block;
 
-    memcpy(label.magic, magic, sizeof magic);
-    if (name_is_in_folder(cache) && strlen(cache->path) < sizeof label.cache) {
-        label.folder = cache->folder;
-        memcpy(label.cache, cache->path, strlen(cache->path));
+    if (!scratch_take(&block, DISK_BLOCK))
+        return false;
+
+    struct label *label = memset(block.bytes, 0, DISK_BLOCK);
+    memcpy(label->magic, magic, sizeof magic);
+    label->id = id;
+    if (name_is_in_folder(cache) && strlen(cache->path) < sizeof label->cache) {
+        label->folder = cache->folder;
+        memcpy(label->cache, cache->path, strlen(cache->path));
     }
     FAULT_POINT(label_write);
     errno = ENOSPC; /* A short write sets none. */
-    return pwrite(fd, &label, sizeof label, 0) == sizeof label;
+
+    bool written = pwrite(fd, block.bytes, DISK_BLOCK, 0) == DISK_BLOCK;
+    scratch_give(&block);
+    return written;
 }
 
 /* Containers may each have a /dev/shm of their own, so the path alone does not say. */

@@ -6,12 +6,13 @@
 #include "log/tier.h"
 
 struct label {
-    alignas(DISK_BLOCK) char magic[16];
+    char magic[16];
     uint64_t id;
 
-    /* Where to look for the cache that has this id. The path is empty for an anonymous one. */
+    /* Where to look for the cache that has this id. Empty if it is anonymous, or has a longer path.
+     */
     struct file_id folder;
-    char cache[DISK_BLOCK - 24 - sizeof(struct file_id)];
+    char cache[LARDER_DISK_PATH_MAX + 1];
 };
 
 /* Returns false unless the file starts with a label. The descriptor has O_DIRECT. */

@@ -20,6 +20,7 @@ union note {
         uint64_t level : 6;  /* The highest at which the key is sampled. */
         /* Its last read missed, so the next write is a refill that a larger cache would skip. */
         uint64_t refilled : 1;
+        uint64_t collection : 1;
     };
 };
 
@@ -111,7 +112,7 @@ static bool lasting(const struct entry *entry)
 
 static uint64_t stack_bytes(const struct arena *arena)
 {
-    return STACK_SIZES * arena_size(arena);
+    return STACK_SIZES * stack_unit(arena);
 }
 
 static void admit(struct arena *arena, const struct entry *entry, union note note, unsigned level,
@@ -160,19 +161,20 @@ void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit)
     note.era = stack_era(arena);
     note.refilled = !hit;
     if (lift(arena, &entry, note, level, &depth))
-        curve_count(arena, depth, hit, UINT64_C(1) << level);
+        curve_count(arena, depth, hit, UINT64_C(1) << level,
+                    note.collection ? 0 : weighed(note, 0));
 }
 
-void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t bytes,
-                 uint64_t deadline)
+void reuse_write(struct arena *arena, uint64_t hash, unsigned level, struct holding holding)
 {
     struct entry entry = find(arena, hash, level);
-    union note note = note_for(arena, hash, bytes);
-    uint32_t tick = deadline ? (uint32_t)MIN(deadline / TICK, NEVER) : NEVER;
+    union note note = note_for(arena, hash, holding.bytes);
+    uint32_t tick = holding.deadline ? (uint32_t)MIN(holding.deadline / TICK, NEVER) : NEVER;
     uint64_t depth;
 
+    note.collection = !holding.is_string;
     if (!entry.found) {
-        if (bytes)
+        if (holding.bytes)
             admit(arena, &entry, note, level, tick);
         return;
     }

@@ -11,9 +11,13 @@
 
 void reuse_read(struct arena *arena, uint64_t hash, unsigned level, bool hit);
 
-/* Records a write, or a delete if `bytes` is 0. */
-void reuse_write(struct arena *arena, uint64_t hash, unsigned level, uint64_t bytes,
-                 uint64_t deadline);
+/* What a key holds. All zeros is for a key that has been deleted. */
+struct holding {
+    uint64_t bytes, deadline;
+    bool is_string;
+};
+
+void reuse_write(struct arena *arena, uint64_t hash, unsigned level, struct holding holding);
 
 void reuse_forget(struct arena *arena);
 

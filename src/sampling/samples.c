@@ -105,10 +105,8 @@ void sample_read_slowly(struct arena *arena, const void *key, size_t key_len, ui
     }
 }
 
-/* Gives the bytes that a key's item would take in the log, and its deadline. Both are 0 if it has
- * none.
- */
-static uint64_t measure_item(struct arena *arena, const struct key *key, uint64_t *deadline)
+/* A spilled item counts with the bytes that it would take in the log. */
+static struct holding measure_item(struct arena *arena, const struct key *key)
 {
     struct snapshot snapshot;
     const struct record *record = &snapshot.record;
@@ -117,12 +115,11 @@ static uint64_t measure_item(struct arena *arena, const struct key *key, uint64_
         uint64_t bytes =
             record_footprint(record) + (record_is_stub(record) ? record_stub(record).length : 0);
 
-        *deadline = record->field[FIELD_DEADLINE];
         if (snapshot_intact(arena, &snapshot))
-            return bytes;
+            return (struct holding){bytes, record->field[FIELD_DEADLINE],
+                                    record->kind == LARDER_STRING};
     }
-    *deadline = 0;
-    return 0;
+    return (struct holding){0};
 }
 
 void sample_write_slowly(struct arena *arena, const struct key *key)
@@ -131,9 +128,9 @@ void sample_write_slowly(struct arena *arena, const struct key *key)
         return;
     notice_clear(arena);
 
-    uint64_t deadline, bytes = measure_item(arena, key, &deadline);
+    struct holding holding = measure_item(arena, key);
     unsigned level = level_of(shared_load(&sample_control(arena)->key_odds));
-    reuse_write(arena, key->hash, level, bytes, deadline);
+    reuse_write(arena, key->hash, level, holding);
     shared_add(sample_write, writes_of(arena), UINT64_C(1) << level);
     adjust_rates(arena);
 }

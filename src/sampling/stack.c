@@ -38,7 +38,7 @@ uint32_t stack_era(const struct arena *arena)
 
 bool stack_on_top(const struct arena *arena, uint32_t era, uint64_t bytes)
 {
-    return (stack_era(arena) - era) % ERAS <= (bytes >= arena_size(arena) / TOP_SHARE);
+    return (stack_era(arena) - era) % ERAS <= (bytes >= stack_unit(arena) / TOP_SHARE);
 }
 
 static uint64_t layer_bytes(uint64_t layer)
@@ -134,7 +134,7 @@ static unsigned free_a_layer(struct stack *stack, uint32_t now, uint64_t size)
 void stack_push(struct arena *arena, uint64_t bytes)
 {
     struct stack *stack = stack_of(arena);
-    uint64_t seen = shared_load(&stack->era), top = seen & ~OPENING, size = arena_size(arena);
+    uint64_t seen = shared_load(&stack->era), top = seen & ~OPENING, size = stack_unit(arena);
     uint64_t full = size / TOP_SHARE * (seen & OPENING ? OPENER_PATIENCE : 1);
 
     if (layer_change(&stack->layers[top % LAYERS], bytes, 0) < full ||

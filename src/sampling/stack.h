@@ -4,18 +4,26 @@
  * covers. A key's depth is the bytes used since its last use, which is the size of the smallest LRU
  * cache that would still hold it.
  *
- * When the top layer has a 32nd of the cache's size, a new era starts. To free a layer for it, the
+ * When the top layer has a 32nd of the unit below, a new era starts. To free a layer for it, the
  * two neighbours whose merging loses the least precision are merged, so layers are thicker the
  * deeper they lie.
  */
 #ifndef SAMPLING_STACK_H
 #define SAMPLING_STACK_H
 
-#include "arena/arena.h"
+#include "log/tier.h"
 
 #define ERA_BITS 24
-#define STACK_SIZES 16 /* The stack's depth, as a multiple of the cache's size. */
+#define STACK_SIZES 16 /* The stack's depth, as a multiple of its unit. */
 #define DEPTH_UNKNOWN UINT64_MAX
+
+/* The cache's size or, with a large disk tier, up to 32 times that. */
+static inline uint64_t stack_unit(const struct arena *arena)
+{
+    uint64_t size = arena_size(arena);
+
+    return MIN(MAX((size + tier_size(arena)) / 4, size), 32 * size);
+}
 
 uint32_t stack_era(const struct arena *arena);
 

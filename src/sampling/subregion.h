@@ -17,7 +17,7 @@ enum subregion {
 
 #define CONTROL_BYTES (2 * CACHE_LINE) /* Processors fetch lines in pairs. */
 #define STACK_BYTES (9 * CACHE_LINE)
-#define CURVE_BYTES (6 * CACHE_LINE)
+#define CURVE_BYTES (12 * CACHE_LINE)
 
 static inline size_t subregion_bytes(const struct arena *arena, enum subregion subregion)
 {

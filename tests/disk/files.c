@@ -235,13 +235,14 @@ TEST_EACH(any_other_file_is_neither_used_nor_removed_nor_reused, STRANGERS)
     assert_untouched(&before);
 }
 
-TEST(removing_a_cache_leaves_the_file_that_another_cache_has_made_there)
+TEST(a_cache_leaves_alone_the_file_that_another_has_made_in_its_place)
 {
     OK(create("first", disk_path("tier"), MIB));
     REQUIRE(unlink(disk_path("tier")) == 0);
     OK(create("second", disk_path("tier"), MIB));
 
     struct stat before = disk_stat("tier");
+    items_set(cache_open("first", NULL), 0, 600, PAGE, HOUR_MS);
     OK(larder_remove("first"));
     assert_untouched(&before);
 }

@@ -40,12 +40,12 @@ TEST(a_tier_that_cannot_be_added_is_pending_and_the_cache_goes_on)
     REQUIRE(write_file(disk_path("tier"), "precious"));
 
     struct larder *new = declaring("tier", 4 * MIB);
-    ck_assert(item_get(new, 1) && !disk_of(new).size && disk_of(new).pending_path);
+    ck_assert(item_get(new, 1) && !disk_of(new).size && info_of(new).pending_disk);
     ck_assert(strstr(info_of(new).pending_reason, "cannot be used"));
     REQUIRE(unlink(disk_path("tier")) == 0);
     new = declaring("tier", 4 * MIB);
-    ck_assert(disk_of(new).size == 4 * MIB && !disk_of(new).pending_path);
-    ck_assert(!disk_of(new).pending_size && !info_of(new).pending_reason);
+    ck_assert(disk_of(new).size == 4 * MIB && !info_of(new).pending_disk);
+    ck_assert(!info_of(new).pending_disk_size && !info_of(new).pending_reason);
 }
 
 TEST(growing_keeps_every_value_and_uses_the_new_space)
@@ -63,7 +63,7 @@ TEST(growth_that_has_no_room_is_pending)
     struct larder *cache = stocked(2 * MIB);
 
     declaring("tier", LARDER_DISK_SIZE_MAX);
-    ck_assert(disk_of(cache).pending_size == LARDER_DISK_SIZE_MAX &&
+    ck_assert(info_of(cache).pending_disk_size == LARDER_DISK_SIZE_MAX &&
               disk_of(cache).size == 2 * MIB);
     ck_assert(strstr(info_of(cache).pending_reason, "too little space"));
     ck_assert_uint_eq(items_peek(cache, 0, ITEMS), ITEMS);
@@ -73,10 +73,10 @@ TEST(a_lower_size_waits_for_the_handles_that_declare_more)
 {
     struct larder *old = stocked(8 * MIB), *new = declaring("tier", 4 * MIB);
 
-    ck_assert(disk_of(new).size == 8 * MIB && disk_of(new).pending_size == 4 * MIB);
+    ck_assert(disk_of(new).size == 8 * MIB && info_of(new).pending_disk_size == 4 * MIB);
     larder_close(old);
     new = declaring("tier", 4 * MIB);
-    ck_assert(disk_stat("tier").st_size == 4 * MIB && !disk_of(new).pending_size);
+    ck_assert(disk_stat("tier").st_size == 4 * MIB && !info_of(new).pending_disk_size);
     ck_assert_uint_eq(items_peek(new, 0, ITEMS), ITEMS);
 }
 
@@ -132,12 +132,12 @@ TEST(a_path_that_the_file_cannot_be_renamed_to_waits_until_it_holds_no_value)
     REQUIRE(chdir(disk_path("")) == 0 && mkdir("far", 0700) == 0);
     NEEDS(private_mounts() && mount("far", "far", NULL, MS_BIND, NULL) == 0);
     declaring("far/tier", 4 * MIB);
-    ck_assert(disk_of(cache).pending_path && items_peek(cache, 0, ITEMS) == ITEMS);
+    ck_assert(info_of(cache).pending_disk && items_peek(cache, 0, ITEMS) == ITEMS);
     EXPECT(LARDER_INVALID, larder_set_disk(cache, disk_path("far/tier"), 0));
     SAYS("move it there");
     OK(larder_clear(cache));
     declaring("far/tier", 4 * MIB);
-    ck_assert(!disk_of(cache).pending_path && !disk_stat("tier").st_ino);
+    ck_assert(!info_of(cache).pending_disk && !disk_stat("tier").st_ino);
     items_set(cache, 0, ITEMS, PAGE, HOUR_MS);
     ck_assert_uint_eq(items_peek(cache, 0, ITEMS), ITEMS);
 }

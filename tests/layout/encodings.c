@@ -104,6 +104,9 @@ static void print_segments(void)
     STATE_BITS(volume_bytes);
     STATE_BITS(volume_items);
     STATE_BITS(volume_payload);
+    PRINT(REGION_SEGMENT_TABLE, STATE_STUBS);
+    PRINT(REGION_SEGMENT_TABLE, STATE_SPILLING);
+    PRINT(REGION_SEGMENT_TABLE, STATE_SPILLED);
     PRINT(REGION_SEGMENT_TABLE, STATE_LOOSE);
     PRINT(REGION_SEGMENT_TABLE, STATE_CHUNKS);
     PRINT(REGION_SEGMENT_TABLE, STATE_TIMED);
@@ -133,6 +136,7 @@ static void print_records(void)
     print_record("a cell", (struct record){.options = OPTION_CELL, .number = -0x1234});
     print_record("a long record with a deadline",
                  (struct record){.flags = 1, .field[FIELD_DEADLINE] = 0x123456789});
+    print_record("a stub", (struct record){.options = OPTION_STUB});
     print_record("a chunk", (struct record){.kind = KIND_CHUNK, .field[FIELD_OWNER_ID] = 1});
     print_record("a group of locks", (struct record){.kind = KIND_LOCKS, .field[FIELD_NOTE] = 1});
 
@@ -142,6 +146,7 @@ static void print_records(void)
     print_record("a record with every field", full);
     PRINT(FILE_PART, OPTION_HEAD);
     PRINT(FILE_PART, OPTION_COPY);
+    PRINT(FILE_PART, ON_DISK_MARK);
     PRINT(FILE_PART, CELL_FROZEN);
     PRINT(FILE_PART, DEADLINE_GRAIN);
     PRINT(FILE_PART, ID_STEP);
@@ -183,6 +188,8 @@ int main(void)
     print_segments();
     PRINT(REGION_WAITS, STRIPES);
     PRINT(REGION_WAITS, HASH_OF_EVENTS);
+    PRINT(REGION_WAITS, HASH_OF_UPKEEP);
+    PRINT(REGION_TIER, LAP);
     print_records();
     print_nodes();
     return 0;

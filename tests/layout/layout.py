@@ -28,7 +28,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "file": {"arena/header.h": ["header"], "arena/locks.h": ["lock_kind"],
              "tree/node.h": ["descriptor", "field", "form", "node_header", "style"],
              "types/extents.h": ["extent"], "types/lock.c": ["hold"],
-             "types/rate.c": ["body"]},
+             "types/rate.c": ["body"], "log/tier.h": ["stub"], "disk/label.h": ["label"]},
     "free_hints": {},
     "policy_control": {"policy/state.h": ["policy_control", "census", "spare"]},
     "index_control": {"index/pages.h": ["index_control", "bucket", "stage"]},
@@ -48,6 +48,7 @@ SHARED: dict[str, dict[str, list[str]]] = {
     "link": {"near/link.c": ["link"]},
     "declarations": {"admin/declare.h": ["declarations", "attempts", "setting", "obstacle"]},
     "waits": {"waits/waits.h": ["waits"]},
+    "tier": {"log/tier.h": ["tier"]},
 }
 
 KINDS = {"DW_TAG_structure_type": "struct", "DW_TAG_union_type": "union",

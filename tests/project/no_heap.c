@@ -3,6 +3,7 @@
 #include <larder.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for its own allocator. */
 void *__libc_malloc(size_t size);
@@ -21,6 +22,30 @@ void *calloc(size_t count, size_t size)
 {
     allocations++;
     return __libc_calloc(count, size);
+}
+
+/* Its values go to the disk, and come back. */
+static void use_a_disk(void)
+{
+    static char value[300000];
+    char folder[] = "/var/tmp/larder-heap.XXXXXX", path[sizeof folder + 5];
+    struct larder_options options = {.size = 2 << 20, .disk = path, .disk_size = 32 << 20};
+    struct larder_stats stats;
+    struct larder *cache;
+
+    snprintf(path, sizeof path, "%s/tier", mkdtemp(folder) ? folder : "");
+    if (larder_open(NULL, &options, &cache) != LARDER_OK)
+        errx(1, "%s", larder_last_error());
+    allocations = 0;
+    for (uint32_t key = 0, old = -1000; key < 2000; key++, old++)
+        if (larder_set(cache, &key, sizeof key, value, key % 100 ? 3000 : sizeof value, 60000) ||
+            larder_read_range(cache, &old, sizeof old, 0, value, 64, NULL, NULL) > LARDER_MISS)
+            errx(1, "key %u: %s", key, larder_last_error());
+    if (allocations > 0 || larder_stats(cache, &stats) || stats.disk_hits < 500)
+        errx(1, "%u allocations with a disk tier, or it went unused", allocations);
+    larder_close(cache);
+    if (unlink(path) || rmdir(folder))
+        err(1, "cannot remove %s", folder);
 }
 
 int main(void)
@@ -56,4 +81,5 @@ int main(void)
     if (allocations > 0)
         errx(1, "%u allocations", allocations);
     larder_close(cache);
+    use_a_disk();
 }

@@ -24,6 +24,8 @@
 #define MUST(call) must(call, #call)
 
 static struct larder *cache;
+static char disk[] = "/var/tmp/larder-stack.XXXXXX/tier";
+static bool tiered;
 static struct larder_members members;
 static unsigned char text[512 * KIB], buf[2 * MIB]; /* LZ4 halves the text. */
 
@@ -66,6 +68,19 @@ static void strings(uint32_t round)
     MUST(larder_take(cache, KEY('s', round - 7), buf, sizeof buf, &item));
     MUST(larder_incr(cache, KEY('c', round), 1, 1, NULL));
     MUST(larder_fetch(cache, KEY('f', round), buf, sizeof buf, NULL, compute, &round, HOUR, NULL));
+}
+
+/* In a cache with a disk tier, values from so long ago are on the disk. */
+static void old_strings(uint32_t round)
+{
+    struct larder_member member = {"field", 5, text, 100, .score = 0};
+    struct larder_item item;
+
+    MUST(larder_get(cache, KEY('p', round), buf, sizeof buf, NULL));
+    MUST(larder_append(cache, KEY('s', round), text, 1, NULL));
+    MUST(larder_lease(cache, KEY('f', round), buf, sizeof buf, NULL, &item));
+    MUST(larder_hset(cache, KEY('o', round), &member, 1, NULL));
+    MUST(larder_maintain(cache, 0, NULL));
 }
 
 static void appends(uint32_t round)
@@ -163,6 +178,11 @@ static void opening(uint32_t round)
     if (round > 0)
         return;
     options.owner = geteuid() ? NULL : options.owner;
+    if (tiered) {
+        MUST(larder_set_disk(cache, NULL, UINT64_MAX));
+        options.disk = disk;
+        options.disk_size = MIB;
+    }
     MUST(larder_open("stack", &options, &first));
     MUST(larder_remove("stack"));
     MUST(larder_hset(first, KEY('h', 0), &member, 1, NULL));
@@ -186,6 +206,20 @@ static void opening(uint32_t round)
     if (info.events_size != options.events_size)
         errx(1, "the first write did not rebuild the cache");
     larder_close(first);
+
+    /* A first write that finds the cache gone, and reuses its disk tier's file. */
+    options = (struct larder_options){.size = 2 * MIB,
+                                      .creation = LARDER_CREATE_ON_WRITE,
+                                      .disk = tiered ? disk : NULL,
+                                      .disk_size = tiered * MIB};
+    MUST(larder_open("stack", &options, &first));
+    MUST(larder_info(first, &info));
+    if (unlink(info.path))
+        err(1, "cannot remove the cache");
+    larder_close(first);
+    MUST(larder_open("stack", &options, &first));
+    MUST(larder_hset(first, KEY('h', 1), &member, 1, NULL));
+    larder_close(first);
     MUST(larder_remove("stack"));
 }
 
@@ -194,9 +228,10 @@ static struct family {
     void (*run)(uint32_t round);
     const unsigned char *top;
 } families[] = {
-    {"strings", strings, NULL}, {"appends", appends, NULL}, {"collections", collections, NULL},
-    {"looking", looking, NULL}, {"events", events, NULL},   {"resizing", resizing, NULL},
-    {"opening", opening, NULL},
+    {"strings", strings, NULL},   {"old strings", old_strings, NULL},
+    {"appends", appends, NULL},   {"collections", collections, NULL},
+    {"looking", looking, NULL},   {"events", events, NULL},
+    {"resizing", resizing, NULL}, {"opening", opening, NULL},
 };
 
 static void *run_family(void *arg)
@@ -271,7 +306,9 @@ static bool try_cache(uint64_t first_size, uint64_t size)
 
     MUST(larder_open(NULL, &options, &cache));
     MUST(larder_resize(cache, size));
-    for (uint32_t round = 0; stats.evictions == 0; round++) {
+    if (tiered)
+        MUST(larder_set_disk(cache, disk, 256 * MIB));
+    for (uint32_t round = 0; stats.evictions + stats.disk_spills == 0; round++) {
         fill(round);
         MUST(larder_stats(cache, &stats));
     }
@@ -279,7 +316,8 @@ static bool try_cache(uint64_t first_size, uint64_t size)
         kill_a_writer();
 
         size_t taken = stack_taken_by(family);
-        printf("%3d MiB, %-12s %5zu bytes\n", (int)(first_size / MIB), family->name, taken);
+        printf("%3d MiB%s, %-12s %5zu bytes\n", (int)(first_size / MIB),
+               tiered ? " and a disk" : "", family->name, taken);
         within = within && taken <= LIMIT;
     }
     larder_close(cache);
@@ -296,5 +334,15 @@ int main(void)
     }
 
     bool small = try_cache(2 * MIB, 2 * MIB), large = try_cache(256 * MIB, 96 * MIB);
-    return !(small && large);
+    char *slash = strrchr(disk, '/');
+
+    *slash = '\0';
+    if (!mkdtemp(disk))
+        err(1, "cannot make a folder for the disk tier");
+    *slash = '/';
+    tiered = true;
+
+    bool spilling = try_cache(256 * MIB, 16 * MIB);
+    *slash = '\0';
+    return rmdir(disk) || !(small && large && spilling);
 }
