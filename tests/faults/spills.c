@@ -66,6 +66,13 @@ TEST(a_write_that_was_stopped_across_a_shrink_leaves_the_file_within_its_ceiling
     ck_assert(stat(disk_path("tier"), &file) == 0 && file.st_size == MIB);
 }
 
+TEST(a_value_stays_in_memory_if_the_ring_has_lapped_its_write)
+{
+    struct larder *cache = given("set_big spill_key!platter_write lap_disk resume");
+
+    OK(larder_exists(cache, S(key_name(0))));
+}
+
 TEST(a_writer_pauses_for_a_stopped_maintainer_only_once)
 {
     struct larder *cache = given("overflow maintain!clean_cursor");

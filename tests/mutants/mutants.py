@@ -16,6 +16,7 @@ TREES = Test("faults", (("CK_RUN_CASE", "trees"),))
 # A missing guard may make these spin, so they get less time.
 RACES = Test("faults", (("CK_RUN_CASE", "races"), ("CK_TIMEOUT_MULTIPLIER", "0.02")))
 UPKEEP = Test("faults", (("CK_RUN_CASE", "upkeep"), ("CK_TIMEOUT_MULTIPLIER", "0.03")))
+SPILLS = Test("faults", (("CK_RUN_CASE", "spills"),))
 HOLES = Test("events", (("CK_RUN_CASE", "holes"),))
 # Some of these tests fail by deadlocking, so they get less time.
 FETCHES = Test("library", (("CK_RUN_CASE", "fetches"), ("CK_TIMEOUT_MULTIPLIER", "0.05")))
@@ -23,6 +24,10 @@ FETCHES = Test("library", (("CK_RUN_CASE", "fetches"), ("CK_TIMEOUT_MULTIPLIER",
 
 def steps(scenario):
     return Test("faults", (("CK_RUN_CASE", "steps"), ("SCENARIO", scenario)))
+
+
+def disk(case):
+    return Test("disk", (("CK_RUN_CASE", case), ("CK_TIMEOUT_MULTIPLIER", "0.05")))
 
 
 def race(title):
@@ -427,4 +432,68 @@ MUTANTS = [
            "wake_by(arena, value->deadline);", "", race("*await*")),
     Mutant("waking sleepers for any other write's deadline", "store/write.c",
            "wake_by(write->arena, ...;", "", race("*await*")),
+
+    # The disk tier: spilling
+    Mutant("disk: swapping only the record that was copied", "disk/batch.c",
+           "slot_location(found->word) != entry->location || found->version != entry->version",
+           "false", steps("set_medium / spill_key")),
+    Mutant("disk: the policy's say at the swap", "disk/batch.c",
+           "!policy_may_evict(...) ||", "", steps("set_big / spill_key")),
+    Mutant("disk: giving way to the keeper", "disk/keeper.c",
+           "return !keeper_is_at_work(arena);", "return true;", steps("set_big / protect")),
+    Mutant("disk: the keeper's wait for spillers", "admin/set_policy.c",
+           "status = keeper_await_spillers(arena);", "", steps("set_big / spill_key")),
+    Mutant("disk: refusing a policy that would protect a stub", "admin/set_policy.c",
+           "tier_holds_protected(arena, &policies[number])", "false", disk("settings")),
+    Mutant("disk: the same in a rebuild", "admin/rebuild.c",
+           "!tier_holds_protected(...])", "true", disk("settings")),
+    Mutant("disk: loading a value that loses its deadline", "types/item.c",
+           "!deadline && record_is_stub(&write->found.record)", "false", disk("spilling")),
+    Mutant("disk: no stub for a failed write", "disk/batch.c",
+           "(!batch->filled || write_all(batch))", "(write_all(batch), true)",
+           steps("set_big / spill_key_in_vain")),
+    Mutant("disk: no stub for a write that has been lapped", "disk/batch.c",
+           "|| tier_lost(...length)", "", SPILLS),
+    Mutant("disk: the pause after an overdue write", "log/tier.c",
+           "now - since < OVERDUE", "true", SPILLS),
+    Mutant("disk: taking over a dead spiller's claims", "reclaim/claims.c",
+           ">= CLAIM_SECONDS", ">= LANES_MAX", SPILLS),
+    Mutant("disk: giving up on a slow maintainer", "disk/maintain.c",
+           "shared_load(&tier->slow_round) == rounds + 1", "false", SPILLS),
+    Mutant("disk: trimming after a late write", "disk/ring.c",
+           "trim(arena, &file, offset + bytes);", ";", SPILLS),
+    Mutant("disk: checking the descriptor before a write", "disk/ring.c",
+           "&& disk_file_check(arena, file)", "", disk("failures")),
+    Mutant("disk: heeding the limit on files' sizes", "disk/ring.c",
+           "end <= limit.rlim_cur", "true", disk("failures")),
+
+    # The disk tier: reading
+    Mutant("disk: the checksum", "disk/ring.c",
+           "disk_checksum(arena, *value, stub->length) == stub->checksum", "true",
+           disk("failures")),
+    Mutant("disk: looking at the key again after a read", "disk/load.c",
+           "!find_stub(job, &found, &now) || memcmp(...) != 0", "false", disk("gone")),
+    Mutant("disk: bringing back only the stub that was read", "disk/load.c",
+           "shared_equal(...sizeof job->stub)", "true", steps("set_medium spill_key / get")),
+    Mutant("disk: keeping a stub whose read has failed", "disk/load.c",
+           "job->reading != READING_DAMAGED", "false", disk("failures")),
+    Mutant("disk: a lapped stub's standing", "store/snapshot.h",
+           "record_is_lost(arena, &snapshot->record)", "false", disk("spilling")),
+    Mutant("disk: no stale read of a stub", "store/read.c",
+           "!record_is_stub(&snapshot->record) &&", "", disk("gone")),
+    Mutant("disk: no lease that carries a stub", "types/lease.c",
+           "&& !record_is_stub(old)", "", disk("gone")),
+    Mutant("disk: dropping the stubs past a shrunk file's end", "admin/tier.c",
+           "if (shrinks) drop_lost_stubs(change->arena);", "if (shrinks) ;", disk("settings")),
+
+    # The disk tier: its file
+    Mutant("disk: the label's id", "disk/label.c", "label.id != id", "false", disk("files")),
+    Mutant("disk: the file's owner", "disk/label.c", "file->st_uid == owner", "true",
+           disk("files")),
+    Mutant("disk: the file's other links", "disk/label.c", "file->st_nlink > 1", "false",
+           disk("files")),
+    Mutant("disk: reusing no idle cache's file", "disk/provide.c",
+           "cache_has(label.cache, label.id)", "false", disk("files")),
+    Mutant("disk: reusing no file that is held open", "disk/provide.c",
+           "lock_posted(fd, LOCK_ATTACHED)", "false", disk("files")),
 ]

@@ -4,7 +4,7 @@
 
 FAULTS ?= 100000
 
-$(eval $(call check_program,torture,,-Isrc))
+$(eval $(call check_program,torture,$(call objects,tests/disk/device.c) $(LIB_STATIC),-Isrc))
 SUITES += test-torture
 PACKAGES.torture = $(PACKAGES)
 

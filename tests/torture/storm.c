@@ -13,6 +13,7 @@
 #include "support/daemon.h"
 #include "support/workers.h"
 #include "torture/load.h"
+#include "torture/spills.h"
 #include "torture/watch.h"
 
 #define FAULTS 3000
@@ -34,6 +35,7 @@ static struct post {
 static struct {
     uint64_t seed, kills, stops;
     unsigned frozen;
+    bool spills;
 } storm;
 
 static volatile sig_atomic_t unarmed = true;
@@ -95,6 +97,8 @@ static void work(struct larder *unused, unsigned number)
         if (unarmed)
             arm(&seed);
         load_step(caches, number, &ledgers[number], &seed);
+        if (storm.spills)
+            spills_step(caches, number, &seed);
     }
 }
 
@@ -157,8 +161,8 @@ static uint64_t capacity_of(struct larder *cache)
 {
     const char *policy = info_of(cache).policy;
 
-    OK(larder_set_policy(cache, "noeviction"));
     OK(larder_del_prefix(cache, "", 0, NULL));
+    OK(larder_set_policy(cache, "noeviction"));
 
     uint64_t capacity = items_fill(cache, 0, 500, 0);
     OK(larder_del_prefix(cache, "", 0, NULL));
@@ -166,7 +170,8 @@ static uint64_t capacity_of(struct larder *cache)
     return capacity;
 }
 
-TEST(random_kills_and_stops_hurt_no_one)
+/* The second storm has disk tiers. It does not wait for the indexes to grow and shrink. */
+TEST_EACH(random_kills_and_stops_hurt_no_one, 2)
 {
     const char *asked = getenv("FAULTS");
     uint64_t wanted = asked ? strtoull(asked, NULL, 10) : FAULTS;
@@ -180,10 +185,13 @@ TEST(random_kills_and_stops_hurt_no_one)
     for (unsigned i = 0; i < CACHES; i++)
         capacity[i] = capacity_of(caches[i]);
     watch_begin(caches);
+    if ((storm.spills = _i))
+        spills_begin(caches);
 
     for (unsigned number = 0; number < WORKERS; number++)
         start_worker(number);
-    for (uint64_t faults = 1; faults <= wanted || (wanted >= FAULTS && !watch_has_seen_all());
+    for (uint64_t faults = 1;
+         faults <= wanted || (wanted >= FAULTS && !storm.spills && !watch_has_seen_all());
          faults++) {
         ck_assert_msg(faults <= wanted + OVERTIME, "the indexes or the scans have stalled");
         await_fault();
@@ -213,6 +221,8 @@ TEST(random_kills_and_stops_hurt_no_one)
            " writes recovered; %.1f%% of the capacity left\n",
            storm.kills, storm.stops, operations, recoveries, least);
     watch_report();
+    if (storm.spills && wanted >= FAULTS)
+        spills_report(caches);
     ck_assert_uint_gt(recoveries, 0);
     ck_assert_double_ge(least, 97);
 }
