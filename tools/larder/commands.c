@@ -9,6 +9,7 @@
     X(check)                                                                                       \
     X(config)                                                                                      \
     X(apply)                                                                                       \
+    X(maintain)                                                                                    \
     X(stat)                                                                                        \
     X(top)                                                                                         \
     X(get)                                                                                         \

@@ -10,7 +10,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { FLAGS_MAX = 16, EXAMPLES_MAX = 4 };
+enum { FLAGS_MAX = 16, EXAMPLES_MAX = 5 };
 
 struct flag {
     const char *name;

@@ -85,6 +85,14 @@ struct larder *open_to_store(const struct args *args)
     return open_existing(args->operands[0], args_text(args, "owner"), false);
 }
 
+struct larder_options disk_options(const struct args *args, struct larder_options options)
+{
+    options.disk_size = args_number(args, "disk-size", parse_size_or_off, options.disk_size);
+    if (args_text(args, "disk"))
+        options.disk = args_text(args, "disk");
+    return options;
+}
+
 struct larder_options creation_options(const struct args *args, struct larder_options options)
 {
     options.size = args_number(args, "size", parse_ceiling, options.size);
@@ -95,7 +103,7 @@ struct larder_options creation_options(const struct args *args, struct larder_op
     options.owner = args_text(args, "owner");
     if (args_text(args, "policy"))
         options.policy = args_text(args, "policy");
-    return options;
+    return disk_options(args, options);
 }
 
 struct larder_info info_of(struct larder *cache)
@@ -112,4 +120,12 @@ struct larder_stats stats_of(struct larder *cache)
 
     must(larder_stats(cache, &stats));
     return stats;
+}
+
+struct larder_disk disk_of(struct larder *cache)
+{
+    struct larder_disk disk = {0};
+
+    must(larder_disk_info(cache, &disk));
+    return disk;
 }

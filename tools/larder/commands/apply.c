@@ -12,6 +12,9 @@ static struct larder_options pending_options(const char *name)
                                      .policy = info.pending_policy,
                                      .events_size = info.pending_events_size};
 
+    /* Only the application may name a new file, so that stays pending. A size needs none. */
+    if (info.pending_disk_size && disk_of(cache).size)
+        must(larder_set_disk(cache, NULL, info.pending_disk_size));
     larder_close(cache);
     return options;
 }

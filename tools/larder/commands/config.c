@@ -9,6 +9,17 @@ static enum larder_status set_maxmemory(struct larder *cache, const char *text)
     return larder_resize(cache, parse_ceiling(text));
 }
 
+static enum larder_status set_disk(struct larder *cache, const char *path)
+{
+    return strcasecmp(path, "off") == 0 ? larder_set_disk(cache, NULL, UINT64_MAX)
+                                        : larder_set_disk(cache, path, 0);
+}
+
+static enum larder_status set_disk_size(struct larder *cache, const char *text)
+{
+    return larder_set_disk(cache, NULL, parse_size_or_off(text));
+}
+
 static enum larder_status set_sampling(struct larder *cache, const char *text)
 {
     bool on = strcasecmp(text, "on") == 0 || strcasecmp(text, "yes") == 0;
@@ -24,14 +35,17 @@ struct setting {
     enum larder_status (*change)(struct larder *cache, const char *text); /* NULL if fixed. */
 };
 
-enum { SETTINGS = 8 };
+enum { SETTINGS = 10 };
 
-static void describe(const struct larder_info *info, struct setting settings[SETTINGS])
+static void describe(const struct larder_info *info, const struct larder_disk *disk,
+                     struct setting settings[SETTINGS])
 {
     const struct setting all[SETTINGS] = {
         {"maxmemory", SIZE_CELL(info->size), set_maxmemory},
         {"maxmemory-policy", text_cell(info->policy), larder_set_policy},
         {"sampling", text_cell(info->sampling ? "on" : "off"), set_sampling},
+        {"disk", text_cell(disk->size ? disk->path : "off"), set_disk},
+        {"disk-size", SIZE_CELL(disk->size), set_disk_size},
         {"maxmemory-min", SIZE_CELL(info->size_min)},
         {"maxmemory-max", SIZE_CELL(info->size_max)},
         {"value-max", SIZE_CELL(info->value_max)},
@@ -47,7 +61,9 @@ static const struct setting *find(const struct setting settings[SETTINGS], const
     for (size_t i = 0; i < SETTINGS; i++)
         if (strcasecmp(settings[i].name, name) == 0)
             return &settings[i];
-    fail("there is no setting '%s'; maxmemory, maxmemory-policy and sampling can be changed", name);
+    fail("there is no setting '%s'; maxmemory, maxmemory-policy, sampling, disk and disk-size can "
+         "be changed",
+         name);
 }
 
 static void show(const struct setting *settings, size_t count, struct style style)
@@ -84,9 +100,10 @@ static enum exit_status run(const struct args *args)
 
     struct larder *cache = words[0] && words[1] ? open_to_manage(name) : open_to_look(name);
     struct larder_info info = info_of(cache);
+    struct larder_disk disk = disk_of(cache);
     struct setting settings[SETTINGS];
 
-    describe(&info, settings);
+    describe(&info, &disk, settings);
     if (!words[0]) {
         show(settings, SETTINGS, style_of(args));
         if (!args_text(args, "json"))
@@ -111,11 +128,13 @@ const struct command config_command = {
     .operands = "NAME [SETTING [VALUE]]",
     .least = 1,
     .most = 4,
-    .summary = "Show or change the ceiling and the policy of a live cache.",
+    .summary = "Show or change the ceiling, policy and disk of a live cache.",
     .details = "maxmemory takes a size from maxmemory-min to maxmemory-max. Growing keeps every\n"
                "item, and shrinking evicts by the policy. maxmemory-policy takes a policy.\n"
                "A change lasts until the application's own setting is edited.\n"
                "sampling, which hotkeys and advise need, is on or off.\n"
+               "disk adds a disk tier of 1G in that file, or moves the one that there is.\n"
+               "disk-size takes a size, or off, which evicts its values and removes the file.\n"
                "As in Redis, SETTING may follow the word get or set.",
     .flags = {JSON_FLAG, BYTES_FLAG},
     .examples = {"larder config pages", "larder config pages maxmemory 48M",

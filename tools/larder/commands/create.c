@@ -70,11 +70,16 @@ const struct command create_command = {
     .details = "All its memory is reserved at once. The default size is 32M, and the default\n"
                "policy is adaptive. Every unit of size is a power of 1,024.\n"
                "A replacement keeps every setting of the old cache that is not given: size,\n"
-               "policy, events and compression and, without --owner, the owner, group and mode.",
+               "policy, events, compression and disk and, without --owner, the owner, group and\n"
+               "mode.\n"
+               "With --disk, strings that would be evicted go to that file, and come back when\n"
+               "they are read. All its space is set aside at once, on a local disk. A file that\n"
+               "exists is reused only if it is the disk tier of a cache that is gone.",
     .flags = {CREATION_FLAGS,
               {"replace", NULL, "Replace any cache of that name. Workers switch over."}},
     .examples = {"larder create pages --size 32M",
                  "larder create sessions --size 8M --policy volatile-lru --mode 0660",
+                 "larder create fragments --size 8M --disk fragments.tier --disk-size 64M",
                  "larder create pages --size 16M --replace",
                  "larder create pages --replace --events off --compress-above 1K"},
     .run = run,

@@ -4,6 +4,7 @@
 #include "cli/open.h"
 #include "cli/units.h"
 #include "inspect/caches.h"
+#include "inspect/disk.h"
 #include "inspect/link.h"
 #include "inspect/pending.h"
 #include "inspect/process.h"
@@ -26,6 +27,8 @@ enum {
     PENDING,
     PATH,
     LAYOUT,
+    DISK,
+    DISK_PATH,
     PENDING_FIRST, /* One for each enum pending_setting. */
     WIDTH = PENDING_FIRST + PENDING_SETTINGS
 };
@@ -47,14 +50,20 @@ static const struct column cache_columns[WIDTH] = {
     [PENDING] = {"pending", "PENDING"},
     [PATH] = {"path", "PATH"},
     [LAYOUT] = {"layout", "LAYOUT"},
+    [DISK] = {"disk_size_bytes", "DISK"},
+    [DISK_PATH] = {"disk_path", "DISK_PATH"},
     [PENDING_FIRST + PENDING_SIZE] = {"pending_size_bytes", "PENDING_SIZE"},
     [PENDING_FIRST + PENDING_POLICY] = {"pending_policy", "PENDING_POLICY"},
     [PENDING_FIRST + PENDING_EVENTS] = {"pending_events_bytes", "PENDING_EVENTS"},
+    [PENDING_FIRST + PENDING_DISK_SIZE] = {"pending_disk_size_bytes", "PENDING_DISK_SIZE"},
+    [PENDING_FIRST + PENDING_DISK] = {"pending_disk", "PENDING_DISK"},
 };
 
 #define USUAL_COLUMNS                                                                              \
-    "name,owner,mode,size,used,use,items,policy,attached,state,link,command,pending"
-#define JSON_COLUMNS USUAL_COLUMNS ",group,path,layout,pending_size,pending_policy,pending_events"
+    "name,owner,mode,size,used,use,disk,items,policy,attached,state,link,command,pending"
+#define JSON_COLUMNS                                                                               \
+    USUAL_COLUMNS ",group,path,layout,pending_size,pending_policy,pending_events,disk_path,"       \
+                  "pending_disk_size,pending_disk"
 
 static const struct column process_columns[] = {
     {"pid", "PID"}, {"user", "USER"}, {"command", "COMMAND"}};
@@ -74,7 +83,7 @@ static const char *state_of(const struct larder_info *info, size_t attached)
 
 /* Fills in the columns that need the cache open, and gives its file's owner and mode. */
 static enum larder_status describe(struct larder *cache, struct cell row[WIDTH], struct stat *file,
-                                   char **pending)
+                                   char **pending, struct larder_disk *disk)
 {
     struct larder_info info = {0};
     struct larder_stats stats = {0};
@@ -85,6 +94,7 @@ static enum larder_status describe(struct larder *cache, struct cell row[WIDTH],
     if ((status = larder_info(cache, &info)) != LARDER_OK ||
         (status = larder_stats(cache, &stats)) != LARDER_OK ||
         (status = larder_link(cache, &link)) != LARDER_OK ||
+        (status = larder_disk_info(cache, disk)) != LARDER_OK ||
         (status = larder_attached(cache, NULL, 0, &attached)) != LARDER_OK)
         return status;
 
@@ -100,6 +110,8 @@ static enum larder_status describe(struct larder *cache, struct cell row[WIDTH],
     row[LINK] = link_cell(&link);
     row[PATH] = text_cell(info.path);
     row[LAYOUT] = COUNT_CELL(info.layout);
+    row[DISK] = disk->size ? SIZE_CELL(disk->size) : NO_CELL;
+    row[DISK_PATH] = text_cell(disk->size ? disk->path : NULL);
     *pending = pending_summary(&info);
     row[PENDING] = text_cell(*pending);
     for (enum pending_setting i = 0; i < PENDING_SETTINGS; i++)
@@ -122,6 +134,7 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
     struct cell row[WIDTH] = {[NAME] = text_cell(name)}, shown[CHOSEN_MAX];
     struct larder *cache;
     struct process process;
+    struct larder_disk disk;
     char *pending = NULL;
     struct stat file;
 
@@ -130,7 +143,7 @@ static bool add_cache(struct table *caches, const size_t *chosen, const char *na
 
     enum larder_status status = try_to_look(name, &cache);
     if (status == LARDER_OK)
-        status = describe(cache, row, &file, &pending);
+        status = describe(cache, row, &file, &pending, &disk);
     bool exists = status == LARDER_OK || cache_file(name, &file);
     if (exists) {
         struct label owner = user_label(file.st_uid), group = group_label(file.st_gid);
@@ -195,13 +208,16 @@ static void add_processes(struct table *processes, const char *name)
     larder_close(cache);
 }
 
-static void explain_pending(const char *name)
+static void explain_troubles(const char *name)
 {
     struct larder *cache;
     struct larder_info info;
+    struct larder_disk disk;
 
     if (try_to_look(name, &cache) == LARDER_OK && larder_info(cache, &info) == LARDER_OK)
         pending_tell(&info);
+    if (cache && larder_disk_info(cache, &disk) == LARDER_OK)
+        disk_tell_problem(&disk);
     larder_close(cache);
 }
 
@@ -234,7 +250,7 @@ static enum exit_status run(const struct args *args)
     }
     tables_print(tables, name ? 2 : 1, style);
     if (name && !args_text(args, "output") && style.format != STYLE_JSON)
-        explain_pending(name);
+        explain_troubles(name);
     table_free(&tables[0]);
     table_free(&tables[1]);
     return EXIT_DONE;
@@ -249,9 +265,10 @@ const struct command ls_command = {
                "process is attached), anonymous, outdated (an older release's layout, which\n"
                "the next writer upgrades), incompatible (a newer one), damaged, denied (no\n"
                "permission) or unreadable.\n"
-               "The columns are name, owner, group, mode, size, used, use, items, policy,\n"
-               "attached, state, link, command, pending, path, layout, pending_size,\n"
-               "pending_policy and pending_events. The used column is payload plus overhead.\n"
+               "The columns are name, owner, group, mode, size, used, use, disk, items, policy,\n"
+               "attached, state, link, command, pending, path, disk_path, layout, pending_size,\n"
+               "pending_policy, pending_events, pending_disk_size and pending_disk. The used\n"
+               "column is payload plus overhead, and disk is the size of the disk tier.\n"
                "The link of a followed cache is up, or down while it serves nothing. The command\n"
                "is an anonymous cache's program. A setting is pending if an application has\n"
                "declared it, and it cannot be applied yet. With NAME, the reason follows.",

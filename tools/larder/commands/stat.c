@@ -5,12 +5,14 @@
 
 #include "cli/open.h"
 #include "cli/units.h"
+#include "inspect/disk.h"
 #include "inspect/link.h"
 #include "inspect/metrics.h"
 #include "inspect/pending.h"
 #include "inspect/statistics.h"
 
 #define USUAL_COLUMNS "items,payload_bytes,hits,misses,hit_ratio,writes,evictions,expirations"
+#define TIERED_COLUMNS USUAL_COLUMNS ",disk_hits,disk_spills,disk_errors"
 
 /* The columns of rates are the statistics, and then this one. */
 enum { HIT_RATIO = LARDER_STAT_COUNT, WIDTH };
@@ -26,6 +28,7 @@ static json_t *totals_json(const struct meter *meter)
         cell_put_json(object, statistics[i].name, statistic_cell(&meter->total, i));
     json_put(object, "hit_ratio", json_measure(hit_ratio(&meter->total)));
     json_put(object, "link", link_json(&meter->link));
+    json_put(object, "disk", disk_json(&meter->disk, &meter->total));
     pending_put_json(object, &meter->info);
     return object;
 }
@@ -42,10 +45,12 @@ static void print_totals(const struct meter *meter, struct style style)
                                       text_cell("Hits, as a share of all lookups.")});
     table_add(&table, (struct cell[]){text_cell("policy"), text_cell(meter->info.policy),
                                       text_cell("What decides which items are evicted.")});
+    disk_add_rows(&table, &meter->disk, &meter->total);
     pending_add_rows(&table, &meter->info);
     link_add_rows(&table, &meter->link);
     table_print_text(&table, style, stdout);
     table_free(&table);
+    disk_tell_problem(&meter->disk);
 }
 
 static void print_rates_json(const struct meter *meter)
@@ -77,7 +82,7 @@ static void choose_rates(struct rate_view *view, const char *list)
         view->headings[i] = label("%s%s", name, counter ? "/s" : "");
         columns[i] = (struct column){name, view->headings[i].text};
     }
-    view->width = columns_choose(columns, WIDTH, list ? list : USUAL_COLUMNS, view->chosen);
+    view->width = columns_choose(columns, WIDTH, list, view->chosen);
 }
 
 /* Prints a line of rates or, with no meter, of headings. */
@@ -107,7 +112,8 @@ static void watch(const struct args *args, struct larder *cache, struct style st
     struct rate_view view;
     struct meter meter = {0};
 
-    choose_rates(&view, args_text(args, "output"));
+    const char *list = args_text(args, "output");
+    choose_rates(&view, list ? list : disk_of(cache).size ? TIERED_COLUMNS : USUAL_COLUMNS);
     for (uint64_t line = 0; line < count; line++) {
         if (line)
             nanosleep(&pause, NULL);

@@ -6,10 +6,7 @@
 #include "top/watchlist.h"
 
 static const struct top_panel *const panels[] = {
-    &top_memory,
-    &top_rates,
-    &top_advice,
-    &top_hot_keys,
+    &top_memory, &top_disk, &top_rates, &top_advice, &top_hot_keys,
 };
 
 struct view {
@@ -47,8 +44,9 @@ static void draw(const struct view *view)
         screen_newline();
     }
     for (size_t i = 0; i < COUNT_OF(panels) && list->count; i++) {
+        if (i > 0 && !panels[i]->joins_previous)
+            screen_newline();
         panels[i]->draw(view->states[i], &list->caches[list->selected]);
-        screen_newline();
     }
     screen_show(list->count > 1 ? "q quits; up and down choose a cache" : "q quits");
 }
@@ -98,7 +96,7 @@ const struct command top_command = {
     .name = "top",
     .operands = "[NAME]",
     .most = 1,
-    .summary = "Watch rates, hit ratio, memory and hot keys on a terminal.",
+    .summary = "Watch rates, hit ratio, memory, disk and hot keys on a terminal.",
     .details = "With no NAME, it lists every cache, and the arrow keys choose one. A counter is\n"
                "shown once it is above 0. q quits.",
     .flags = {{"interval", "TIME", "The time between readings. The default is 1s.", 'd'}},

@@ -13,6 +13,10 @@ static const struct {
     [PENDING_POLICY] = {"policy", "pending_policy", "A declared policy, not yet applied."},
     [PENDING_EVENTS] = {"events", "pending_events_bytes",
                         "A declared event ring, not yet applied."},
+    [PENDING_DISK_SIZE] = {"disk_size", "pending_disk_size_bytes",
+                           "A declared disk size, not yet applied."},
+    [PENDING_DISK] = {"disk", "pending_disk",
+                      "A file is declared for the disk tier, and not yet used."},
 };
 
 static struct cell size_cell(uint64_t size)
@@ -24,6 +28,10 @@ struct cell pending_cell(const struct larder_info *info, enum pending_setting se
 {
     if (setting == PENDING_POLICY)
         return text_cell(info->pending_policy);
+    if (setting == PENDING_DISK)
+        return text_cell(info->pending_disk ? "new" : NULL);
+    if (setting == PENDING_DISK_SIZE)
+        return size_cell(info->pending_disk_size);
     return size_cell(setting == PENDING_SIZE ? info->pending_size : info->pending_events_size);
 }
 

@@ -4,9 +4,16 @@
 
 #include "output/table.h"
 
-enum pending_setting { PENDING_SIZE, PENDING_POLICY, PENDING_EVENTS, PENDING_SETTINGS };
+enum pending_setting {
+    PENDING_SIZE,
+    PENDING_POLICY,
+    PENDING_EVENTS,
+    PENDING_DISK_SIZE,
+    PENDING_DISK,
+    PENDING_SETTINGS
+};
 
-/* The pending value, or NO_CELL. A size of 0 means that the event ring is to be removed. */
+/* The pending value, or NO_CELL. A size of 0 means that the ring or the disk is to go. */
 struct cell pending_cell(const struct larder_info *info, enum pending_setting setting);
 
 /* Whether the cache has an older release's layout, which the next writer will upgrade. */

@@ -27,6 +27,11 @@ static bool is_size(enum larder_stat which)
     return strstr(statistics[which].name, "_bytes");
 }
 
+static bool is_of_disk(enum larder_stat which)
+{
+    return strncmp(statistics[which].name, "disk_", strlen("disk_")) == 0;
+}
+
 struct cell statistic_cell(const struct larder_stats *stats, enum larder_stat which)
 {
     uint64_t value = statistic_value(stats, which);
@@ -41,8 +46,10 @@ struct table statistics_table(const struct larder_stats *stats)
     struct table table = TABLE("statistics", NULL, columns);
 
     for (enum larder_stat i = 0; i < LARDER_STAT_COUNT; i++)
-        table_add(&table, (struct cell[]){text_cell(statistics[i].name), statistic_cell(stats, i),
-                                          text_cell(statistics[i].help)});
+        if (stats->disk_size_bytes || stats->disk_spills || !is_of_disk(i))
+            table_add(&table,
+                      (struct cell[]){text_cell(statistics[i].name), statistic_cell(stats, i),
+                                      text_cell(statistics[i].help)});
     return table;
 }
 
@@ -60,6 +67,7 @@ void meter_read(struct meter *meter, struct larder *cache)
     meter->total = stats_of(cache);
     meter->info = info_of(cache);
     meter->link = link_of(cache);
+    meter->disk = disk_of(cache);
     meter->read_ms = clock_ms(CLOCK_MONOTONIC);
     if (before.read_ms && before.info.id == meter->info.id) {
         meter->seconds = fmax((double)(meter->read_ms - before.read_ms), 1) / 1000;

@@ -18,7 +18,7 @@ uint64_t statistic_value(const struct larder_stats *stats, enum larder_stat whic
 /* The value as a size or as a count, whichever it is. */
 struct cell statistic_cell(const struct larder_stats *stats, enum larder_stat which);
 
-/* Every statistic with its value and meaning. */
+/* Every statistic with its value and meaning. The disk's are left out if there has been none. */
 struct table statistics_table(const struct larder_stats *stats);
 
 /* NaN when there were no lookups. */
@@ -35,6 +35,7 @@ extern const struct memory_part {
 struct meter {
     struct larder_info info;
     struct larder_link link;
+    struct larder_disk disk;
     struct larder_stats total;  /* At the latest reading. */
     struct larder_stats change; /* Each counter's rise since the reading before. */
     double seconds;             /* The time between the two. */

@@ -18,8 +18,9 @@ struct top_panel {
     void (*read)(void *state, const struct watched *watched);
     /* Called after that, and again if the window changes. It ends its last line. */
     void (*draw)(const void *state, const struct watched *watched);
+    bool joins_previous; /* No blank line comes before it. */
 };
 
-extern const struct top_panel top_memory, top_rates, top_advice, top_hot_keys;
+extern const struct top_panel top_memory, top_disk, top_rates, top_advice, top_hot_keys;
 
 #endif
