@@ -39,7 +39,7 @@
     X(disk_items,      GAUGE,   "The items whose values are on the disk.")                         \
     X(disk_hits,       COUNTER, "Values read back from the disk.")                                 \
     X(disk_read_bytes, COUNTER, "The bytes of those values.")                                      \
-    X(disk_read_us,    COUNTER, "The microseconds that reading them took.")                        \
+    X(disk_read_us,    COUNTER, "The time that reading them took.")                                \
     X(disk_over_1ms,   COUNTER, "Reads from the disk that took over a millisecond.")               \
     X(disk_over_10ms,  COUNTER, "Reads from the disk that took over 10 milliseconds.")             \
     X(disk_spills,     COUNTER, "Values moved from memory to the disk.")                           \

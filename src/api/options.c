@@ -59,7 +59,9 @@ enum larder_status options_disk(const struct name *name, const char *given,
     *size -= *size % DISK_BLOCK;
     if (!given)
         return LARDER_OK;
-    if (!given[0] || given[strlen(given) - 1] == '/')
+    if (!given[0])
+        return fail(LARDER_INVALID, "the disk tier's path is empty; name a file, or leave it out");
+    if (given[strlen(given) - 1] == '/')
         return fail(LARDER_INVALID,
                     "\"%.200s\" cannot be a disk tier, which is one file; name a "
                     "file in that folder",

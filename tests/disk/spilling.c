@@ -242,7 +242,8 @@ TEST(only_what_the_policy_may_evict_spills)
     items_set(cache, 100, 1000, PAGE, HOUR_MS);
     for (uint64_t n = 0; n < 100; n++)
         REQUIRE(!is_on_disk(cache, KEY(n)));
-    ck_assert(is_on_disk(cache, KEY(100)) && items_count(cache, 0, 1000) == 1000);
+    ck_assert(is_on_disk(cache, KEY(100)));
+    ck_assert_uint_eq(items_count(cache, 0, 1000), 1000);
     OK(larder_touch(cache, KEY(100), 0));
     ck_assert(!is_on_disk(cache, KEY(100)));
 

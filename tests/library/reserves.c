@@ -18,7 +18,7 @@ TEST(a_reserve_that_is_not_zero_is_refused)
     struct larder_item item;
     struct larder *other;
 
-    REFUSED(larder_open("test", &(struct larder_options){.reserve[6] = 1}, &other));
+    REFUSED(larder_open("test", &(struct larder_options){.reserve[4] = 1}, &other));
     REFUSED(larder_open("test", &(struct larder_options){.flags = 1 << 20}, &other));
     REFUSED(larder_put(cache, S("k"), S("1"), &(struct larder_put_options){.reserve = {1}}));
     REFUSED(larder_put(cache, S("k"), S("1"), &(struct larder_put_options){.eviction = &eviction}));

@@ -10,7 +10,8 @@ from harness import BUILD, Worker, larder
 
 @pytest.fixture(autouse=True)
 def folder(monkeypatch):
-    with tempfile.TemporaryDirectory() as here, \
+    # /tmp may be in memory, where there can be no disk tier.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as here, \
             tempfile.TemporaryDirectory(dir="/dev/shm") as caches:
         monkeypatch.chdir(here)
         monkeypatch.setenv("LARDER_DIR", caches)

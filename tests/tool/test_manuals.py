@@ -135,6 +135,7 @@ def completions(line):
     ("larder ls --json pa", "pages"), ("larder scan pa", "pages pa.dump"),
     ("larder dump pages pa", "pa.dump"), ("larder get pages pa", ""),
     ("larder create x --policy allkeys-l", "allkeys-lru allkeys-lfu"),
+    ("larder create x --disk pa", "pa.dump"),
     ("larder config pages maxmemory-", "maxmemory-policy"),
     ("larder config pages maxmemory-policy no", "noeviction"), ("larder nonsense pa", "")])
 def test_completion(pages, line, expected):

@@ -23,15 +23,17 @@ def test_every_byte_of_the_ceiling_is_somewhere(worker):
     assert sum(now[f"{part}_bytes"] for part in ["payload", "overhead", "dead", "free"]) == 16 << 20
 
 
-def test_one_definition_feeds_every_output(pages):
+def test_one_definition_feeds_every_output():
+    larder("create", "pages", "--size", "1M", "--disk", "tier", "--disk-size", "1M")
     text, metrics = larder("stat", "pages"), larder("stat", "pages", "--prometheus")
     values, manual = stats(), (BUILD / "man/larder.1").read_text()
     assert len(DEFINED) >= 20
     for name, kind, meaning in DEFINED:
-        metric = f"larder_{name}" + "_total" * (kind == "COUNTER")
+        metric = f"larder_{re.sub('_us$', '_seconds', name)}" + "_total" * (kind == "COUNTER")
+        value = f"{values[name] / 1e6:.6f}" if name.endswith("_us") else values[name]
         assert re.search(rf"^{name} +\S+ +{re.escape(meaning)}", text, re.M)
         assert f"# HELP {metric} {meaning}\n# TYPE {metric} {kind.lower()}\n" \
-               f'{metric}{{cache="pages"}} {values[name]}\n' in metrics
+               f'{metric}{{cache="pages"}} {value}\n' in metrics
         assert f'.BR {name} " ({kind.lower()})"' in manual
 
 

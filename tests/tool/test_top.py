@@ -51,6 +51,17 @@ def test_top_shows_hot_keys_and_advice(worker, terminal):
     terminal.shows(r"^HIT% AT +4M 100.0% .* 128M 100.0%$")
 
 
+def test_top_shows_the_disk(terminal, start):
+    larder("create", "pages", "--size", "2M", "--disk", "tier", "--disk-size", "64M")
+    terminal.start("larder top pages -d 50ms")
+    terminal.shows(r"^DISK 0B of 64M, 0 items$")
+    worker = start()
+    worker.fill("k", 2000, size=4000)
+    worker.read("k", 100)
+    terminal.shows(r"^DISK [\d.]+M of 64M, \d+ items, \d+ µs a read$")
+    terminal.shows(r"^disk_hits +\S+ +\d+")
+
+
 def test_top_lists_caches_as_they_come_and_go(pages, terminal):
     terminal.start("larder top -d 50ms")
     terminal.shows(r"^pages  adaptive")

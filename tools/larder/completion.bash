@@ -13,7 +13,7 @@ _larder_choices() {
     COMMAND) "$larder" --help | _larder_section Commands | cut -d' ' -f1 ;;
     POLICY) "$larder" --help | _larder_section Policies | grep -o '[^ ]\+' ;;
     NAME* | SOURCE) "$larder" ls --noheadings --output name | sed 's/ *$//' ;;
-    SETTING) printf '%s\n' maxmemory maxmemory-policy sampling ;;
+    SETTING) printf '%s\n' maxmemory maxmemory-policy sampling disk disk-size ;;
     USER*) compgen -u ;;
     esac 2>/dev/null
     if [[ $placeholder == FILE || $placeholder == PATH || $placeholder == SOURCE ]]; then

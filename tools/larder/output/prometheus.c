@@ -1,6 +1,7 @@
 #include "output/prometheus.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cli/units.h"
 #include "inspect/statistics.h"
@@ -30,6 +31,19 @@ static void print_metric(const char *metric, const char *help, const char *type,
     }
 }
 
+/* Prometheus counts time in seconds, so the counter NAME_us becomes NAME_seconds_total. */
+static void print_time(enum larder_stat which, const struct exposed_cache *caches, size_t count)
+{
+    const char *name = statistics[which].name;
+    struct label metric = label("%.*s_seconds_total", (int)(strlen(name) - strlen("_us")), name);
+
+    print_heading(metric.text, statistics[which].help, "counter");
+    for (size_t i = 0; i < count; i++) {
+        begin_sample(metric.text, &caches[i]);
+        printf("} %.6f\n", (double)statistic_value(&caches[i].stats, which) / 1e6);
+    }
+}
+
 void prometheus_print(const struct exposed_cache *caches, size_t count)
 {
     print_heading("info", "The eviction policy, as a label.", "gauge");
@@ -46,8 +60,11 @@ void prometheus_print(const struct exposed_cache *caches, size_t count)
     for (enum larder_stat i = 0; i < LARDER_STAT_COUNT; i++) {
         bool counter = statistics[i].kind == STATISTIC_COUNTER;
 
-        print_metric(label("%s%s", statistics[i].name, counter ? "_total" : "").text,
-                     statistics[i].help, counter ? "counter" : "gauge", caches, count,
-                     offsetof(struct exposed_cache, stats) + i * sizeof(uint64_t));
+        if (i == LARDER_STAT_disk_read_us)
+            print_time(i, caches, count);
+        else
+            print_metric(label("%s%s", statistics[i].name, counter ? "_total" : "").text,
+                         statistics[i].help, counter ? "counter" : "gauge", caches, count,
+                         offsetof(struct exposed_cache, stats) + i * sizeof(uint64_t));
     }
 }
