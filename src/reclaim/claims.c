@@ -131,7 +131,7 @@ bool claims_take(struct write *write, struct demand demand, struct claims *claim
     }
     if (!claims->count)
         return false;
-    claims->verdict = verdict_to_evict(write, claims->at[claims->count - 1].segment, EVICT_COLD);
+    claims->verdict = verdict_to_spill(arena);
     claims->verdict.bar = warm_too ? MERIT_EXEMPT - 1 : MERIT_COLD;
     return true;
 }

@@ -53,11 +53,20 @@ static uint64_t quartile_of(const struct worths *worths)
                worth[0] + less(worth[worths->count / 2] - worth[0], 1) / 2);
 }
 
+/* Likewise it goes no higher than halfway to the greatest worth, from the least but a few. */
+static uint64_t median_of(const struct worths *worths)
+{
+    const uint64_t *worth = worths->worth, low = worth[worths->count / 8];
+
+    return MIN(worth[worths->count / 2], low + (worth[worths->count - 1] - low) / 2);
+}
+
 /*
- * The quartile is by bytes, or a few cold values among many small hot ones would go unseen. If the
+ * The sample is by bytes, or a few cold values among many small hot ones would go unseen. If the
  * policy may evict few of the bytes, it is by slots, which are quicker to try.
  */
-uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
+static uint64_t estimate(struct arena *arena, const struct policy *policy,
+                         uint64_t (*quantile_of)(const struct worths *))
 {
     struct worths worths = {policy, policy_tick(arena), 0, {0}};
     struct sample samples[SAMPLES_TOGETHER];
@@ -70,7 +79,7 @@ uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
                 add_worth(&worths, &item);
     }
     if (worths.count >= SAMPLE / 6)
-        return quartile_of(&worths);
+        return quantile_of(&worths);
 
     uint64_t position = index_random_position(arena);
     for (unsigned tried = 0;
@@ -79,7 +88,17 @@ uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
         if (snapshot_take(arena, &item) && !(item.word & SLOT_TENTATIVE) &&
             record_is_item(&item.record) && !snapshot_cleared(arena, &item))
             add_worth(&worths, &item);
-    return worths.count ? quartile_of(&worths) : UINT64_MAX;
+    return worths.count ? quantile_of(&worths) : UINT64_MAX;
+}
+
+uint64_t estimate_quartile(struct arena *arena, const struct policy *policy)
+{
+    return estimate(arena, policy, quartile_of);
+}
+
+uint64_t estimate_median(struct arena *arena, const struct policy *policy)
+{
+    return estimate(arena, policy, median_of);
 }
 
 struct candidate find_dead_leases(struct arena *arena)

@@ -7,6 +7,9 @@
 /* The lower quartile of the evictable items' worth. */
 uint64_t estimate_quartile(struct arena *arena, const struct policy *policy);
 
+/* The same for half of them. */
+uint64_t estimate_median(struct arena *arena, const struct policy *policy);
+
 /*
  * Samples the index for a segment with a dead process's lease, or gives NO_SEGMENT. Rare leases may
  * be missed.

@@ -29,17 +29,37 @@ static unsigned samples_wanted(unsigned run, uint64_t coldest)
     return coldest == MERIT_COLD ? 0 : coldest == MERIT_SPARED ? MIN(wanted, 32U) : wanted;
 }
 
-struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity)
+static struct verdict verdict_with_no_cut(struct arena *arena, enum severity severity)
 {
-    struct arena *arena = write->arena;
     struct verdict verdict = verdict_to_compact(arena);
-    const struct policy *policy = &policies[verdict.policy];
 
     verdict.severity = severity;
-    if (policy->order == ORDER_TWO_QUEUES) {
+    if (policies[verdict.policy].order == ORDER_TWO_QUEUES) {
         advance_census(arena);
         verdict.spares = census_spares(arena);
     }
+    return verdict;
+}
+
+/*
+ * A quartile that comes out low leaves a run of segments with nothing to spill, and the cleaner,
+ * which cannot wait, then evicts. A median is steadier, and its errors cost only a read.
+ */
+struct verdict verdict_to_spill(struct arena *arena)
+{
+    struct verdict verdict = verdict_with_no_cut(arena, EVICT_COLD);
+
+    if (policies[verdict.policy].meter->sampled)
+        verdict.cut = estimate_median(arena, &policies[verdict.policy]);
+    return verdict;
+}
+
+static struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity)
+{
+    struct arena *arena = write->arena;
+    struct verdict verdict = verdict_with_no_cut(arena, severity);
+    const struct policy *policy = &policies[verdict.policy];
+
     if (policy->meter->sampled)
         verdict.cut = policy_cut(arena, policy, estimate_quartile(arena, policy), victim,
                                  write->lane->upkeep.evictions);

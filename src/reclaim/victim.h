@@ -10,8 +10,8 @@ enum pick {
     PICK_TAKEN, /* The lane has a victim. */
 };
 
-/* How to evict from a segment whose turn has come. */
-struct verdict verdict_to_evict(struct write *write, uint32_t victim, enum severity severity);
+/* Which values to spill from the segments whose turn is next. */
+struct verdict verdict_to_spill(struct arena *arena);
 
 /*
  * Takes the policy's choice, or a segment that it has chosen for a spiller. After a run of those

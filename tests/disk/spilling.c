@@ -19,6 +19,16 @@ TEST_EACH(a_burst_is_kept_under_each_policy_that_evicts, 9)
     assert_sound(cache);
 }
 
+/* Its samples are small, and a few survivors are far colder than the values that are in turn. */
+TEST(the_smallest_cache_keeps_every_value_under_lru)
+{
+    struct larder *cache = tiered_new(MIB, 32 * MIB, "allkeys-lru");
+
+    items_set(cache, 0, 2000, PAGE, 0);
+    ck_assert_uint_eq(items_get(cache, 0, 2000), 2000);
+    ck_assert_uint_eq(stats_of(cache).evictions, 0);
+}
+
 static void write_own_share(struct larder *cache, unsigned number)
 {
     items_set(cache, number * BURST, (number + 1) * BURST, PAGE, 0);
