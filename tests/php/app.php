@@ -21,6 +21,21 @@ function knock(int $times, int $limit): int
     return count(array_filter(range(1, $times), fn () => apcu_inc('knocks', 1, $counted, 3600) <= $limit));
 }
 
+function long_page(int $number): string
+{
+    return str_repeat(sprintf('%07d ', $number), 500);
+}
+
+function store_pages(int $count): int
+{
+    return count(array_filter(range(1, $count), fn ($n) => apcu_store("long:$n", long_page($n))));
+}
+
+function kept_pages(int $count): int
+{
+    return count(array_filter(range(1, $count), fn ($n) => apcu_fetch("long:$n") === long_page($n)));
+}
+
 /** Writes until it is killed. */
 function churn(): never
 {

@@ -28,6 +28,8 @@ def test_a_small_number_is_megabytes_as_in_apcu():
     "larder.compress_above=on",
     "larder.compress_above=lz4",
     "larder.events_size=some",
+    "larder.disk=cache/tier",
+    "larder.disk_size=plenty",
     "larder.lease_time=0",
     "larder.lease_time=5m",
 ])

@@ -20,6 +20,13 @@ def folder(monkeypatch):
 
 
 @pytest.fixture
+def disk():
+    """A path for a disk tier. /tmp may be in memory, where there can be none."""
+    with tempfile.TemporaryDirectory(prefix="larder-test-", dir="/var/tmp") as path:
+        yield Path(path) / "tier"
+
+
+@pytest.fixture
 def moved():
     """An object that can be pickled, and whose pickle names a class that is gone on loading."""
 

@@ -59,6 +59,19 @@ def test_a_size_that_must_wait_for_a_restart(check):
         assert cache.info()["size"] == 1 << 20
 
 
+def test_a_disk_tier_that_cannot_be_had(check, disk):
+    assert check(default={"disk": str(disk), "disk_size": "8M"}) == ([], "") and not disk.exists()
+    ids, text = check(default={"disk": f"{disk}/absent"})
+    assert ids == ["W005"] and "Create that folder" in text
+    ids, text = check(default={"disk": str(disk), "disk_size": "8T"})
+    assert ids == ["W005"] and "8,388,608 MiB" in text
+
+    larder.Cache("pages", size="1M", disk=disk, disk_size="8M").close()
+    disk.unlink()
+    ids, text = check(default={"disk": str(disk), "disk_size": "8M"})
+    assert ids == ["W005"] and "missing" in text and not disk.exists()
+
+
 def test_aliases_that_disagree(check):
     ids, text = check(default={"size": "2M"}, sessions={"size": "4M"})
     assert ids == ["W003"] and "'sessions': '4M'" in text and "all get '4M'" in text

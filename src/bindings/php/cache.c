@@ -26,6 +26,35 @@ static struct larder_options declared(void)
     };
 }
 
+static struct larder_options with_disk(struct larder_options options)
+{
+    const char *disk = APCU_G(disk);
+
+    if (APCU_G(disk_size) == UINT64_MAX || (disk && !*disk)) {
+        options.disk_size = UINT64_MAX;
+    } else if (disk) {
+        options.disk = disk;
+        options.disk_size = APCU_G(disk_size);
+    }
+    return options;
+}
+
+/*
+ * Only one anonymous cache can have the file. A script must leave it for the server, and a second
+ * master, as of `php-fpm -t`, must start without it.
+ */
+static enum larder_status open_anonymous(const struct larder_options *options)
+{
+    struct larder_options tiered = with_disk(*options);
+
+    if (tiered.disk && !settings_of_script()) {
+        if (larder_open(NULL, &tiered, &anonymous) == LARDER_OK)
+            return LARDER_OK;
+        zend_error(E_CORE_WARNING, "apcu: larder.disk is ignored: %s", larder_last_error());
+    }
+    return larder_open(NULL, options, &anonymous);
+}
+
 void cache_startup(void)
 {
     struct larder_options options = declared();
@@ -38,7 +67,7 @@ void cache_startup(void)
      */
     if (settings_of_script())
         options.creation = LARDER_CREATE_ON_WRITE;
-    if (larder_open(NULL, &options, &anonymous) != LARDER_OK)
+    if (open_anonymous(&options) != LARDER_OK)
         zend_error(E_CORE_ERROR, "apcu: cannot make the cache of apc.shm_size=%s: %s",
                    INI_STR("apc.shm_size"), larder_last_error());
     if (!users_startup())
@@ -70,7 +99,7 @@ static struct larder *open_named(const char *name)
     if (cache)
         return cache;
 
-    struct larder_options options = declared();
+    struct larder_options options = with_disk(declared());
     options.owner = unless_empty(APCU_G(owner));
     options.mode = APCU_G(mode);
     options.creation = LARDER_CREATE_ON_WRITE;

@@ -18,9 +18,10 @@ ZEND_BEGIN_MODULE_GLOBALS(apcu)
     /* Settings. */
     bool enabled, enable_cli;
     uint64_t size; /* 0 unless apc.shm_size was given. */
-    uint64_t compress_above, events_size; /* As in struct larder_options. */
+    uint64_t compress_above, events_size, disk_size; /* As in struct larder_options. */
     zend_long idle_ttl, lease_time;
     char *serializer, *name, *owner, *policy;
+    char *disk; /* NULL unless it was given, and empty for off. */
     uint32_t mode;
 
     HashTable named; /* Open caches by name: a worker may serve hosts with different settings. */

@@ -54,6 +54,17 @@ static PHP_INI_MH(on_size_or_off)
     return SUCCESS;
 }
 
+/* A worker's folder is its script's, from which a web server could serve the file. */
+static PHP_INI_MH(on_disk)
+{
+    if (!new_value || !ZSTR_LEN(new_value) || ZSTR_VAL(new_value)[0] == '/')
+        return OnUpdateString(entry, new_value, mh_arg1, mh_arg2, mh_arg3, stage);
+    if (zend_string_equals_literal_ci(new_value, "off"))
+        return OnUpdateString(entry, ZSTR_EMPTY_ALLOC(), mh_arg1, mh_arg2, mh_arg3, stage);
+    zend_error(E_WARNING, "larder.disk is ignored: give a file's absolute path, or off");
+    return FAILURE;
+}
+
 static PHP_INI_MH(on_mode)
 {
     unsigned long mode = strtoul(ZSTR_VAL(new_value), NULL, 8);
@@ -103,6 +114,8 @@ PHP_INI_BEGIN()
     SETTING("larder.policy", "", OnUpdateString, policy)
     SETTING("larder.compress_above", NULL, on_size_or_off, compress_above)
     SETTING("larder.events_size", NULL, on_size_or_off, events_size)
+    SETTING("larder.disk", NULL, on_disk, disk)
+    SETTING("larder.disk_size", NULL, on_size_or_off, disk_size)
     PHP_INI_ENTRY("larder.mode", "", PHP_INI_SYSTEM, on_mode)
     PHP_INI_ENTRY("larder.lease_time", "30", PHP_INI_ALL, on_lease_time)
 

@@ -62,6 +62,8 @@ def check_caches(caches: Mapping[str, Mapping[str, tuple[Name, Options]]]) -> It
                 yield checks.Warning(problem, obj=subject, id="larder.W001")
             if problem := _owner_problem(file, combined, info):
                 yield checks.Warning(problem, obj=subject, id="larder.W002")
+            if problem := _disk_problem(combined, info):
+                yield checks.Warning(problem, obj=subject, id="larder.W005")
 
 
 def _inspect(name: Name, options: Options) -> Info:
@@ -133,6 +135,34 @@ def _owner_problem(file: str, options: Options, info: Info) -> str | None:
         return (
             f"Only root and {user} can create a cache whose owner is {user}. Run as one of them, "
             "or correct the owner."
+        )
+    return None
+
+
+def _disk_problem(options: Options, info: Info) -> str | None:
+    size = _settings.comparable("disk_size", options.get("disk_size", _native.DISK_SIZE_DEFAULT))
+    if "disk" not in options or not size:
+        return None
+    path = os.path.abspath(options["disk"])
+    folder = os.path.dirname(path)
+    try:
+        left = shutil.disk_usage(folder).free
+    except OSError as error:
+        return f"The disk tier cannot be made in {folder}: {error.strerror}. Create that folder."
+
+    if os.path.exists(path):
+        left += os.path.getsize(path)
+    elif not os.access(folder, os.W_OK):
+        return f"This user may not make the disk tier in {folder}. Give that folder to the workers."
+    if size > left:
+        return (
+            f"A disk_size of {_mib(size)} does not fit in {folder}, which has {_mib(left)} for it. "
+            "Choose a smaller one, or make room."
+        )
+    if info and info["disk_problem"]:
+        return (
+            f"The disk tier's file {info['disk']} cannot be used: {info['disk_problem']}. "
+            "If it is lost, reload the workers, which make it again."
         )
     return None
 

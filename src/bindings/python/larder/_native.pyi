@@ -6,6 +6,7 @@ VERSION: str
 FILE_PREFIX: str
 KEY_MAX: int
 SIZE_DEFAULT: int
+DISK_SIZE_DEFAULT: int
 CREATE_IF_MISSING: int
 CREATE_NEVER: int
 CREATE_ON_WRITE: int
@@ -33,6 +34,8 @@ class Handle:
         compress_above: Size = ...,
         owner: str = ...,
         mode: int = ...,
+        disk: bytes = ...,
+        disk_size: Size = ...,
     ) -> None: ...
 
 class Base:

@@ -12,9 +12,9 @@ from .errors import InvalidError
 Options: TypeAlias = Mapping[str, Any]
 
 _OPTIONS = [option for option in inspect.signature(Cache).parameters if option != "name"]
-_SIZES = "size", "events_size", "compress_above"
+_SIZES = "size", "events_size", "compress_above", "disk_size"
 # The options that describe the cache, and not one handle's access to it.
-SHARED = *_SIZES, "policy", "owner", "mode"
+SHARED = *_SIZES, "disk", "policy", "owner", "mode"
 
 
 class BackendCache(Cache):
@@ -46,7 +46,7 @@ def comparable(option: str, value: Any) -> Any:
         try:
             return _native.parse_size(bytes_or_text(value))
         except InvalidError:
-            return 0  # Opening with it explains what is wrong.
+            return 0  # It is "off", or else opening with it explains what is wrong.
     if option == "mode" and isinstance(value, int):
         return f"{value:03o}"
     if option == "mode":
@@ -59,7 +59,7 @@ def _strength(option: str, value: Any) -> int:
     value = comparable(option, value)
     if option == "policy":
         return 2 if value == "noeviction" else int(value.startswith("volatile"))
-    return int(value) if option in ("size", "events_size") else 0
+    return int(value) if option in ("size", "events_size", "disk_size") else 0
 
 
 def combine(own: Options, peers: Iterable[Options]) -> dict[str, Any]:

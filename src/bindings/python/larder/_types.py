@@ -28,3 +28,14 @@ def listed(given: Any) -> Any:
 def bytes_or_text(size: Size) -> Size:
     """Return a size as the library parses it."""
     return int(size) if isinstance(size, float) else size
+
+
+def size_or_off(size: Size) -> Size:
+    """As bytes_or_text(), for a size that may be "off", in any letter case."""
+    return "off" if str(size).strip().lower() == "off" else bytes_or_text(size)
+
+
+def absolute(path: Name | bytes) -> bytes:
+    """Return a path that chdir() does not move. An empty one is left for the library to refuse."""
+    given = os.fsencode(path)
+    return os.path.join(os.getcwdb(), given) if given and not os.path.isabs(given) else given

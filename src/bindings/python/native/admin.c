@@ -26,17 +26,27 @@ static PyObject *number_or_none(uint64_t number)
     return number ? PyLong_FromUnsignedLongLong(number) : Py_NewRef(Py_None);
 }
 
-static PyObject *describe(const struct larder_info *info)
+static PyObject *path_or_none(const char *path)
+{
+    return path ? PyUnicode_DecodeFSDefault(path) : Py_NewRef(Py_None);
+}
+
+static PyObject *describe(const struct larder_info *info, const struct larder_disk *disk)
 {
 #define NUMBER(name) #name, (unsigned long long)info->name
 #define PENDING(name) #name, number_or_none(info->name)
     return Py_BuildValue(
-        "{sN ss sK sK sK sK sK sK sK sK sK sK sK sN sN sz sz}", "path",
-        info->path ? PyUnicode_DecodeFSDefault(info->path) : Py_NewRef(Py_None), "policy",
-        info->policy, NUMBER(size), NUMBER(size_min), NUMBER(size_max), NUMBER(file_bytes),
-        NUMBER(value_max), NUMBER(events_size), NUMBER(compress_above), NUMBER(created),
-        NUMBER(uid), NUMBER(gid), NUMBER(mode), PENDING(pending_size), PENDING(pending_events_size),
-        "pending_policy", info->pending_policy, "pending_reason", info->pending_reason);
+        "{sN ss sK sK sK sK sK sK sK sK sK sK sK sN sN sz sz sN sK sz sN sN}", "path",
+        path_or_none(info->path), "policy", info->policy, NUMBER(size), NUMBER(size_min),
+        NUMBER(size_max), NUMBER(file_bytes), NUMBER(value_max), NUMBER(events_size),
+        NUMBER(compress_above), NUMBER(created), NUMBER(uid), NUMBER(gid), NUMBER(mode),
+        PENDING(pending_size), PENDING(pending_events_size), "pending_policy", info->pending_policy,
+        "pending_reason", info->pending_reason, "disk",
+        path_or_none(disk->size ? disk->path : NULL), "disk_size", (unsigned long long)disk->size,
+        "disk_problem", disk->problem, "pending_disk", PyBool_FromLong(info->pending_disk),
+        "pending_disk_size",
+        info->pending_disk_size == UINT64_MAX ? PyLong_FromLong(0)
+                                              : number_or_none(info->pending_disk_size));
 #undef PENDING
 #undef NUMBER
 }
@@ -48,8 +58,11 @@ static PyObject *info(PyObject *self, PyObject *Py_UNUSED(none))
         return NULL;
 
     struct larder_info now;
+    struct larder_disk disk;
     enum larder_status status = py_returned(larder_info(call.cache, &now));
-    PyObject *result = status == LARDER_OK ? describe(&now) : py_raise(status);
+    if (status == LARDER_OK)
+        status = py_returned(larder_disk_info(call.cache, &disk));
+    PyObject *result = status == LARDER_OK ? describe(&now, &disk) : py_raise(status);
     py_call_end(&call);
     return result;
 }

@@ -8,17 +8,30 @@ static void free_instance(PyObject *self)
     Py_DECREF(type);
 }
 
+/* Converts a size that is "off", or 0, to UINT64_MAX. */
+static int size_or_off(PyObject *size, void *bytes)
+{
+    bool off = PyUnicode_Check(size) && PyUnicode_CompareWithASCIIString(size, "off") == 0;
+    if (!off && !py_size(size, bytes))
+        return false;
+    if (!*(uint64_t *)bytes)
+        *(uint64_t *)bytes = UINT64_MAX;
+    return true;
+}
+
 static PyObject *handle_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {"name",        "creation",       "read_only", "size", "policy",
-                            "events_size", "compress_above", "owner",     "mode", NULL};
+    static char *names[] = {"name",   "creation",    "read_only",      "size",
+                            "policy", "events_size", "compress_above", "owner",
+                            "mode",   "disk",        "disk_size",      NULL};
     struct larder_options options = {0};
     PyObject *path;
     int creation, read_only;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oip|$O&zO&O&zI:Cache", names, &path,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "Oip|$O&zO&O&zIyO&:Cache", names, &path,
                                      &creation, &read_only, py_size, &options.size, &options.policy,
                                      py_size, &options.events_size, py_size,
-                                     &options.compress_above, &options.owner, &options.mode))
+                                     &options.compress_above, &options.owner, &options.mode,
+                                     &options.disk, size_or_off, &options.disk_size))
         return NULL;
     options.creation = (enum larder_creation)creation;
     options.read_only = read_only;

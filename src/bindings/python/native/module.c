@@ -75,6 +75,7 @@ static bool add_constants(PyObject *module)
            PyModule_AddStringConstant(module, "FILE_PREFIX", LARDER_FILE_PREFIX) == 0 &&
            PyModule_AddIntConstant(module, "KEY_MAX", LARDER_KEY_MAX) == 0 &&
            PyModule_AddIntConstant(module, "SIZE_DEFAULT", LARDER_SIZE_DEFAULT) == 0 &&
+           PyModule_AddIntConstant(module, "DISK_SIZE_DEFAULT", LARDER_DISK_SIZE_DEFAULT) == 0 &&
            PyModule_AddIntConstant(module, "CREATE_IF_MISSING", LARDER_CREATE_IF_MISSING) == 0 &&
            PyModule_AddIntConstant(module, "CREATE_NEVER", LARDER_CREATE_NEVER) == 0 &&
            PyModule_AddIntConstant(module, "CREATE_ON_WRITE", LARDER_CREATE_ON_WRITE) == 0 &&
