@@ -96,7 +96,7 @@ static enum larder_status bring_back(struct write *write, const struct loading *
 
     struct record draft = write->found.record;
     write->uncounted = write->queued = true;
-    write->queue = write->optional ? QUEUE_PROBATION : QUEUE_MAIN;
+    write->queue = write->promotes ? QUEUE_PROBATION : QUEUE_MAIN;
     write->copy = record_is_copy(&draft);
     draft.options = 0;
     draft.body = job->value;
@@ -124,7 +124,7 @@ static void tidy_up(const struct loading *job)
         spill_before(arena, job->stub.length);
     if (!store_try_begin(&write, arena, job->key))
         return;
-    write.optional = true;
+    write.optional = write.promotes = true;
     if (!sound) {
         evict(&write, job);
     } else if (claims_cover(&write, job->stub.length) &&
@@ -134,6 +134,8 @@ static void tidy_up(const struct loading *job)
         /* If there are no writers, nothing else would make space for the next one. */
         claims_remind(&write, 0);
         store_charge(write.lane, MIN(job->stub.length, segment_bytes(arena)));
+        if (upkeep_due(write.lane))
+            upkeep_turn(&write);
     }
     write_end(&write);
     spill_if_due(arena);

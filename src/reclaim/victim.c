@@ -168,9 +168,10 @@ enum pick victim_take(struct write *write, const struct survey *survey, bool hur
     struct candidate in_turn = next_victim(write->arena, survey);
     const struct upkeep *upkeep = &write->lane->upkeep;
 
-    if (in_turn.segment == NO_SEGMENT || !write_may_evict(write))
+    if (in_turn.segment == NO_SEGMENT || !write_may_evict(write) ||
+        (write->promotes && !(in_turn.state & STATE_SPILLED)))
         return PICK_NONE;
-    if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX) &&
+    if (upkeep->evictions >= (hurried ? RUN_MAX_HURRIED : RUN_MAX) && !write->promotes &&
         !(in_turn.state & (hurried ? STATE_STUBS : STATE_STUBS | STATE_SPILLED)))
         return search(write, in_turn);
 
@@ -218,7 +219,7 @@ enum pick victim_force(struct write *write, struct candidate victim, enum severi
                        bool spares_untimed)
 {
     if (victim.segment == NO_SEGMENT || policy_of(write->arena)->scope == SCOPE_NONE ||
-        !write_may_evict(write))
+        !write_may_evict(write) || write->promotes)
         return PICK_NONE;
 
     struct verdict verdict = verdict_to_evict(write, victim.segment, severity);

@@ -35,6 +35,7 @@ struct write {
     bool keeps_expired; /* store_look() leaves an expired item for write_put() to replace. */
     bool uncounted;     /* The write changes nothing that users see, so it is not counted. */
     bool optional;      /* It gives LARDER_BUSY rather than wait for another writer. */
+    bool promotes;      /* It only brings a value back, so it evicts none that could be spilled. */
     const struct filling *filling;
     struct larder_eviction *eviction; /* The caller's, or NULL. */
     enum origin origin;

@@ -272,6 +272,25 @@ TEST(a_token_outlasts_the_trip_to_the_disk_and_back)
     OK(larder_cas(cache, KEY(1), S("new"), 0, first.item.token));
 }
 
+TEST(a_watched_key_has_not_changed_by_going_to_the_disk_and_back)
+{
+    struct larder *cache = tiered_new(MIB, 8 * MIB, "clock");
+    uint64_t first, later;
+
+    OK(item_set(cache, 1, PAGE, HOUR_MS));
+    push_out(cache, KEY(1));
+    OK(larder_watch(cache, KEY(1), &first));
+    for (unsigned trip = 0; trip < 2; trip++) {
+        ck_assert(is_on_disk(cache, KEY(1)) && items_get(cache, 1, 2) == 1);
+        push_out(cache, KEY(1));
+        OK(larder_watch(cache, KEY(1), &later));
+        ck_assert_uint_eq(later, first);
+    }
+    OK(larder_append(cache, KEY(1), S("more"), NULL));
+    OK(larder_watch(cache, KEY(1), &later));
+    ck_assert_uint_ne(later, first);
+}
+
 TEST(a_value_that_changes_after_it_has_come_back_is_written_again)
 {
     struct larder *cache = tiered_new(MIB, 32 * MIB, "clock");
