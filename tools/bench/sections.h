@@ -31,6 +31,8 @@
     X(rivals,     "Density beside other caches")                                                  \
     X(noeviction, "Filling a noeviction cache")                                                   \
     X(traces,     "Hit ratio on traces")                                                          \
+    X(disk,       "The disk tier")                                                                \
+    X(spilled,    "Hit ratio on traces, with a disk tier")                                        \
     X(advice,     "Advice against replays at other sizes")                                        \
     X(sampling,   "Hot keys, and the cost of sampling")                                           \
     X(events,     "Expiry events")                                                                \

@@ -4,6 +4,7 @@ Each figure is the median of several rounds, and the contenders take turns withi
 """
 
 import asyncio
+import itertools
 import os
 import statistics
 import subprocess
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import diskcache
 import django
 import redis
 from django.conf import settings
@@ -25,6 +27,7 @@ LOOP = asyncio.new_event_loop()
 ROUNDS = 9
 ROUND_SECONDS = 0.05
 KEYS = [f"page:{number:015}" for number in range(1000)]
+NUMBERS = itertools.count()
 VALUES = {
     "100 B": bytes(100),
     "dict": {"id": 7, "name": "x" * 40, "tags": ["a", "b", "c"], "price": 9.5},
@@ -61,6 +64,11 @@ def aget_all(cache: Any, value: object) -> None:
 def set_all(cache: Any, value: object) -> None:
     for key in KEYS:
         cache.set(key, value)
+
+
+def set_new(cache: Any, value: object) -> None:
+    for number in itertools.islice(NUMBERS, len(KEYS)):
+        cache.set(f"new:{number:016}", value)
 
 
 def find_backend(proxy: Any, value: object) -> None:
@@ -144,6 +152,18 @@ def compare_django(name: str, memcached: str) -> None:
     print(f"Django's aget takes {cost:.1f} x its get. The target is at most 5 x: {verdict}")
 
 
+def compare_on_disk(name: str) -> None:
+    """Time a stream of sets, once larder's memory is full. diskcache has the page cache."""
+    value = os.urandom(4096)
+    with tempfile.TemporaryDirectory(dir=os.environ.get("TMPDIR") or "/var/tmp") as folder:
+        ours = larder.Cache(name, size="32M", disk=f"{folder}/tier", disk_size="1G")
+        while not ours.stats()["disk_items"]:
+            set_new(ours, value)
+        theirs = diskcache.Cache(f"{folder}/diskcache", size_limit=1 << 30)
+        compare("Cache.set, new 4 KiB, with a disk", set_new, value, ours, {"diskcache": (theirs, 5)})
+        larder.remove(name)
+
+
 def main() -> None:
     print(f"Python: Django {django.__version__}, redis-py {redis.__version__}, {len(KEYS)} keys")
     print(f"{'':<38}{'larder ns':>10}  {'peer':<12}{'peer ns':>9}{'ratio':>10} target")
@@ -158,6 +178,7 @@ def main() -> None:
         # memcached requires -u when run as root, and ignores it otherwise.
         with server(socket, "memcached", "-s", socket, "-u", "root"):
             compare_django(name, socket)
+        compare_on_disk(f"{folder}/tiered")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ PACKAGES.lint-flake8 = flake8
 PACKAGES.lint-mypy = mypy python3-django python3-flask-caching python3-setuptools python3-redis \
 	python3-pymemcache python3-limits python3-dogpile.cache
 PACKAGES.bench-python = $(PACKAGES.python) python3-django python3-flask-caching python3-redis \
-	python3-hiredis python3-pymemcache redis-server memcached
+	python3-hiredis python3-pymemcache python3-diskcache redis-server memcached
 deps: PACKAGES.test-python += python3-flask-limiter python3-limits python3-dogpile.cache redis-server
 HEADER_PACKAGES += $(PACKAGES.python)
 

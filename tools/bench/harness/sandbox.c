@@ -13,12 +13,30 @@
 #include "process.h"
 #include "util.h"
 
-static char *folder;
+static char *folder, *disk_folder;
+
+static char *path_in(const char *parent, const char *suffix)
+{
+    static unsigned serial;
+    return format("%s/%d-%u.%s", parent, getpid(), serial++, suffix);
+}
 
 char *scratch_path(const char *suffix)
 {
-    static unsigned serial;
-    return format("%s/%d-%u.%s", folder, getpid(), serial++, suffix);
+    return path_in(folder, suffix);
+}
+
+char *scratch_path_on_disk(const char *suffix)
+{
+    return path_in(disk_folder, suffix);
+}
+
+static char *make_folder(const char *parent, const char *variable)
+{
+    char *made = format("%s/larder-bench.XXXXXX", parent);
+    if (!mkdtemp(made))
+        err(FAILED, "cannot make a folder in %s; %s names another", parent, variable);
+    return made;
 }
 
 /* Gives the signal that interrupted the wait, or 0 once the child has ended. */
@@ -55,6 +73,13 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
     return remove(path);
 }
 
+static void remove_folder(char *made)
+{
+    if (nftw(made, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
+        warn("cannot remove %s", made);
+    free(made);
+}
+
 bool sandbox_run(void (*body)(void))
 {
     sigset_t signals, before;
@@ -66,9 +91,9 @@ bool sandbox_run(void (*body)(void))
     sigprocmask(SIG_BLOCK, &signals, &before);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    folder = format("%s/larder-bench.XXXXXX", larder_folder());
-    if (!mkdtemp(folder))
-        err(FAILED, "cannot make a folder in %s; LARDER_DIR names another", larder_folder());
+    const char *disk = getenv("TMPDIR");
+    folder = make_folder(larder_folder(), "LARDER_DIR");
+    disk_folder = make_folder(disk && *disk ? disk : "/var/tmp", "TMPDIR");
     pid_t child = child_fork();
     if (child == 0) {
         sigprocmask(SIG_SETMASK, &before, NULL);
@@ -78,9 +103,8 @@ bool sandbox_run(void (*body)(void))
 
     int status = 0, interrupt = await(child, &signals, &status);
     end_descendants();
-    if (nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
-        warn("cannot remove %s", folder);
-    free(folder);
+    remove_folder(folder);
+    remove_folder(disk_folder);
 
     sigprocmask(SIG_SETMASK, &before, NULL);
     if (interrupt)

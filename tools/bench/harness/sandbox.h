@@ -14,4 +14,7 @@ bool sandbox_run(void (*body)(void));
  * frees. */
 char *scratch_path(const char *suffix);
 
+/* The same on a disk: in TMPDIR, or else in /var/tmp. */
+char *scratch_path_on_disk(const char *suffix);
+
 #endif
