@@ -85,9 +85,17 @@ static enum larder_status evict(struct write *write, const struct loading *job)
                                                                                       : AGAIN;
 }
 
+/* Such a stub is as good as a ghost: with a little more memory, its value would have stayed. */
+static bool left_within_a_lap(const struct arena *arena, const struct snapshot *stub)
+{
+    uint64_t state = segment_state(arena, snapshot_segment(arena, stub));
+
+    return log_sequence(arena) - state_sequence(state) <= log_segments(arena);
+}
+
 /*
- * The value joins probation, unless a write is about to use it. Its record notes where the disk has
- * it, which may save writing it again.
+ * The value joins probation, unless it left only lately, or a write is about to use it. Its record
+ * notes where the disk has it, which may save writing it again.
  */
 static enum larder_status bring_back(struct write *write, const struct loading *job)
 {
@@ -96,7 +104,9 @@ static enum larder_status bring_back(struct write *write, const struct loading *
 
     struct record draft = write->found.record;
     write->uncounted = write->queued = true;
-    write->queue = write->promotes ? QUEUE_PROBATION : QUEUE_MAIN;
+    write->queue = write->promotes && !left_within_a_lap(write->arena, &write->found)
+                       ? QUEUE_PROBATION
+                       : QUEUE_MAIN;
     write->copy = record_is_copy(&draft);
     draft.options = 0;
     draft.body = job->value;

@@ -29,6 +29,20 @@ TEST(the_smallest_cache_keeps_every_value_under_lru)
     ck_assert_uint_eq(stats_of(cache).evictions, 0);
 }
 
+/* Probation, at a quarter of the memory, is too short for the loop, and main is full. */
+TEST(a_loop_that_fits_in_memory_comes_to_stay_there)
+{
+    struct larder *cache = tiered_new(8 * MIB, 64 * MIB, "adaptive");
+
+    items_set(cache, 0, 6000, PAGE, 0);
+    for (unsigned lap = 0; lap < 4; lap++)
+        ck_assert_uint_eq(items_get(cache, 0, 900), 900);
+
+    uint64_t before = stats_of(cache).disk_hits;
+    ck_assert_uint_eq(items_get(cache, 0, 900), 900);
+    ck_assert_uint_lt(stats_of(cache).disk_hits - before, 90);
+}
+
 static void write_own_share(struct larder *cache, unsigned number)
 {
     items_set(cache, number * BURST, (number + 1) * BURST, PAGE, 0);
