@@ -141,5 +141,5 @@ bool disk_is_recent(const struct arena *arena, uint64_t position, uint64_t lengt
     uint64_t cut = shared_load(&tier_of(arena)->cut);
     uint64_t lifetime = cut && !tier_lost(arena, cut, 1) ? age_of(arena, cut) : tier_size(arena);
 
-    return !tier_lost(arena, position, length) && age_of(arena, position) < lifetime / 4;
+    return !tier_lost(arena, position, length) && age_of(arena, position) < lifetime / 2;
 }

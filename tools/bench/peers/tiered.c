@@ -10,11 +10,6 @@
 #include "harness/sandbox.h"
 #include "harness/util.h"
 
-struct tiered {
-    struct peer peer;
-    unsigned times;
-};
-
 static uint64_t disk_size_of(const struct store *store)
 {
     return store->size * ((const struct tiered *)store->peer)->times;
@@ -51,19 +46,17 @@ static void start_memcached(struct store *store)
     free(file);
 }
 
-const struct peer *tiered_larder(unsigned times)
+struct tiered tiered_larder(unsigned times)
 {
-    static struct tiered larder;
-    larder = (struct tiered){larder_peer, times};
+    struct tiered larder = {larder_peer, times};
     larder.peer.start = start_larder;
-    return &larder.peer;
+    return larder;
 }
 
-const struct peer *tiered_memcached(unsigned times)
+struct tiered tiered_memcached(unsigned times)
 {
-    static struct tiered memcached;
-    memcached = (struct tiered){memcached_peer, times};
+    struct tiered memcached = {memcached_peer, times};
     memcached.peer.name = "extstore";
     memcached.peer.start = start_memcached;
-    return &memcached.peer;
+    return memcached;
 }

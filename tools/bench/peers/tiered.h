@@ -6,8 +6,12 @@
 
 enum { TIERED_VALUE = 4096 };
 
-/* Each has a file of `times` its store's size. The result is for use until the next call. */
-const struct peer *tiered_larder(unsigned times);
-const struct peer *tiered_memcached(unsigned times);
+struct tiered {
+    struct peer peer;
+    unsigned times; /* Its file has this many times its store's size. */
+};
+
+struct tiered tiered_larder(unsigned times);
+struct tiered tiered_memcached(unsigned times);
 
 #endif

@@ -195,7 +195,8 @@ static void report_hits(const struct peer *tiered)
 
 void bench_disk(void)
 {
-    const struct peer *tiered = tiered_larder(DISK_TIMES);
+    const struct tiered larder = tiered_larder(DISK_TIMES), extstore = tiered_memcached(DISK_TIMES);
+    const struct peer *tiered = &larder.peer;
     options.value_size = TIERED_VALUE;
     report_note("Values of %s, with %s of memory and %s of disk.", size_text(TIERED_VALUE).text,
                 size_text(options.size / 2).text, size_text(options.size / 2 * DISK_TIMES).text);
@@ -208,6 +209,6 @@ void bench_disk(void)
     report_hits(tiered);
 
     /* Last, as the kernel writes its pages out afterwards. */
-    struct burst theirs = take_burst(tiered_memcached(DISK_TIMES));
+    struct burst theirs = take_burst(&extstore.peer);
     report_kept(&theirs, NO_TARGET);
 }

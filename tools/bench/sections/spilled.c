@@ -20,23 +20,54 @@ enum { ALONE, TIERED, IN_MEMORY, CACHES };
 struct trial {
     const char *name;
     struct replay replays[CACHES];
+    struct census {
+        uint64_t batches, scans, keys;
+    } census;
 };
+
+static struct census *census;
+
+/* The statistic `items` has lapped values until they are cleaned, so this counts by scanning. */
+static size_t serve_and_count(void *cache, const struct request *requests, size_t count)
+{
+    enum { BATCHES_PER_SCAN = 8 };
+    char key[LARDER_KEY_MAX];
+    struct larder_stats stats;
+
+    must(larder_stats(cache, &stats));
+    if (stats.evictions && census->batches++ % BATCHES_PER_SCAN == 0) {
+        census->scans++;
+        for (uint64_t cursor = 0;
+             larder_scan(cache, &cursor, key, &(size_t){0}, NULL) == LARDER_OK;)
+            census->keys++;
+    }
+    return store_serve(&(struct store){.peer = &larder_peer}, cache, requests, count);
+}
+
+static void replay(struct replay *result, const struct peer *peer, const struct trace *trace,
+                   uint64_t size)
+{
+    *result = (struct replay){trace, peer, .size = size, .value_size = TIERED_VALUE};
+    replay_all(result, 1);
+}
 
 /* In turn within each trace, since a size depends on what the cache before has held. */
 static void play(void *trials, size_t number)
 {
-    struct replay *replays = ((struct trial *)trials)[number].replays;
+    struct trial *trial = (struct trial *)trials + number;
+    struct replay *replays = trial->replays;
     const struct trace *trace = replays[0].trace;
-    uint64_t size = MAX(trace->distinct / 4 * TIERED_VALUE / (DISK_TIMES + 1), LARDER_SIZE_MIN);
+    uint64_t size = roundup(trace->distinct / 4 * TIERED_VALUE / (DISK_TIMES + 1) + 1, MIB);
+    struct tiered counted = tiered_larder(DISK_TIMES);
 
-    for (size_t cache = 0; cache < CACHES; cache++) {
-        replays[cache] = (struct replay){
-            trace, cache == TIERED ? tiered_larder(DISK_TIMES) : &larder_peer,
-            .size = cache == IN_MEMORY ? size_to_hold(trace, replays[TIERED].items, TIERED_VALUE)
-                                       : size,
-            .value_size = TIERED_VALUE};
-        replay_all(&replays[cache], 1);
-    }
+    census = &trial->census;
+    counted.peer.serve = serve_and_count;
+    replay(&replays[ALONE], &larder_peer, trace, size);
+    replay(&replays[TIERED], &counted.peer, trace, size);
+    if (census->scans)
+        replays[TIERED].items = (double)census->keys / (double)census->scans;
+    replay(&replays[IN_MEMORY], &larder_peer, trace,
+           size_to_hold(trace, replays[TIERED].items, TIERED_VALUE));
 }
 
 static double relative_misses(const struct trial *trial)
@@ -80,7 +111,8 @@ static struct trial *read_folder(const char *folder, size_t *count)
             known++;
         if (known == *count)
             trials[(*count)++] = (struct trial){
-                row->trace, {{.trace = trace_read(format("%s/%s.zst", folder, row->trace))}}};
+                row->trace,
+                .replays = {{.trace = trace_read(format("%s/%s.zst", folder, row->trace))}}};
     }
     return trials;
 }
@@ -99,7 +131,8 @@ void bench_spilled(void)
         trials = read_folder(options.traces, &count);
     } else {
         trials = allocate_shared(1, sizeof *trials);
-        *trials = (struct trial){basename(options.traces), {{.trace = trace_read(options.traces)}}};
+        *trials = (struct trial){basename(options.traces),
+                                 .replays = {{.trace = trace_read(options.traces)}}};
     }
     in_parallel(count, play, trials);
     report_trials(trials, count);
