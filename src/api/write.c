@@ -31,15 +31,16 @@ static FAST_PATH bool put_quickly(struct larder *cache, const void *key, size_t 
 }
 
 /* A put that may evict nothing does not spill either, since that laps the ring. */
-static void make_way(struct arena *arena, const struct key *key, size_t length,
-                     const struct larder_put_options *options)
+static ALWAYS_INLINE void make_way(struct arena *arena, const struct key *key, size_t length,
+                                   const struct larder_put_options *options)
 {
     if (!key->overlay && !(options->eviction && options->eviction->forbidden))
         spill_before(arena, length);
 }
 
-static enum larder_status put_in(struct arena *arena, const struct key *key, const void *value,
-                                 size_t length, const struct larder_put_options *options)
+static ALWAYS_INLINE enum larder_status put_in(struct arena *arena, const struct key *key,
+                                               const void *value, size_t length,
+                                               const struct larder_put_options *options)
 {
     make_way(arena, key, length, options);
     return note_write(arena, key, string_put(arena, key, value, length, options));

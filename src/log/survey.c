@@ -55,9 +55,18 @@ static void offer(struct summary *sum, enum rank rank, uint32_t segment, uint64_
     sum->best[rank] = MIN(sum->best[rank], score << SEGMENT_BITS | segment);
 }
 
-static enum rank tiered_rank(uint64_t state)
+static void add_tiered(struct summary *sum, uint32_t segment, uint64_t state, bool rich,
+                       bool is_pinned)
 {
-    return state & STATE_STUBS ? RANK_STUBS : state & STATE_SPILLED ? RANK_SPILLED : RANK_SPILLING;
+    enum rank rank = state & STATE_STUBS     ? RANK_STUBS
+                     : state & STATE_SPILLED ? RANK_SPILLED
+                                             : RANK_SPILLING;
+
+    sum->backlog.stubs += rank == RANK_STUBS;
+    sum->backlog.spilling += rank == RANK_SPILLING;
+    sum->backlog.poor += rank == RANK_SPILLED && !rich;
+    if (!is_pinned)
+        offer(sum, rank, segment, state_sequence(state));
 }
 
 static ALWAYS_INLINE void add_sealed(struct surveyor *by, struct summary *sum, uint32_t segment,
@@ -77,29 +86,23 @@ static ALWAYS_INLINE void add_sealed(struct surveyor *by, struct summary *sum, u
     sum->live += segment_bytes(by->arena) - MIN(gain, segment_bytes(by->arena));
     if (state & STATE_LOOSE)
         gain = MAX(gain, rich_from(bytes)) + less(segment_bytes(by->arena), bytes);
+    if (gain && !is_pinned) {
+        bool rich = gain >= rich_from(bytes);
 
-    bool rich = gain >= rich_from(bytes);
-    sum->backlog.rich += rich && !is_pinned ? gain : 0;
-    if (caa_likely(!(state & STATE_TIERED)))
-        sum->counts += UINT64_C(1) << state_queue(state) * SEGMENT_BITS;
-    else if (state & STATE_STUBS)
-        sum->backlog.stubs++;
-    else if (state & STATE_SPILLED)
-        sum->backlog.poor += !rich;
-    else
-        sum->backlog.spilling++;
-
+        sum->backlog.rich += rich ? gain : 0;
+        offer(sum, RANK_RICHEST, segment, (rich ? POOR : 2 * POOR) - gain);
+    }
     if (is_pinned) {
         sum->fresh_until = HAS_PINNED;
         sum->counts |= gain ? OBSTRUCTED : 0;
-        return;
     }
-    if (gain)
-        offer(sum, RANK_RICHEST, segment, (rich ? POOR : 2 * POOR) - gain);
     if (caa_unlikely(state & STATE_TIERED)) {
-        offer(sum, tiered_rank(state), segment, state_sequence(state));
+        add_tiered(sum, segment, state, gain >= rich_from(bytes), is_pinned);
         return;
     }
+    sum->counts += UINT64_C(1) << state_queue(state) * SEGMENT_BITS;
+    if (is_pinned)
+        return;
     offer(sum, RANK_OLDEST + state_queue(state), segment, state_sequence(state));
     if (state & STATE_TIMED) {
         offer(sum, RANK_OLDEST_TIMED, segment, state_sequence(state));
@@ -146,6 +149,7 @@ static void merge(struct summary *sum, const struct summary *part)
     uint64_t counts = shared_load(&part->counts);
 
     sum->fresh_until = MIN(sum->fresh_until, shared_load(&part->fresh_until));
+#pragma GCC unroll 8
     for (enum rank rank = 0; rank < RANKS; rank++)
         sum->best[rank] = MIN(sum->best[rank], shared_load(&part->best[rank]));
     sum->counts = (sum->counts + (counts & (OBSTRUCTED - 1))) | (counts & OBSTRUCTED);

@@ -139,7 +139,7 @@ static void clean(struct turn *turn)
     }
 }
 
-static ALWAYS_INLINE bool take_turn(struct write *write, int64_t own, unsigned more)
+static bool take_turn(struct write *write, int64_t own, unsigned more)
 {
     struct arena *arena = write->arena;
     struct upkeep *upkeep = &write->lane->upkeep;
