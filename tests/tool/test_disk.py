@@ -94,8 +94,18 @@ def test_every_view_shows_the_disk(spilled):
         ["64M", os.path.abspath("tier")]
 
 
+def test_a_report_has_a_panel_for_the_disk_even_from_a_dump(spilled):
+    spilled.read("k", 100)
+    larder("dump", "pages", "pages.dump")
+    for source in "pages", "pages.dump":
+        panel = larder("report", source).split("The disk tier<")[1].split("</section>")[0]
+        assert "64M" in panel and f">{stats()['disk_hits']}<" in panel
+        assert "Over 10 ms" in panel and re.search(r"The mean was \d+ µs", panel)
+
+
 def test_a_cache_with_no_disk_does_not_speak_of_one(pages):
     assert "disk" not in larder("stat", "pages") and stats()["disk"] is None
+    assert "disk" not in larder("report", "pages")
     assert larder("config", "pages", "disk") == "off\n"
 
 

@@ -15,6 +15,7 @@ static report_panel *const cache_panels[] = {
     report_losses,
     report_advice,
     report_hot_keys,
+    report_disk,
     report_histograms,
     report_groups,
     report_keys,

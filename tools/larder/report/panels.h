@@ -21,7 +21,7 @@ void report_table(const struct report *report, enum survey_table which, enum htm
                   const char *bars);
 
 /* From the statistics. */
-report_panel report_headline, report_memory, report_losses, report_statistics;
+report_panel report_headline, report_memory, report_losses, report_disk, report_statistics;
 
 /* From the workers' samples. */
 report_panel report_advice, report_hot_keys;
