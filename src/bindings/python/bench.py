@@ -160,7 +160,8 @@ def compare_on_disk(name: str) -> None:
         while not ours.stats()["disk_items"]:
             set_new(ours, value)
         theirs = diskcache.Cache(f"{folder}/diskcache", size_limit=1 << 30)
-        compare("Cache.set, new 4 KiB, with a disk", set_new, value, ours, {"diskcache": (theirs, 5)})
+        peers = {"diskcache": (theirs, 5)}
+        compare("Cache.set, new 4 KiB, with a disk", set_new, value, ours, peers)
         larder.remove(name)
 
 

@@ -36,10 +36,12 @@ static VALUE info(VALUE self)
 {
     VALUE hash = rb_hash_new();
     struct larder_info info;
+    struct larder_disk disk;
     struct call call;
 
     call_begin(&call, self, Qundef);
-    succeeded(call_end(&call, larder_info(call.cache, &info)));
+    enum larder_status status = larder_disk_info(call.cache, &disk);
+    succeeded(call_end(&call, status == LARDER_OK ? larder_info(call.cache, &info) : status));
     /* The strings are the handle's, and another thread may have closed it during the call. */
     require_open(self);
     set(hash, "path", text_or_nil(info.path));
@@ -50,11 +52,16 @@ static VALUE info(VALUE self)
     set(hash, "value_max", ULL2NUM(info.value_max));
     set(hash, "events_size", ULL2NUM(info.events_size));
     set(hash, "compress_above", ULL2NUM(info.compress_above));
+    set(hash, "disk", text_or_nil(disk.size ? disk.path : NULL));
+    set(hash, "disk_size", ULL2NUM(disk.size));
+    set(hash, "disk_problem", text_or_nil(disk.problem));
     set(hash, "uid", UINT2NUM(info.uid));
     set(hash, "gid", UINT2NUM(info.gid));
     set(hash, "mode", UINT2NUM(info.mode));
     set(hash, "pending_size", pending(info.pending_size));
     set(hash, "pending_events_size", pending(info.pending_events_size));
+    set(hash, "pending_disk", boolean(info.pending_disk));
+    set(hash, "pending_disk_size", pending(info.pending_disk_size));
     set(hash, "pending_policy", text_or_nil(info.pending_policy));
     set(hash, "pending_reason", text_or_nil(info.pending_reason));
     return hash;

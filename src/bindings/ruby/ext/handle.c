@@ -122,14 +122,20 @@ static const char *text_or_null(volatile VALUE *text)
 struct opening {
     const char *name;
     struct larder_options options;
-    struct larder **cache;
+    struct handle *handle;
 };
 
 static enum larder_status open_cache(const struct call *call, void *arg)
 {
     struct opening *opening = arg;
+    struct handle *handle = opening->handle;
+    struct larder_disk disk;
+    enum larder_status status = larder_open(opening->name, &opening->options, &handle->cache);
 
-    return larder_open(opening->name, &opening->options, opening->cache);
+    handle->tiered =
+        opening->options.disk ||
+        (status == LARDER_OK && larder_disk_info(handle->cache, &disk) == LARDER_OK && disk.size);
+    return status;
 }
 
 /* Handle.open(name, options), as Larder::Options gives them. Opening may rebuild the cache. */
@@ -138,7 +144,7 @@ static VALUE handle_open(VALUE class, VALUE given_name, VALUE options)
     Check_Type(options, T_HASH);
 
     VALUE self = handle_allocate(class);
-    volatile VALUE name = given_name;
+    volatile VALUE name = given_name, disk = option(options, "disk");
     volatile VALUE policy = option(options, "policy"), owner = option(options, "owner");
     struct opening opening = {
         .name = text_or_null(&name),
@@ -146,11 +152,13 @@ static VALUE handle_open(VALUE class, VALUE given_name, VALUE options)
                     .policy = text_or_null(&policy),
                     .events_size = number_option(options, "events_size"),
                     .compress_above = number_option(options, "compress_above"),
+                    .disk = text_or_null(&disk),
+                    .disk_size = number_option(options, "disk_size"),
                     .owner = text_or_null(&owner),
                     .mode = (uint32_t)number_option(options, "mode"),
                     .creation = (enum larder_creation)number_option(options, "create"),
                     .read_only = RTEST(option(options, "read_only"))},
-        .cache = &handle_of(self)->cache,
+        .handle = handle_of(self),
     };
 
     run_without_gvl(Qundef, Qundef, open_cache, &opening);

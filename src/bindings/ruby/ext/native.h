@@ -58,6 +58,7 @@ struct handle {
     struct larder *cache; /* NULL once it is freed. */
     unsigned calls;       /* Under way. The last to end frees a closed handle. */
     bool closed;
+    bool tiered; /* The cache had a disk tier, or was to get one, when it was opened. */
 };
 
 /* One call to the library. Other threads may run during it, and change the key's String. */

@@ -100,8 +100,55 @@ static void *allocate_string(void *arg, size_t size)
     return value->raised ? NULL : RSTRING_PTR(value->string);
 }
 
-enum larder_status value_read(VALUE handle, VALUE key, const struct larder_read_options *options,
-                              struct larder_item *item, VALUE *value)
+struct disk_read {
+    struct larder_buffer buffer;
+    const struct larder_read_options *options;
+    struct larder_item *item;
+    enum larder_status status;
+};
+
+/* Gives only a failure. */
+static enum larder_status read_in_job(const struct call *call, void *arg)
+{
+    struct disk_read *job = arg;
+
+    job->status = larder_read_into(call->cache, call->key, call->key_len, &job->buffer,
+                                   job->options, job->item);
+    return job->status == LARDER_MISS || job->status == LARDER_EXISTS ||
+                   job->status == LARDER_CHANGED || job->status == LARDER_SHORT_BUFFER
+               ? LARDER_OK
+               : job->status;
+}
+
+/*
+ * Reads a value that is on the disk without the GVL, so that a slow disk holds up no other thread.
+ * Gives LARDER_SHORT_BUFFER for any other, and for one that has grown meanwhile.
+ */
+static enum larder_status read_spilled(VALUE handle, VALUE key,
+                                       const struct larder_read_options *options,
+                                       struct larder_item *item, VALUE *value)
+{
+    struct call call;
+
+    call_begin(&call, handle, key);
+    if (call_end(&call, larder_peek(call.cache, call.key, call.key_len, NULL, 0, item)) !=
+            LARDER_OK ||
+        !item->disk_bytes)
+        return LARDER_SHORT_BUFFER;
+
+    VALUE string = rb_str_new(NULL, item->disk_bytes);
+    struct disk_read job = {
+        {.bytes = RSTRING_PTR(string), .size = item->disk_bytes}, options, .item = item};
+    run_without_gvl(handle, key, read_in_job, &job);
+    if (job.status == LARDER_OK)
+        *value = decode(rb_str_resize(string, (long)item->length), item->flags);
+    RB_GC_GUARD(string);
+    return job.status;
+}
+
+static enum larder_status read_with_gvl(VALUE handle, VALUE key,
+                                        const struct larder_read_options *options,
+                                        struct larder_item *item, VALUE *value)
 {
     char stack[SHORT_VALUE];
     struct long_value heap = {Qnil, 0};
@@ -122,6 +169,17 @@ enum larder_status value_read(VALUE handle, VALUE key, const struct larder_read_
         decode(NIL_P(heap.string) ? rb_str_new(stack, length) : rb_str_resize(heap.string, length),
                item->flags);
     return LARDER_OK;
+}
+
+enum larder_status value_read(VALUE handle, VALUE key, const struct larder_read_options *options,
+                              struct larder_item *item, VALUE *value)
+{
+    enum larder_status status = require_open(handle)->tiered
+                                    ? read_spilled(handle, key, options, item, value)
+                                    : LARDER_SHORT_BUFFER;
+
+    return status == LARDER_SHORT_BUFFER ? read_with_gvl(handle, key, options, item, value)
+                                         : status;
 }
 
 void define_values(VALUE native)

@@ -43,7 +43,19 @@ local function mode(value)
     return tonumber(digits, 8)
 end
 
-local NAMES = {"size", "policy", "owner", "mode", "compress_above", "events_size"}
+-- nginx's folder depends on how it was started.
+local function path_or_off(value)
+    if not value or tostring(value):lower():match("^%s*off%s*$") then
+        return OFF
+    elseif not text(value) or value:sub(1, 1) ~= "/" then
+        return nil, "give a file's absolute path, or false"
+    end
+    return value
+end
+
+local NAMES = {
+    "size", "policy", "owner", "mode", "compress_above", "events_size", "disk", "disk_size",
+}
 local READERS = {
     size = size,
     policy = text,
@@ -51,6 +63,8 @@ local READERS = {
     mode = mode,
     compress_above = size_or_off,
     events_size = size_or_off,
+    disk = path_or_off,
+    disk_size = size_or_off,
 }
 
 local settings = {}
@@ -72,6 +86,9 @@ function settings.read(given)
             return nil, ("the option %s is not valid: %s"):format(name, fault)
         end
         fields[name] = field
+    end
+    if fields.disk and type(fields.disk) ~= "string" then
+        fields.disk, fields.disk_size = nil, OFF
     end
     -- Otherwise the file would be root's, until a worker made it anew after `larder rm`. The master
     -- would then refuse that one.

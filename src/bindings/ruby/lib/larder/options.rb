@@ -4,9 +4,10 @@ module Larder
   # A cache's name and options as people type them, checked and put in the extension's form.
   module Options
     # The options that describe the cache, and not one process's access to it.
-    SHARED = %i[size policy events_size compress_above owner mode].freeze
+    SHARED = %i[size policy events_size compress_above disk disk_size owner mode].freeze
     CREATIONS = { true => Native::CREATE_IF_MISSING, false => Native::CREATE_NEVER,
                   on_write: Native::CREATE_ON_WRITE }.freeze
+    CHOICES = { create: CREATIONS, read_only: { true => true, false => false } }.freeze
     OFF = (2**64) - 1
 
     class << self
@@ -49,12 +50,12 @@ module Larder
       def convert(option, value)
         case option
         when :size then size(value)
-        when :events_size, :compress_above then size_or_off(value)
+        when :events_size, :compress_above, :disk_size then size_or_off(value)
+        when :disk then path(value)
         when :policy then -value.to_s.strip.tr("_", "-")
         when :owner then -value.to_s.strip
         when :mode then permissions(value)
-        when :create then choice(value, CREATIONS)
-        else choice(value, { true => true, false => false })
+        else choice(value, CHOICES.fetch(option))
         end
       end
 
@@ -66,6 +67,12 @@ module Larder
 
       def size_or_off(value)
         value.to_s.match?(/\A\s*(off|false|0)\s*\z/i) ? OFF : size(value)
+      end
+
+      def path(value)
+        return -File.absolute_path(value) if value.respond_to?(:to_path) || (value.is_a?(String) && !value.empty?)
+
+        raise InvalidError, "#{value.inspect} is not a path; name a file, or remove the tier with disk_size: false"
       end
 
       # Refuses what looks like octal typed as decimal: 440 is 0o670, which lets the group write.
