@@ -28,6 +28,7 @@ load_module {modules}/ndk_http_module.so;
 load_module {modules}/ngx_http_lua_module.so;
 {main}
 daemon off;
+env LARDER_DIR;
 worker_processes {workers};
 pid {folder}/nginx.pid;
 error_log {folder}/error.log notice;
