@@ -259,7 +259,7 @@ MUTANTS = [
     Mutant("cell: an increment's freeze", "types/incr.c",
            "store_freeze(write);", "", RACES),
     Mutant("cell: a touch's freeze", "types/item.c",
-           "store_freeze(write);", "", RACES),
+           "return ON_DISK; store_freeze(write);", "return ON_DISK;", RACES),
     Mutant("cell: an append's freeze", "types/put.c",
            "store_freeze(write);", "", RACES),
     Mutant("cell: the freeze of a take or a token", "types/get.c",

@@ -77,6 +77,11 @@ def test_the_examples_in_the_events_guide_run():
     assert shell("./a.out") == "user:7 has logged out\n"
 
 
+def test_the_examples_in_the_disk_guide_run():
+    [script] = fenced("disk.md", "sh")
+    assert "disk_size_bytes" in shell(script) and os.listdir() == []
+
+
 def test_version_and_wrong_commands():
     assert re.fullmatch(r"larder \d+\.\d+\.\d+\n", larder("--version"))
     assert "--help" in refusal("sttat")
