@@ -3,6 +3,7 @@
 #include <err.h>
 #include <link.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -124,6 +125,16 @@ int world_sched_yield(void)
     return pass(1);
 }
 
+static long rename_really(va_list args)
+{
+    int from_folder = va_arg(args, int);
+    const char *from = va_arg(args, const char *);
+    int to_folder = va_arg(args, int);
+    const char *to = va_arg(args, const char *);
+
+    return renameat2(from_folder, from, to_folder, to, va_arg(args, unsigned));
+}
+
 long world_syscall(long number, ...)
 {
     va_list args;
@@ -134,6 +145,12 @@ long world_syscall(long number, ...)
 
         va_end(args);
         return span ? pass(span) : 0;
+    }
+    if (number == SYS_renameat2) {
+        long result = rename_really(args);
+
+        va_end(args);
+        return result;
     }
 
     void *first = va_arg(args, void *);
