@@ -15,6 +15,7 @@
 #include "arena/file.h"
 #include "arena/locks.h"
 #include "base/random.h"
+#include "base/rename.h"
 #include "disk/label.h"
 
 #define ATTEMPTS 4 /* Another process may make or remove the file meanwhile. */
@@ -367,7 +368,7 @@ bool provide_move(const struct tier_file *tier, uid_t owner, const char *to)
 {
     struct entry entry;
     bool moved = entry_find(&entry, tier, owner) &&
-                 renameat2(entry.folder, entry.base, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
+                 rename_at(entry.folder, entry.base, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
 
     entry_end(&entry);
     return moved;
