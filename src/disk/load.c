@@ -56,13 +56,14 @@ static bool read_value(struct loading *job, uint64_t most)
 {
     DEFER_CANCELLATION();
     struct snapshot found;
-    struct stub now;
+    struct stub before, now;
 
-    if (!find_stub(job, &found, &job->stub) || job->stub.length > most)
+    if (!find_stub(job, &found, &before) || before.length > most)
         return false;
+    job->stub = before;
 
     uint64_t began = clock_now();
-    job->reading = disk_read(job->arena, &job->stub, &job->scratch, &job->value);
+    job->reading = disk_read(job->arena, &before, &job->scratch, &job->value);
     if (!job->looks)
         count_reading(job, clock_now() - began);
     if (!find_stub(job, &found, &now) || memcmp(&now, &job->stub, sizeof now) != 0)

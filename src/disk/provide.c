@@ -116,8 +116,8 @@ static bool label_is_cached(int fd, uint64_t size)
 
     label_read(fd, &label);
     for (unsigned last = 0; last < 2; last++) {
-        void *view =
-            mmap(NULL, page, PROT_READ, MAP_SHARED, fd, last ? size / page * page - page : 0);
+        off_t offset = last ? (off_t)(size / page * page - page) : 0;
+        void *view = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, offset);
 
         if (view != MAP_FAILED) {
             mincore(view, page, &resident[last]);

@@ -40,8 +40,9 @@ static VALUE info(VALUE self)
     struct call call;
 
     call_begin(&call, self, Qundef);
-    enum larder_status status = larder_disk_info(call.cache, &disk);
-    succeeded(call_end(&call, status == LARDER_OK ? larder_info(call.cache, &info) : status));
+    succeeded(call_end(&call, larder_disk_info(call.cache, &disk)));
+    call_begin(&call, self, Qundef);
+    succeeded(call_end(&call, larder_info(call.cache, &info)));
     /* The strings are the handle's, and another thread may have closed it during the call. */
     require_open(self);
     set(hash, "path", text_or_nil(info.path));
