@@ -91,6 +91,9 @@ TEST(an_expired_value_is_not_served_from_the_disk_as_a_stale_one)
     OK(item_set(cache, 1, PAGE, 0));
     push_out(cache, KEY(1));
     end_it(cache, EXPIRED);
+
+    struct larder *looker = cache_open("test", &(struct larder_options){.read_only = true});
+    EXPECT(LARDER_MISS, larder_read_stale(looker, KEY(1), value, PAGE, UINT64_MAX, &item));
     EXPECT(LARDER_MISS, larder_read_stale(cache, KEY(1), value, PAGE, UINT64_MAX, &item));
     EXPECT(LARDER_MISS, larder_lease(cache, KEY(1), value, PAGE, &options, &item));
     EXPECT(LARDER_EXISTS, larder_lease(cache, KEY(1), value, PAGE, &options, &item));

@@ -27,7 +27,7 @@ static const struct race {
     const char *given, *call, *rival;
     const char *finally;
     const char *policy; /* NULL is noeviction. */
-    bool events;
+    bool events, disk;
 } races[] = {
     /* Readers */
     {"note_pages set_plain", "get", .rival = "betray"},
@@ -138,6 +138,13 @@ static const struct race {
     {"lock_brief", "holder", .rival = "adopt extend tick"},
     {"rate", "rate", .rival = "rate rate"},
 
+    /* The disk tier */
+    {"set_medium spill_key", "get", "set_medium spill_key", .policy = "clock", .disk = true},
+    {"set_medium spill_key", "append", "set_medium spill_key", .policy = "clock", .disk = true},
+    {"set_medium spill_key", "get", "del", .policy = "clock", .disk = true},
+    {"set_medium", "spill_key", "set_medium", .policy = "clock", .disk = true},
+    {"set_medium", "spill_key", "touch_brief", "tick", .policy = "clock", .disk = true},
+
     /* Lost wakes */
     {"", "await_lpop", .rival = "lpush"},
     {"await_lpop", "lpush", .rival = "await_lpop await_lpop"},
@@ -177,7 +184,9 @@ static void before_access(const char *point, uintptr_t site)
 
 static void set_scene(const struct race *race)
 {
-    struct larder *cache = (race->events ? stage_begin : stage_begin_without_events)(
+    struct larder *cache = (race->disk     ? stage_begin_with_disk
+                            : race->events ? stage_begin
+                                           : stage_begin_without_events)(
         1, race->policy ? race->policy : "noeviction");
 
     OK(larder_set_sampling(cache, false));

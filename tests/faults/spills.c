@@ -73,6 +73,14 @@ TEST(a_value_stays_in_memory_if_the_ring_has_lapped_its_write)
     OK(larder_exists(cache, S(key_name(0))));
 }
 
+TEST(no_value_is_spilled_after_a_switch_of_policy_has_looked_for_stubs)
+{
+    struct larder *cache = given("set_big protect!policy_switch spill_key resume");
+
+    ck_assert_str_eq(info_of(cache).policy, "volatile-lru");
+    ck_assert_uint_eq(stats_of(cache).disk_items, 0);
+}
+
 TEST(a_writer_pauses_for_a_stopped_maintainer_only_once)
 {
     struct larder *cache = given("overflow maintain!clean_cursor");
