@@ -9,8 +9,9 @@
 #define LARDER_ANONYMOUS_LINK "/memfd:larder (deleted)"
 
 /**
- * Sets a hook that runs before any call of this process sleeps, or NULL for none. It runs on that
- * call's thread, and must not call larder. A binding releases its interpreter's lock there.
+ * Sets a hook that runs before any call of this process sleeps, or reads or writes the disk tier,
+ * or NULL for none. It runs on that call's thread, perhaps several times, and must not call larder.
+ * A binding releases its interpreter's lock there.
  */
 void larder_before_sleeping(void (*hook)(void));
 
@@ -41,7 +42,9 @@ struct larder_info {
     int64_t creator; /**< The id that the creating process had in its own container. */
     int64_t master;  /**< The pid of the last preforked worker's master, or 0 if none runs. */
     const char *pending_reason; /**< Why a setting is pending, and the remedy, or NULL. */
-    uint64_t reserve[2];
+    uint64_t pending_disk_size; /**< As pending_size. It is UINT64_MAX for no disk tier. */
+    bool pending_disk; /**< A file has been declared for the tier, and is not yet in use. */
+    uint32_t reserve[1];
 };
 
 /** Describes a cache. Only inspects. */
@@ -60,13 +63,14 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 /**
  * Changes the policy of a live cache. Every item stays.
  *
- * @retval LARDER_INVALID  There is no such policy.
+ * @retval LARDER_INVALID  There is no such policy, or it would protect a key that is on the disk.
+ * @retval LARDER_BUSY     A stopped process is spilling, or changing the disk tier.
  */
 enum larder_status larder_set_policy(struct larder *cache, const char *policy);
 
 /**
  * Changes the ceiling of a live cache, while others use it. Growing keeps every item. Shrinking
- * evicts by the policy, and gives the pages back to the kernel.
+ * spills or evicts by the policy, and gives the pages back to the kernel.
  *
  * @retval LARDER_INVALID    The size is outside size_min to size_max. Nothing changed.
  * @retval LARDER_FULL       The policy may not evict enough. Nothing changed.

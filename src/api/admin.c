@@ -88,6 +88,8 @@ static enum larder_status describe(struct larder *cache, struct arena *arena,
         .pending_events_size = shared_load(&pending[SETTING_EVENTS]),
         .pending_policy = policy ? larder_policy_name(policy - 1) : NULL,
         .pending_reason = declarations_explain(declarations_of(arena)),
+        .pending_disk_size = shared_load(&pending[SETTING_DISK_SIZE]),
+        .pending_disk = shared_load(&pending[SETTING_DISK]),
         .creator = (int64_t)header->identity.creator,
         .master = liveness_master_runs(master) ? liveness_pid(master) : 0,
     };
@@ -119,10 +121,12 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 
 static enum larder_status set_policy(struct arena *arena, unsigned number)
 {
-    declarations_override(declarations_of(arena), SETTING_POLICY);
-    cache_set_policy(arena, number, true);
+    enum larder_status status = cache_set_policy(arena, number, true);
+
+    if (status == LARDER_OK)
+        declarations_override(declarations_of(arena), SETTING_POLICY);
     samples_tend(arena);
-    return LARDER_OK;
+    return status;
 }
 
 enum larder_status larder_set_policy(struct larder *cache, const char *policy)

@@ -10,9 +10,13 @@ enum pick {
     PICK_TAKEN, /* The lane has a victim. */
 };
 
+/* Which values to spill from the segments whose turn is next. */
+struct verdict verdict_to_spill(struct arena *arena);
+
 /*
- * Takes the policy's choice. After a run of those that has freed too little, which is shorter if
- * `hurried`, it searches the log for the coldest items instead.
+ * Takes the policy's choice, or a segment that it has chosen for a spiller. After a run of those
+ * that has freed too little, which is shorter if `hurried`, it searches the log for the coldest
+ * items instead.
  */
 enum pick victim_take(struct write *write, const struct survey *survey, bool hurried);
 
