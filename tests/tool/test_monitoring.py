@@ -32,6 +32,7 @@ def test_the_dashboard_and_the_alerts_ask_for_metrics_that_exist(pages):
     ({"refused_too_big_total": "0+1x90"}, "LarderValuesTooBig"),
     ({"recoveries_total": "0+1x90"}, "LarderWorkersDieWhileWriting"),
     ({"pending_settings": "1x90"}, "LarderSettingPending"),
+    ({"disk_errors_total": "0+1x90"}, "LarderDiskErrors"),
     ({"followed": "1x90"}, "LarderLinkDown"),
 ])
 def test_each_alert_fires_for_its_own_trouble(pages, changes, alert):

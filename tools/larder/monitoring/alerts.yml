@@ -39,6 +39,12 @@ groups:
         annotations:
           summary: "A setting of {{ $labels.cache }} has not been applied."
           description: "`larder ls NAME` gives the cause and the remedy."
+      - alert: LarderDiskErrors
+        expr: rate(larder_disk_errors_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The disk tier of {{ $labels.cache }} is failing, which costs misses."
+          description: "`larder ls NAME` says if its file is missing or forbidden."
       - alert: LarderLinkDown
         expr: larder_followed == 1 and larder_link_up == 0
         for: 2m
