@@ -14,6 +14,9 @@
 /* After this many, it stops sparing originals with no TTL too. */
 #define EVICTIONS_BEFORE_UNTIMED (EVICTIONS_BEFORE_FORCE + 32)
 
+/* A write that may be left undone gives up after this many. */
+#define OPTIONAL_ROUNDS_MAX 32
+
 /* How many times to wait for another writer's cleaning or pin before answering LARDER_FULL. */
 #define RETRIES_BEFORE_FULL 6
 
@@ -178,7 +181,8 @@ static enum larder_status check_worthwhile(struct write *write, struct effort *e
         return fail(LARDER_TOO_BIG,
                     "the cache has shrunk during the write, and the value no longer "
                     "fits; split it, or raise the size");
-    effort->rounds++;
+    if (++effort->rounds > OPTIONAL_ROUNDS_MAX && write->optional)
+        return LARDER_BUSY;
     return past_round_limit(arena, effort) ? stall(write, effort) : LARDER_OK;
 }
 
@@ -203,6 +207,8 @@ enum larder_status space_reclaim(struct write *write, struct effort *effort)
                      survey_evictable(&survey, policy->scope == SCOPE_TIMED).segment != NO_SEGMENT;
     if (!effort->starved && stubs_take_victim(write, &survey) == PICK_TAKEN)
         return finish(write, effort);
+    if (survey.rich && survey.best[RANK_RICHEST].state & STATE_SPILLED && !effort->starved)
+        return victim_take_rich(write, &survey) == PICK_TAKEN ? finish(write, effort) : LARDER_OK;
     if (survey.rich && !(may_evict && evicts_first(policy, effort)))
         return compact(write, survey.best[RANK_RICHEST], effort);
     if ((!may_evict || effort->patient || effort->chores < CHORES_BEFORE_EVICTING) &&
