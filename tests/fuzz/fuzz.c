@@ -5,6 +5,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,13 +24,16 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static char folder[] = "/dev/shm/larder-fuzz.XXXXXX";
-static struct image images[4];
+static char disk_folder[] = "/var/tmp/larder-fuzz.XXXXXX", disk[sizeof disk_folder + 8];
+static struct image images[5];
 static uint64_t made_at;
 
 static void remove_folder(void)
 {
     unlink(cache_path("test"));
     rmdir(folder);
+    unlink(disk);
+    rmdir(disk_folder);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -37,10 +41,15 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc, (void)argv;
     if (!mkdtemp(folder) || setenv("LARDER_DIR", folder, 1) || atexit(remove_folder))
         err(2, "%s", folder);
+    if (!mkdtemp(disk_folder))
+        err(2, "%s", disk_folder);
+    snprintf(disk, sizeof disk, "%s/tier", disk_folder);
+    image_disk = disk;
     image_make(&images[0], "adaptive", AT_REST);
     image_make(&images[1], "noeviction", AT_REST);
     image_make(&images[2], "volatile-ttl", GROWN);
     image_make(&images[3], "allkeys-lru", IN_UPKEEP);
+    image_make(&images[4], "adaptive", SPILLED);
     made_at = *world.now;
     return 0;
 }
@@ -97,7 +106,7 @@ static void look_at_all(struct larder *cache)
 
 static void write_much(struct larder *cache, uint64_t number)
 {
-    size_t length = number % 4 ? 1000 : 60 * KIB;
+    size_t length = number % 4 ? 1000 + number % 4 / 3 * 200 : 60 * KIB;
 
     for (size_t written = 0; written < 300 * KIB; written += length)
         if (item_set(cache, world_below(2000), length, number % 3 * LONG_MS) != LARDER_OK)
@@ -139,6 +148,7 @@ static void take_step(struct larder *cache, struct input *input, uint64_t *token
         larder_stats(cache, &(struct larder_stats){0});
         larder_info(cache, &(struct larder_info){0});
         larder_link(cache, &(struct larder_link){0});
+        larder_disk_info(cache, &(struct larder_disk){0});
         break;
     case 3:
         larder_resize(cache, MIB + number % 4 * MIB / 2);
@@ -170,6 +180,12 @@ static void take_step(struct larder *cache, struct input *input, uint64_t *token
         break;
     case 17:
         larder_rate_limit(cache, S(IMAGE_RATE), number, LONG_MS, 1, &(struct larder_verdict){0});
+        break;
+    case 18:
+        if (number % 4)
+            larder_maintain(cache, 0, number % 2 ? NULL : &(struct larder_wait){0});
+        else
+            larder_set_disk(cache, NULL, number % 8 ? UINT64_MAX : (1 + number / 8 % 2) * MIB);
         break;
     default:
         world.seed = choice << 8 | input_take(input, 1);

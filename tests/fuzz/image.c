@@ -9,12 +9,15 @@
 #include "admin/resize/budget.h"
 #include "api/handle.h"
 #include "rig/fillers.h"
+#include "rig/platter.h"
 #include "rig/stage.h"
 #include "store/orphans.h"
 
 #define EDITS_MAX 12
 #define IMAGE_WORDS_MAX (5 * MIB / 8)
 #define RECORD_WORDS 8 /* Its header, fields and key, and the start of its body. */
+
+const char *image_disk;
 
 uint64_t input_take(struct input *input, size_t size)
 {
@@ -76,6 +79,8 @@ static void aim_at(struct image *image, const struct arena *arena, unsigned targ
 static void aim_at_pool(struct image *image, struct arena *arena)
 {
     AIM(TARGET_SUMMARY, *district_of(arena, 0));
+    if (tier_size(arena))
+        aim_at(image, arena, TARGET_HINTS, tier_of(arena), offsetof(struct tier_file, secret));
     for (uint32_t block = 0; block < log_end(arena); block++) {
         enum phase phase = state_phase(segment_state(arena, block));
 
@@ -151,6 +156,37 @@ static void start_upkeep(struct larder *cache)
             sweep_control(arena)->next);
 }
 
+static void spill_keys(struct larder *cache)
+{
+    OK(larder_set_disk(cache, image_disk, MIB));
+    for (unsigned key = 0; key < IMAGE_KEYS; key += 2) {
+        struct act act = {cache, image_key(key), 1, .token = &(uint64_t){0}};
+
+        OK(operation_named(key % 4 ? "set_big" : "set_medium")->run(&act));
+    }
+    items_set(cache, 0, 1000, 1200, LONG_MS);
+    REQUIRE(stats_of(cache).disk_items > 100);
+}
+
+/* The label is in the real file, and the values are on the rig's platter. */
+static void save_disk(struct image *image)
+{
+    int fd = open(image_disk, O_RDONLY);
+
+    REQUIRE((image->disk = malloc(MIB)));
+    memcpy(image->disk, platter(), MIB);
+    REQUIRE(read(fd, image->disk, DISK_BLOCK) == DISK_BLOCK && close(fd) == 0);
+}
+
+static void plant_disk(const struct image *image)
+{
+    int fd = open(image_disk, O_WRONLY | O_CREAT, 0600);
+
+    REQUIRE(write(fd, image->disk, DISK_BLOCK) == DISK_BLOCK);
+    REQUIRE(ftruncate(fd, MIB) == 0 && close(fd) == 0);
+    memcpy(platter(), image->disk, MIB);
+}
+
 void image_make(struct image *image, const char *policy, enum condition condition)
 {
     struct larder *cache =
@@ -166,6 +202,8 @@ void image_make(struct image *image, const char *policy, enum condition conditio
     populate(cache);
     if (condition == IN_UPKEEP)
         start_upkeep(cache);
+    if (condition == SPILLED)
+        spill_keys(cache);
     OK(larder_check(cache, NULL, NULL));
 
     *image = (struct image){.count = layout_bytes(&arena->layout, arena_blocks(arena)) / 8};
@@ -174,6 +212,8 @@ void image_make(struct image *image, const char *policy, enum condition conditio
     REQUIRE(image->count <= IMAGE_WORDS_MAX && (image->words = malloc(image->count * 8)));
     memcpy(image->words, arena_at(arena, 0), image->count * 8);
     find_targets(image, arena);
+    if (condition == SPILLED)
+        save_disk(image);
     larder_close(cache);
 }
 
@@ -254,4 +294,6 @@ void image_plant(const struct image *image, struct input *input)
     write_words(fd, words, 0, MIN(image->hole, count));
     write_words(fd, words, image->hole_end, count);
     REQUIRE(close(fd) == 0);
+    if (image->disk)
+        plant_disk(image);
 }

@@ -36,12 +36,14 @@ enum target {
 enum condition {
     AT_REST,
     GROWN,
+    SPILLED,  /* It has a disk tier at image_disk, with many of its values. */
     IN_UPKEEP /* A migration, a cleaning and a sweep are under way. */
 };
 
 struct image {
     uint64_t *words;
     size_t count;
+    unsigned char *disk;   /* The tier's bytes, or NULL. */
     size_t hole, hole_end; /* These words are zeros, and are not stored. */
     struct {
         uint32_t *word;
@@ -50,6 +52,9 @@ struct image {
 };
 
 const char *image_key(uint64_t number);
+
+/* Set it before making a SPILLED image. */
+extern const char *image_disk;
 
 /* Uses the name "test". */
 void image_make(struct image *image, const char *policy, enum condition condition);

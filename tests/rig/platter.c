@@ -37,7 +37,7 @@ static bool is_of_values(int fd, size_t size, off_t offset)
 
     if (flags < 0 || !(flags & O_DIRECT))
         return false;
-    REQUIRE(offset % LABEL_BYTES == 0 && size % LABEL_BYTES == 0 && offset + size <= PLATTER_BYTES);
+    REQUIRE(offset % LABEL_BYTES == 0 && size % LABEL_BYTES == 0);
     return true;
 }
 
@@ -59,6 +59,8 @@ ssize_t world_pread(int fd, void *to, size_t size, off_t offset)
 {
     if (!is_of_values(fd, size, offset))
         return pread(fd, to, size, offset);
+    if (offset + size > PLATTER_BYTES)
+        return 0;
     shared_read(to, bytes + offset, size);
     return offset + (off_t)size <= length_of(fd) ? outcome(size) : 0;
 }
@@ -68,6 +70,7 @@ ssize_t world_pwrite(int fd, const void *from, size_t size, off_t offset)
 {
     if (!is_of_values(fd, size, offset))
         return pwrite(fd, from, size, offset);
+    REQUIRE(offset + size <= PLATTER_BYTES);
     if (platter_error)
         memcpy(bytes + offset, from, size / 2);
     else
