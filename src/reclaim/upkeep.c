@@ -73,6 +73,15 @@ static enum pick compact(struct write *write, const struct survey *survey)
     return clean_begin(write, survey->best[RANK_RICHEST], &verdict) ? PICK_TAKEN : PICK_AGAIN;
 }
 
+/* A spilled segment that is poor would wait for as long as later ones are rich. */
+static bool is_passed_over(const struct arena *arena, const struct survey *survey)
+{
+    struct candidate oldest = survey->best[RANK_SPILLED], richest = survey->best[RANK_RICHEST];
+
+    return richest.state & STATE_SPILLED && oldest.segment != NO_SEGMENT &&
+           state_sequence(oldest.state) + log_segments(arena) / 8 < state_sequence(richest.state);
+}
+
 static enum pick pick_victim(struct turn *turn)
 {
     struct write *write = turn->write;
@@ -84,6 +93,9 @@ static enum pick pick_victim(struct turn *turn)
     enum pick pick = stubs_take_victim(write, &survey);
     if (pick != PICK_NONE)
         return pick;
+    if (survey.rich && turn->level > LEVEL_LAST && write_may_evict(write) &&
+        is_passed_over(write->arena, &survey))
+        return victim_take(write, &survey, false);
     if (survey.rich)
         return victim_take_rich(write, &survey);
     if ((turn->gaining && turn->level > LEVEL_LAST) || (write->filling && !write->filling->evicts))

@@ -43,6 +43,17 @@ TEST(a_loop_that_fits_in_memory_comes_to_stay_there)
     ck_assert_uint_lt(stats_of(cache).disk_hits - before, 90);
 }
 
+/* Its segment has little to give, while later ones that have been spilled are rich. */
+TEST(a_value_that_was_warm_in_its_turn_goes_in_a_later_one)
+{
+    struct larder *cache = tiered_new(MIB, 32 * MIB, "clock");
+
+    OK(item_set(cache, 0, PAGE, 0));
+    REQUIRE(item_get(cache, 0));
+    items_set(cache, 1, 1000, PAGE, 0);
+    ck_assert(is_on_disk(cache, KEY(0)));
+}
+
 static void write_own_share(struct larder *cache, unsigned number)
 {
     items_set(cache, number * BURST, (number + 1) * BURST, PAGE, 0);

@@ -41,16 +41,12 @@ bool is_on_disk(struct larder *cache, const void *key, size_t key_len)
     return item.disk_bytes;
 }
 
-/* Compaction may carry the key over several laps, so old pushers go before the ring evicts them. */
 void push_out(struct larder *cache, const void *key, size_t key_len)
 {
-    uint64_t end = PUSHERS, kept = 2 * info_of(cache).size / PAGE;
+    uint64_t end = PUSHERS;
 
-    while (!is_on_disk(cache, key, key_len)) {
-        if (end - PUSHERS >= kept)
-            larder_del(cache, KEY(end - kept));
+    while (!is_on_disk(cache, key, key_len))
         OK(item_set(cache, end++, PAGE, HOUR_MS));
-    }
     while (end-- > PUSHERS)
         larder_del(cache, KEY(end));
 }
