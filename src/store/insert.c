@@ -15,6 +15,8 @@
  */
 #include "store/write.h"
 
+#define WITHDRAWALS_BEFORE_REPAIR 64
+
 static bool without_twin(struct write *write, const struct place *own, uint64_t claim)
 {
     struct arena *arena = write->arena;
@@ -58,6 +60,9 @@ bool store_insert(struct write *write, uint64_t word, struct place *place)
         return true;
     if (!index_withdraw(write->arena, place, claim))
         clock_back_off(write->losses++);
+    /* A count that damage has lowered hides the twin, except while our own claim raises it. */
+    if (++write->withdrawals % WITHDRAWALS_BEFORE_REPAIR == 0)
+        index_count_overflow(write->arena, place, 1);
     return false;
 }
 

@@ -48,7 +48,7 @@ struct write {
     /* `queued`: the queue is chosen. `unpinned`: PIN_KEY has been released once to find space. */
     bool queued, unpinned;
     bool copy; /* Decided with the queue: its record gets OPTION_COPY. */
-    unsigned queue, losses;
+    unsigned queue, losses, withdrawals;
 
     bool appended;       /* It has written a record for its key, which may have lost a race. */
     bool cleaning;       /* It is removing others' keys, so it may not spend long on any one. */

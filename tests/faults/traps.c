@@ -553,3 +553,16 @@ TEST(looking_writes_nothing)
     assert_sound(reader);
     ck_assert_uint_gt(keys, 100);
 }
+
+TEST(a_set_ends_although_damage_has_hidden_its_key_from_lookups)
+{
+    struct larder *cache = stage_begin(1, "noeviction");
+    struct place place;
+
+    items_set(cache, 0, 5000, 1, 0);
+    for (uint64_t position = 0; index_walk(cache->arena, &position, &place);)
+        place.spot.page[place.spot.at].overflow = 0;
+    ck_assert_uint_lt(items_count(cache, 0, 5000), 5000);
+    items_set(cache, 0, 5000, 2, 0);
+    ck_assert_uint_eq(items_count(cache, 0, 5000), 5000);
+}
