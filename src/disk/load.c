@@ -205,12 +205,15 @@ enum larder_status load_for_write(struct arena *arena, const struct key *key)
     struct write write;
 
     if (status == LARDER_OK && read_value(&job, UINT64_MAX)) {
-        if (job.reading == READING_SOUND && fits_memory(&job)) {
+        bool returns = job.reading == READING_SOUND && fits_memory(&job);
+
+        if (returns) {
             spill_before(arena, job.stub.length);
             status = RUN_BIG_WRITE(&write, arena, key, job.stub.length, bring_back(&write, &job));
-        } else {
-            status = evict_surely(&job);
         }
+        /* Protected keys have taken its space, so with no tier it would have been evicted. */
+        if (!returns || status == LARDER_FULL)
+            status = evict_surely(&job);
     }
     scratch_give(&job.scratch);
     return status == LARDER_OK ? AGAIN : status;

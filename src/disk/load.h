@@ -25,8 +25,7 @@ enum larder_status load_value(struct arena *arena, const struct key *key, enum l
 enum larder_status load_range(struct arena *arena, const struct key *key, int64_t offset,
                               const struct buffer *buffer, size_t *copied);
 
-/* For a write: brings the value back or, if it cannot be read, evicts it. It fails as a put does.
- */
+/* For a write: brings the value back or, if it cannot be read or does not fit, evicts it. */
 enum larder_status load_for_write(struct arena *arena, const struct key *key);
 
 /* Passes on any other status than ON_DISK. */

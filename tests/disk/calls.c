@@ -338,3 +338,20 @@ TEST(the_sleeping_hook_runs_before_the_disk_is_used_and_only_then)
     ck_assert(is_on_disk(cache, KEY(1)) && !announced);
     ck_assert(item_get(cache, 1) && announced);
 }
+
+TEST(a_value_that_protected_keys_leave_no_room_for_is_evicted_and_fails_no_swap)
+{
+    struct larder *cache = tiered_new(MIB, 8 * MIB, "volatile-lru");
+    static unsigned char old[200 * KIB];
+    bool found;
+
+    OK(item_set(cache, 1, sizeof old, HOUR_MS));
+    push_out(cache, KEY(1));
+    items_set(cache, 1000, 1180, PAGE, 0);
+    ck_assert(is_on_disk(cache, KEY(1)));
+    OK(larder_swap(cache, KEY(1), S("new"), NULL,
+                   &(struct larder_buffer){old, sizeof old, .allocate = NULL},
+                   &(struct larder_item){0}, &found));
+    ck_assert(!found && stats_of(cache).disk_evictions == 1);
+    ck_assert_uint_eq(items_count(cache, 1000, 1180), 180);
+}
