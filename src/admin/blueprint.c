@@ -67,6 +67,7 @@ void blueprint_format(const struct blueprint *blueprint, struct arena *arena)
     struct header *header = arena_header(arena);
 
     header->policy = blueprint->settings[SETTING_POLICY] - 1;
+    header->policy |= blueprint->tier.file.size ? POLICY_GUARDED : 0;
     header->compress_above = setting_number(blueprint->settings[SETTING_COMPRESS]);
     *declarations_of(arena) = blueprint->declarations;
     tier_of(arena)->file = blueprint->tier.file;

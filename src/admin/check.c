@@ -52,7 +52,7 @@ static void check_header(struct checker *checker)
          !arena_holds(arena, 0, layout_bytes(&arena->layout, blocks))) &&
         shared_acquire(&header->blocks) == blocks)
         problem(checker, "header: it says that the file has %" PRIu64 " blocks", blocks);
-    if (shared_load(&header->policy) >= POLICY_COUNT)
+    if ((shared_load(&header->policy) & ~POLICY_GUARDED) >= POLICY_COUNT)
         problem(checker, "header: the policy is unknown");
 
     uint64_t segments = shared_load(&log_control(arena)->segments);

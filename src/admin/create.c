@@ -54,8 +54,6 @@ static enum larder_status build(int fd, const char *path, const struct blueprint
 
     *arena = (struct arena){0};
     if (status == LARDER_OK)
-        status = tier_plan_share(&blueprint->tier, fd);
-    if (status == LARDER_OK)
         status = (reserve ? reserve_all : lengthen)(fd, path, blueprint->settings[SETTING_SIZE]);
     if (status != LARDER_OK)
         return status;
@@ -69,9 +67,10 @@ static enum larder_status build(int fd, const char *path, const struct blueprint
 
     status = arena_map(arena, fd, NULL, &header, true);
     arena->shapes = shapes;
-    if (status == LARDER_OK)
-        blueprint_format(blueprint, arena);
-    return status;
+    if (status != LARDER_OK)
+        return status;
+    blueprint_format(blueprint, arena);
+    return tier_plan_share(&blueprint->tier, fd);
 }
 
 enum larder_status cache_build(const struct draft *draft, const struct name *name,

@@ -217,13 +217,13 @@ static enum larder_status apply_size(const struct change *change)
 static enum larder_status apply_policy(const struct change *change)
 {
     uint64_t before = setting_in_force(change->arena, SETTING_POLICY);
-    enum larder_status status = cache_set_policy(change->arena, (unsigned)change->value - 1,
-                                                 change->occasion == OCCASION_OPEN);
+    enum larder_status status =
+        cache_set_policy(change->arena, (unsigned)change->value - 1, change->occasion);
 
     if (status != LARDER_OK || !outranked(change))
         return status;
     if (!setting_lowers(change->arena, SETTING_POLICY, before))
-        cache_set_policy(change->arena, (unsigned)before - 1, false);
+        cache_set_policy(change->arena, (unsigned)before - 1, OCCASION_ATTACH);
     return LARDER_BUSY;
 }
 
@@ -232,9 +232,9 @@ static enum larder_status apply_disk_size(const struct change *change)
 {
     const struct request *request = change->request;
     bool has_file = tier_size(change->arena) && !tier_needs_repair(change->arena);
-    enum larder_status status =
-        tier_configure(change->arena, &request->name,
-                       has_file || !request->disk[0] ? NULL : request->disk, change->value);
+    enum larder_status status = tier_configure(change->arena, &request->name,
+                                               has_file || !request->disk[0] ? NULL : request->disk,
+                                               change->value, change->occasion != OCCASION_WRITE);
 
     if (status == LARDER_OK && change->value == SETTING_OFF)
         shared_store(declare_note, &change->declarations->applied[SETTING_DISK], 0);
@@ -246,7 +246,8 @@ static enum larder_status apply_disk(const struct change *change)
     const struct request *request = change->request;
 
     return tier_configure(change->arena, &request->name, request->disk,
-                          tier_size(change->arena) ? 0 : request->settings[SETTING_DISK_SIZE]);
+                          tier_size(change->arena) ? 0 : request->settings[SETTING_DISK_SIZE],
+                          change->occasion != OCCASION_WRITE);
 }
 
 static enum larder_status apply_mode(const struct change *change)

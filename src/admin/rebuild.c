@@ -139,9 +139,9 @@ static void choose_settings(struct blueprint *blueprint, struct arena *arena,
     for (enum setting setting = SETTING_SIZE; setting <= SETTING_EVENTS; setting++) {
         uint64_t value = new_value(arena, request, setting, occasion);
 
-        if (value &&
-            (setting != SETTING_POLICY || (policies[value - 1].scope != policy_of(arena)->scope &&
-                                           !tier_holds_protected(arena, &policies[value - 1])))) {
+        if (value && (setting != SETTING_POLICY ||
+                      (policies[value - 1].scope != policy_of(arena)->scope &&
+                       !tier_holds_protected(arena, &policies[value - 1], true)))) {
             blueprint->settings[setting] = value;
             declarations_note(&blueprint->declarations, setting, value);
         }

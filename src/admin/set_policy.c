@@ -26,45 +26,50 @@ static void reset_all_heat(struct arena *arena, const struct meter *meter)
     }
 }
 
-static void store_policy(struct arena *arena, unsigned number)
+/* Returns false, with nothing changed, if the word has any of the bits of `unless`. */
+static bool swap_policy(struct arena *arena, unsigned number, uint64_t unless)
 {
-    shared_store(policy_switch, &arena_header(arena)->policy, number);
+    uint64_t *word = &arena_header(arena)->policy, seen;
+
+    do {
+        if ((seen = shared_load(word)) & unless)
+            return false;
+    } while (!shared_cas(policy_switch, word, seen, (seen & POLICY_GUARDED) | number));
+    return true;
 }
 
 /* The disk may lose any value, so none that is there may become protected. */
-static enum larder_status switch_as_keeper(struct arena *arena, unsigned number)
+static enum larder_status switch_as_keeper(struct arena *arena, unsigned number, bool waits)
 {
-    enum larder_status status = keeper_begin(arena);
+    enum larder_status status = keeper_begin(arena, waits);
 
     if (status != LARDER_OK)
         return status;
-    status = keeper_await_spillers(arena);
-    if (status == LARDER_OK && tier_holds_protected(arena, &policies[number]))
+    status = keeper_await_spillers(arena, waits);
+    if (status == LARDER_OK && tier_holds_protected(arena, &policies[number], false))
         status = fail(LARDER_INVALID,
                       "the policy %s would protect keys whose values are on the disk, which may "
                       "lose them; delete those keys, or evict them with `larder config NAME "
                       "disk-size off`",
                       policies[number].name);
     if (status == LARDER_OK)
-        store_policy(arena, number);
+        swap_policy(arena, number, 0);
     keeper_end(arena);
     return status;
 }
 
-enum larder_status cache_set_policy(struct arena *arena, unsigned number, bool reset_heat)
+enum larder_status cache_set_policy(struct arena *arena, unsigned number, enum occasion occasion)
 {
     const struct meter *before = policy_of(arena)->meter;
     enum larder_status status = LARDER_OK;
 
-    if (tier_size(arena) && policies[number].scope != SCOPE_ALL)
-        status = switch_as_keeper(arena, number);
-    else
-        store_policy(arena, number);
+    if (!swap_policy(arena, number, policies[number].scope == SCOPE_ALL ? 0 : POLICY_GUARDED))
+        status = switch_as_keeper(arena, number, occasion != OCCASION_WRITE);
     if (status != LARDER_OK)
         return status;
     shared_store(policy_cut, &policy_control(arena)->cut, 0);
     policy_advance(arena);
-    if (reset_heat && policies[number].meter != before)
+    if (occasion == OCCASION_OPEN && policies[number].meter != before)
         reset_all_heat(arena, policies[number].meter);
     return LARDER_OK;
 }

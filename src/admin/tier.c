@@ -7,21 +7,27 @@
 #include "disk/keeper.h"
 #include "disk/label.h"
 #include "disk/provide.h"
+#include "policy/state.h"
 #include "reclaim/write.h"
+#include "store/read.h"
 #include "store/scan.h"
 
 /* ---- The stubs ---- */
 
-bool tier_holds_protected(struct arena *arena, const struct policy *policy)
+/* A stub that has expired is read too. That changes its slot, so no stopped touch can revive it. */
+bool tier_holds_protected(struct arena *arena, const struct policy *policy, bool only_look)
 {
-    unsigned char key[LARDER_KEY_MAX];
+    unsigned char bytes[LARDER_KEY_MAX];
     struct snapshot item;
-    uint64_t cursor = 0;
 
-    while (tier_size(arena) && store_scan(arena, &cursor, false, key, &item))
+    for (uint64_t cursor = 0; tier_size(arena) && store_scan(arena, &cursor, true, bytes, &item);)
         if (record_is_stub(&item.record) &&
-            !policy_may_evict(policy, item.record.field[FIELD_DEADLINE]))
-            return true;
+            !policy_may_evict(policy, item.record.field[FIELD_DEADLINE])) {
+            struct key key = key_make(arena, bytes, item.record.key_len);
+
+            if (store_read(arena, &key, only_look, &item) && record_is_stub(&item.record))
+                return true;
+        }
     return false;
 }
 
@@ -31,8 +37,7 @@ static enum larder_status look(struct write *write)
     return LARDER_OK;
 }
 
-/* Removes them now, or those past the file's end would seem live again once it has grown. */
-static void drop_lost_stubs(struct arena *arena)
+static enum larder_status drop_lost_stubs(struct arena *arena)
 {
     unsigned char bytes[LARDER_KEY_MAX];
     enum larder_status status = LARDER_OK;
@@ -46,6 +51,7 @@ static void drop_lost_stubs(struct arena *arena)
 
             status = RUN_WRITE(&write, arena, &key, look(&write));
         }
+    return status;
 }
 
 /* ---- A live cache. The keeper takes these steps. ---- */
@@ -77,19 +83,26 @@ static void set_size(struct arena *arena, uint64_t size)
     shared_swap(tier_resize, &tier_of(arena)->file.size, size);
 }
 
-/* The file is never shorter than the size. Crash: it is longer, until the next repair. */
+/*
+ * Stubs past the end would seem live again once the file has grown, and a shrink that was killed,
+ * or overtook a spiller, has left some. So growth drops them too, if writes have been there.
+ *
+ * The file is never shorter than the size. Crash: it is longer, until the next repair.
+ */
 static enum larder_status resize_file(const struct change *change, int fd, const char *path,
                                       uint64_t size)
 {
-    bool shrinks = size < change->old.size;
+    enum larder_status status = LARDER_OK;
 
-    if (shrinks)
+    if (size < change->old.size) {
         set_size(change->arena, size);
-
-    enum larder_status status = provide_space(fd, path, size);
-    if (shrinks)
+        status = provide_space(fd, path, size);
         drop_lost_stubs(change->arena);
-    else if (status == LARDER_OK)
+        return status;
+    }
+    if (size > change->old.size && change->old.filled > change->old.size)
+        status = drop_lost_stubs(change->arena);
+    if (status == LARDER_OK && (status = provide_space(fd, path, size)) == LARDER_OK)
         set_size(change->arena, size);
     return status;
 }
@@ -107,7 +120,21 @@ static enum larder_status turn_off(const struct change *change)
     return status;
 }
 
-/* A spiller that had the old file has a position from before the ring was forgotten. */
+/* From now on, a switch that protects keys is the keeper's. One that is under way starts again. */
+static void guard_policy(struct arena *arena)
+{
+    uint64_t *word = &arena_header(arena)->policy, seen;
+
+    do
+        seen = shared_load(word);
+    while (!shared_cas(tier_guard, word, seen, seen | POLICY_GUARDED));
+}
+
+/*
+ * A spiller that had the old file has a position from before the ring was last forgotten.
+ *
+ * Crash: a tier keeps its size throughout, so the next opener that names its file repairs it.
+ */
 static __attribute__((noinline)) enum larder_status start_anew(const struct change *change,
                                                                const char *path, uint64_t size)
 {
@@ -125,7 +152,10 @@ static __attribute__((noinline)) enum larder_status start_anew(const struct chan
     enum larder_status status = provide_file(path, size, change->name, &access, &id, &fd);
     if (status != LARDER_OK)
         return status;
-    turn_off(change);
+    guard_policy(arena);
+    tier_forget(arena);
+    if (change->old.size)
+        provide_removal(&change->old, change->owner);
     random_fill(secret, sizeof secret);
     shared_write(tier_secret, file->secret, secret, sizeof secret);
     set_path(arena, path);
@@ -133,8 +163,10 @@ static __attribute__((noinline)) enum larder_status start_anew(const struct chan
     tier_forget(arena);
     tier_write_ends(arena, true);
     set_size(arena, size);
-    disk_file_prepare(arena);
+    tier_follow_access(arena); /* A change of mode meanwhile has not found this file. */
     close(fd);
+    if (change->old.size)
+        drop_lost_stubs(arena);
     return LARDER_OK;
 }
 
@@ -160,7 +192,7 @@ static enum larder_status take_path(const struct change *change, const char *pat
         return LARDER_OK;
     close(*fd);
     *fd = -1;
-    if (!tier_holds_protected(arena, &policies[POLICY_NOEVICTION]))
+    if (!tier_holds_protected(arena, &policies[POLICY_NOEVICTION], true))
         return start_anew(change, path, size);
     return fail(LARDER_INVALID,
                 "the disk tier's file holds values, and cannot be renamed to %s; move it there "
@@ -195,7 +227,7 @@ static enum larder_status configure(const struct change *change, const char *pat
 }
 
 enum larder_status tier_configure(struct arena *arena, const struct name *name, const char *path,
-                                  uint64_t size)
+                                  uint64_t size, bool waits)
 {
     struct stat file;
     struct change change = {arena, name, .arena_fd = liveness_fd(&arena->liveness, &file)};
@@ -203,7 +235,7 @@ enum larder_status tier_configure(struct arena *arena, const struct name *name, 
     if (change.arena_fd < 0)
         return liveness_refuse_closed();
 
-    enum larder_status status = keeper_begin(arena);
+    enum larder_status status = keeper_begin(arena, waits);
     if (status != LARDER_OK)
         return status;
     change.owner = file.st_uid;
@@ -243,15 +275,15 @@ void tier_follow_access(struct arena *arena)
 
 /* ---- A new file for the cache ---- */
 
-/* What the old owner has stored must not pass to a new one. */
 static enum larder_status keep_file(struct tier_plan *plan, uint64_t size)
 {
-    const char *path = plan->file.path;
-    enum larder_status status =
-        plan->owner == plan->old_owner ? LARDER_OK : provide_space(plan->fd, path, DISK_BLOCK);
-
+    if (plan->owner != plan->old_owner && geteuid() != 0)
+        return fail(LARDER_DENIED,
+                    "the disk tier's file %s cannot pass to another owner; run as its owner, or as "
+                    "root",
+                    plan->file.path);
     plan->file.size = size;
-    return status == LARDER_OK ? provide_space(plan->fd, path, MAX(size, plan->old.size)) : status;
+    return provide_space(plan->fd, plan->file.path, MAX(size, plan->old.size));
 }
 
 enum larder_status tier_plan_begin(struct tier_plan *plan, const struct request *request,
@@ -290,9 +322,18 @@ enum larder_status tier_plan_begin(struct tier_plan *plan, const struct request 
     return status;
 }
 
+/* What the old owner has stored must not pass to a new one. */
 enum larder_status tier_plan_share(const struct tier_plan *plan, int arena_fd)
 {
-    return plan->open ? share_access(arena_fd, plan->fd, plan->file.path) : LARDER_OK;
+    const char *path = plan->file.path;
+    enum larder_status status = LARDER_OK;
+
+    if (!plan->open)
+        return status;
+    if (plan->file.id == plan->old.id && plan->owner != plan->old_owner &&
+        (status = provide_space(plan->fd, path, DISK_BLOCK)) == LARDER_OK)
+        status = provide_space(plan->fd, path, plan->file.size);
+    return status == LARDER_OK ? share_access(arena_fd, plan->fd, path) : status;
 }
 
 void tier_plan_end(const struct tier_plan *plan, bool made)

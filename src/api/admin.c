@@ -121,7 +121,7 @@ enum larder_status larder_attached(struct larder *cache, int32_t *pids, size_t c
 
 static enum larder_status set_policy(struct arena *arena, unsigned number)
 {
-    enum larder_status status = cache_set_policy(arena, number, true);
+    enum larder_status status = cache_set_policy(arena, number, OCCASION_OPEN);
 
     if (status == LARDER_OK)
         declarations_override(declarations_of(arena), SETTING_POLICY);

@@ -37,7 +37,7 @@ static enum larder_status set_disk(struct arena *arena, const struct name *name,
 {
     liveness_repair(&arena->liveness);
 
-    enum larder_status status = tier_configure(arena, name, path[0] ? path : NULL, size);
+    enum larder_status status = tier_configure(arena, name, path[0] ? path : NULL, size, true);
     if (status == LARDER_OK && (size || path[0]))
         declarations_override(declarations_of(arena), SETTING_DISK_SIZE);
     if (status == LARDER_OK && (size == SETTING_OFF || path[0]))

@@ -42,9 +42,9 @@ struct header {
     struct boot boot; /* The boot whose clock and processes the contents refer to. */
 
     alignas(2 * CACHE_LINE) uint64_t gate;
-    uint64_t size;   /* The ceiling. */
-    uint64_t blocks; /* How much of the file to map. After a shrink, the rest is a hole. */
-    uint64_t policy;
+    uint64_t size;           /* The ceiling. */
+    uint64_t blocks;         /* How much of the file to map. After a shrink, the rest is a hole. */
+    uint64_t policy;         /* Its number, and POLICY_GUARDED. */
     uint64_t compress_above; /* 0 for never. */
     uint64_t valid_until;    /* When the contents lapse, if the gate is timed. */
 

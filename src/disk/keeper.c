@@ -11,7 +11,7 @@ static enum larder_status refuse_stopped(const char *doing)
                 doing);
 }
 
-enum larder_status keeper_begin(struct arena *arena)
+enum larder_status keeper_begin(struct arena *arena, bool waits)
 {
     uint64_t *keeper = &tier_of(arena)->keeper;
     enum larder_status status = arena_need_token(arena);
@@ -23,7 +23,7 @@ enum larder_status keeper_begin(struct arena *arena)
         if ((!seen || !liveness_alive(&arena->liveness, seen)) &&
             shared_cas(keeper_begin, keeper, seen, arena_token(arena)))
             break;
-        if (!patience_wait(&patience, seen))
+        if (!waits || !patience_wait(&patience, seen))
             status = refuse_stopped("changing the disk tier or the policy");
     }
     return status;
@@ -39,7 +39,7 @@ static uint8_t *flag_of(const struct arena *arena, const struct lane *lane)
     return &tier_of(arena)->spills[lane_number(arena, lane)];
 }
 
-enum larder_status keeper_await_spillers(struct arena *arena)
+enum larder_status keeper_await_spillers(struct arena *arena, bool waits)
 {
     for (unsigned number = 0; number < arena->layout.lanes; number++) {
         struct lane *lane = lane_at(arena, number);
@@ -50,7 +50,7 @@ enum larder_status keeper_await_spillers(struct arena *arena)
             if (lane_take(arena, lane, 0)) {
                 keeper_leave(arena, lane);
                 lane_release(lane);
-            } else if (!patience_wait(&patience, 0)) {
+            } else if (!waits || !patience_wait(&patience, 0)) {
                 return refuse_stopped("moving values to the disk");
             }
         }

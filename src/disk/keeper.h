@@ -14,12 +14,12 @@
 
 #include "log/lane.h"
 
-/* Gives LARDER_BUSY if a stopped process is the keeper. */
-enum larder_status keeper_begin(struct arena *arena);
+/* Gives LARDER_BUSY if a stopped process is the keeper or, without `waits`, if any is. */
+enum larder_status keeper_begin(struct arena *arena, bool waits);
 void keeper_end(struct arena *arena);
 
-/* Waits for spillers that were swapping already. Gives LARDER_BUSY if one is stopped. */
-enum larder_status keeper_await_spillers(struct arena *arena);
+/* Waits for spillers that were swapping already. Gives LARDER_BUSY likewise. */
+enum larder_status keeper_await_spillers(struct arena *arena, bool waits);
 
 bool keeper_is_at_work(const struct arena *arena);
 

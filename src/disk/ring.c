@@ -85,13 +85,16 @@ static bool may_write(struct arena *arena, const struct disk_file *file, uint64_
            disk_file_check(arena, file) && !arena_retired(arena);
 }
 
-/* A write that was stopped across a shrink has made the file longer again. */
+/*
+ * A write that was stopped across a shrink has made the file longer again. If the tier has been
+ * turned off, the label must stay: a file without one is neither removed nor reused.
+ */
 static void trim(const struct arena *arena, const struct disk_file *file, uint64_t end)
 {
     uint64_t size = tier_size(arena);
 
     if (end > size && file->id == shared_acquire(&tier_of(arena)->file.id) &&
-        ftruncate(file->fd, (off_t)size))
+        ftruncate(file->fd, (off_t)MAX(size, DISK_BLOCK)))
         count_shared(arena, LARDER_STAT_disk_errors, 1);
 }
 

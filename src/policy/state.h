@@ -24,9 +24,12 @@ static inline struct policy_control *policy_control(const struct arena *arena)
     return arena->region[REGION_POLICY_CONTROL];
 }
 
+/* In the header's policy, from before it first has a disk tier: see admin/set_policy.c. */
+#define POLICY_GUARDED (UINT64_C(1) << 32)
+
 static inline const struct policy *policy_of(const struct arena *arena)
 {
-    uint64_t number = shared_load(&arena_header(arena)->policy);
+    uint64_t number = shared_load(&arena_header(arena)->policy) % POLICY_GUARDED;
 
     return &policies[number < POLICY_COUNT ? number : 0];
 }

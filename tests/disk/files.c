@@ -272,3 +272,96 @@ TEST(many_creators_at_once_get_one_file)
     ck_assert(items_peek(cache, 0, 3200) == stats_of(cache).items && !stats_of(cache).disk_errors);
     ck_assert_uint_gt(stats_of(cache).disk_items, 0);
 }
+
+static enum larder_status replace(struct larder_options options)
+{
+    struct larder *cache;
+
+    options.creation = LARDER_CREATE_REPLACE;
+    return larder_open("test", &options, &cache);
+}
+
+TEST(a_replacement_that_fails_leaves_the_files_owner_mode_and_values)
+{
+    NEEDS(small_shm(4 * MIB));
+
+    struct larder *cache = tiered_new(MIB, 4 * MIB, NULL);
+    items_set(cache, 0, 600, PAGE, HOUR_MS);
+    EXPECT(LARDER_NO_MEMORY,
+           replace((struct larder_options){.size = 8 * MIB, .mode = 0666, .owner = "61001"}));
+    ck_assert(disk_stat("tier").st_uid == geteuid() && (disk_stat("tier").st_mode & 0777) == 0600);
+    ck_assert_uint_eq(items_peek(cache, 0, 600), 600);
+}
+
+static void replace_as_member(struct larder *unused, unsigned number)
+{
+    (void)unused, (void)number;
+    become(WEB_USER);
+    EXPECT(LARDER_DENIED, replace((struct larder_options){0}));
+    harness_pass_now();
+}
+
+TEST(so_does_one_by_a_member_of_its_group_who_cannot_take_the_file_over)
+{
+    NEEDS(geteuid() == 0);
+    REQUIRE(chmod(disk_path(""), 0755) == 0);
+
+    struct larder *cache = tiered_open((struct larder_options){
+        .size = MIB, .disk_size = 4 * MIB, .mode = 0660, .owner = "0:61001"});
+    items_set(cache, 0, 600, PAGE, HOUR_MS);
+    worker_wait(worker_start(replace_as_member, NULL, 0));
+    ck_assert_uint_eq(items_peek(cache, 0, 600), 600);
+}
+
+/* Counts the file's bytes, after its label, that have this value. */
+static size_t bytes_of(unsigned char wanted)
+{
+    FILE *file = fopen(disk_path("tier"), "r");
+    size_t count = 0;
+
+    REQUIRE(file && fseek(file, 4096, SEEK_SET) == 0);
+    for (int byte; (byte = getc_unlocked(file)) != EOF;)
+        count += byte == wanted;
+    fclose(file);
+    return count;
+}
+
+static void spill_copies_of(struct larder *cache, unsigned char byte, size_t length)
+{
+    unsigned char value[PAGE];
+
+    for (uint64_t n = 0; n < 600; n++)
+        OK(larder_set(cache, KEY(n), memset(value, byte, length), length, HOUR_MS));
+    ck_assert_uint_gt(stats_of(cache).disk_spills, 0);
+}
+
+TEST(a_new_owner_gets_none_of_the_old_owners_bytes)
+{
+    NEEDS(geteuid() == 0);
+    spill_copies_of(tiered_new(MIB, 2 * MIB, NULL), 's', PAGE);
+    ck_assert_uint_gt(bytes_of('s'), 0);
+    OK(replace((struct larder_options){.owner = "61001"}));
+    ck_assert(disk_stat("tier").st_uid == WEB_USER && disk_stat("tier").st_size == 2 * MIB);
+    ck_assert_uint_eq(bytes_of('s'), 0);
+}
+
+TEST(a_replacement_takes_no_file_at_the_word_of_an_untrusted_owner)
+{
+    NEEDS(geteuid() == 0);
+    tiered_open((struct larder_options){.size = MIB, .disk_size = MIB, .owner = "61001"});
+
+    struct stat before = disk_stat("tier");
+    OK(replace((struct larder_options){0}));
+    ck_assert(!disk_of(cache_open("test", NULL)).size && disk_stat("tier").st_uid == WEB_USER);
+    assert_untouched(&before);
+}
+
+TEST(no_byte_of_one_cache_reaches_the_file_of_another)
+{
+    spill_copies_of(cache_open("other", &(struct larder_options){.size = MIB,
+                                                                 .disk = disk_path("other"),
+                                                                 .disk_size = MIB}),
+                    's', PAGE);
+    spill_copies_of(tiered_new(MIB, MIB, NULL), 'p', 3000);
+    ck_assert_uint_eq(bytes_of('s'), 0);
+}

@@ -19,7 +19,16 @@
 void spills_verify(struct larder *cache)
 {
     OK(larder_stats(cache, &(struct larder_stats){0}));
-    REQUIRE(!tier_holds_protected(cache->arena, policy_of(cache->arena)));
+    REQUIRE(!tier_holds_protected(cache->arena, policy_of(cache->arena), true));
+}
+
+uint64_t spills_locate(struct larder *cache, const char *name)
+{
+    struct key key = key_make(cache->arena, S(name));
+    struct snapshot found;
+
+    REQUIRE(store_read(cache->arena, &key, true, &found));
+    return slot_location(found.word);
 }
 
 static enum larder_status with_error(struct act *act, int error, const char *name)
@@ -41,6 +50,11 @@ OPERATION(set_medium, 0)
     pattern_fill(value, sizeof value, act->number);
     return larder_put(SUBJECT, value, sizeof value,
                       &(struct larder_put_options){.ttl_ms = LONG_MS, .note = act->number});
+}
+
+OPERATION(touch_long, 0)
+{
+    return larder_touch(SUBJECT, LONG_MS);
 }
 
 /* Spills the key however warm it is, and whatever the policy was when it was copied. */
