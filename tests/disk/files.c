@@ -328,9 +328,9 @@ static size_t bytes_of(unsigned char wanted)
 
 static void spill_copies_of(struct larder *cache, unsigned char byte, size_t length)
 {
-    unsigned char value[PAGE];
+    static unsigned char value[100000];
 
-    for (uint64_t n = 0; n < 600; n++)
+    for (uint64_t n = 0; n < 2 * MIB / length; n++)
         OK(larder_set(cache, KEY(n), memset(value, byte, length), length, HOUR_MS));
     ck_assert_uint_gt(stats_of(cache).disk_spills, 0);
 }
@@ -361,7 +361,7 @@ TEST(no_byte_of_one_cache_reaches_the_file_of_another)
     spill_copies_of(cache_open("other", &(struct larder_options){.size = MIB,
                                                                  .disk = disk_path("other"),
                                                                  .disk_size = MIB}),
-                    's', PAGE);
-    spill_copies_of(tiered_new(MIB, MIB, NULL), 'p', 3000);
+                    's', 100000);
+    spill_copies_of(tiered_new(MIB, 4 * MIB, NULL), 'p', 3000);
     ck_assert_uint_eq(bytes_of('s'), 0);
 }

@@ -85,6 +85,7 @@ TEST(shrinking_evicts_the_values_past_the_end_for_good)
     struct larder *cache = stocked(4 * MIB);
 
     OK(larder_set_disk(cache, NULL, MIB));
+    ck_assert_uint_gt(stats_of(cache).disk_evictions, 0);
     OK(larder_set_disk(cache, NULL, 4 * MIB));
 
     uint64_t left = items_count(cache, 0, ITEMS);
