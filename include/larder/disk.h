@@ -3,7 +3,8 @@
  *
  * With the option `disk`, a string of 1 KiB or more that the policy would evict goes to a file
  * instead, and returns to memory when it is read. Its key stays in memory. It is evicted when newer
- * values overwrite it, or when such keys have taken half of the memory.
+ * values overwrite it, or when such keys have taken half of the memory. They get less while they
+ * push out items that are read more than the disk is.
  *
  * A failure of the disk gives a miss, and raises the counter disk_errors. A slow disk delays only
  * the calls that use it, and each of those runs larder_before_sleeping()'s hook first:

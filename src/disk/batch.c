@@ -3,6 +3,7 @@
 #include "disk/keeper.h"
 #include "disk/ring.h"
 #include "reclaim/claims.h"
+#include "reclaim/stubs.h"
 #include "types/string.h"
 
 #define ENTRIES_MAX (BATCH_BYTES / SPILL_MIN)
@@ -86,6 +87,7 @@ static bool swap_in_lane(struct batch *batch, struct write *write)
         batch->spilled += status == LARDER_OK;
     }
     store_count(write, LARDER_STAT_disk_spills, batch->spilled - before);
+    stubs_regain(batch->arena, (batch->spilled - before) * STUBS_STEP_OF_SPILL);
     return status == LARDER_OK || status == LARDER_CHANGED;
 }
 

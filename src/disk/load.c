@@ -4,6 +4,7 @@
 #include "disk/ring.h"
 #include "disk/spill.h"
 #include "reclaim/claims.h"
+#include "reclaim/stubs.h"
 #include "types/string.h"
 
 /* One reading of a key's value from the disk. */
@@ -68,8 +69,10 @@ static bool read_value(struct loading *job, uint64_t most)
         count_reading(job, clock_now() - began);
     if (!find_stub(job, &found, &now) || memcmp(&now, &job->stub, sizeof now) != 0)
         return false;
-    if (!job->looks && job->reading == READING_SOUND)
+    if (!job->looks && job->reading == READING_SOUND) {
         store_warm(job->arena, &found);
+        stubs_regain(job->arena, STUBS_STEP);
+    }
     return true;
 }
 

@@ -46,6 +46,8 @@ struct tier {
     uint64_t rounds, slow_round;           /* Its progress, and when that was last too slow. */
     uint64_t underway[UNDERWAY_MAX];       /* Long values that are being spilled: see batch.c. */
     uint64_t cut;                          /* Stubs were last evicted up to this position. */
+    uint64_t ceded;                        /* Of the stubs' share, in bytes: see stubs.h. */
+    uint64_t unrecognised;                 /* The id xor the inode of a file that lacks it. */
     uint64_t oldest_state, oldest_reach;   /* A segment of stubs, and its newest position. */
 };
 

@@ -1,6 +1,7 @@
 /* Going through a victim's records in batches, so that their cache misses overlap. */
 #include "events/ring.h"
 #include "reclaim/cleaning.h"
+#include "reclaim/stubs.h"
 #include "store/plain.h"
 #include "store/reader_pins.h"
 
@@ -169,6 +170,16 @@ static FAST_PATH uint32_t triage(const struct cleaning *job, struct batch *batch
     return cold;
 }
 
+static void charge_stubs(const struct arena *arena, const struct batch *batch, uint32_t evicted)
+{
+    uint64_t read = 0;
+
+    for (; evicted; evicted &= evicted - 1)
+        read += (slot_warmth(batch->entry[__builtin_ctz(evicted)].word) & WARMTH_READ) != 0;
+    if (read)
+        stubs_cede(arena, read * STUBS_STEP);
+}
+
 enum cleaned clean_records(struct cleaning *job, struct walk *walk)
 {
     struct write *write = job->write;
@@ -182,6 +193,8 @@ enum cleaned clean_records(struct cleaning *job, struct walk *walk)
         uint32_t evicted = store_evict_plain(write, batch.shape, batch.entry, triage(job, &batch),
                                              job->leaves_ghosts ? state_queue(job->state) : QUEUES);
         job->ghosts += job->leaves_ghosts ? (unsigned)__builtin_popcount(evicted) : 0;
+        if (caa_unlikely(tier_size(job->arena)))
+            charge_stubs(job->arena, &batch, evicted);
         if (batch.chunks)
             evicted |= store_drop_dead_chunks(write, batch.shape, batch.entry, batch.chunks);
         for (uint32_t bits = batch.pending & ~evicted; bits; bits &= bits - 1) {

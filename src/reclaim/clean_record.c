@@ -1,6 +1,7 @@
 /* What becomes of one record of a victim. Each outcome is one compare-and-swap of its slot. */
 #include "policy/ghosts.h"
 #include "reclaim/cleaning.h"
+#include "reclaim/stubs.h"
 #include "store/chunks.h"
 #include "store/reader_pins.h"
 
@@ -136,12 +137,20 @@ static bool awaits_spill(const struct cleaning *job, const struct snapshot *item
     return job->verdict.keeps_spillable && record_is_spillable(job->arena, &item->record);
 }
 
+static void note_eviction_beside_tier(const struct cleaning *job, const struct snapshot *item)
+{
+    if (record_is_spillable(job->arena, &item->record))
+        store_count(job->write, LARDER_STAT_disk_overruns, 1);
+    else if (slot_warmth(item->word) & WARMTH_READ && !record_is_stub(&item->record))
+        stubs_cede(job->arena, STUBS_STEP);
+}
+
 static bool evict(struct cleaning *job, struct snapshot *item)
 {
     if (!store_drop(job->write, item, CAUSE_EVICTED))
         return false;
-    if (caa_unlikely(tier_size(job->arena)) && record_is_spillable(job->arena, &item->record))
-        store_count(job->write, LARDER_STAT_disk_overruns, 1);
+    if (caa_unlikely(tier_size(job->arena)))
+        note_eviction_beside_tier(job, item);
     /* Marking a value's chunks dead has moved the pin to other pages. */
     if (job->leaves_ghosts && place_pin(job->arena, job->write->lane, &item->place)) {
         ghost_leave(job->arena, &item->place, state_queue(job->state));

@@ -4,6 +4,35 @@
 
 #define SAMPLES 12 /* About five fall in stubs, when those take their whole share. */
 
+/* They keep an eighth of their share, so that reads can show their worth. */
+static uint64_t cedable(const struct arena *arena)
+{
+    return stubs_share(layout_bytes(&arena->layout, log_segments(arena))) / 8 * 7;
+}
+
+void stubs_cede(const struct arena *arena, uint64_t bytes)
+{
+    uint64_t *ceded = &tier_of(arena)->ceded, before = shared_load(ceded);
+
+    if (before < cedable(arena))
+        shared_store(stubs_cede, ceded, before + bytes);
+}
+
+void stubs_regain(const struct arena *arena, uint64_t bytes)
+{
+    uint64_t *ceded = &tier_of(arena)->ceded, before = shared_load(ceded);
+
+    if (before)
+        shared_store(stubs_regain, ceded, less(MIN(before, cedable(arena)), bytes));
+}
+
+static uint64_t segments_allowed(const struct arena *arena)
+{
+    uint64_t ceded = MIN(shared_load(&tier_of(arena)->ceded), cedable(arena));
+
+    return less(stubs_share(log_segments(arena)), ceded >> arena->layout.shift);
+}
+
 /* The newest position in a segment of stubs. Only one walk is needed while it is the oldest. */
 static uint64_t reach_of(struct arena *arena, struct candidate victim)
 {
@@ -48,7 +77,7 @@ enum pick stubs_take_oldest(struct write *write, const struct survey *survey)
     uint64_t reach = reach_of(arena, victim);
 
     if (reach && !tier_lost(arena, reach, 1)) {
-        if (survey->backlog.stubs <= stubs_share(log_segments(arena)) || !write_may_evict(write) ||
+        if (survey->backlog.stubs <= segments_allowed(arena) || !write_may_evict(write) ||
             policy_of(arena)->scope == SCOPE_NONE)
             return PICK_NONE;
 

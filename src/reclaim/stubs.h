@@ -13,6 +13,17 @@ static inline uint64_t stubs_share(uint64_t pool)
     return pool / 5 * 2;
 }
 
+/*
+ * A stub that nobody reads is worth less than an item that somebody does. So each item that has
+ * been read, and is evicted because it cannot be spilled, costs the stubs a step of their share.
+ * Each read from the disk wins a step back. So do many spills, in case the load has changed.
+ */
+#define STUBS_STEP 256
+#define STUBS_STEP_OF_SPILL 2
+
+void stubs_cede(const struct arena *arena, uint64_t bytes);
+void stubs_regain(const struct arena *arena, uint64_t bytes);
+
 enum pick stubs_take_oldest(struct write *write, const struct survey *survey);
 
 /* Takes the oldest segment of stubs, if it is due. */

@@ -150,14 +150,25 @@ static double usable_disk(const struct evidence *evidence, struct sizes sizes)
 }
 
 /* Past the sample's reach, neither a disk's hits nor its stubs are known to come. */
-static double lru_misses(const struct evidence *evidence, struct sizes sizes, double scale)
+static double misses_using(const struct evidence *evidence, double size, double usable,
+                           double scale)
 {
     const struct counts *counts = &evidence->curve.counts;
-    double disk = MIN(usable_disk(evidence, sizes), STACK_SIZES * evidence->unit);
-    double memory = sizes.memory - disk * stub_cost(evidence);
+    double disk = MIN(usable, STACK_SIZES * evidence->unit);
+    double memory = size - disk * stub_cost(evidence);
 
     return deeper(counts->by_depth[false], edge_of(evidence, scale * memory)) +
            deeper(counts->by_depth[true], edge_of(evidence, scale * (memory + disk)));
+}
+
+/* Stubs that cost more hits than they give cede all but a sixteenth of the memory. */
+static double lru_misses(const struct evidence *evidence, struct sizes sizes, double scale)
+{
+    double most = usable_disk(evidence, sizes);
+    double least = usable_disk(evidence, (struct sizes){sizes.memory / 8, sizes.disk});
+
+    return MIN(misses_using(evidence, sizes.memory, most, scale),
+               misses_using(evidence, sizes.memory, least, scale));
 }
 
 /* The hits gained by changing to other sizes. Negative for a loss. */

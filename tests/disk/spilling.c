@@ -276,6 +276,49 @@ TEST(stubs_take_about_half_of_the_memory_and_the_oldest_go_first)
     assert_sound(cache);
 }
 
+#define ROWS 13000 /* They take over half of 4 MiB. */
+#define FIRST_PAGE 1000000
+
+/* Writes pages that nobody reads, among reads of rows. Returns how many of those missed. */
+static uint64_t stream_past_rows(struct larder *cache, uint64_t first, uint64_t end)
+{
+    uint64_t misses = 0;
+
+    for (uint64_t n = first; n < end; n++) {
+        OK(item_set(cache, FIRST_PAGE + n, 1100, HOUR_MS));
+        for (uint64_t read = 20 * n; read < 20 * (n + 1); read++) {
+            uint64_t row = (read * UINT64_C(0x9e3779b97f4a7c15) >> 32) % ROWS;
+
+            if (!item_get(cache, row)) {
+                OK(item_set(cache, row, 130, HOUR_MS));
+                misses++;
+            }
+        }
+    }
+    return misses;
+}
+
+TEST_EACH(stubs_that_nobody_reads_give_way_to_items_that_are_read_and_win_their_share_back, 2)
+{
+    const char *policy = _i ? "allkeys-lru" : NULL;
+    struct larder *cache = tiered_new(4 * MIB, 256 * MIB, policy);
+    struct larder *plain =
+        cache_open("plain", &(struct larder_options){.size = 4 * MIB, .policy = policy});
+
+    stream_past_rows(cache, 0, 30000);
+    stream_past_rows(plain, 0, 30000);
+    /* Within a tenth of the reads. With a fixed share, a third more of them miss. */
+    ck_assert_uint_lt(stream_past_rows(cache, 30000, 35000),
+                      stream_past_rows(plain, 30000, 35000) + 20 * 5000 / 10);
+
+    uint64_t ceded = stats_of(cache).disk_items;
+    for (uint64_t n = 35000; n < 55000; n++) {
+        OK(item_set(cache, FIRST_PAGE + n, 1100, HOUR_MS));
+        item_get(cache, FIRST_PAGE + n - 4000);
+    }
+    ck_assert_uint_gt(stats_of(cache).disk_items, ceded * 3 / 2);
+}
+
 TEST(only_what_the_policy_may_evict_spills)
 {
     struct larder *cache = tiered_new(MIB, 16 * MIB, "volatile-lru");

@@ -57,6 +57,7 @@ static void print_header(void)
     PRINT(FILE_PART, GATE_RETIRED);
     PRINT(FILE_PART, GATE_LAPSED);
     PRINT(FILE_PART, GATE_TIMED);
+    PRINT(FILE_PART, POLICY_GUARDED);
     for (unsigned number = 0; number < POLICY_COUNT; number++)
         printf("file\tpolicy %u is %s\n", number, policies[number].name);
 }

@@ -507,6 +507,10 @@ MUTANTS = [
            "change->old.filled > change->old.size", "false", SPILLS),
     Mutant("disk: evicting a value that has no room to return", "disk/load.c",
            "|| status == LARDER_FULL", "", disk("calls")),
+    Mutant("disk: stubs' ceding their share", "reclaim/stubs.c",
+           "before < cedable(arena)", "false", disk("spilling")),
+    Mutant("disk: their winning it back", "disk/load.c",
+           "stubs_regain(job->arena, STUBS_STEP);", "", disk("spilling")),
 
     # The disk tier: its file
     Mutant("disk: the label's id", "disk/label.c", "label.id != id", "false", disk("files")),
