@@ -184,7 +184,8 @@ struct larder_options {
     uint64_t flags; /**< Any of LARDER_OPEN_*. */
     /**
      * The file for a disk tier: see larder/disk.h. It is made with the cache's owner and mode. One
-     * that exists must be a tier file of that owner's, which no other cache uses.
+     * that exists must be a tier file of that owner's, which no other cache uses. "off" is no
+     * tier. If a write creates the cache and the file cannot be made, the tier is left pending.
      */
     const char *disk;
     uint64_t disk_size; /**< That file's size. The default is 1 GiB. UINT64_MAX is no tier. */

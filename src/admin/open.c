@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "disk/file.h"
+#include "disk/provide.h"
 #include "reclaim/recover.h"
 #include "types/shapes.h"
 
@@ -162,10 +163,27 @@ static enum larder_status check_ring(const struct request *request, struct openi
 }
 
 /*
+ * A bad disk must not fail a write. So the cache that a write creates goes without a tier that
+ * cannot be made now, and the declaration is pending. A path that could never do is still an error.
+ */
+static enum larder_status plan_tier(struct blueprint *blueprint, const struct request *request,
+                                    enum occasion occasion)
+{
+    enum larder_status status = tier_plan_begin(&blueprint->tier, request, &blueprint->access);
+
+    if (status == LARDER_OK || occasion == OCCASION_OPEN)
+        return status;
+    blueprint->tier = (struct tier_plan){0};
+    blueprint->declarations.applied[SETTING_DISK] = 0;
+    blueprint->declarations.applied[SETTING_DISK_SIZE] = 0;
+    return provide_check_system(request->disk);
+}
+
+/*
  * Returns LARDER_EXISTS if another creator took the name first, even if that is why this one
  * failed.
  */
-static enum larder_status create(const struct request *request)
+static enum larder_status create(const struct request *request, enum occasion occasion)
 {
     struct stat file;
 
@@ -177,7 +195,7 @@ static enum larder_status create(const struct request *request)
         return LARDER_NO_MEMORY;
     blueprint_amend(blueprint, request, true);
 
-    enum larder_status status = tier_plan_begin(&blueprint->tier, request, &blueprint->access);
+    enum larder_status status = plan_tier(blueprint, request, occasion);
     if (status == LARDER_OK)
         status = cache_create(&request->name, blueprint);
     tier_plan_end(&blueprint->tier, status == LARDER_OK);
@@ -195,7 +213,7 @@ static enum larder_status attach_under_lock(struct attempt *attempt)
     if (*creation == LARDER_CREATE_REPLACE || status == OUTDATED)
         status = cache_replace(attempt->request);
     else if (status == LARDER_NO_CACHE && *creation != LARDER_CREATE_NEVER)
-        status = create(attempt->request);
+        status = create(attempt->request, attempt->opening.occasion);
     else
         return status;
 

@@ -208,7 +208,10 @@ static enum larder_status configure(const struct change *change, const char *pat
         return fail(LARDER_INVALID, "the cache has no disk tier to resize; give its file too");
     size = size ? size : change->old.size ? change->old.size : LARDER_DISK_SIZE_DEFAULT;
 
-    enum larder_status status = LARDER_OK;
+    enum larder_status status = path ? provide_check_system(path) : LARDER_OK;
+    if (status != LARDER_OK)
+        return status;
+
     int fd = open_own(change, path ? path : change->old.path);
     /* Root would otherwise make a file wherever the cache's owner has written that it should be. */
     if (fd < 0 && !path)
@@ -219,8 +222,10 @@ static enum larder_status configure(const struct change *change, const char *pat
         status = take_path(change, path, size, &fd);
     if (fd < 0)
         return status;
-    if (path && strcmp(path, change->old.path) != 0)
+    if (path && strcmp(path, change->old.path) != 0) {
+        provide_uncache(fd);
         set_path(change->arena, path);
+    }
     status = resize_file(change, fd, path ? path : change->old.path, size);
     close(fd);
     return status;

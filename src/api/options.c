@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "api/handle.h"
@@ -50,8 +51,13 @@ enum larder_status options_disk(const struct name *name, const char *given,
                                 char path[LARDER_DISK_PATH_MAX + 1], uint64_t *size)
 {
     char here[LARDER_DISK_PATH_MAX + 1] = "";
+    int length = given ? (int)strnlen(given, LARDER_DISK_PATH_MAX + 3) : 0;
 
     path[0] = '\0';
+    while (length > 0 && strchr("\r\n", given[length - 1]))
+        length--;
+    if (length == 3 && strncasecmp(given, "off", 3) == 0)
+        *size = SETTING_OFF;
     if (*size == SETTING_OFF)
         return LARDER_OK;
     if (*size && check_disk_size(*size) != LARDER_OK)
@@ -59,17 +65,17 @@ enum larder_status options_disk(const struct name *name, const char *given,
     *size -= *size % DISK_BLOCK;
     if (!given)
         return LARDER_OK;
-    if (!given[0])
+    if (!length)
         return fail(LARDER_INVALID, "the disk tier's path is empty; name a file, or leave it out");
-    if (given[strlen(given) - 1] == '/')
+    if (given[length - 1] == '/')
         return fail(LARDER_INVALID,
                     "\"%.200s\" cannot be a disk tier, which is one file; name a "
                     "file in that folder",
                     given);
     if (given[0] != '/' && !getcwd(here, sizeof here))
         return fail_errno("cannot find the current folder: %m; give an absolute path for the disk");
-    if (snprintf(path, LARDER_DISK_PATH_MAX + 1, "%s%s%s", here, here[0] ? "/" : "", given) >
-        LARDER_DISK_PATH_MAX)
+    if (snprintf(path, LARDER_DISK_PATH_MAX + 1, "%s%s%.*s", here, here[0] ? "/" : "", length,
+                 given) > LARDER_DISK_PATH_MAX)
         return fail(LARDER_INVALID, "the disk tier's path is over %d bytes; shorten it",
                     LARDER_DISK_PATH_MAX);
     if (strcmp(path, name->path) == 0)

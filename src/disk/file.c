@@ -81,6 +81,18 @@ static bool share(struct tier_handle *handle, struct disk_file *file)
     return true;
 }
 
+/* Those who only inspect must not wait for the disk, so they learn of its label from openers. */
+static void note_label(const struct arena *arena, const struct disk_file *file,
+                       const struct stat *found)
+{
+    uint64_t *note = &tier_of(arena)->unrecognised;
+
+    if (file->fd < 0 && errno == EMEDIUMTYPE)
+        uatomic_set(note, file->id ^ found->st_ino);
+    else if (file->fd >= 0 && uatomic_read(note))
+        uatomic_set(note, 0);
+}
+
 /* Not inlined, to keep its buffers off the stack of a call that has a descriptor. */
 static __attribute__((noinline)) bool open_anew(struct arena *arena, struct disk_file *file)
 {
@@ -95,6 +107,8 @@ static __attribute__((noinline)) bool open_anew(struct arena *arena, struct disk
     *file =
         (struct disk_file){label_open(settings.path, settings.id, owner, !arena->read_only, &found),
                            settings.id, false};
+    if (!arena->read_only)
+        note_label(arena, file, &found);
     if (file->fd >= 0 && lock_and_close(handle)) {
         handle->fd = file->fd;
         handle->id = file->id;
@@ -187,6 +201,8 @@ const char *disk_file_problem(struct arena *arena, const struct tier_file *setti
         return label_objection(&file, owner);
     if ((uint64_t)file.st_size < MIN(settings->size, tier_size(arena)))
         return "it has been cut short";
+    if (uatomic_read(&tier_of(arena)->unrecognised) == (settings->id ^ file.st_ino))
+        return "it is damaged, or another file has taken its place";
     return faccessat(AT_FDCWD, settings->path, R_OK, AT_EACCESS) ? "this user may not read it"
                                                                  : NULL;
 }

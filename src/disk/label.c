@@ -73,6 +73,7 @@ int label_open(const char *path, uint64_t id, uid_t owner, bool writable, struct
 {
     struct label label;
 
+    errno = EINVAL;
     if (path[0] != '/' || lstat(path, file) || label_objection(file, owner))
         return -1;
 
@@ -82,6 +83,7 @@ int label_open(const char *path, uint64_t id, uid_t owner, bool writable, struct
     if (fstat(fd, file) || label_objection(file, owner) || !label_read(fd, &label) ||
         label.id != id) {
         close(fd);
+        errno = EMEDIUMTYPE;
         return -1;
     }
     if (writable)

@@ -29,7 +29,8 @@ const char *label_objection(const struct stat *file, uid_t owner);
 
 /*
  * Opens a tier file for direct I/O, if it is no link, has this owner and carries this id. Otherwise
- * returns -1. A descriptor for writing shows others that the file is in use.
+ * returns -1, with errno EMEDIUMTYPE if only the label is amiss. A descriptor for writing shows
+ * others that the file is in use.
  */
 int label_open(const char *path, uint64_t id, uid_t owner, bool writable, struct stat *file);
 

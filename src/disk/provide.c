@@ -127,6 +127,25 @@ static bool label_is_cached(int fd, uint64_t size)
     return resident[0] & ~resident[1] & 1;
 }
 
+enum larder_status provide_check_system(const char *path)
+{
+    char folder[LARDER_DISK_PATH_MAX + 1];
+    struct statfs system;
+
+    snprintf(folder, sizeof folder, "%s", path);
+    if (statfs(dirname(folder), &system) == 0 &&
+        (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC))
+        return refuse_system(path, "is in memory, as tmpfs is");
+    return LARDER_OK;
+}
+
+/* A copy, such as `mv` makes between file systems, has gone through the page cache. */
+void provide_uncache(int fd)
+{
+    if (fdatasync(fd) == 0)
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 static enum larder_status choose_direct_io(int fd, const char *path)
 {
     struct statfs system;
@@ -134,8 +153,6 @@ static enum larder_status choose_direct_io(int fd, const char *path)
 
     if (fstatfs(fd, &system))
         return fail_errno("cannot examine the file system of %s: %m", path);
-    if (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC)
-        return refuse_system(path, "is in memory, as tmpfs is");
     /* Copy-on-write would need new space for each write. */
     if (system.f_type == BTRFS_SUPER_MAGIC && !ioctl(fd, FS_IOC_GETFLAGS, &flags))
         ioctl(fd, FS_IOC_SETFLAGS, &(int){flags | FS_NOCOW_FL});
@@ -240,7 +257,10 @@ static enum larder_status check_free(int fd, const struct order *order)
     struct label label;
 
     if (!label_read(fd, &label))
-        return refuse_file(LARDER_INVALID, order->path, "it exists, and is not a tier file");
+        return fail(LARDER_INVALID,
+                    "%s cannot be a disk tier: it exists, and is not a tier file; name another, or "
+                    "delete it if it is a damaged one",
+                    order->path);
     if ((!label_names(&label, order->cache) && lock_posted(fd, LOCK_ATTACHED)) ||
         cache_has(label.cache, label.id))
         return fail(LARDER_INVALID, "%s is the disk tier of %s; give each cache a file of its own",
@@ -311,9 +331,11 @@ enum larder_status provide_file(const char *path, uint64_t size, const struct na
                                 const struct file_access *access, uint64_t *id, int *fd)
 {
     struct order order = {path, size, .cache = cache, .access = access};
-    enum larder_status status = AGAIN;
+    enum larder_status status = provide_check_system(path);
     struct stat file;
 
+    if (status == LARDER_OK)
+        status = AGAIN;
     random_fill(&order.id, sizeof order.id);
     for (unsigned tried = 0; status == AGAIN && tried < ATTEMPTS; tried++)
         status = lstat(path, &file) ? make_new(&order, fd) : reuse(&file, &order, fd);

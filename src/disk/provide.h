@@ -14,6 +14,12 @@
 enum larder_status provide_file(const char *path, uint64_t size, const struct name *cache,
                                 const struct file_access *access, uint64_t *id, int *fd);
 
+/* Refuses a path whose file system is in memory. */
+enum larder_status provide_check_system(const char *path);
+
+/* Takes a file out of the page cache. */
+void provide_uncache(int fd);
+
 /* Gives a file this length, all of it allocated. On failure, it is no longer than it was. */
 enum larder_status provide_space(int fd, const char *path, uint64_t size);
 

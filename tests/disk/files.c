@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "disk/tiered.h"
@@ -102,6 +103,16 @@ TEST(a_relative_path_is_kept_as_an_absolute_one)
     OK(create("test", "tier", MIB));
     REQUIRE(chdir("/") == 0);
     ck_assert_str_eq(disk_of(cache_open("test", NULL)).path, disk_path("tier"));
+}
+
+TEST(a_path_may_end_with_a_line_break_and_off_is_no_path)
+{
+    REQUIRE(chdir(disk_path("")) == 0);
+    OK(create("test", "tier\r\n", MIB));
+    ck_assert_uint_eq(disk_stat("tier").st_size, MIB);
+    OK(create("test", "Off\r", MIB));
+    ck_assert(!disk_stat("tier").st_ino && !disk_stat("Off").st_ino);
+    ck_assert_uint_eq(disk_of(cache_open("test", NULL)).size, 0);
 }
 
 TEST(the_file_has_the_caches_mode_whatever_the_umask)
@@ -233,6 +244,79 @@ TEST_EACH(any_other_file_is_neither_used_nor_removed_nor_reused, STRANGERS)
     ck_assert(create("test", disk_path("tier"), MIB) != LARDER_OK);
     SAYS("cannot be a disk tier");
     assert_untouched(&before);
+}
+
+TEST(inspection_shows_a_damaged_label_once_a_writer_has_met_it)
+{
+    OK(create("test", disk_path("tier"), MIB));
+
+    struct larder *viewer = cache_open("test", &(struct larder_options){.read_only = true});
+    int fd = open(disk_path("tier"), O_WRONLY);
+    REQUIRE(pwrite(fd, "x", 1, 0) == 1);
+    cache_open("test", NULL);
+    ck_assert_pstr_eq(disk_of(viewer).problem,
+                      "it is damaged, or another file has taken its place");
+    REQUIRE(pwrite(fd, "l", 1, 0) == 1);
+    cache_open("test", NULL);
+    ck_assert_ptr_null(disk_of(viewer).problem);
+}
+
+static struct larder *open_lazily(const char *path)
+{
+    return cache_open("test", &(struct larder_options){.size = MIB,
+                                                       .creation = LARDER_CREATE_ON_WRITE,
+                                                       .disk = path,
+                                                       .disk_size = MIB});
+}
+
+TEST_EACH(a_write_creates_the_cache_without_a_tier_that_cannot_be_made_yet, 2)
+{
+    const char *name = _i ? "folder/tier" : "tier";
+    struct larder_info info;
+
+    REQUIRE(write_file(disk_path("tier"), "damaged"));
+
+    struct larder *cache = open_lazily(disk_path(name));
+    items_set(cache, 0, 10, PAGE, HOUR_MS);
+    OK(larder_info(cache, &info));
+    ck_assert(info.pending_disk && !disk_of(cache).size && disk_stat("tier").st_size == 7);
+
+    REQUIRE(unlink(disk_path("tier")) == 0 && mkdir(disk_path("folder"), 0700) == 0);
+    OK(item_set(open_lazily(disk_path(name)), 10, PAGE, HOUR_MS));
+    OK(larder_info(cache, &info));
+    ck_assert(!info.pending_disk && !info.pending_disk_size && disk_of(cache).size == MIB);
+    ck_assert_uint_eq(items_get(cache, 0, 11), 11);
+}
+
+TEST(but_it_refuses_a_file_system_that_could_never_do)
+{
+    EXPECT(LARDER_INVALID, item_set(open_lazily(cache_path("tier")), 0, PAGE, 0));
+    SAYS("is in memory");
+}
+
+static void copy_tier_to(const char *path)
+{
+    int from = open(disk_path("aside"), O_RDONLY), to = open(path, O_WRONLY | O_CREAT, 0600);
+
+    REQUIRE(sendfile(to, from, NULL, 4 * MIB) == 4 * MIB);
+}
+
+TEST(a_copy_of_the_file_is_adopted_on_a_disk_and_leaves_the_page_cache)
+{
+    char tier[PATH_MAX];
+    struct larder *cache = tiered_new(MIB, 4 * MIB, NULL);
+
+    items_set(cache, 0, 600, PAGE, HOUR_MS);
+    OK(larder_set_disk(cache, disk_path("aside"), 0));
+    copy_tier_to(cache_path("tier"));
+    EXPECT(LARDER_INVALID, larder_set_disk(cache, cache_path("tier"), 0));
+    SAYS("is in memory");
+
+    snprintf(tier, sizeof tier, "%s", disk_path("tier"));
+    copy_tier_to(tier);
+    OK(larder_set_disk(cache, tier, 0));
+    ck_assert_uint_eq(pages_cached(4 * MIB), 0);
+    ck_assert_uint_eq(items_peek(cache_open("test", NULL), 0, 600), 600);
 }
 
 TEST(a_cache_leaves_alone_the_file_that_another_has_made_in_its_place)

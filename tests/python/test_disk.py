@@ -80,7 +80,10 @@ def test_a_relative_path_is_not_moved_by_chdir(disk, monkeypatch):
     assert kept(cache) == KEYS and disk.stat().st_size == 32 * M
 
 
-@pytest.mark.parametrize("off", ["off", " OFF", 0])
+@pytest.mark.parametrize("off", [
+    dict(disk_size="off"), dict(disk_size=" OFF"), dict(disk_size=0), dict(disk_size=False),
+    dict(disk="Off"), dict(disk=False, disk_size="32M"),
+])
 def test_a_tier_is_added_grown_and_removed_by_editing_the_options(disk, off):
     def opened(**options):
         return larder.Cache("pages", size="2M", **options)
@@ -93,7 +96,7 @@ def test_a_tier_is_added_grown_and_removed_by_editing_the_options(disk, off):
         assert kept(cache) == KEYS and cache.info()["disk_size"] == 32 * M
     with opened() as cache:
         assert kept(cache) == KEYS
-    with opened(disk=disk, disk_size=off) as cache:
+    with opened(**{"disk": disk, **off}) as cache:
         assert 0 < kept(cache) < KEYS / 2 and not disk.exists()
 
 

@@ -55,6 +55,15 @@ class DiskTest < StoreTestCase
     refute_predicate @disk, :exist?
   end
 
+  def test_off_names_no_file
+    [false, "off", " Off"].each do |off|
+      tiered.close
+      assert_predicate @disk, :exist?
+      assert_nil(tiered(disk: off).then { |cache| cache.info[:disk].tap { cache.close } })
+      refute_predicate @disk, :exist?
+    end
+  end
+
   def test_options_that_will_not_do
     { { disk: "" } => /disk: "" is not a path/, { disk: true } => /disk: true is not a path/,
       { disk_size: "1G" } => /needs a file/ }.each do |options, cause|

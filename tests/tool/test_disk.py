@@ -177,8 +177,22 @@ def test_rm_spares_a_file_that_has_taken_the_tiers_place():
     create()
     os.remove("tier")
     Path("tier").write_text("mine")
-    larder("rm", "pages")
+    assert b"tier is left" in run("larder", "rm", "pages").stderr
     assert Path("tier").read_text() == "mine"
+
+
+def test_a_dump_says_when_it_cannot_read_the_disk(spilled):
+    assert run("larder", "dump", "pages", "whole.dump").stderr == b""
+    os.remove("tier")
+    assert b"left out" in run("larder", "dump", "pages", "part.dump").stderr
+
+
+def test_a_restore_says_when_it_has_overwritten_values_on_the_disk(spilled):
+    larder("dump", "pages", "pages.dump")
+    for size, overwrites in ("32M", False), ("6M", True):
+        said = run("larder", "restore", size, "pages.dump", "--create", "--disk", f"{size}.tier",
+                   "--disk-size", size).stderr
+        assert (b"overwritten" in said) == overwrites
 
 
 @needs_root

@@ -11,8 +11,7 @@ static enum larder_status set_maxmemory(struct larder *cache, const char *text)
 
 static enum larder_status set_disk(struct larder *cache, const char *path)
 {
-    return strcasecmp(path, "off") == 0 ? larder_set_disk(cache, NULL, UINT64_MAX)
-                                        : larder_set_disk(cache, path, 0);
+    return larder_set_disk(cache, path, 0);
 }
 
 static enum larder_status set_disk_size(struct larder *cache, const char *text)

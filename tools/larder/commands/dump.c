@@ -35,6 +35,12 @@ static enum exit_status run(const struct args *args)
 
     if (stdout_is_free)
         printf("dumped %" PRIu64 " items, %s\n", saved, size_label(out->offset).text);
+
+    struct larder_disk disk = disk_of(source->cache);
+    flush_output();
+    if (disk.problem)
+        notice("the values on the disk are left out, since %s cannot be used: %s", disk.path,
+               disk.problem);
     free(scratch.string.bytes);
     larder_members_free(&scratch.members);
     free(out);

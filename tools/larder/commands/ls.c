@@ -60,7 +60,7 @@ static const struct column cache_columns[WIDTH] = {
 };
 
 #define USUAL_COLUMNS                                                                              \
-    "name,owner,mode,size,used,use,disk,items,policy,attached,state,link,command,pending"
+    "name,owner,mode,size,used,use,items,policy,attached,state,link,command,pending,disk"
 #define JSON_COLUMNS                                                                               \
     USUAL_COLUMNS ",group,path,layout,pending_size,pending_policy,pending_events,disk_path,"       \
                   "pending_disk_size,pending_disk"

@@ -32,6 +32,18 @@ static void refuse_settings(const struct args *args)
             fail("--%s describes a new cache, so it needs --create", settings[i].name);
 }
 
+/* Values that the disk's ring has overwritten are counted as evictions only once they are found. */
+static void notice_evictions(const struct larder_stats *before, const struct larder_stats *after)
+{
+    if (after->evictions > before->evictions)
+        notice("%" PRIu64 " items were evicted meanwhile; a larger cache would keep more",
+               after->evictions - before->evictions);
+    if (before->disk_used_bytes + after->disk_sent_bytes - before->disk_sent_bytes >
+        after->disk_size_bytes)
+        notice("the disk tier is full, so its oldest values were overwritten; a larger one would "
+               "keep more");
+}
+
 static enum exit_status run(const struct args *args)
 {
     struct rdb_options options = archive_options(args);
@@ -54,10 +66,10 @@ static enum exit_status run(const struct args *args)
              "dump; let it fill by itself, or run 'larder unfollow' first",
              args->operands[0]);
 
-    uint64_t evictions = stats_of(cache).evictions;
+    struct larder_stats before = stats_of(cache);
     struct outcome outcome = restore_store(
         cache, &dump, args_text(args, "overwrite") ? LARDER_ALWAYS : LARDER_IF_ABSENT);
-    evictions = stats_of(cache).evictions - evictions;
+    struct larder_stats after = stats_of(cache);
     larder_close(cache);
     fclose(dump.file);
 
@@ -69,9 +81,7 @@ static enum exit_status run(const struct args *args)
     if (outcome.kept)
         notice("%" PRIu64 " keys kept the values that they have now; --overwrite replaces them",
                outcome.kept);
-    if (evictions)
-        notice("%" PRIu64 " items were evicted meanwhile; a larger cache would keep more",
-               evictions);
+    notice_evictions(&before, &after);
     if (outcome.refused)
         fail("%" PRIu64 " item%s did not fit; enlarge the cache with 'larder config', and "
              "restore again",

@@ -44,7 +44,7 @@ void disk_tell_problem(const struct larder_disk *disk)
 {
     flush_output();
     if (disk->problem)
-        notice("the disk tier's file %s cannot be used: %s; if it is lost, reload the application, "
-               "or make it again with `larder config NAME disk PATH`",
+        notice("the disk tier's file %s cannot be used: %s; if it is lost, delete what is left of "
+               "it, and reload the application or run `larder config NAME disk PATH`",
                disk->path, disk->problem);
 }

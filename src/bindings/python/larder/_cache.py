@@ -14,7 +14,17 @@ from ._locks import Locking
 from ._memoize import Memoizing
 from ._queues import Queues
 from ._sorted_sets import SortedSets
-from ._types import Duration, Key, Name, Size, absolute, bytes_or_text, key_bytes, size_or_off
+from ._types import (
+    Duration,
+    Key,
+    Name,
+    Size,
+    absolute,
+    bytes_or_text,
+    is_off,
+    key_bytes,
+    size_or_off,
+)
 from .errors import InvalidError
 
 T = TypeVar("T")
@@ -59,8 +69,8 @@ class Cache(
         events_size: How much of the ceiling to give to the ring of expiry and eviction events.
         compress_above: Longer values are compressed.
         disk: A file on a local disk, to which cold values of 1 KiB or more go instead of being
-            evicted.
-        disk_size: That file's size. A new one gets 1G by default. "off" removes the file.
+            evicted. "off" removes the file.
+        disk_size: That file's size. A new one gets 1G by default.
         owner: "USER", "USER:GROUP" or ":GROUP": the owner of a new file, or of one to accept.
         mode: The file's permissions. A new cache gets 0o600 by default.
         create: If false, raise NoCacheError rather than create the cache.
@@ -89,7 +99,7 @@ class Cache(
             "policy": policy,
             "events_size": bytes_or_text(events_size),
             "compress_above": bytes_or_text(compress_above),
-            "disk": None if disk is None else absolute(disk),
+            "disk": None if disk is None else b"off" if is_off(disk) else absolute(disk),
             "disk_size": size_or_off(disk_size),
             "owner": None if owner is None else str(owner),
             "mode": _permissions(mode),

@@ -18,7 +18,7 @@ from django.core.checks.registry import CheckRegistry
 from . import _native, _settings
 from ._cache import Cache
 from ._settings import Options
-from ._types import Name
+from ._types import Name, is_off
 from .errors import DeniedError, Error, InvalidError, NoCacheError
 
 Info = Mapping[str, Any] | None  # None for a cache that does not exist.
@@ -141,7 +141,7 @@ def _owner_problem(file: str, options: Options, info: Info) -> str | None:
 
 def _disk_problem(options: Options, info: Info) -> str | None:
     size = _settings.comparable("disk_size", options.get("disk_size", _native.DISK_SIZE_DEFAULT))
-    if "disk" not in options or not size:
+    if "disk" not in options or is_off(options["disk"]) or not size:
         return None
     path = os.path.abspath(options["disk"])
     folder = os.path.dirname(path)
@@ -162,8 +162,10 @@ def _disk_problem(options: Options, info: Info) -> str | None:
     if info and info["disk_problem"]:
         return (
             f"The disk tier's file {info['disk']} cannot be used: {info['disk_problem']}. "
-            "If it is lost, reload the workers, which make it again."
+            "If it is lost, delete what is left of it. Reloaded workers then make it again."
         )
+    if info and info["pending_disk"]:
+        return f"The cache goes on without the disk tier {path}: {info['pending_reason']}."
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from . import _mappings, _native
 from ._cache import Cache
-from ._types import Name, bytes_or_text
+from ._types import Name, bytes_or_text, is_off
 from .errors import InvalidError
 
 Options: TypeAlias = Mapping[str, Any]
@@ -43,10 +43,12 @@ def cache_options(given: Options) -> dict[str, Any]:
 def comparable(option: str, value: Any) -> Any:
     """Return an option's value in a form that does not depend on how it was typed."""
     if option in _SIZES:
+        if is_off(value):
+            return 0
         try:
             return _native.parse_size(bytes_or_text(value))
         except InvalidError:
-            return 0  # It is "off", or else opening with it explains what is wrong.
+            return 0  # Opening with it explains what is wrong.
     if option == "mode" and isinstance(value, int):
         return f"{value:03o}"
     if option == "mode":

@@ -30,9 +30,14 @@ def bytes_or_text(size: Size) -> Size:
     return int(size) if isinstance(size, float) else size
 
 
+def is_off(setting: object) -> bool:
+    """Tell whether a setting is False, or "off" in any letter case."""
+    return setting is False or (isinstance(setting, str) and setting.strip().lower() == "off")
+
+
 def size_or_off(size: Size) -> Size:
-    """As bytes_or_text(), for a size that may be "off", in any letter case."""
-    return "off" if str(size).strip().lower() == "off" else bytes_or_text(size)
+    """As bytes_or_text(), for a size that may be off."""
+    return "off" if is_off(size) else bytes_or_text(size)
 
 
 def absolute(path: Name | bytes) -> bytes:

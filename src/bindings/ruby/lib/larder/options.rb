@@ -70,9 +70,10 @@ module Larder
       end
 
       def path(value)
+        return "off" if value == false || (value.is_a?(String) && value.strip.casecmp?("off"))
         return -File.absolute_path(value) if value.respond_to?(:to_path) || (value.is_a?(String) && !value.empty?)
 
-        raise InvalidError, "#{value.inspect} is not a path; name a file, or remove the tier with disk_size: false"
+        raise InvalidError, "#{value.inspect} is not a path; name a file, or remove the tier with disk: false"
       end
 
       # Refuses what looks like octal typed as decimal: 440 is 0o670, which lets the group write.
