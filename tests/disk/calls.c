@@ -246,15 +246,18 @@ TEST_EACH(each_call_does_the_same_on_a_spilled_key, COUNT(calls))
         struct larder_stats before = stats_of(cache);
         results[spilled].status = calls[_i](cache, &results[spilled]);
         stats[spilled] = stats_of(cache);
-        stats[spilled].hits -= calls[_i] == reject ? stats[spilled].hits : before.hits;
+        stats[spilled].hits -= before.hits;
         stats[spilled].misses -= before.misses;
         stats[spilled].writes -= before.writes;
         left[spilled].status = peek(cache, &left[spilled]);
     }
     assert_alike(&results[0], &results[1]);
     assert_alike(&left[0], &left[1]);
-    ck_assert(stats[0].hits == stats[1].hits && stats[0].misses == stats[1].misses &&
-              stats[0].writes == stats[1].writes && !stats[1].evictions);
+    /* A rejected value has moved when it came back, so it is offered once more. */
+    ck_assert_uint_eq(stats[0].hits + (calls[_i] == reject), stats[1].hits);
+    ck_assert_uint_eq(stats[0].misses, stats[1].misses);
+    ck_assert_uint_eq(stats[0].writes, stats[1].writes);
+    ck_assert_uint_eq(stats[1].evictions, 0);
     assert_sound(cache);
 }
 

@@ -242,6 +242,8 @@ const struct scenario scenarios[] = {
     {"set_big", .when = "spill_key_in_vain", "clock", .disk = true},
     {"set_big spill_key get", .when = "spill_key", "clock", .disk = true, .meanwhile = "append"},
     {"set_big overflow", .when = "churn", "adaptive", .disk = true},
+    {"set get evict_key", .when = "evict_key", "clock", .disk = true},
+    {"set get evict_key evict_key set_big", .when = "spill_key", "clock", .disk = true},
     {"hoard_stubs", .when = "add_stubs", "clock", .disk = true},
     {"overflow", .when = "maintain_all", "allkeys-lru", .disk = true, .meanwhile = "churn churn"},
     {"overflow maintain", .when = "outrun", "clock", .disk = true, .meanwhile = "outrun"},
