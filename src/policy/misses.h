@@ -4,8 +4,8 @@
  *
  * The tables are lossy and private to the process. A thread finds its own by its thread pointer:
  * in a library that was loaded by dlopen(), thread-local storage costs a call for each access, and
- * an allocation for the first. Threads that share a table have different fingerprints for one key.
- * A forked child goes on with the misses of the thread that forked.
+ * an allocation for the first. Threads that share a table have different entries and fingerprints
+ * for one key. A forked child goes on with the misses of the thread that forked.
  */
 #ifndef POLICY_MISSES_H
 #define POLICY_MISSES_H
@@ -27,7 +27,9 @@ static ALWAYS_INLINE uint32_t miss_thread(void)
 /* Each arena hashes with its own secret, so one table serves them all. */
 static ALWAYS_INLINE uint16_t *miss_entry(uint64_t hash)
 {
-    return &recent_misses[miss_thread() / (UINT32_MAX / MISS_TABLES + 1)][hash % MISSES_PER_TABLE];
+    uint32_t start = miss_thread() / (UINT32_MAX / (MISS_TABLES * MISSES_PER_TABLE) + 1);
+
+    return &recent_misses[start / MISSES_PER_TABLE][(start + hash) % MISSES_PER_TABLE];
 }
 
 static ALWAYS_INLINE uint16_t miss_fingerprint(uint64_t hash)

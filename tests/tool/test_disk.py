@@ -90,7 +90,7 @@ def test_every_view_shows_the_disk(spilled):
     seconds = seen["disk_read_us"] / 1e6
     assert f'larder_disk_hits_total{{cache="pages"}} {seen["disk_hits"]}\n' in metrics
     assert f'larder_disk_read_seconds_total{{cache="pages"}} {seconds:.6f}\n' in metrics
-    assert larder("ls", "--noheadings", "-o", "disk,disk_path").split() == \
+    assert larder("ls", "pages", "--noheadings", "-o", "disk,disk_path").split() == \
         ["64M", os.path.abspath("tier")]
 
 
