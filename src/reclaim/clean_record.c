@@ -4,6 +4,7 @@
 #include "reclaim/stubs.h"
 #include "store/chunks.h"
 #include "store/reader_pins.h"
+#include "waits/waits.h"
 
 #define SMALL_SEGMENTS 16
 
@@ -48,6 +49,9 @@ static enum larder_status move(struct cleaning *job, struct snapshot *old, unsig
     }
     if (!counted_dead)
         log_credit(arena, slot_location(old->word), &old->record);
+    /* A subscriber's survey may have passed the new segment, and not yet reached the old. */
+    if (record_is_item(&copy))
+        wake_by(arena, copy.field[FIELD_DEADLINE]);
     job->moved += copy.size;
     return LARDER_OK;
 }

@@ -157,6 +157,7 @@ static const struct race {
     {"set_plain", "await_event", .rival = "set_fleeting", .events = true},
     {"set_plain", "await_event", .rival = "set_fleeting listen", .events = true},
     {"", "put_fleeting", .rival = "await_event", .events = true},
+    {"recycle set_fleeting set_brief", "await_event", .rival = "clean_key recycle", .events = true},
 };
 
 static struct turn {

@@ -432,6 +432,8 @@ MUTANTS = [
            "wake_by(arena, value->deadline);", "", race("*await*")),
     Mutant("waking sleepers for any other write's deadline", "store/write.c",
            "wake_by(write->arena, ...;", "", race("*await*")),
+    Mutant("waking sleepers for a moved item's deadline", "reclaim/clean_record.c",
+           "wake_by(arena, ...;", ";", race("*await*")),
 
     # The disk tier: spilling
     Mutant("disk: swapping only the record that was copied", "disk/batch.c",

@@ -9,6 +9,14 @@ OPERATION(churn, CHORE | FAMILIES)
     return LARDER_OK;
 }
 
+/* Reuses every free segment. */
+OPERATION(recycle, CHORE)
+{
+    for (uint64_t n = 0; n < 1500; n++)
+        OK(item_set(act->cache, 300000, 1000, 0));
+    return larder_del(act->cache, KEY(300000));
+}
+
 /* Attaching recovers the lanes of the dead. */
 OPERATION(attach, CHORE | FAMILIES)
 {
