@@ -240,12 +240,13 @@ TEST(a_segment_that_a_stopped_writer_has_pinned_is_passed_over)
     ck_assert_uint_ne(*segment_version(cache->arena, pinned), version);
 }
 
-TEST(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted)
+/* It is stopped before each of its first pins: those of the index's page, and of the record. */
+TEST_EACH(a_pin_that_comes_after_its_segment_was_reused_is_not_trusted, 2)
 {
     struct larder *cache = given("clock", "");
 
-    count_up(cache);
-    pid_t stopped = stop_at(cache, count_up, "lane_pin", 1);
+    count_by(cache, AS_TEXT);
+    pid_t stopped = stop_at(cache, count_up, "lane_pin", (unsigned)_i + 1);
     story_run(cache, SURVIVOR, "flood lap");
     victim_resume(stopped);
     ck_assert_str_eq(text_of(cache, "count"), "1");

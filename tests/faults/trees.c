@@ -157,6 +157,48 @@ TEST(a_blob_whose_segment_is_reused_halfway_is_not_served)
     ck_assert_uint_gt(load, 10);
 }
 
+#define SMALL_HASHES 500000 /* The number of the first one's key. */
+
+/* Their records are all of one size, so a reused segment has another's in the same place. */
+static void set_small_hashes(struct larder *cache, uint64_t first, uint64_t end)
+{
+    unsigned char value[200];
+
+    for (uint64_t n = first; n < end; n++) {
+        pattern_fill(value, sizeof value, n);
+        OK(larder_hset(cache, KEY(SMALL_HASHES + n),
+                       &(struct larder_member){S("f"), value, sizeof value}, 1, NULL));
+    }
+}
+
+static void replace_the_small_hashes(struct larder *cache)
+{
+    OK(larder_clear(cache));
+    set_small_hashes(cache, 1000, 9000);
+}
+
+/* One field is sought where it lies, while all are read from a copy. */
+TEST_EACH(nor_is_a_small_hash, 2)
+{
+    struct larder *cache = stage_begin(1, "clock");
+    const uint64_t key = SMALL_HASHES + 200;
+    struct larder_members got = {0};
+    unsigned char value[200];
+    unsigned load = 0;
+
+    do {
+        OK(larder_clear(cache));
+        set_small_hashes(cache, 0, 400);
+        interrupt(cache, replace_the_small_hashes, ++load, 1);
+        if (!_i && larder_hget(cache, KEY(key), S("f"), value, sizeof value, NULL) != LARDER_MISS)
+            ck_assert(pattern_matches(value, sizeof value, 200));
+        if (_i && larder_hgetall(cache, KEY(key), &got) != LARDER_MISS && got.count)
+            ck_assert(pattern_matches(got.at[0].value, got.at[0].value_len, 200));
+    } while (stop_interrupting());
+    ck_assert_uint_gt(load, 5);
+    larder_members_free(&got);
+}
+
 /* The second change leaves these few leaves among dead fillers, where the next cleaning looks. */
 static void change_and_reuse(struct larder *cache)
 {

@@ -47,7 +47,7 @@ MUTANTS = [
     Mutant("the generation check after copying a chunk", "types/chain.c",
            "if (snapshot_intact(arena, &chunk))", "if (true)", ORDERS),
     Mutant("the generation check of a collection's head", "types/collection.c",
-           "live && !snapshot_intact(it->arena, found)", "false", ORDERS),
+           "live && !snapshot_intact(it->arena, found)", "false", TREES),
     Mutant("raising a freed segment's generation", "log/segment.c",
            "shared_add(segment_generation, ...;", "", ORDERS),
     Mutant("ignoring tentative slots", "store/snapshot.c",
