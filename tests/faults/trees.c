@@ -157,6 +157,30 @@ TEST(a_blob_whose_segment_is_reused_halfway_is_not_served)
     ck_assert_uint_gt(load, 10);
 }
 
+static void clear_and_refill(struct larder *cache)
+{
+    OK(larder_clear(cache));
+    items_set(cache, 1, 3 * MIB / LONG_VALUE, LONG_VALUE, 0);
+}
+
+/* Reads of the whole and of a part take different paths. */
+TEST_EACH(nor_is_a_long_string, 2)
+{
+    struct larder *cache = stage_begin(1, "clock");
+    unsigned char wanted[8 * LONG_VALUE], got[sizeof wanted];
+    size_t length = _i ? 100 : sizeof wanted;
+    unsigned load = 0;
+
+    pattern_fill(wanted, sizeof wanted, 0);
+    do {
+        OK(item_set(cache, 0, sizeof wanted, 0));
+        interrupt(cache, clear_and_refill, ++load, 1);
+        if (larder_read_range(cache, KEY(0), 0, got, length, NULL, NULL) != LARDER_MISS)
+            ck_assert(memcmp(got, wanted, length) == 0);
+    } while (stop_interrupting());
+    ck_assert_uint_gt(load, 10);
+}
+
 #define SMALL_HASHES 500000 /* The number of the first one's key. */
 
 /* Their records are all of one size, so a reused segment has another's in the same place. */
