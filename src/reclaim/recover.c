@@ -103,8 +103,10 @@ static void recover(struct arena *arena, unsigned number, bool thorough)
     store_end(&write);
 }
 
+/* Telling who is dead takes a descriptor, which the program may have closed a moment ago. */
 void recover_all(struct arena *arena)
 {
+    liveness_repair(&arena->liveness);
     for (unsigned number = 0; arena_token(arena) && number < lanes_all(arena); number++)
         recover(arena, number, true);
 }

@@ -10,6 +10,7 @@
 #include "rig/stage.h"
 #include "store/chunks.h"
 #include "store/reader_pins.h"
+#include "support/daemon.h"
 #include "support/workers.h"
 
 #define LANES 8 /* In the cache that stage_begin() makes. */
@@ -106,6 +107,20 @@ TEST_EACH(with_a_writer_stopped_in_every_lane_reads_go_on_and_writes_give_up_in_
         victim_resume(stopped[i]);
     ck_assert_int_eq(count_by(cache, 0), first + 16);
     assert_sound(cache);
+}
+
+TEST(a_writer_that_has_just_closed_its_descriptors_recovers_the_lanes_of_the_dead)
+{
+    struct larder *cache = given("adaptive", "");
+    pid_t stopped[LANES];
+
+    count_by(cache, AS_TEXT);
+    for (unsigned i = 0; i < LANES; i++)
+        stopped[i] = stop_at(cache, count_up, "index_change", 1);
+    for (unsigned i = 0; i < LANES; i++)
+        worker_kill(stopped[i]);
+    close_cache_descriptors();
+    ck_assert_int_eq(count_by(cache, 1), AS_TEXT + 1);
 }
 
 /* Each cleaner is stopped as it copies a survivor, so it holds a victim and a reserve segment. */

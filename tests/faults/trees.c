@@ -191,7 +191,8 @@ static void set_small_hashes(struct larder *cache, uint64_t first, uint64_t end)
     for (uint64_t n = first; n < end; n++) {
         pattern_fill(value, sizeof value, n);
         OK(larder_hset(cache, KEY(SMALL_HASHES + n),
-                       &(struct larder_member){S("f"), value, sizeof value}, 1, NULL));
+                       &(struct larder_member){S("f"), .value = value, .value_len = sizeof value},
+                       1, NULL));
     }
 }
 

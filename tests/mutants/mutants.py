@@ -96,6 +96,8 @@ MUTANTS = [
            "write->epoch, space_reserve(arena))", "write->epoch, 0)", steps("incr pack / incr")),
     Mutant("the bound on waiting", "base/clock.c",
            "patience->stalled >= LARDER_BUSY_MS", "patience->stalled >= 9 * LARDER_BUSY_MS", TRAPS),
+    Mutant("opening the file again to find the dead", "reclaim/recover.c",
+           "liveness_repair(&arena->liveness);", "", TRAPS),
     Mutant("the bound on a search for space", "reclaim/effort.c",
            "past_round_limit(arena, effort) ? 0 :", "", TRAPS),
 

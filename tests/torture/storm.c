@@ -102,9 +102,20 @@ static void work(struct larder *unused, unsigned number)
     }
 }
 
+/*
+ * A worker that has no descriptor and cannot get one relies on others to recover the dead. If all
+ * the others were stopped it would wait in vain, since only another fault thaws them.
+ */
+static bool may_close_all(unsigned number)
+{
+    return number < WORKERS - FROZEN_MAX - 1;
+}
+
 static void start_worker(unsigned number)
 {
-    storm.seed = draw(&storm.seed);
+    do
+        storm.seed = draw(&storm.seed);
+    while (habit_of(storm.seed) == CLOSES_ALL && !may_close_all(number));
     forbid_opening(habit_of(storm.seed) >= CANNOT_REOPEN && habit_of(storm.seed) <= CLOSES_ALL);
     posts[number] = (struct post){worker_start(work, NULL, number), 0};
     forbid_opening(false);
