@@ -192,6 +192,7 @@ TEST(a_rebuild_to_a_lower_size_keeps_the_stubs_before_the_values)
 {
     struct larder *cache = tiered_new(40 * MIB, 64 * MIB, "clock");
 
+    stay_on_one_cpu();
     items_set(cache, 0, 12000, PAGE, 0);
 
     uint64_t spilled = stats_of(cache).disk_items;

@@ -1,5 +1,4 @@
 /* What goes to the disk, what comes back, and what leaves it. */
-#include <sched.h>
 
 #include "disk/tiered.h"
 
@@ -259,15 +258,11 @@ TEST(the_ring_evicts_the_oldest_and_says_so)
     larder_unsubscribe(subscription);
 }
 
-/* On one CPU: several lanes mix stubs of all ages, and the order is then only roughly kept. */
 TEST(stubs_take_about_half_of_the_memory_and_the_oldest_go_first)
 {
     struct larder *cache = tiered_new(MIB, 64 * MIB, "clock");
-    cpu_set_t one;
 
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    stay_on_one_cpu();
     items_set(cache, 0, 20000, 1100, 0);
 
     struct larder_stats stats = stats_of(cache);

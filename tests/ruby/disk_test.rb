@@ -31,7 +31,7 @@ class DiskTest < StoreTestCase
     assert_equal [@disk.to_s, 32 << 20, nil], cache.info.values_at(:disk, :disk_size, :disk_problem)
   end
 
-  # The other thread has had no turn unless the GVL was given up, since a time slice is 100 ms.
+  # At this priority a time slice is 800 ms, so the other thread has few turns unless gets give up the GVL.
   def test_another_thread_runs_while_the_disk_is_read
     fill(tiered)
     cache = Larder::Cache.new("pages")
@@ -42,9 +42,14 @@ class DiskTest < StoreTestCase
         Thread.pass
       end
     end
-    yielding = 500.times.count { |number| turns.then { |before| cache.get("page:#{number}") && turns > before } }
-    other.kill.join
-    assert_operator yielding, :>, 20
+    Thread.current.priority = 3
+    yielding = (10 * PAGES).times.lazy.select do |number|
+      turns.then { |before| cache.get("page:#{number % PAGES}") && turns > before }
+    end
+    assert_equal 20, yielding.first(20).size
+  ensure
+    Thread.current.priority = 0
+    other&.kill&.join
   end
 
   def test_editing_the_options_grows_and_removes_the_tier

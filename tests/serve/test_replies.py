@@ -2,12 +2,11 @@
 import re
 import subprocess
 import threading
-from pathlib import Path
 
 import pytest
 
 from commands import FUTURE, HOUR, RANDOM, Commands
-from harness import ROOT, eventually, larder
+from harness import ROOT, eventually, larder, listening
 from wire import Client, encode
 
 UNORDERED = {*RANDOM, "HKEYS", "HVALS", "HGETALL", "KEYS", "SMEMBERS", "SINTER", "SUNION", "SDIFF"}
@@ -19,7 +18,7 @@ def redis():
     with subprocess.Popen(["redis-server", "--port", "0", "--unixsocket", "redis", "--save", ""],
                           stdout=subprocess.DEVNULL) as server:
         try:
-            eventually(Path("redis").exists)
+            eventually(lambda: listening("redis"))
             client = Client("redis")
             yield client
             client.close()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import eventually, larder, refusal, run
+from harness import eventually, larder, listening, refusal, run
 
 
 def resp(*commands):
@@ -74,7 +74,7 @@ def test_the_append_only_file_of_a_real_server(pages):
                            "--appendonly", "yes", "--appendfsync", "always",
                            "--aof-timestamp-enabled", "yes"], stdout=subprocess.DEVNULL) as server:
         try:
-            eventually(Path("socket").exists)
+            eventually(lambda: listening("socket"))
             run("redis-cli", "-s", "socket", input=script)
         finally:
             server.kill()

@@ -1,5 +1,6 @@
 #include "support/workers.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -72,6 +73,15 @@ void *shared_memory(size_t size)
 
     REQUIRE(memory != MAP_FAILED);
     return memory;
+}
+
+void stay_on_one_cpu(void)
+{
+    cpu_set_t one;
+
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
 }
 
 uint64_t now_ms(void)

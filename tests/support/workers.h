@@ -22,6 +22,9 @@ void workers_run(unsigned count, worker_fn *work, struct larder *cache);
 /* Zeroed memory that later workers share. */
 void *shared_memory(size_t size);
 
+/* A writer's CPU chooses its lane, and the order of eviction is exact only within a lane. */
+void stay_on_one_cpu(void);
+
 uint64_t now_ms(void);
 void sleep_ms(uint64_t ms);
 

@@ -301,6 +301,7 @@ TEST_EACH(strings_that_take_more_space_in_a_smaller_cache_push_out_others, SOURC
         source_open(_i, &(struct larder_options){.size = 32 * MIB, .compress_above = 64});
     struct larder *to = destination(MIB, NULL, 0);
 
+    stay_on_one_cpu();
     for (uint64_t n = 0; n < 50; n++)
         set_repetitive(from, n, n == 40 ? 1536 * KIB : 60 * KIB);
     OK(copy_into(to, from, may_evict));
