@@ -1,6 +1,7 @@
 """Running programs from a test."""
 
 import os
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -24,3 +25,9 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < give_up
         time.sleep(0.01)
+
+
+def listening(path):
+    """A server's socket file exists a moment before it accepts connections."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(path) == 0

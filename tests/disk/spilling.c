@@ -1,5 +1,4 @@
 /* What goes to the disk, what comes back, and what leaves it. */
-
 #include "disk/tiered.h"
 
 #define BURST 3000 /* Six times what the memory holds. */

@@ -13,6 +13,7 @@ from pathlib import Path
 import redis
 
 import larder
+from programs import listening
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
@@ -100,8 +101,7 @@ class Server:
 
     def _listens(self):
         assert self.process.poll() is None, "the server did not start"
-        with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(self.socket) == 0
+        return listening(self.socket)
 
     def kill(self):
         self.process.kill()

@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from commands import FUTURE, HOUR, RANDOM, Commands
-from harness import ROOT, eventually, larder, listening
+from harness import ROOT, eventually, larder
+from programs import listening
 from wire import Client, encode
 
 UNORDERED = {*RANDOM, "HKEYS", "HVALS", "HGETALL", "KEYS", "SMEMBERS", "SINTER", "SUNION", "SDIFF"}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import eventually, larder, listening, refusal, run
+from harness import eventually, larder, refusal, run
+from programs import listening
 
 
 def resp(*commands):

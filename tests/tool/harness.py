@@ -3,7 +3,6 @@ import json
 import os
 import pty
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -84,12 +83,6 @@ def eventually(look):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return seen
-
-
-def listening(path):
-    """A server's socket file exists a moment before it accepts connections."""
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(path) == 0
 
 
 class Worker:
